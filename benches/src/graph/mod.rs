@@ -1,0 +1,4 @@
+//! The graphs that measure the scheduler itself.
+
+pub mod fib;
+pub mod tree;

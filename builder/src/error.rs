@@ -1,0 +1,51 @@
+//! Why a kernel could not be built.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("`{0}` is not set; call this from a build script")]
+    NotInBuildScript(&'static str),
+
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+
+    #[error("`cargo metadata` failed: {0}")]
+    Metadata(String),
+
+    #[error("the graph module uses `{0}`, which is not among the package's `[dependencies]`")]
+    UnknownDependency(String),
+
+    #[error("a GPU build needs the standard library's source. Install it with:\n\n    rustup component add rust-src\n")]
+    NoRustSource,
+
+    #[error("the graph module does not compile for the GPU, where there is no `std` and no allocator")]
+    Compile,
+
+    #[error("the module declares no graph; name the file that has the `graph!`")]
+    NoGraph,
+
+    #[error("the kernel calls `{0}`, which nothing defines on the GPU; use the `libm` crate for mathematics")]
+    Unresolved(String),
+
+    #[error("the kernel has `{instruction}`, {problem}")]
+    Trap { instruction: String, problem: &'static str },
+
+    #[error("`SWINGLETREE_ARCHS` has `{0}`; it lists compute capabilities, as in `80,90`")]
+    Capability(String),
+
+    #[error("`ptxas` rejects {}:\n{messages}", path.display())]
+    Assemble { path: PathBuf, messages: String },
+}
+
+pub trait Context<T> {
+    /// Names the file that an error is about.
+    fn at(self, path: impl AsRef<Path>) -> Result<T, Error>;
+}
+
+impl<T> Context<T> for io::Result<T> {
+    fn at(self, path: impl AsRef<Path>) -> Result<T, Error> {
+        self.map_err(|source| Error::Io { path: path.as_ref().to_owned(), source })
+    }
+}

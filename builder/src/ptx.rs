@@ -1,0 +1,128 @@
+//! Cuts the compiler's PTX into a module for each kernel, and checks it for silent faults.
+
+use std::collections::HashSet;
+
+use crate::error::Error;
+
+/// The comment in which a kernel states its block size and its author's limit on registers.
+const BOUNDS: &str = "// swingletree: threads ";
+/// What the registers of a multiprocessor's quarter allow each of its warps' threads in all.
+const REGISTERS_PER_LANE: u32 = 512;
+
+pub struct Kernel {
+    pub symbol: String,
+    pub text: String,
+}
+
+/// A declaration or a definition at the top level, or the lines that start the module.
+struct Item<'a> {
+    name: Option<&'a str>,
+    is_entry: bool,
+    text: String,
+}
+
+fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_$.%".contains(letter))
+        .filter(|word| word.starts_with(|letter: char| letter.is_ascii_alphabetic() || "_$".contains(letter)))
+}
+
+fn items(module: &str) -> Vec<Item<'_>> {
+    const STARTS: [&str; 7] = [".visible", ".extern", ".weak", ".func", ".entry", ".global", ".const"];
+    let mut items = vec![Item { name: None, is_entry: false, text: String::new() }];
+    for line in module.lines() {
+        let (code, comment) = line.split_once("//").unwrap_or((line, ""));
+        if STARTS.iter().any(|start| line.starts_with(start)) {
+            let name = identifiers(code).find(|word| !word.starts_with("func_retval"));
+            items.push(Item { name, is_entry: code.contains(".entry"), text: String::new() });
+        }
+        let kept = if comment.contains("swingletree:") || comment.trim() == "host" { line } else { code };
+        if let Some(item) = items.last_mut().filter(|_| !kept.trim().is_empty()) {
+            item.text.extend([kept.trim_end(), "\n"]);
+        }
+    }
+    items
+}
+
+/// A module for each kernel, with only what that one uses: the driver compiles all that it loads.
+pub fn split(module: &str) -> Result<Vec<Kernel>, Error> {
+    let items = items(module);
+    let mut kernels = Vec::new();
+    for symbol in items.iter().filter(|item| item.is_entry).filter_map(|item| item.name) {
+        let (mut used, mut unread) = (HashSet::from([symbol]), vec![symbol]);
+        let names: HashSet<_> = items.iter().filter_map(|item| item.name).collect();
+        while let Some(name) = unread.pop() {
+            let texts = items.iter().filter(|item| item.name == Some(name)).map(|item| item.text.as_str());
+            unread.extend(texts.flat_map(identifiers).filter(|word| names.contains(word) && used.insert(word)));
+        }
+        let mut text = String::new();
+        for item in items.iter().filter(|item| item.name.is_none_or(|name| used.contains(name))) {
+            check(item)?;
+            text += &if item.is_entry { with_bounds(&item.text) } else { item.text.clone() };
+        }
+        kernels.push(Kernel { symbol: symbol.to_owned(), text });
+    }
+    if kernels.is_empty() { Err(Error::NoGraph) } else { Ok(kernels) }
+}
+
+/// Rust has no launch bounds, so this caps the registers at what the block size allows.
+fn with_bounds(entry: &str) -> String {
+    let stated = entry.split_once(BOUNDS).and_then(|(_, rest)| rest.lines().next()?.split_once(" registers "));
+    let Some((Ok(threads), Ok(limit))) = stated.map(|(threads, limit)| (threads.parse::<u32>(), limit.parse::<u32>())) else {
+        return entry.to_owned();
+    };
+    let allowed = (REGISTERS_PER_LANE / threads.div_ceil(128) / 8 * 8).min(255);
+    let directive = if limit == 0 { format!(".maxntid {threads}, 1, 1") } else { format!(".maxnreg {}", limit.min(allowed)) };
+    entry.replacen("\n{\n", &format!("\n{directive}\n{{\n"), 1)
+}
+
+fn check(item: &Item<'_>) -> Result<(), Error> {
+    if let Some(name) = item.name.filter(|name| item.text.starts_with(".extern .func") && *name != "vprintf") {
+        return Err(Error::Unresolved(name.to_owned()));
+    }
+    for line in item.text.lines().map(str::trim) {
+        let instruction = line.split_whitespace().find(|word| !word.starts_with('@')).unwrap_or_default();
+        let problem = match instruction.split('.').next().unwrap_or_default() {
+            "bar" | "barrier" if instruction.starts_with("bar.sync") || instruction.contains(".aligned") => {
+                "a barrier that hangs if a warp's lanes reach it from different places"
+            }
+            "ld" | "st" | "fence" | "membar" if instruction.contains(".sys") && !line.ends_with("// host") => {
+                "which comes from `core`'s atomics: they are slow here, and lose their ordering. Use `Cells`"
+            }
+            _ => continue,
+        };
+        return Err(Error::Trap { instruction: instruction.to_owned(), problem });
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn module(body: &str) -> String {
+        format!(
+            ".version 7.7\n.extern .func (.param .b32 func_retval0) sinf\n(\n)\n;\n\
+             .global .b8 table[1] = {{1}};\n\
+             .func helper()\n{{\n\tld.global.u8 %r1, [table];\n}}\n\
+             .visible .entry first()\n{{\n\t// swingletree: threads 1024 registers 80\n\t{body}\n}}\n\
+             .visible .entry second()\n{{\n\t// swingletree: threads 256 registers 0\n\tret;\n}}\n"
+        )
+    }
+
+    #[test]
+    fn each_kernel_gets_what_it_uses_and_its_bounds() {
+        let kernels = split(&module("call.uni helper, ();")).unwrap();
+        let has = |kernel: usize, text| kernels[kernel].text.contains(text);
+        assert!(has(0, ".version") && has(0, "table[1]") && has(0, ".maxnreg 64\n{") && !has(0, "second"));
+        assert!(has(1, ".version") && has(1, ".maxntid 256") && !has(1, "helper") && !has(1, "table"));
+    }
+
+    #[test]
+    fn silent_faults_are_refused() {
+        assert!(matches!(split(&module("call.uni (retval0), sinf, ();")), Err(Error::Unresolved(name)) if name == "sinf"));
+        assert!(matches!(split(&module("@%p1 bar.sync 0;")), Err(Error::Trap { .. })));
+        assert!(matches!(split(&module("ld.acquire.sys.u64 %rd1, [%rd2];")), Err(Error::Trap { .. })));
+        assert!(split(&module("ld.acquire.sys.u64 %rd1, [%rd2]; // host")).is_ok());
+        assert!(matches!(split(".version 7.7\n"), Err(Error::NoGraph)));
+    }
+}

@@ -1,0 +1,126 @@
+//! A set of procedures that may spawn each other.
+
+use bytemuck::Pod;
+
+use crate::Totals;
+use crate::abi::Kernel;
+use crate::layout::Outline;
+use crate::list::List;
+
+/// A set of procedures that run in one kernel. Declare one with [`graph!`](crate::graph!).
+pub trait Graph: Sized + 'static {
+    /// What every task can read: parameters, and handles to inputs and buffers. At most 2 KiB.
+    type Env: Pod;
+    /// What the tasks accumulate.
+    type Totals: Totals;
+    /// What tasks stream to the host.
+    type Output: Pod;
+
+    #[doc(hidden)]
+    type Procedures: List<Self>;
+    #[doc(hidden)]
+    const OUTLINE: Outline;
+    /// The kernels that the crate's build script made, of which this graph's may be one.
+    #[doc(hidden)]
+    const KERNELS: &'static [Kernel];
+}
+
+/// Says that a graph lists the procedure `P`. Generic procedures name it in their bounds.
+#[diagnostic::on_unimplemented(
+    message = "the graph `{Self}` does not list the procedure `{P}`",
+    label = "not in this graph",
+    note = "add `{P}` to `procedures: [..]` in the `graph!` that declares `{Self}`"
+)]
+pub trait Lists<P>: Graph {
+    #[doc(hidden)]
+    const ID: u32;
+}
+
+/// Declares a graph: a type that lists procedures, and the kernel that runs them.
+///
+/// Only `procedures` is required, but the fields keep this order:
+///
+/// | field | meaning | default |
+/// |---|---|---|
+/// | `env: T` | [`Graph::Env`] | `()` |
+/// | `totals: T` | [`Graph::Totals`] | `()` |
+/// | `output: T` | [`Graph::Output`] | `()` |
+/// | `procedures: [A, B]` | at most 32 procedures | |
+/// | `phases: [[A], [A, B]]` | the procedures that may run in each of at most 32 phases | one phase |
+/// | `registers: N` | the most registers that a GPU thread may use | what the block size allows |
+#[macro_export]
+macro_rules! graph {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis $name:ident {
+            $(env: $env:ty,)?
+            $(totals: $totals:ty,)?
+            $(output: $output:ty,)?
+            procedures: [$($procedure:ty),+ $(,)?]
+            $(, phases: [$([$($active:ty),* $(,)?]),+ $(,)?])?
+            $(, registers: $registers:expr)?
+            $(,)?
+        }
+    ) => {
+        $(#[$attribute])*
+        $visibility struct $name;
+
+        $crate::__graph_part!(@ids $name, 0, $($procedure,)+);
+
+        #[allow(unexpected_cfgs)]
+        impl $crate::Graph for $name {
+            type Env = $crate::__graph_part!(@type $($env)?);
+            type Totals = $crate::__graph_part!(@type $($totals)?);
+            type Output = $crate::__graph_part!(@type $($output)?);
+            type Procedures = $crate::__graph_part!(@list $($procedure,)+);
+
+            const OUTLINE: $crate::layout::Outline = $crate::layout::Outline::of::<Self>(
+                stringify!($name),
+                concat!("swingletree_", stringify!($name), "_", line!()),
+                &[$($crate::layout::Shape::of::<$procedure>(stringify!($procedure))),+],
+                &[$($(0 $(| 1 << <Self as $crate::Lists<$active>>::ID)*),+)?],
+            );
+
+            #[cfg(swingletree_kernels)]
+            const KERNELS: &'static [$crate::abi::Kernel] = {
+                use $crate::abi::Kernel;
+                include!(concat!(env!("OUT_DIR"), "/swingletree/kernels.rs"))
+            };
+            #[cfg(not(swingletree_kernels))]
+            const KERNELS: &'static [$crate::abi::Kernel] = &[];
+        }
+
+        $crate::static_assertions::const_assert!(<$name as $crate::Graph>::OUTLINE.check());
+
+        #[cfg(target_arch = "nvptx64")]
+        const _: () = {
+            const COUNT: usize = <$name as $crate::Graph>::OUTLINE.shapes.len();
+
+            #[unsafe(export_name = concat!("swingletree_", stringify!($name), "_", line!()))]
+            unsafe extern "ptx-kernel" fn kernel(
+                launch: $crate::abi::Launch,
+                stacks: $crate::ptx::Argument<[$crate::layout::StackLayout; COUNT]>,
+                env: $crate::ptx::Argument<<$name as $crate::Graph>::Env>,
+            ) {
+                // SAFETY: the runtime launches this kernel with the memory that `launch` describes.
+                unsafe { $crate::ptx::kernel::<$name, { 0 $(+ $registers)? }>(&launch, &stacks.value, &env.value) }
+            }
+        };
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __graph_part {
+    (@type) => { () };
+    (@type $given:ty) => { $given };
+    (@list) => { $crate::list::End };
+    (@list $head:ty, $($tail:ty,)*) => { $crate::list::Then<$head, $crate::__graph_part!(@list $($tail,)*)> };
+    (@ids $name:ident, $id:expr,) => {};
+    (@ids $name:ident, $id:expr, $head:ty, $($tail:ty,)*) => {
+        impl $crate::Lists<$head> for $name {
+            const ID: u32 = $id;
+        }
+        $crate::__graph_part!(@ids $name, $id + 1, $($tail,)*);
+    };
+}

@@ -1,0 +1,111 @@
+//! All that the scheduler needs from a machine. The GPU, the simulator and the CPU each implement it.
+
+use core::cell::Cell;
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+/// Which threads an atomic operation is ordered against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Block,
+    Device,
+    /// The host too. Only for memory that the host maps.
+    System,
+}
+
+/// An atomic read-modify-write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    Add(u64),
+    And(u64),
+    Or(u64),
+    Max(u64),
+    Exchange { old: u64, new: u64 },
+}
+
+impl Update {
+    /// What a cell that holds `value` holds afterwards.
+    pub fn apply(self, value: u64) -> u64 {
+        match self {
+            Self::Add(operand) => value.wrapping_add(operand),
+            Self::And(operand) => value & operand,
+            Self::Or(operand) => value | operand,
+            Self::Max(operand) => value.max(operand),
+            Self::Exchange { old, new } if value == old => new,
+            Self::Exchange { .. } => value,
+        }
+    }
+}
+
+/// What one thread does alone. The protocols between workers use nothing else.
+pub trait Atomics: 'static {
+    fn load(cell: &AtomicU64, order: Ordering, scope: Scope) -> u64;
+    fn store(cell: &AtomicU64, value: u64, order: Ordering, scope: Scope);
+    /// Returns the previous value.
+    fn update(cell: &AtomicU64, update: Update, order: Ordering, scope: Scope) -> u64;
+    /// A release fence at device scope.
+    fn release();
+    /// Steps aside in a polling loop that has gone round `attempt` times.
+    fn sleep(attempt: u32);
+}
+
+/// Who asked for a collective operation. The simulator reports lanes that meet with different ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Scheduler,
+    Sync,
+    Ballot,
+    Shuffle,
+    Scan,
+}
+
+/// What the lanes of a warp do together. Every live lane in `mask` makes the same call.
+pub trait Lanes: 'static {
+    fn lane() -> u32;
+    /// The votes of the lanes in `mask`. A lane that has exited votes false.
+    fn ballot(mask: u32, vote: bool, purpose: Purpose) -> u32;
+    fn shuffle(mask: u32, value: u32, from: u32, purpose: Purpose) -> u32;
+    /// Orders the memory accesses of the lanes in `mask`.
+    fn sync(mask: u32, purpose: Purpose);
+    /// Waits for `warps` warps at the block's barrier `id`. True if any thread passed `poison`.
+    fn barrier(id: u32, warps: u32, poison: bool, purpose: Purpose) -> bool;
+
+    /// One bit for each lane below this one.
+    #[inline(always)]
+    fn below() -> u32 {
+        (1 << Self::lane()) - 1
+    }
+}
+
+/// A machine that runs the scheduler.
+pub trait Hardware: Atomics + Lanes {
+    /// The lanes of a worker: 32 for a warp, 1 for a CPU thread.
+    const LANES: u32;
+    /// The most steps between two readings of the clock.
+    const STRIDE: u32;
+    /// Called before an author's atomic operation.
+    const PREEMPT: Option<fn()> = None;
+    /// The lanes that [`fork`](Self::fork) makes.
+    type Fibers: Lanes;
+
+    /// On a one-lane machine, runs `body(thread)` on `threads` fibers, in warps of 32.
+    fn fork(_threads: u32, _body: &dyn Fn(u32)) {
+        unreachable!("only a one-lane machine forks")
+    }
+
+    /// Increments a counter that only this worker's lanes touch, and returns its previous value.
+    fn increment(counter: &Cell<u32>) -> u32;
+    /// Adds with acquire and release at device scope, and returns the previous value.
+    fn add_ordered(cell: &AtomicU32, value: u32) -> u32;
+    /// A wrapping clock that ticks about twice a nanosecond. Each worker may have its own.
+    fn clock() -> u32;
+    /// Nanoseconds on a clock that all workers share.
+    fn nanos() -> u64;
+    /// Ends this lane.
+    fn exit() -> !;
+
+    /// Whether the compiler has proved `flag` false. It does not fold a ballot of a constant itself.
+    #[inline(always)]
+    fn never(_flag: bool) -> bool {
+        false
+    }
+}

@@ -1,0 +1,50 @@
+//! The `no_std` half of swingletree: what a graph is written with, and the scheduler that runs it.
+//!
+//! Programs depend on the `swingletree` crate, which re-exports the items at this crate's root.
+//! The hidden modules are the contract with that crate, and change with it.
+
+#![no_std]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(asm_experimental_arch, core_intrinsics, link_llvm_intrinsics),
+    allow(internal_features)
+)]
+
+mod cells;
+mod graph;
+mod group;
+mod handle;
+mod join;
+mod procedure;
+mod task;
+mod totals;
+
+#[doc(hidden)]
+pub mod abi;
+#[doc(hidden)]
+pub mod hardware;
+#[doc(hidden)]
+pub mod layout;
+#[doc(hidden)]
+pub mod list;
+#[cfg(target_arch = "nvptx64")]
+#[doc(hidden)]
+pub mod ptx;
+#[doc(hidden)]
+pub mod scheduler;
+
+pub use cells::{Cells, Integer, Number};
+pub use graph::{Graph, Lists};
+pub use group::{Ballot, Group};
+pub use handle::{Buffer, Input};
+pub use join::{Join, Reply};
+pub use procedure::{Kind, Order, Procedure, Scratch, Threads};
+pub use task::Task;
+pub use totals::Totals;
+
+#[doc(hidden)]
+pub use static_assertions;
+
+mod sealed {
+    pub trait Sealed {}
+}

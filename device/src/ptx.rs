@@ -1,0 +1,273 @@
+//! The scheduler's [`Hardware`] on an NVIDIA GPU, the kernel's entry, and its panic handler.
+//!
+//! Warp operations are LLVM intrinsics, since those are `convergent` and `asm!` is not. Ordered
+//! accesses are `asm!`, since `core`'s lose their ordering here, or take system scope.
+#![allow(unsafe_code)]
+
+use core::arch::{asm, global_asm};
+use core::cell::Cell;
+use core::panic::PanicInfo;
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use crate::Graph;
+use crate::abi::{Fault, Launch};
+use crate::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
+use crate::layout::{StackLayout, WARP};
+use crate::scheduler::{Warp, prepare_block, work};
+
+global_asm!(".extern .shared .align 16 .b8 swingletree_shared[];");
+
+// SAFETY: these are the signatures that LLVM gives the intrinsics. None has a precondition that
+// memory safety depends on.
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    safe fn vote_ballot(mask: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    safe fn shuffle_index(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    safe fn sync_warp(mask: u32);
+    #[link_name = "llvm.nvvm.isspacep.shared"]
+    safe fn is_shared(pointer: *const u8) -> bool;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
+    safe fn lane_id() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.lanemask.lt"]
+    safe fn lanes_below() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
+    safe fn thread_id() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ctaid.x"]
+    safe fn block_id() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.clock"]
+    safe fn clock() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.globaltimer"]
+    safe fn global_timer() -> u64;
+    #[link_name = "llvm.nvvm.nanosleep"]
+    safe fn nanosleep(nanos: u32);
+}
+
+/// A kernel argument that has a size even if `T` has none.
+#[repr(C, align(16))]
+pub struct Argument<T> {
+    pub value: T,
+    _padding: u32,
+}
+
+/// The body of a graph's kernel. `REGISTERS` is the author's limit, or zero.
+///
+/// # Safety
+/// The launch has the block size, the shared memory and the memory that `launch` describes.
+#[inline(always)]
+pub unsafe fn kernel<G: Graph, const REGISTERS: u32>(launch: &Launch, stacks: &[StackLayout], env: &G::Env) {
+    // SAFETY: a comment, which the builder turns into the kernel's launch bounds.
+    unsafe { asm!("// swingletree: threads {} registers {}", const G::OUTLINE.most_warps() * WARP, const REGISTERS, options(nomem, nostack)) };
+    let shared = shared_memory();
+    // SAFETY: the caller vouches for the shared memory.
+    unsafe { prepare_block(shared, launch, stacks, thread_id(), WARP) };
+    Gpu::barrier(0, launch.block.warps, false, Purpose::Scheduler);
+    // The shuffle tells the assembler that all lanes have the same value.
+    let place = shuffle_index(u32::MAX, thread_id() / WARP, 0, WARP - 1);
+    // SAFETY: the block is prepared, and the caller vouches for the rest.
+    let warp = unsafe { Warp::<Gpu>::new(shared, launch, place) };
+    work::<G, Gpu>(warp, launch, stacks, env, block_id(), place);
+}
+
+/// The block's shared memory. The assumption turns generic loads and stores into shared ones.
+#[inline(always)]
+fn shared_memory() -> *mut u8 {
+    let start: *mut u8;
+    // SAFETY: it takes the address of a symbol in shared memory, which is what is assumed.
+    unsafe {
+        asm!("cvta.shared.u64 {}, swingletree_shared;", out(reg64) start, options(pure, nomem, nostack));
+        let in_shared = is_shared(start);
+        // LLVM drops an assumption whose condition has no other use.
+        asm!("// {}", in(reg32) u32::from(in_shared), options(nomem, nostack));
+        core::hint::assert_unchecked(in_shared);
+    }
+    start
+}
+
+/// Records the panic and ends the lane. A trap would make the whole process lose the GPU.
+#[panic_handler]
+fn panic(info: &PanicInfo) -> ! {
+    let shared = shared_memory();
+    // SAFETY: code that can panic runs after the block is prepared, which puts the launch first.
+    let warp = unsafe { Warp::<Gpu>::new(shared, &*shared.cast::<Launch>(), thread_id() / WARP) };
+    let (file, line) = info.location().map_or(("", 0), |location| (location.file(), location.line()));
+    warp.fail(Fault::Panic, file, line, info.message().as_str().unwrap_or(""))
+}
+
+/// Slices are compared through this, and the driver has no C library.
+///
+/// # Safety
+/// Both point to `len` bytes.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, len: usize) -> i32 {
+    for index in 0..len {
+        // SAFETY: within `len`. The reads are volatile so that the loop does not become a `memcmp`.
+        let (left, right) = unsafe { (left.add(index).read_volatile(), right.add(index).read_volatile()) };
+        if left != right {
+            return i32::from(left) - i32::from(right);
+        }
+    }
+    0
+}
+
+/// Expands to one instruction with the qualifiers for `$order` and `$scope`.
+macro_rules! scoped {
+    ($scope:expr, $name:literal $order:literal $rest:literal, $($operands:tt)*) => {
+        // SAFETY: an atomic access through a reference to an atomic.
+        unsafe {
+            match $scope {
+                Scope::Block => asm!(concat!($name, $order, ".cta", $rest), $($operands)*, options(nostack)),
+                Scope::Device => asm!(concat!($name, $order, ".gpu", $rest), $($operands)*, options(nostack)),
+                Scope::System => asm!(concat!($name, $order, ".sys", $rest, " // host"), $($operands)*, options(nostack)),
+            }
+        }
+    };
+}
+
+macro_rules! atom {
+    ($order:expr, $scope:expr, $rest:literal, $($operands:tt)*) => {
+        match $order {
+            Ordering::Relaxed => scoped!($scope, "atom" ".relaxed" $rest, $($operands)*),
+            Ordering::Acquire => scoped!($scope, "atom" ".acquire" $rest, $($operands)*),
+            Ordering::Release => scoped!($scope, "atom" ".release" $rest, $($operands)*),
+            _ => scoped!($scope, "atom" ".acq_rel" $rest, $($operands)*),
+        }
+    };
+}
+
+/// An NVIDIA GPU.
+pub struct Gpu;
+
+impl Atomics for Gpu {
+    #[inline(always)]
+    fn load(cell: &AtomicU64, order: Ordering, scope: Scope) -> u64 {
+        let value;
+        match order {
+            Ordering::Relaxed => scoped!(scope, "ld" ".relaxed" ".u64 {}, [{}];", out(reg64) value, in(reg64) cell),
+            _ => scoped!(scope, "ld" ".acquire" ".u64 {}, [{}];", out(reg64) value, in(reg64) cell),
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn store(cell: &AtomicU64, value: u64, order: Ordering, scope: Scope) {
+        match order {
+            Ordering::Relaxed => scoped!(scope, "st" ".relaxed" ".u64 [{}], {};", in(reg64) cell, in(reg64) value),
+            _ => scoped!(scope, "st" ".release" ".u64 [{}], {};", in(reg64) cell, in(reg64) value),
+        }
+    }
+
+    #[inline(always)]
+    fn update(cell: &AtomicU64, update: Update, order: Ordering, scope: Scope) -> u64 {
+        let before;
+        match update {
+            Update::Add(value) => atom!(order, scope, ".add.u64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value),
+            Update::And(value) => atom!(order, scope, ".and.b64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value),
+            Update::Or(value) => atom!(order, scope, ".or.b64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value),
+            Update::Max(value) => atom!(order, scope, ".max.u64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value),
+            Update::Exchange { old, new } => {
+                atom!(order, scope, ".cas.b64 {}, [{}], {}, {};", out(reg64) before, in(reg64) cell, in(reg64) old, in(reg64) new);
+            }
+        }
+        before
+    }
+
+    #[inline(always)]
+    fn release() {
+        // SAFETY: a fence.
+        unsafe { asm!("fence.acq_rel.gpu;", options(nostack)) };
+    }
+
+    #[inline(always)]
+    fn sleep(attempt: u32) {
+        nanosleep(64 << (attempt / 8).min(4));
+    }
+}
+
+impl Lanes for Gpu {
+    #[inline(always)]
+    fn lane() -> u32 {
+        lane_id()
+    }
+
+    #[inline(always)]
+    fn below() -> u32 {
+        lanes_below()
+    }
+
+    #[inline(always)]
+    fn ballot(mask: u32, vote: bool, _: Purpose) -> u32 {
+        vote_ballot(mask, vote)
+    }
+
+    #[inline(always)]
+    fn shuffle(mask: u32, value: u32, from: u32, _: Purpose) -> u32 {
+        shuffle_index(mask, value, from, WARP - 1)
+    }
+
+    #[inline(always)]
+    fn sync(mask: u32, _: Purpose) {
+        sync_warp(mask);
+    }
+
+    #[inline(always)]
+    fn barrier(id: u32, warps: u32, poison: bool, _: Purpose) -> bool {
+        let poisoned: u32;
+        // SAFETY: a barrier, in the form that lets a warp's lanes arrive from different places.
+        unsafe {
+            asm!(
+                "{{ .reg .pred poison;",
+                "setp.ne.u32 poison, {poison}, 0;",
+                "barrier.red.or.pred poison, {id}, {threads}, poison;",
+                "selp.u32 {poisoned}, 1, 0, poison; }}",
+                poison = in(reg32) u32::from(poison),
+                id = in(reg32) id,
+                threads = in(reg32) warps * WARP,
+                poisoned = out(reg32) poisoned,
+                options(nostack),
+            );
+        }
+        poisoned != 0
+    }
+}
+
+impl Hardware for Gpu {
+    const LANES: u32 = WARP;
+    const STRIDE: u32 = 32;
+    type Fibers = Self;
+
+    #[inline(always)]
+    fn increment(counter: &Cell<u32>) -> u32 {
+        // SAFETY: the same layout, and lanes only increment it until they next sync.
+        unsafe { AtomicU32::from_ptr(counter.as_ptr()) }.fetch_add(1, Ordering::Relaxed)
+    }
+
+    #[inline(always)]
+    fn add_ordered(cell: &AtomicU32, value: u32) -> u32 {
+        let before;
+        scoped!(Scope::Device, "atom" ".acq_rel" ".add.u32 {}, [{}], {};", out(reg32) before, in(reg64) cell, in(reg32) value);
+        before
+    }
+
+    #[inline(always)]
+    fn clock() -> u32 {
+        clock()
+    }
+
+    #[inline(always)]
+    fn nanos() -> u64 {
+        global_timer()
+    }
+
+    #[inline(always)]
+    fn exit() -> ! {
+        // SAFETY: the thread ends, and owns nothing that must be dropped.
+        unsafe { asm!("exit;", options(noreturn, nostack)) }
+    }
+
+    #[inline(always)]
+    fn never(flag: bool) -> bool {
+        core::intrinsics::is_val_statically_known(flag) && !flag
+    }
+}

@@ -1,0 +1,404 @@
+//! The [`Task`] that a procedure's body is given.
+
+use core::cell::Cell;
+use core::marker::PhantomData;
+use core::ops::Range;
+use core::sync::atomic::Ordering::Relaxed;
+
+use bytemuck::Pod;
+
+use super::frames::{AWAITED, AWAITED_BITS};
+use super::heap;
+use super::look::Vigil;
+use super::memory::Words;
+use super::worker::Worker;
+use crate::abi::{Fault, best_key, best_value, cause};
+use crate::hardware::Scope::Device;
+use crate::hardware::{Hardware, Update};
+use crate::layout::{Shape, Span};
+use crate::list::{List, Visitor};
+use crate::sealed::Sealed;
+use crate::{
+    Ballot, Buffer, Cells, Graph, Group, Input, Join, Kind, Lists, Number, Procedure, Reply, Scratch, Task, Totals,
+};
+
+/// A light task's children of its own procedure. The first two stay in registers.
+pub struct Outbox<T> {
+    pub first: Cell<Option<T>>,
+    pub second: Cell<Option<T>>,
+    /// Whether there were more. They are above `top` in the stack, whose counter counts just them.
+    pub more: Cell<bool>,
+    pub top: u32,
+}
+
+pub struct Context<'w, 'a, P: Procedure, H, Threads> {
+    worker: &'w Worker<'a, P::Graph, H>,
+    threads: Threads,
+    /// The task's first warp, and its place among that warp's tasks.
+    place: u32,
+    seat: u32,
+    index: u64,
+    vigil: Vigil,
+    pub outbox: Outbox<P::Payload>,
+}
+
+/// What a slot holds.
+pub struct Child<Q: Procedure> {
+    pub payload: Q::Payload,
+    pub span: Span,
+    pub reply: u32,
+}
+
+impl<Q: Procedure> Child<Q>
+where
+    Q::Graph: Lists<Q>,
+{
+    const ID: u32 = <Q::Graph as Lists<Q>>::ID;
+    const SHAPE: &'static Shape = &Q::Graph::OUTLINE.shapes[Self::ID as usize];
+
+    #[inline(always)]
+    pub fn single(payload: Q::Payload) -> Self {
+        const { assert!(!matches!(Q::KIND, Kind::Range), "this procedure has `Kind::Range`: use `spawn_range`") };
+        Self { payload, span: Span { start: 0, end: 0 }, reply: 0 }
+    }
+
+    /// Its priority, if it has one, when it is spawned after `phase` phases.
+    #[inline(always)]
+    pub fn key(&self, env: &<Q::Graph as Graph>::Env, phase: impl FnOnce() -> u64) -> u32 {
+        if !Self::SHAPE.has_priority() {
+            return 0;
+        }
+        Q::priority(&self.payload, env, Q::Graph::OUTLINE.next_phase_of(Self::ID, phase()))
+    }
+
+    #[inline(always)]
+    fn write(&self, slot: Words, key: u32) {
+        let shape = Self::SHAPE;
+        slot.write(shape.slot_align(), self.payload);
+        if shape.is_range() {
+            slot.at(shape.span_word).write(8, self.span);
+            slot.set(shape.span_word + Shape::REPLY_AFTER_SPAN, self.reply);
+        }
+        if shape.has_priority() {
+            slot.set(shape.key_word, key);
+        }
+    }
+}
+
+impl<'w, 'a, P: Procedure, H: Hardware, Threads: Group> Context<'w, 'a, P, H, Threads>
+where
+    P::Graph: Lists<P>,
+{
+    const FRAME_WORDS: u32 = P::Graph::OUTLINE.frame_words();
+
+    #[inline(always)]
+    pub fn new(worker: &'w Worker<'a, P::Graph, H>, threads: Threads, place: u32, seat: u32, index: u64) -> Self {
+        let outbox = Outbox { first: Cell::new(None), second: Cell::new(None), more: Cell::new(false), top: 0 };
+        Self { worker, threads, place, seat, index, vigil: Vigil::default(), outbox }
+    }
+
+    #[inline(always)]
+    fn push<Q: Procedure<Graph = P::Graph>>(&self, child: &Child<Q>)
+    where
+        P::Graph: Lists<Q>,
+    {
+        let (worker, warp, id) = (self.worker, self.worker.warp, Child::<Q>::ID);
+        let (shape, layout, deep) = worker.describe::<Q>();
+        let (mut above, mut limit, mut crowded) = (0, layout.capacity, layout.crowded);
+        if const { Child::<Q>::ID == Child::<P>::ID && Child::<P>::SHAPE.is_light() } {
+            let (outbox, payload) = (&self.outbox, Some(bytemuck::cast(child.payload)));
+            if outbox.first.get().is_none() {
+                return outbox.first.set(payload);
+            }
+            if outbox.second.get().is_none() {
+                return outbox.second.set(payload);
+            }
+            outbox.more.set(true);
+            // The second children of all lanes are still to come.
+            (above, limit, crowded) = (outbox.top, limit - H::LANES, u32::MAX);
+        }
+        let key = child.key(worker.env, || worker.phase());
+        let index = above + H::increment(&warp.stack_state(id).top);
+        if index >= crowded {
+            worker.unsettled.set(true);
+        }
+        if index < limit {
+            child.write(warp.slots(layout, deep).at(index * shape.slot_words), key);
+        } else {
+            worker.unsettled.set(true);
+            worker.log.set(worker.log.get().extended(warp, id));
+            child.write(worker.log.get().last_slot(warp, id), key);
+        }
+    }
+
+    /// Counts one answer to the frame that `reply` points into. The last spawns the continuation.
+    #[inline(always)]
+    pub fn answer(&self, reply: u32) {
+        if Self::FRAME_WORDS == 0 || reply == 0 {
+            return;
+        }
+        let worker = self.worker;
+        let counter = worker.warp.frame_counter(worker.launch, Self::FRAME_WORDS, reply | (Self::FRAME_WORDS - 1));
+        let before = H::add_ordered(counter, u32::MAX);
+        assert!(before & AWAITED != 0, "this reply was already answered");
+        if before & AWAITED == 1 {
+            let frame = reply / Self::FRAME_WORDS;
+            <P::Graph as Graph>::Procedures::visit(before >> AWAITED_BITS, Continue(self, frame));
+            worker.release_frame(frame);
+        }
+    }
+
+    /// The part of a frame, from `word` on, that holds a `T`.
+    #[inline(always)]
+    fn in_frame<T: Pod>(&self, word: u32) -> Cells<'a, T> {
+        let words = word as usize..word as usize + size_of::<T>().div_ceil(4);
+        self.worker.warp.frames(self.worker.launch, Self::FRAME_WORDS).slice(words).cast()
+    }
+}
+
+/// Spawns the continuation that waits in a frame.
+struct Continue<'c, C>(&'c C, u32);
+
+impl<P: Procedure, H: Hardware, Threads: Group> Visitor<P::Graph> for Continue<'_, Context<'_, '_, P, H, Threads>>
+where
+    P::Graph: Lists<P>,
+{
+    #[inline(always)]
+    fn visit<C: Procedure<Graph = P::Graph>>(self)
+    where
+        P::Graph: Lists<C>,
+    {
+        if const { matches!(C::KIND, Kind::Continuation) } {
+            let mut payload = bytemuck::Zeroable::zeroed();
+            if size_of::<C::Payload>() != 0 {
+                payload = self.0.in_frame(self.1 * const { P::Graph::OUTLINE.frame_words() }).get(0);
+            }
+            self.0.push(&Child::<C> { payload, span: Span { start: 0, end: 0 }, reply: 0 });
+        }
+    }
+}
+
+impl<P: Procedure, H, Threads> Sealed for Context<'_, '_, P, H, Threads> {}
+
+impl<P: Procedure, H, Threads: Group> Group for Context<'_, '_, P, H, Threads> {
+    #[inline(always)]
+    fn lane(&self) -> u32 {
+        self.threads.lane()
+    }
+
+    #[inline(always)]
+    fn size(&self) -> u32 {
+        self.threads.size()
+    }
+
+    #[inline(always)]
+    fn sync(&self) {
+        self.threads.sync();
+    }
+
+    #[inline(always)]
+    fn ballot(&self, vote: bool) -> Ballot {
+        self.threads.ballot(vote)
+    }
+
+    #[inline(always)]
+    fn shuffle<T: Pod>(&self, value: T, from: u32) -> T {
+        self.threads.shuffle(value, from)
+    }
+
+    #[inline(always)]
+    fn scan<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        const { assert!(size_of::<T>() <= 128 && align_of::<T>() <= 16, "`scan` takes at most 128 bytes") };
+        self.threads.scan(value, combine)
+    }
+
+    #[inline(always)]
+    fn reduce<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        const { assert!(size_of::<T>() <= 128 && align_of::<T>() <= 16, "`reduce` takes at most 128 bytes") };
+        self.threads.reduce(value, combine)
+    }
+}
+
+impl<P: Procedure, H: Hardware, Threads: Group> Task<P> for Context<'_, '_, P, H, Threads>
+where
+    P::Graph: Lists<P>,
+{
+    #[inline(always)]
+    fn env(&self) -> &<P::Graph as Graph>::Env {
+        self.worker.env
+    }
+
+    #[inline(always)]
+    fn accumulate(&self, value: <P::Graph as Graph>::Totals) {
+        self.worker.totals.set(self.worker.totals.get().merge(value));
+    }
+
+    #[inline(always)]
+    fn spawn<Q: Procedure<Graph = P::Graph>>(&self, payload: Q::Payload)
+    where
+        P::Graph: Lists<Q>,
+    {
+        self.push(&Child::<Q>::single(payload));
+    }
+
+    #[inline(always)]
+    fn spawn_range_then<Q: Procedure<Graph = P::Graph>>(&self, payload: Q::Payload, range: Range<u64>, reply: Reply<()>)
+    where
+        P::Graph: Lists<Q>,
+    {
+        const { assert!(matches!(Q::KIND, Kind::Range), "`spawn_range` needs a procedure with `Kind::Range`") };
+        if range.is_empty() {
+            self.answer(reply.0);
+        } else {
+            self.push(&Child::<Q> { payload, span: Span { start: range.start, end: range.end }, reply: reply.0 });
+        }
+    }
+
+    #[inline(always)]
+    fn index(&self) -> u64 {
+        const { assert!(matches!(P::KIND, Kind::Range), "only a procedure with `Kind::Range` has an `index`") };
+        self.index
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn join<C: Procedure<Graph = P::Graph>>(&self, payload: C::Payload, replies: u32) -> Join<C>
+    where
+        P::Graph: Lists<C>,
+    {
+        const { assert!(matches!(C::KIND, Kind::Continuation), "`join` needs a procedure with `Kind::Continuation`") };
+        assert!(replies <= AWAITED, "a join waits for at most 2^27 - 1 replies");
+        if replies == 0 {
+            self.spawn::<C>(payload);
+            return Join { frame: 0, continuation: PhantomData };
+        }
+        let frame = self.worker.take_frame() * Self::FRAME_WORDS;
+        if size_of::<C::Payload>() != 0 {
+            self.in_frame(frame).set(0, payload);
+        }
+        self.in_frame(frame + Self::FRAME_WORDS - 1).set(0, Child::<C>::ID << AWAITED_BITS | replies);
+        Join { frame, continuation: PhantomData }
+    }
+
+    #[inline(always)]
+    fn reply<T: Pod>(&self, reply: Reply<T>, value: T) {
+        if size_of::<T>() != 0 && Self::FRAME_WORDS != 0 && !reply.is_none() {
+            self.in_frame(reply.0).set(0, value);
+        }
+        self.answer(reply.0);
+    }
+
+    #[inline(always)]
+    fn contribute<T: Number>(&self, reply: Reply<T>, value: T) {
+        if Self::FRAME_WORDS != 0 && !reply.is_none() {
+            self.in_frame(reply.0).fetch_add(0, value);
+        }
+    }
+
+    #[inline(always)]
+    fn share<T>(&self, reply: Reply<T>, more: u32) {
+        self.worker.warp.await_more(self.worker.launch, Self::FRAME_WORDS, reply.0, more);
+    }
+
+    #[inline(always)]
+    fn scratch(&self) -> Cells<'_, <P::Scratch as Scratch>::Item> {
+        let (shape, layout, _) = self.worker.describe::<P>();
+        self.worker.warp.scratch(self.worker.launch, shape, layout, self.place, self.seat)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn read<T: Pod>(&self, input: Input<T>) -> &[T] {
+        self.worker.warp.input(&self.worker.launch.inputs, input)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn cells<T: Pod>(&self, buffer: Buffer<T>) -> Cells<'_, T> {
+        self.worker.warp.buffer(&self.worker.launch.buffers, buffer)
+    }
+
+    #[inline(always)]
+    fn alloc<T: Pod>(&self, len: usize) -> Buffer<T> {
+        self.try_alloc(len).unwrap_or_else(|| self.worker.warp.run_out(Fault::HeapFull))
+    }
+
+    #[inline(always)]
+    fn try_alloc<T: Pod>(&self, len: usize) -> Option<Buffer<T>> {
+        if len == 0 {
+            return Some(Buffer::EMPTY);
+        }
+        Some(Buffer::at(heap::allocate(self.worker.warp, len.saturating_mul(size_of::<T>()) as u64)?, len))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn free<T: Pod>(&self, buffer: Buffer<T>) {
+        let bytes = buffer.len().saturating_mul(size_of::<T>()) as u64;
+        assert!(bytes == 0 || heap::release(self.worker.warp, buffer.offset(), bytes), "this `Buffer` is not from the heap");
+    }
+
+    #[inline(always)]
+    fn emit(&self, output: <P::Graph as Graph>::Output) {
+        self.worker.warp.emit(output);
+        self.worker.heed_alarm();
+    }
+
+    #[inline(always)]
+    fn best(&self) -> i64 {
+        best_value(H::load(&self.worker.warp.home().best, Relaxed, Device).max(self.worker.launch.best))
+    }
+
+    #[inline(always)]
+    fn improve(&self, value: i64) -> bool {
+        let (warp, key) = (self.worker.warp, best_key(value));
+        if value >= self.best() {
+            return false;
+        }
+        let improved = H::update(&warp.control().best, Update::Max(key), Relaxed, Device) < key;
+        // The loser of a race must see at least its own value from now on, too.
+        for station in if improved { warp.stations() } else { core::slice::from_ref(warp.home()) } {
+            H::update(&station.best, Update::Max(key), Relaxed, Device);
+        }
+        improved
+    }
+
+    #[inline(always)]
+    fn cancel(&self) {
+        self.worker.warp.stop(cause::CANCELLED);
+        self.worker.heed_alarm();
+    }
+
+    #[inline(always)]
+    fn phase(&self) -> u64 {
+        self.worker.phase()
+    }
+
+    #[inline(always)]
+    fn pause_wanted(&self) -> bool {
+        let wanted = self.any(self.lane().is_multiple_of(32) && self.vigil.pause_wanted(self.worker.warp));
+        if wanted {
+            self.worker.unsettled.set(true);
+        }
+        wanted
+    }
+
+    #[inline(always)]
+    fn work_wanted(&self) -> bool {
+        self.any(self.lane() == 0 && self.vigil.idle(self.worker.warp).1 != 0)
+    }
+
+    #[inline(always)]
+    fn hand_over<Q: Procedure<Graph = P::Graph>>(&self, payload: Q::Payload)
+    where
+        P::Graph: Lists<Q>,
+    {
+        let (worker, warp, child) = (self.worker, self.worker.warp, Child::<Q>::single(payload));
+        let key = child.key(worker.env, || worker.phase());
+        let handed = self.vigil.hand_over(warp, Child::<Q>::ID, |slot| child.write(slot, key));
+        if !handed {
+            self.push(&child);
+        }
+        worker.heed_alarm();
+    }
+}

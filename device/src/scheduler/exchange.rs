@@ -1,0 +1,229 @@
+//! Hand-over and ending: the only protocol between workers. One lane of a worker runs it.
+//!
+//! **Units.** The census counts units of work. Each seed is one; so is each gift on its way. A
+//! worker keeps the units of what it has received until it has nothing left to run, and adds one
+//! for a gift before it posts it. So the count is zero only when no task can run, and the worker
+//! that brings it to zero knows that it is alone. Blocks that have not started hold no unit.
+//!
+//! **Gifts.** An idle worker sets its bit at its station. A busy one clears the bit, which makes
+//! the empty mailbox its own, and posts a chunk there. A worker that wants to stop waiting clears
+//! its own bit; if that was already done, a gift is on its way, and it waits for that. Nobody else
+//! ever waits for anybody, so a stalled worker delays only the tasks that it holds.
+//!
+//! **Phases.** A worker that rests with tasks for a later phase counts itself as a holder. The
+//! last worker out turns every holder into a unit, and then tells the stations.
+
+use core::cell::Cell;
+use core::marker::PhantomData;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+
+use crate::abi::{Control, STATION_WORKERS, Station, cause};
+use crate::hardware::Scope::Device;
+use crate::hardware::{Atomics, Update};
+
+const HOLDER: u64 = 1 << 32;
+const PHASE_SHIFT: u32 = cause::ANY.trailing_ones();
+
+/// What the census knows of one worker.
+#[derive(Default)]
+#[repr(C)]
+pub struct Standing {
+    /// The phases that had ended in this launch when it last had a unit.
+    pub phase: Cell<u64>,
+    pub units: Cell<u32>,
+    pub holder: Cell<u32>,
+}
+
+/// Why a worker stopped waiting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wake {
+    /// This chunk is its own now.
+    Gift(u32),
+    /// The phase has changed.
+    Phase,
+    Interrupted,
+    Stop,
+}
+
+pub struct Exchange<'a, A> {
+    control: &'a Control,
+    stations: &'a [Station],
+    /// A chunk, or zero. Written with release by whoever cleared the worker's idle bit, and
+    /// cleared by the worker.
+    mailboxes: &'a [AtomicU64],
+    worker: u32,
+    seeds: u32,
+    phased: bool,
+    atomics: PhantomData<A>,
+}
+
+impl<'a, A: Atomics> Exchange<'a, A> {
+    #[inline(always)]
+    pub fn new(
+        control: &'a Control,
+        stations: &'a [Station],
+        mailboxes: &'a [AtomicU64],
+        worker: u32,
+        seeds: u32,
+        phased: bool,
+    ) -> Self {
+        Self { control, stations, mailboxes, worker, seeds, phased, atomics: PhantomData }
+    }
+
+    #[inline(always)]
+    fn home(&self) -> &Station {
+        &self.stations[(self.worker / STATION_WORKERS) as usize]
+    }
+
+    /// The causes for which the launch is ending.
+    #[inline(always)]
+    pub fn causes(&self) -> u64 {
+        A::load(&self.home().signal, Relaxed, Device) & cause::ANY
+    }
+
+    /// Ends the launch. The caller sees that at once, even if another is still spreading the word.
+    #[inline(always)]
+    pub fn stop(&self, cause: u64) {
+        A::update(&self.home().signal, Update::Or(cause), Relaxed, Device);
+        if A::update(&self.control.causes, Update::Or(cause), Relaxed, Device) & cause == 0 {
+            for station in self.stations {
+                A::update(&station.signal, Update::Or(cause), Relaxed, Device);
+            }
+        }
+    }
+
+    /// The next of the chunks that the launch started with.
+    #[inline(always)]
+    pub fn take_seed(&self, standing: &Standing) -> Option<u32> {
+        let (taken, seeds) = (&self.control.seeds_taken.0, u64::from(self.seeds));
+        if A::load(taken, Relaxed, Device) >= seeds {
+            return None;
+        }
+        let seed = A::update(taken, Update::Add(1), Relaxed, Device);
+        (seed < seeds).then(|| {
+            self.gain(standing, 1);
+            seed as u32 + 1
+        })
+    }
+
+    /// Takes a unit of its own. Only for a worker that another, which has one, is waiting for, or
+    /// that [`rest`](Self::rest) found to be alone.
+    #[inline(always)]
+    pub fn enlist(&self, standing: &Standing) {
+        if standing.units.get() == 0 {
+            A::update(&self.control.census.0, Update::Add(1), Relaxed, Device);
+            self.gain(standing, 1);
+        }
+    }
+
+    /// Notes `units` that are already in the census. They keep the phase from changing.
+    #[inline(always)]
+    fn gain(&self, standing: &Standing, mut units: u32) {
+        if self.phased {
+            let phase = A::load(&self.control.phase, Acquire, Device);
+            if standing.holder.replace(0) != 0 {
+                if phase == standing.phase.get() {
+                    A::update(&self.control.census.0, Update::Add(HOLDER.wrapping_neg()), Relaxed, Device);
+                } else {
+                    units += 1;
+                }
+            }
+            standing.phase.set(phase);
+        }
+        standing.units.set(standing.units.get() + units);
+    }
+
+    /// Gives up this worker's units. If they were the last, returns the number of holders, and the
+    /// caller must [`end_phase`](Self::end_phase), [`stop`](Self::stop) or [`enlist`](Self::enlist).
+    #[inline(always)]
+    pub fn rest(&self, standing: &Standing, holds_tasks: bool) -> Option<u32> {
+        let units = standing.units.replace(0);
+        if units == 0 {
+            return None;
+        }
+        standing.holder.set(u32::from(holds_tasks));
+        let change = (u64::from(holds_tasks) * HOLDER).wrapping_sub(u64::from(units));
+        let before = A::update(&self.control.census.0, Update::Add(change), AcqRel, Device);
+        let census = before.wrapping_add(change).wrapping_add(u64::from(self.seeds));
+        (census as u32 == 0).then_some((census / HOLDER) as u32)
+    }
+
+    /// Starts the next phase, in which the `holders` have a unit each.
+    #[inline(always)]
+    pub fn end_phase(&self, standing: &Standing, holders: u32) {
+        let change = u64::from(holders).wrapping_sub(u64::from(holders) * HOLDER);
+        A::update(&self.control.census.0, Update::Add(change), Relaxed, Device);
+        A::store(&self.control.phase, standing.phase.get() + 1, Relaxed, Device);
+        A::release();
+        for station in self.stations {
+            A::update(&station.signal, Update::Add(1 << PHASE_SHIFT), Relaxed, Device);
+        }
+    }
+
+    /// Waits until there is a reason not to. Only a worker that `asks` can be given work.
+    #[inline(always)]
+    pub fn wait(&self, standing: &Standing, asks: bool, interrupted: impl Fn() -> bool) -> Wake {
+        let (home, bit) = (self.home(), 1 << (self.worker % STATION_WORKERS));
+        let mailbox = &self.mailboxes[self.worker as usize];
+        if asks {
+            A::update(&home.idle, Update::Or(bit), Release, Device);
+        }
+        let (mut attempt, mut promised) = (0u32, false);
+        loop {
+            let (gift, signal) = (A::load(mailbox, Relaxed, Device), A::load(&home.signal, Relaxed, Device));
+            if gift != 0 {
+                A::load(mailbox, Acquire, Device);
+                A::store(mailbox, 0, Relaxed, Device);
+                self.gain(standing, 1);
+                return Wake::Gift(gift as u32);
+            }
+            // After these causes no task is kept, and a giver may have died.
+            if signal & cause::FINAL != 0 {
+                return Wake::Stop;
+            }
+            let wake = if signal & cause::ANY != 0 {
+                Some(Wake::Stop)
+            } else if standing.holder.get() != 0 && signal >> PHASE_SHIFT > standing.phase.get() {
+                Some(Wake::Phase)
+            } else {
+                interrupted().then_some(Wake::Interrupted)
+            };
+            if let (Some(wake), false) = (wake, promised) {
+                promised = asks && A::update(&home.idle, Update::And(!bit), Relaxed, Device) & bit == 0;
+                if !promised {
+                    if wake == Wake::Phase {
+                        A::load(&home.signal, Acquire, Device);
+                        self.gain(standing, 0);
+                    }
+                    return wake;
+                }
+            }
+            A::sleep(attempt);
+            attempt = attempt.saturating_add(1);
+        }
+    }
+
+    /// One bit for each idle worker of a station.
+    #[inline(always)]
+    pub fn idle_at(&self, station: u32) -> u64 {
+        A::load(&self.stations[station as usize].idle, Relaxed, Device)
+    }
+
+    /// Claims those of the workers `wanted` that are still idle. Each must then get a
+    /// [`post`](Self::post).
+    #[inline(always)]
+    pub fn claim(&self, station: u32, wanted: u64) -> u64 {
+        let claimed = wanted & A::update(&self.stations[station as usize].idle, Update::And(!wanted), Acquire, Device);
+        if claimed != 0 {
+            A::update(&self.control.census.0, Update::Add(u64::from(claimed.count_ones())), Relaxed, Device);
+        }
+        claimed
+    }
+
+    /// Gives `chunk` to the claimed worker at `bit` of `station`.
+    #[inline(always)]
+    pub fn post(&self, station: u32, bit: u32, chunk: u32) {
+        A::store(&self.mailboxes[(station * STATION_WORKERS + bit) as usize], u64::from(chunk), Release, Device);
+    }
+}

@@ -1,0 +1,129 @@
+//! The frames of joins: a continuation's payload, and a counter in the last word.
+//!
+//! Each lane has a free frame at hand, and room for one that it frees. After a step the warp evens
+//! these out through its cache in shared memory, so few joins touch the pool's lists.
+
+use core::cell::Cell;
+use core::sync::atomic::AtomicU64;
+
+use super::free_list::FreeList;
+use super::memory::Warp;
+use super::worker::Worker;
+use crate::Graph;
+use crate::abi::{Fault, Launch, cause};
+use crate::hardware::Hardware;
+
+/// A counter holds the continuation's id above this many bits of awaited replies.
+pub const AWAITED_BITS: u32 = 27;
+pub const AWAITED: u32 = (1 << AWAITED_BITS) - 1;
+
+/// One lane's free frames. Zero is none.
+#[derive(Default)]
+pub struct Frames {
+    at_hand: Cell<u32>,
+    freed: Cell<u32>,
+    /// How many the warp's cache holds. All lanes agree on it.
+    cached: Cell<u32>,
+    /// Frames taken less frames freed, wrapping.
+    pub open: Cell<u32>,
+}
+
+#[inline(always)]
+fn free_frames<'a, H: Hardware>(
+    warp: Warp<'a, H>,
+    words: u32,
+) -> FreeList<'a, H, impl Fn(u32) -> Option<&'a AtomicU64>> {
+    FreeList { warp, shards: &warp.durable().free_frames, link: move |frame| warp.frame_link(words, frame) }
+}
+
+#[inline(never)]
+fn new_frame<H: Hardware>(warp: Warp<'_, H>, words: u32) -> u32 {
+    free_frames(warp, words).take(&warp.launch().frames, &warp.durable().fresh_frames, 0, cause::FRAMES_LOW, Fault::FramesFull)
+}
+
+#[inline(never)]
+fn free_frame<H: Hardware>(warp: Warp<'_, H>, words: u32, frame: u32) {
+    if frame != 0 {
+        free_frames(warp, words).push(frame);
+    }
+}
+
+impl<G: Graph, H: Hardware> Worker<'_, G, H> {
+    pub const FRAME_WORDS: u32 = G::OUTLINE.frame_words();
+
+    /// From any lane.
+    #[inline(always)]
+    pub fn take_frame(&self) -> u32 {
+        let frames = &self.frames;
+        frames.open.set(frames.open.get().wrapping_add(1));
+        let mut frame = frames.at_hand.replace(frames.freed.take());
+        if frame == 0 {
+            frame = new_frame(self.warp, Self::FRAME_WORDS);
+            self.heed_alarm();
+        }
+        frame
+    }
+
+    /// From any lane.
+    #[inline(always)]
+    pub fn release_frame(&self, frame: u32) {
+        let frames = &self.frames;
+        frames.open.set(frames.open.get().wrapping_sub(1));
+        if frames.at_hand.get() == 0 {
+            frames.at_hand.set(frame);
+        } else if frames.freed.get() == 0 {
+            frames.freed.set(frame);
+        } else {
+            free_frame(self.warp, Self::FRAME_WORDS, frame);
+        }
+    }
+
+    /// From all lanes, after a step.
+    #[inline(always)]
+    pub fn balance_frames(&self) {
+        if Self::FRAME_WORDS == 0 {
+            return;
+        }
+        let (warp, frames) = (self.warp, &self.frames);
+        let (cache, room) = (warp.frame_cache(self.launch), self.launch.block.frame_cache_len);
+        let (freed, mut cached) = (frames.freed.take(), frames.cached.get());
+        let (giving, wanting) = (warp.ballot(freed != 0), warp.ballot(frames.at_hand.get() == 0));
+        if freed != 0 {
+            match cached + warp.rank(giving) {
+                place if place < room => cache.set(place, freed),
+                _ => free_frame(warp, Self::FRAME_WORDS, freed),
+            }
+        }
+        cached = (cached + giving.count_ones()).min(room);
+        warp.sync();
+        if frames.at_hand.get() == 0 && warp.rank(wanting) < cached {
+            frames.at_hand.set(cache.get(cached - 1 - warp.rank(wanting)));
+        }
+        frames.cached.set(cached.saturating_sub(wanting.count_ones()));
+        warp.sync();
+    }
+
+    /// From all lanes: returns the worker's free frames, for the job's next launch.
+    #[inline(always)]
+    pub fn return_frames(&self) {
+        if Self::FRAME_WORDS == 0 {
+            return;
+        }
+        free_frame(self.warp, Self::FRAME_WORDS, self.frames.at_hand.take());
+        for place in (H::lane()..self.frames.cached.take()).step_by(H::LANES as usize) {
+            free_frame(self.warp, Self::FRAME_WORDS, self.warp.frame_cache(self.launch).get(place));
+        }
+    }
+}
+
+impl<H: Hardware> Warp<'_, H> {
+    /// From any lane: makes the frame that `reply` points into wait for `more` further replies.
+    #[inline(always)]
+    pub fn await_more(self, launch: &Launch, frame_words: u32, reply: u32, more: u32) {
+        if frame_words != 0 && reply != 0 {
+            let before = self.frames(launch, frame_words).fetch_add((reply | (frame_words - 1)) as usize, more) & AWAITED;
+            assert!(before != 0, "this reply was already answered");
+            assert!(more <= AWAITED - before, "a join waits for at most 2^27 - 1 replies");
+        }
+    }
+}

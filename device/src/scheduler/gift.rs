@@ -1,0 +1,199 @@
+//! What a busy worker gives to idle ones.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::memory::Warp;
+use super::stack::Stack;
+use crate::hardware::Hardware;
+use crate::layout::{Span, StackLayout};
+
+/// The most workers that get whole chunks or a share of the stack from one look.
+const MOST_TAKERS: u32 = 8;
+
+/// How a stack is shared out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    /// Its oldest chunks, which hold the largest subtrees, as they are.
+    Chunks,
+    /// Its slots are dealt out like cards, so that all get subtrees of every size.
+    Deal,
+    /// Its oldest range is cut into equal parts.
+    Cut,
+}
+
+/// The tasks that a worker can spare.
+#[derive(Clone, Copy)]
+struct Surplus {
+    id: u32,
+    form: Form,
+    takers: u32,
+}
+
+/// Idle workers of one station, who are owed a chunk each.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Takers {
+    bits: u64,
+    station: u32,
+    count: u32,
+}
+
+impl<H: Hardware> Stack<'_, H> {
+    #[inline(always)]
+    fn oldest_span(self) -> Span {
+        self.slot(0).at(u32::from(self.layout().span_word)).read(8)
+    }
+
+    /// `is_next` keeps back a batch for this worker. `heavy` steps are long next to a hand-over.
+    #[inline(always)]
+    fn surplus(self, is_next: bool, heavy: bool) -> Option<Surplus> {
+        let (layout, top, id) = (self.layout(), self.top(), self.id);
+        let chunks = self.state().chunks.get().saturating_sub(u32::from(top == 0));
+        if chunks != 0 {
+            return Some(Surplus { id, form: Form::Chunks, takers: chunks.min(MOST_TAKERS) });
+        }
+        let mut batch = layout.batch;
+        if layout.is(StackLayout::RANGE) && top != 0 {
+            let (span, part) = (self.oldest_span(), if heavy { batch } else { 4 * batch });
+            let len = (span.end - span.start).min(u64::from(part * (H::LANES + 1))) as u32;
+            if len >= 2 * part {
+                return Some(Surplus { id, form: Form::Cut, takers: len / part - 1 });
+            }
+            batch = (batch / len).max(1);
+        }
+        // A few light tasks would leave the taker's lanes empty, and are run sooner than sent.
+        let (kept, least) = (if is_next || !heavy { batch } else { 0 }, if heavy { 1 } else { batch.div_ceil(2) });
+        let takers = (top / (batch - batch / 4)).saturating_sub(1).clamp(1, MOST_TAKERS);
+        (top >= kept + least).then_some(Surplus { id, form: Form::Deal, takers })
+    }
+}
+
+impl<H: Hardware> Warp<'_, H> {
+    /// The most that any stack of the current phase can spare.
+    #[inline(always)]
+    fn surplus(self, heavy: bool) -> Option<Surplus> {
+        let (mut most, mut is_next) = (None::<Surplus>, true);
+        for id in (0..self.launch().block.procedures).filter(|id| self.state().active.get() >> id & 1 != 0) {
+            let stack = Stack { warp: self, id };
+            if let Some(surplus) = stack.surplus(is_next, heavy)
+                && most.is_none_or(|most| surplus.takers > most.takers)
+            {
+                most = Some(surplus);
+            }
+            is_next &= stack.is_empty();
+        }
+        most
+    }
+
+    /// From any lane: claims up to `most` of a station's `idle` workers.
+    #[inline(always)]
+    pub fn claim_some(self, station: u32, idle: u64, most: u32) -> u64 {
+        // Givers start at different bits, so that they seldom want the same worker.
+        let turn = self.state().worker.get().wrapping_mul(23).wrapping_add(H::lane()) % u64::BITS;
+        let mut unwanted = idle.rotate_right(turn);
+        for _ in 0..most {
+            unwanted &= unwanted.wrapping_sub(1);
+        }
+        self.exchange().claim(station, idle & !unwanted.rotate_left(turn))
+    }
+
+    /// Gives what it can spare to the workers that were `idle` at `station`.
+    #[inline(never)]
+    pub fn give(self, station: u32, idle: u64, heavy: bool) {
+        let Some(Surplus { id, form, takers }) = self.surplus(heavy) else { return };
+        let takers = self.lead(|| {
+            let bits = self.claim_some(station, idle, takers.min(H::LANES));
+            let state = self.state();
+            state.hand_overs.set(state.hand_overs.get() + u64::from(bits.count_ones()));
+            Takers { bits, station, count: bits.count_ones() }
+        });
+        if takers.count == 0 {
+            return;
+        }
+        let stack = Stack { warp: self, id };
+        let chunk = match form {
+            Form::Chunks => oldest_chunks(stack, takers.count),
+            Form::Deal => deal(stack, takers.count),
+            Form::Cut => cut(stack, takers.count),
+        };
+        self.sync();
+        if H::lane() < takers.count {
+            let bit = (0..H::lane()).fold(takers.bits, |bits, _| bits & (bits - 1)).trailing_zeros();
+            self.exchange().post(takers.station, bit, chunk);
+        }
+    }
+
+    /// An empty chunk for each of the first `count` lanes.
+    #[inline(always)]
+    fn empty_chunks(self, count: u32) -> u32 {
+        let (state, lane) = (self.state(), H::lane());
+        let spares = state.spares.get();
+        let chunk = match spares.checked_sub(lane + 1) {
+            _ if lane >= count => 0,
+            Some(place) => state.spare[place as usize % state.spare.len()].get(),
+            None => self.new_chunk(),
+        };
+        self.set(&state.spares, spares.saturating_sub(count));
+        self.check_alive();
+        chunk
+    }
+}
+
+#[inline(always)]
+fn oldest_chunks<H: Hardware>(stack: Stack<'_, H>, takers: u32) -> u32 {
+    let mut mine = 0;
+    for taker in 0..takers {
+        let chunk = stack.warp.lead(|| stack.unlink(true));
+        mine = if taker == H::lane() { chunk } else { mine };
+    }
+    mine
+}
+
+#[inline(always)]
+fn deal<H: Hardware>(stack: Stack<'_, H>, takers: u32) -> u32 {
+    let (warp, layout, top, hands) = (stack.warp, stack.layout(), stack.top(), takers + 1);
+    let share = (top / hands).clamp(1, layout.per_chunk);
+    let chunk = warp.empty_chunks(takers);
+    for first in (0..top).step_by(H::LANES as usize) {
+        let index = first + H::lane();
+        let (round, hand) = (index / hands, index % hands);
+        let taker = warp.shuffle(chunk, hand % H::LANES);
+        let target = || match () {
+            () if round >= share => stack.slot(index - takers * share),
+            () if hand == takers => stack.slot(round),
+            () => warp.chunk(taker).1.at(round * layout.slot_words),
+        };
+        warp.permute((index < top).then(|| (stack.slot(index), target())), layout.slot_words);
+    }
+    if H::lane() < takers {
+        warp.label(chunk, stack.id, share);
+    }
+    warp.set(&stack.state().sorted, 0);
+    stack.set_top(top - takers * share);
+    chunk
+}
+
+#[inline(always)]
+fn cut<H: Hardware>(stack: Stack<'_, H>, takers: u32) -> u32 {
+    let (warp, layout, lane) = (stack.warp, stack.layout(), H::lane());
+    let (slot, span, span_word) = (stack.slot(0), stack.oldest_span(), u32::from(layout.span_word));
+    let batch = u64::from(layout.batch);
+    let part = (span.end - span.start) / (u64::from(takers + 1) * batch) * batch;
+    let chunk = warp.empty_chunks(takers);
+    if lane < takers {
+        let copy = warp.chunk(chunk).1;
+        for word in 0..layout.slot_words {
+            copy.set(word, slot.get(word));
+        }
+        let start = span.start + u64::from(lane) * part;
+        copy.at(span_word).write(8, Span { start, end: start + part });
+        warp.label(chunk, stack.id, 1);
+    }
+    warp.lead(|| {
+        slot.at(span_word).write(8, span.start + u64::from(takers) * part);
+        // Each part answers the range's reply, so its join must wait for that many more.
+        let reply = slot.get(span_word + crate::layout::Shape::REPLY_AFTER_SPAN);
+        warp.await_more(warp.launch(), warp.launch().block.frame_words, reply, takers);
+    });
+    chunk
+}

@@ -1,0 +1,225 @@
+//! Group operations for a task within one warp, and for a team of warps.
+//!
+//! `L` is the machine's own lanes, or the fibers on which a CPU thread runs a fixed width.
+
+use core::cell::Cell;
+use core::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::memory::{Warp, Words};
+use super::warp::map_words;
+use crate::hardware::{Hardware, Lanes, Purpose};
+use crate::layout::{TEAM_WORDS, WARP};
+use crate::sealed::Sealed;
+use crate::{Ballot, Group};
+
+/// The `size` lanes of a warp from `first` on.
+pub struct Narrow<'a, H, L> {
+    warp: Warp<'a, H>,
+    first: u32,
+    size: u32,
+    lanes: PhantomData<L>,
+}
+
+impl<'a, H: Hardware> Narrow<'a, H, H> {
+    #[inline(always)]
+    pub fn whole(warp: Warp<'a, H>) -> Self {
+        Self::new(warp, 0, H::LANES)
+    }
+}
+
+impl<'a, H: Hardware, L: Lanes> Narrow<'a, H, L> {
+    #[inline(always)]
+    pub fn new(warp: Warp<'a, H>, first: u32, size: u32) -> Self {
+        Self { warp, first, size, lanes: PhantomData }
+    }
+
+    #[inline(always)]
+    fn mask(&self) -> u32 {
+        u32::MAX >> (WARP - self.size) << self.first
+    }
+
+    /// Ends this lane if another of the group has failed: it might wait for that one for ever.
+    #[inline(always)]
+    fn check_alive(&self, purpose: Purpose) {
+        if H::LANES > 1 && L::ballot(self.mask(), true, purpose) != self.mask() {
+            self.warp.die();
+        }
+    }
+
+    #[inline(always)]
+    fn fetch<T: Pod>(&self, value: T, from: u32, purpose: Purpose) -> T {
+        map_words(value, |_, word| L::shuffle(self.mask(), word, self.first + from, purpose))
+    }
+}
+
+impl<H, L> Sealed for Narrow<'_, H, L> {}
+
+impl<H: Hardware, L: Lanes> Group for Narrow<'_, H, L> {
+    #[inline(always)]
+    fn lane(&self) -> u32 {
+        if self.size == 1 { 0 } else { L::lane() - self.first }
+    }
+
+    #[inline(always)]
+    fn size(&self) -> u32 {
+        self.size
+    }
+
+    #[inline(always)]
+    fn sync(&self) {
+        if self.size > 1 {
+            L::sync(self.mask(), Purpose::Sync);
+            self.check_alive(Purpose::Sync);
+        }
+    }
+
+    #[inline(always)]
+    fn ballot(&self, vote: bool) -> Ballot {
+        if self.size == 1 {
+            return Ballot::of(u32::from(vote), 0);
+        }
+        let votes = L::ballot(self.mask(), vote, Purpose::Ballot) & self.mask();
+        self.check_alive(Purpose::Ballot);
+        Ballot::of(votes >> self.first, self.lane())
+    }
+
+    #[inline(always)]
+    fn shuffle<T: Pod>(&self, value: T, from: u32) -> T {
+        if self.size == 1 {
+            return value;
+        }
+        let value = self.fetch(value, from % self.size, Purpose::Shuffle);
+        self.check_alive(Purpose::Shuffle);
+        value
+    }
+
+    #[inline(always)]
+    fn scan<T: Pod>(&self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+        let (lane, mut distance) = (self.lane(), 1);
+        while distance < self.size {
+            let below = self.fetch(value, lane.saturating_sub(distance), Purpose::Scan);
+            if lane >= distance {
+                value = combine(below, value);
+            }
+            distance *= 2;
+        }
+        if self.size > 1 {
+            self.check_alive(Purpose::Scan);
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn reduce<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        if self.size == 1 { value } else { self.fetch(self.scan(value, combine), self.size - 1, Purpose::Scan) }
+    }
+}
+
+/// Several whole warps, with a barrier of their own.
+pub struct Team<'a, H, L> {
+    own: Narrow<'a, H, L>,
+    words: Words,
+    barrier: u32,
+    member: u32,
+    members: u32,
+    /// Operations use each warp's two rows of words in turn, so that each needs one barrier.
+    row: Cell<u32>,
+}
+
+impl<'a, H: Hardware, L: Lanes> Team<'a, H, L> {
+    #[inline(always)]
+    pub fn new(warp: Warp<'a, H>, words: Words, barrier: u32, member: u32, members: u32) -> Self {
+        Self { own: Narrow::new(warp, 0, WARP), words, barrier, member, members, row: Cell::new(0) }
+    }
+
+    /// Waits for the team. A warp that has failed poisons the barrier, and then all end.
+    #[inline(always)]
+    pub fn wait(&self, purpose: Purpose) {
+        self.own.check_alive(purpose);
+        if L::barrier(self.barrier, self.members, false, purpose) {
+            H::exit();
+        }
+    }
+
+    /// Lets `write` fill this warp's row, and returns the rows, `TEAM_WORDS` apart, once all have.
+    #[inline(always)]
+    fn publish(&self, purpose: Purpose, write: impl FnOnce(Words)) -> Words {
+        let rows = self.words.at(self.row.replace(self.row.get() ^ WARP));
+        write(rows.at(self.member * TEAM_WORDS));
+        self.wait(purpose);
+        rows
+    }
+
+    /// This lane's scan within its warp, and a way to read each warp's total.
+    #[inline(always)]
+    fn warp_totals<T: Pod>(&self, value: T, combine: &impl Fn(T, T) -> T) -> (T, impl Fn(u32) -> T) {
+        let scanned = self.own.scan(value, combine);
+        let rows = self.publish(Purpose::Scan, |row| {
+            if L::lane() == WARP - 1 {
+                row.write(16, scanned);
+            }
+        });
+        (scanned, move |member| rows.at(member * TEAM_WORDS).read(16))
+    }
+}
+
+impl<H, L> Sealed for Team<'_, H, L> {}
+
+impl<H: Hardware, L: Lanes> Group for Team<'_, H, L> {
+    #[inline(always)]
+    fn lane(&self) -> u32 {
+        self.member * WARP + L::lane()
+    }
+
+    #[inline(always)]
+    fn size(&self) -> u32 {
+        self.members * WARP
+    }
+
+    #[inline(always)]
+    fn sync(&self) {
+        self.wait(Purpose::Sync);
+    }
+
+    #[inline(always)]
+    fn ballot(&self, vote: bool) -> Ballot {
+        let bits = L::ballot(u32::MAX, vote, Purpose::Ballot);
+        let rows = self.publish(Purpose::Ballot, |row| {
+            if L::lane() == 0 {
+                row.set(0, bits);
+            }
+        });
+        let mut ballot = Ballot { count: 0, first: None, ..Ballot::of(bits, L::lane()) };
+        for member in (0..self.members).rev() {
+            let votes = rows.get(member * TEAM_WORDS);
+            ballot.count += votes.count_ones();
+            ballot.before += if member < self.member { votes.count_ones() } else { 0 };
+            if votes != 0 {
+                ballot.first = Some(member * WARP + votes.trailing_zeros());
+            }
+        }
+        ballot
+    }
+
+    #[inline(always)]
+    fn shuffle<T: Pod>(&self, value: T, from: u32) -> T {
+        let from = from % self.size();
+        map_words(value, |_, word| {
+            self.publish(Purpose::Shuffle, |row| row.set(L::lane(), word)).get(from / WARP * TEAM_WORDS + from % WARP)
+        })
+    }
+
+    #[inline(always)]
+    fn scan<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        let (scanned, total) = self.warp_totals(value, &combine);
+        (0..self.member).rev().fold(scanned, |later, member| combine(total(member), later))
+    }
+
+    #[inline(always)]
+    fn reduce<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        let (_, total) = self.warp_totals(value, &combine);
+        (1..self.members).fold(total(0), |earlier, member| combine(earlier, total(member)))
+    }
+}

@@ -1,0 +1,366 @@
+//! Typed views of the raw memory that a launch describes. The rest of the scheduler has no `unsafe`.
+//!
+//! [`Words`] trusts its indices, which come from the layout and from counters that only the
+//! scheduler writes. Builds with debug assertions, the simulator's tests among them, check each.
+#![allow(unsafe_code)]
+
+use core::marker::PhantomData;
+use core::sync::atomic::{AtomicU32, AtomicU64};
+
+use bytemuck::Pod;
+
+use super::state::{BlockState, StackState, WarpState};
+use crate::abi::{
+    ChunkHeader, Control, Durable, INBOX_CHUNKS, Launch, Link, Region, STATION_WORKERS, Station,
+};
+use crate::hardware::Hardware;
+use crate::layout::{Shape, StackLayout, TEAM_WORDS};
+use crate::{Buffer, Cells, Input};
+
+/// Words that the caller has to itself, or only reads.
+#[derive(Clone, Copy)]
+pub struct Words {
+    start: *mut u32,
+    #[cfg(debug_assertions)]
+    len: u32,
+}
+
+#[repr(C, align(16))]
+struct Aligned16<T>(T);
+#[repr(C, align(8))]
+struct Aligned8<T>(T);
+#[repr(C, align(4))]
+struct Aligned4<T>(T);
+
+impl Words {
+    #[inline(always)]
+    fn new(start: *mut u8, _bytes: u32) -> Self {
+        Self {
+            start: start.cast(),
+            #[cfg(debug_assertions)]
+            len: _bytes / 4,
+        }
+    }
+
+    /// The words from `index` on.
+    #[inline(always)]
+    pub fn at(self, index: u32) -> Self {
+        Self {
+            start: self.start.wrapping_add(index as usize),
+            #[cfg(debug_assertions)]
+            len: self.len.checked_sub(index).expect("the scheduler stays within its memory"),
+        }
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> u64 {
+        self.start.expose_provenance() as u64
+    }
+
+    #[inline(always)]
+    fn check<T>(self, _align: u32) {
+        #[cfg(debug_assertions)]
+        assert!(
+            size_of::<T>() <= self.len as usize * 4
+                && self.start.addr().is_multiple_of(align_of::<T>().max(_align as usize)),
+            "the scheduler stays within its memory"
+        );
+    }
+
+    /// Reads a value that is aligned to `align` bytes, with loads that wide.
+    #[inline(always)]
+    pub fn read<T: Pod>(self, align: u32) -> T {
+        self.check::<T>(align);
+        // SAFETY: see the module's note. Any bytes make a valid `T`.
+        unsafe {
+            match align {
+                16 => (*self.start.cast::<Aligned16<T>>()).0,
+                8 => (*self.start.cast::<Aligned8<T>>()).0,
+                _ => (*self.start.cast::<Aligned4<T>>()).0,
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn write<T: Pod>(self, align: u32, value: T) {
+        self.check::<T>(align);
+        // SAFETY: see the module's note.
+        unsafe {
+            match align {
+                16 => (*self.start.cast::<Aligned16<T>>()).0 = value,
+                8 => (*self.start.cast::<Aligned8<T>>()).0 = value,
+                _ => (*self.start.cast::<Aligned4<T>>()).0 = value,
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: u32) -> u32 {
+        self.at(index).read(4)
+    }
+
+    #[inline(always)]
+    pub fn set(self, index: u32, value: u32) {
+        self.at(index).write(4, value);
+    }
+}
+
+/// A worker's view of the launch: two pointers, so that it is passed in registers.
+pub struct Warp<'a, H> {
+    block: *mut u8,
+    own: *mut u8,
+    launch: PhantomData<(&'a Launch, H)>,
+}
+
+impl<H> Clone for Warp<'_, H> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<H> Copy for Warp<'_, H> {}
+
+#[inline(always)]
+fn pointer<T>(address: u64) -> *mut T {
+    core::ptr::with_exposed_provenance_mut(address as usize)
+}
+
+/// Fills the header of a block's shared memory, and clears its warps' states. Each of the
+/// block's `threads` calls it, and then waits for the others.
+///
+/// # Safety
+/// `shared` has `launch.block.shared_bytes` bytes, aligned to 16, that nothing else uses.
+#[inline(always)]
+pub unsafe fn prepare_block(shared: *mut u8, launch: &Launch, stacks: &[StackLayout], thread: u32, lanes: u32) {
+    let layout = &launch.block;
+    let own = Words::new(shared, layout.shared_bytes).at((layout.header_bytes + thread / lanes * layout.warp_bytes) / 4);
+    for word in (thread % lanes..layout.frame_cache_offset / 4).step_by(lanes as usize) {
+        own.set(word, 0);
+    }
+    if thread == 0 {
+        // SAFETY: the header has room for the state and the layouts, and only this thread writes it.
+        unsafe {
+            let state = shared.cast::<BlockState>();
+            state.write(BlockState { launch: *launch, claims: AtomicU64::new(0) });
+            for (id, stack) in stacks.iter().enumerate() {
+                state.add(1).cast::<StackLayout>().add(id).write(*stack);
+            }
+        }
+    }
+}
+
+impl<'a, H: Hardware> Warp<'a, H> {
+    /// The warp at `place` in its block.
+    ///
+    /// # Safety
+    /// `shared` went through [`prepare_block`] with `launch`. It and all the memory that `launch`
+    /// describes are as the `abi` module says, and stay so for `'a`.
+    #[inline(always)]
+    pub unsafe fn new(shared: *mut u8, launch: &Launch, place: u32) -> Self {
+        let own = shared.wrapping_add((launch.block.header_bytes + place * launch.block.warp_bytes) as usize);
+        Self { block: shared, own, launch: PhantomData }
+    }
+
+    /// A reference into memory that [`new`](Self::new)'s caller vouched for.
+    #[inline(always)]
+    fn view<T>(start: *mut u8, index: u32) -> &'a T {
+        // SAFETY: each caller below names the type and the count that the `abi` or `state` module
+        // gives that memory. What may change in it is inside cells and atomics.
+        unsafe { &*start.cast::<T>().add(index as usize) }
+    }
+
+    /// Another warp of the block.
+    #[inline(always)]
+    pub fn peer(self, place: u32) -> Self {
+        debug_assert!(place < self.launch().block.warps);
+        // SAFETY: the same block, under the same promise.
+        unsafe { Self::new(self.block, self.launch(), place) }
+    }
+
+    #[inline(always)]
+    pub fn block(self) -> &'a BlockState {
+        Self::view(self.block, 0)
+    }
+
+    #[inline(always)]
+    pub fn launch(self) -> &'a Launch {
+        &self.block().launch
+    }
+
+    #[inline(always)]
+    pub fn state(self) -> &'a WarpState {
+        Self::view(self.own, 0)
+    }
+
+    #[inline(always)]
+    pub fn stack_layout(self, id: u32) -> &'a StackLayout {
+        debug_assert!(id < self.launch().block.procedures);
+        Self::view(self.block.wrapping_add(size_of::<BlockState>()), id)
+    }
+
+    #[inline(always)]
+    pub fn stack_state(self, id: u32) -> &'a StackState {
+        debug_assert!(id < self.launch().block.procedures);
+        Self::view(self.own.wrapping_add(size_of::<WarpState>()), id)
+    }
+
+    /// A stack's slots. Where `deep` is a constant, the compiler knows which memory they are in.
+    #[inline(always)]
+    pub fn slots(self, layout: &StackLayout, deep: bool) -> Words {
+        let launch = self.launch();
+        let start = if deep {
+            pointer(launch.deep_stacks + u64::from(self.state().worker.get()) * u64::from(launch.block.deep_bytes))
+        } else {
+            self.own
+        };
+        Words::new(start.wrapping_add(layout.offset as usize), layout.bytes(H::LANES))
+    }
+
+    /// A slot that a warp of this one's team offered by its address.
+    #[inline(always)]
+    pub fn offered_slot(self, address: u64, layout: &StackLayout) -> Words {
+        Words::new(pointer(address), layout.slot_words * 4)
+    }
+
+    #[inline(always)]
+    pub fn frame_cache(self, launch: &Launch) -> Words {
+        Words::new(self.own.wrapping_add(launch.block.frame_cache_offset as usize), launch.block.frame_cache_len * 4)
+    }
+
+    /// The words for team operations of `warps` warps, from the one at `place` on.
+    #[inline(always)]
+    pub fn team_words(self, launch: &Launch, place: u32, warps: u32) -> Words {
+        let offset = launch.block.team_offset + place * TEAM_WORDS * 4;
+        Words::new(self.block.wrapping_add(offset as usize), warps * TEAM_WORDS * 4)
+    }
+
+    /// The scratch of the `seat`th task that runs from the warp at `place` on.
+    #[inline(always)]
+    pub fn scratch<T: Pod>(self, launch: &Launch, shape: &Shape, layout: &StackLayout, place: u32, seat: u32) -> Cells<'a, T> {
+        let alternating = H::LANES > 1 && matches!(shape.width(), Some(1));
+        let (apart, stride) = if alternating { (size_of::<T>() as u32, layout.batch) } else { (layout.scratch_bytes, 1) };
+        let offset = launch.block.scratch_offset + place * launch.block.scratch_bytes + seat * apart;
+        let len = shape.scratch_len.unwrap_or(layout.scratch_len as usize);
+        debug_assert!(len == 0 || seat < layout.batch && offset < launch.block.shared_bytes);
+        // SAFETY: the layout gives each running task that many cells, and a warp's are aligned to 16.
+        unsafe { Cells::from_raw(self.block.wrapping_add(offset as usize).cast(), len, H::PREEMPT).strided(stride) }
+    }
+
+    #[inline(always)]
+    pub fn control(self) -> &'a Control {
+        Self::view(pointer(self.launch().control), 0)
+    }
+
+    #[inline(always)]
+    pub fn durable(self) -> &'a Durable {
+        Self::view(pointer(self.launch().durable), 0)
+    }
+
+    #[inline(always)]
+    pub fn link(self) -> &'a Link {
+        Self::view(pointer(self.launch().link), 0)
+    }
+
+    #[inline(always)]
+    pub fn stations(self) -> &'a [Station] {
+        let launch = self.launch();
+        // SAFETY: there is a station for every 64 workers.
+        unsafe { core::slice::from_raw_parts(pointer(launch.stations), launch.workers.div_ceil(STATION_WORKERS) as usize) }
+    }
+
+    /// This worker's station.
+    #[inline(always)]
+    pub fn home(self) -> &'a Station {
+        Self::view(pointer(self.launch().stations), self.state().worker.get() / STATION_WORKERS)
+    }
+
+    #[inline(always)]
+    pub fn mailboxes(self) -> &'a [AtomicU64] {
+        // SAFETY: there is a mailbox for every worker.
+        unsafe { core::slice::from_raw_parts(pointer(self.launch().mailboxes), self.launch().workers as usize) }
+    }
+
+    #[inline(always)]
+    pub fn report(self, number: u32) -> Words {
+        let launch = self.launch();
+        debug_assert!(number < launch.workers);
+        let bytes = launch.block.report_bytes;
+        Words::new(pointer(launch.reports + u64::from(number) * u64::from(bytes)), bytes)
+    }
+
+    #[inline(always)]
+    fn chunk_at(self, base: u64, index: u32) -> (&'a ChunkHeader, Words) {
+        let (bytes, header) = (self.launch().block.chunk_bytes, size_of::<ChunkHeader>());
+        let start = pointer::<u8>(base.wrapping_add(u64::from(index) * u64::from(bytes)));
+        (Self::view(start, 0), Words::new(start.wrapping_add(header), bytes - header as u32))
+    }
+
+    /// A chunk of the pool: its header and its slots.
+    #[inline(always)]
+    pub fn chunk(self, id: u32) -> (&'a ChunkHeader, Words) {
+        debug_assert!((1..=self.launch().pool.last).contains(&id));
+        self.chunk_at(self.launch().pool.address, id)
+    }
+
+    /// The `number`th chunk that the host has sent.
+    #[inline(always)]
+    pub fn inbox_chunk(self, number: u64) -> (&'a ChunkHeader, Words) {
+        self.chunk_at(self.launch().inbox, (number % INBOX_CHUNKS as u64) as u32)
+    }
+
+    /// The stamp and the value of the `number`th output.
+    #[inline(always)]
+    pub fn output<T: Pod>(self, number: u64) -> (&'a AtomicU64, Cells<'a, T>) {
+        let launch = self.launch();
+        let slot = number as u32 & (launch.output_slots - 1);
+        // SAFETY: there are `output_slots` values of the graph's output type.
+        let value = unsafe { Cells::from_raw(pointer::<T>(launch.output_values).add(slot as usize), 1, None) };
+        (Self::view(pointer(launch.output_stamps), slot), value)
+    }
+
+    /// All frames, from the unused frame 0 on. Replies come from payloads, so these are checked.
+    #[inline(always)]
+    pub fn frames(self, launch: &Launch, frame_words: u32) -> Cells<'a, u32> {
+        let words = (launch.frames.last as usize + 1) * frame_words as usize;
+        // SAFETY: the host allocates the frames from 0 to `last`.
+        unsafe { Cells::from_raw(pointer(launch.frames.address), words, H::PREEMPT) }
+    }
+
+    /// The counter at `word` of the frames.
+    #[inline(always)]
+    pub fn frame_counter(self, launch: &Launch, frame_words: u32, word: u32) -> &'a AtomicU32 {
+        assert!((word as usize) < self.frames(launch, frame_words).len(), "this reply belongs to no join");
+        Self::view(pointer(launch.frames.address), word)
+    }
+
+    /// The first word of a free frame, if there is such a frame.
+    #[inline(always)]
+    pub fn frame_link(self, frame_words: u32, frame: u32) -> Option<&'a AtomicU64> {
+        let frames = &self.launch().frames;
+        (frame <= frames.last).then(|| Self::view(pointer(frames.address), frame * (frame_words / 2)))
+    }
+
+    /// The first word of the heap's `unit`th 16 bytes, counted from 1, if there are that many.
+    #[inline(always)]
+    pub fn heap_link(self, unit: u32) -> Option<&'a AtomicU64> {
+        let launch = self.launch();
+        let offset = u64::from(unit.wrapping_sub(1)) * 16;
+        (offset < launch.heap.bytes).then(|| Self::view(pointer(launch.buffers.address + launch.heap.address + offset), 0))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn input<T: Pod>(self, inputs: &Region, input: Input<T>) -> &'a [T] {
+        assert!(input.fits(inputs.bytes), "this `Input` does not belong to the runtime");
+        // SAFETY: it is aligned and within the inputs, which nothing writes while a kernel runs.
+        unsafe { core::slice::from_raw_parts(pointer(inputs.address + input.offset()), input.len()) }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub fn buffer<T: Pod>(self, buffers: &Region, buffer: Buffer<T>) -> Cells<'a, T> {
+        assert!(buffer.fits(buffers.bytes), "this `Buffer` does not belong to the runtime");
+        // SAFETY: it is aligned and within the buffers, which are only ever reached as cells.
+        unsafe { Cells::from_raw(pointer(buffers.address + buffer.offset()), buffer.len(), H::PREEMPT) }
+    }
+}

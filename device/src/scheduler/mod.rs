@@ -1,0 +1,30 @@
+//! The persistent scheduler. The GPU, the simulator and the CPU all run this code.
+//!
+//! A worker is a warp, or on the CPU a thread. It keeps a [stack](stack) for each procedure, and
+//! runs them in [bursts](burst). Between bursts it [looks round](look), and [gives](gift) work to
+//! idle workers through the [exchange], which also detects the end.
+
+mod burst;
+mod context;
+pub mod exchange;
+mod frames;
+mod free_list;
+mod gift;
+mod group;
+mod heap;
+mod host;
+mod look;
+mod memory;
+mod overflow;
+mod pace;
+mod pool;
+mod priority;
+mod stack;
+pub(crate) mod state;
+mod team;
+mod warp;
+mod window;
+mod worker;
+
+pub use memory::{Warp, prepare_block};
+pub use worker::work;

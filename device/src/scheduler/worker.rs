@@ -1,0 +1,291 @@
+//! A worker's life: choose a procedure, run a burst of it, look round, and at last report.
+
+use core::cell::Cell;
+
+use super::burst::Burst;
+use super::frames::Frames;
+use super::group::Narrow;
+use super::look::Next;
+use super::memory::Warp;
+use super::overflow::{Log, relieve, settle};
+use super::pace::{EAGER_TICKS, FAIR_TURNS};
+use super::priority::sort;
+use super::stack::{Stack, park};
+use super::team::{Attend, Summons};
+use crate::abi::{Fault, Launch, NO_PROCEDURE, Report, cause};
+use crate::hardware::Hardware;
+use crate::layout::{Shape, StackLayout};
+use crate::list::List;
+use crate::{Graph, Group, Lists, Procedure, Totals};
+
+/// One lane's state. On the GPU all of it is in registers, or in the kernel's arguments.
+pub struct Worker<'a, G: Graph, H> {
+    pub warp: Warp<'a, H>,
+    pub launch: &'a Launch,
+    layouts: &'a [StackLayout],
+    pub env: &'a G::Env,
+    pub place: u32,
+    pub totals: Cell<G::Totals>,
+    pub frames: Frames,
+    pub log: Cell<Log>,
+    /// This lane left something that the warp must see to after the step.
+    pub unsettled: Cell<bool>,
+    /// Steps and tasks of the whole warp since it last looked round.
+    pub steps: Cell<u32>,
+    pub tasks: Cell<u32>,
+}
+
+/// Runs one lane of the warp at `place` in the block `block`, until the launch ends.
+#[inline(always)]
+pub fn work<'a, G: Graph, H: Hardware>(
+    warp: Warp<'a, H>,
+    launch: &'a Launch,
+    layouts: &'a [StackLayout],
+    env: &'a G::Env,
+    block: u32,
+    place: u32,
+) {
+    warp.lead(|| {
+        let (state, number) = (warp.state(), block * launch.block.warps + place);
+        state.worker.set(number);
+        state.place.set(place);
+        state.active.set(u32::MAX);
+        state.running.set(NO_PROCEDURE as u32);
+        state.patience.set(EAGER_TICKS);
+        state.station.set(warp.station_after(number, 0));
+    });
+    if launch.fingerprint != const { G::OUTLINE.fingerprint() } {
+        warp.run_out(Fault::Mismatch);
+    }
+    let worker = Worker::<G, H> {
+        warp,
+        launch,
+        layouts,
+        env,
+        place,
+        totals: Cell::new(Totals::EMPTY),
+        frames: Frames::default(),
+        log: Cell::default(),
+        unsettled: Cell::new(false),
+        steps: Cell::new(0),
+        tasks: Cell::new(0),
+    };
+    worker.run();
+    worker.finish();
+}
+
+impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
+    pub const COUNT: u32 = G::OUTLINE.shapes.len() as u32;
+    pub const TEAMS: bool = H::LANES > 1 && G::OUTLINE.has_teams();
+
+    /// A procedure's shape and stack, and whether that is in global memory.
+    #[inline(always)]
+    pub fn describe<P: Procedure>(&self) -> (&'static Shape, &'a StackLayout, bool)
+    where
+        G: Lists<P>,
+    {
+        (const { &G::OUTLINE.shapes[G::ID as usize] }, &self.layouts[G::ID as usize], const { G::OUTLINE.deep() >> G::ID & 1 != 0 })
+    }
+
+    #[inline(always)]
+    pub fn phase(&self) -> u64 {
+        if const { G::OUTLINE.phases.is_empty() } { 0 } else { self.launch.first_phase + self.warp.state().standing.phase.get() }
+    }
+
+    /// From any lane: ends the burst if this lane may have asked for a stop.
+    #[inline(always)]
+    pub fn heed_alarm(&self) {
+        if self.warp.state().alarm.get() != 0 {
+            self.unsettled.set(true);
+        }
+    }
+
+    #[inline(always)]
+    pub fn begin(&self, id: u32) {
+        if H::lane() == 0 {
+            self.warp.announce(id);
+        }
+        self.warp.sync();
+    }
+
+    #[inline(always)]
+    pub fn count_step(&self, tasks: u32) {
+        self.steps.set(self.steps.get() + 1);
+        self.tasks.set(self.tasks.get() + tasks);
+    }
+
+    #[inline(always)]
+    fn run(&self) {
+        let (warp, state) = (self.warp, self.warp.state());
+        let (mut last, mut turn, mut unsettled) = (0, 0u32, false);
+        let (mut gathering, mut stopping) = (Summons(0), false);
+        loop {
+            let mut summons = Summons(0);
+            if Self::TEAMS {
+                summons = Summons(warp.lead(|| if stopping { warp.retire() } else { self.gather(gathering) }));
+                stopping |= summons.0 == u32::MAX;
+            }
+            if Self::TEAMS && summons.0 != 0 {
+                if summons.0 == u32::MAX {
+                    continue;
+                }
+                G::Procedures::visit(summons.procedure(), Attend(self, summons));
+                gathering = if summons == gathering { Summons(0) } else { gathering };
+            } else if stopping {
+                return;
+            } else if let Some(id) = self.choose(last, turn) {
+                if core::mem::take(&mut unsettled) {
+                    relieve(warp, if id == last { u32::MAX } else { id });
+                }
+                (last, turn) = (id, turn.wrapping_add(1));
+                if Self::TEAMS && warp.stack_layout(id).threads > H::LANES {
+                    gathering = Summons::around(warp, id);
+                    continue;
+                }
+                self.begin(id);
+                G::Procedures::visit(id, Burst(self));
+                unsettled = warp.any(self.unsettled.replace(false));
+                if unsettled {
+                    settle(warp, self.log.take());
+                }
+                self.log.take();
+            } else {
+                self.note_tasks();
+                stopping = warp.find_work() == Next::Stop;
+                continue;
+            }
+            warp.check_alive();
+            if warp.any(state.alarm.get() != 0 || H::clock().wrapping_sub(state.looked.get()) >= state.patience.get()) {
+                match warp.look_round(self.steps.take(), self.tasks.take()) {
+                    Next::Work => {}
+                    Next::Report => self.report(),
+                    Next::Stop => stopping = true,
+                }
+            }
+        }
+    }
+
+    /// From the first lane: the team that wants this warp. If the warp is `gathering` one itself,
+    /// it waits until there is one, or gives `u32::MAX` because the launch is ending.
+    #[inline(always)]
+    fn gather(&self, gathering: Summons) -> u32 {
+        let (warp, mut attempt) = (self.warp, 0u32);
+        while gathering.0 != 0 && warp.summons() == 0 && !warp.convene(gathering) {
+            if warp.exchange().causes() != 0 {
+                return u32::MAX;
+            }
+            H::sleep(attempt);
+            attempt = attempt.saturating_add(1);
+        }
+        warp.summons()
+    }
+
+    /// The stack of the procedure `id`, if it may run now and has tasks.
+    #[inline(always)]
+    fn runnable(&self, id: u32) -> Option<Stack<'a, H>> {
+        let stack = Stack { warp: self.warp, id };
+        let active = const { G::OUTLINE.phases.is_empty() } || self.warp.state().active.get() >> id & 1 != 0;
+        (active && !stack.is_empty()).then_some(stack)
+    }
+
+    /// Whether any procedure but `id` has tasks to run.
+    #[inline(always)]
+    pub fn others_wait(&self, id: u32) -> bool {
+        Self::COUNT > 1 && self.warp.any((0..Self::COUNT).any(|other| other != id && self.runnable(other).is_some()))
+    }
+
+    /// Whether another procedure would fill its batch better than `id` does with `tasks` tasks.
+    #[inline(always)]
+    pub fn has_fuller(&self, id: u32, tasks: u32) -> bool {
+        let fuller = |other: Stack<'_, H>| {
+            let layout = other.layout();
+            other.has_chunks()
+                || layout.is(StackLayout::RANGE)
+                || other.top() * self.warp.stack_layout(id).batch > tasks * layout.batch
+        };
+        Self::COUNT > 1 && self.warp.any((0..Self::COUNT).any(|other| other != id && self.runnable(other).is_some_and(fuller)))
+    }
+
+    /// The procedure to run next. Priority decides first; then a crowded stack wins, then the
+    /// fullest batch, then a continuation, since that frees a frame. Ties go round.
+    #[inline(always)]
+    fn choose(&self, last: u32, turn: u32) -> Option<u32> {
+        if Self::COUNT == 1 {
+            return self.runnable(0).map(|_| 0);
+        }
+        let fair = turn.is_multiple_of(FAIR_TURNS);
+        let first = if fair { turn / FAIR_TURNS } else { last + 1 } % Self::COUNT;
+        let (mut chosen, mut best) = (None, 0);
+        for id in 0..Self::COUNT {
+            let Some(stack) = self.runnable(id) else { continue };
+            let (layout, mut urgency) = (stack.layout(), u32::MAX);
+            if const { G::OUTLINE.has_priorities() } && layout.is(StackLayout::PRIORITY) {
+                sort(self.warp, id);
+                urgency = !stack.best_key();
+            }
+            let fill = if stack.has_chunks() || layout.is(StackLayout::RANGE) { 32 } else { (stack.top() * layout.threads).min(32) };
+            let merit = u32::from(stack.top() >= layout.crowded) << 7 | fill << 1 | u32::from(layout.is(StackLayout::CONTINUATION));
+            let soon = if id >= first { Self::COUNT + first - id } else { first - id };
+            let score = u64::from(urgency) << 32 | u64::from(if fair { 0 } else { merit } << 8 | soon);
+            if score > best {
+                (chosen, best) = (Some(id), score);
+            }
+        }
+        self.warp.sync();
+        chosen
+    }
+
+    /// Moves the count of tasks from its register to the warp's state.
+    #[inline(always)]
+    fn note_tasks(&self) {
+        let (state, tasks) = (self.warp.state(), self.tasks.take());
+        self.steps.set(0);
+        if H::lane() == 0 {
+            state.tasks.set(state.tasks.get() + u64::from(tasks));
+        }
+    }
+
+    /// Writes this worker's report.
+    #[inline(always)]
+    fn report(&self) {
+        let (warp, state) = (self.warp, self.warp.state());
+        let Some(number) = state.report.get().checked_sub(1) else { return };
+        let totals = Narrow::whole(warp).reduce(self.totals.get(), Totals::merge);
+        let open = if Self::FRAME_WORDS == 0 { 0 } else { Narrow::whole(warp).reduce(self.frames.open.get(), u32::wrapping_add) };
+        warp.lead(|| {
+            warp.report(number).at(G::OUTLINE.report_totals_offset() / 4).write(16, totals);
+            write_report(warp, open);
+        });
+    }
+
+    #[inline(always)]
+    fn finish(&self) {
+        let warp = self.warp;
+        self.note_tasks();
+        if warp.lead(|| warp.exchange().causes()) & cause::FINAL == 0 {
+            park(warp);
+            self.return_frames();
+        }
+        self.begin(NO_PROCEDURE as u32);
+        self.report();
+    }
+}
+
+#[inline(never)]
+fn write_report<H: Hardware>(warp: Warp<'_, H>, open_joins: u32) {
+    let state = warp.state();
+    let words = warp.report(state.report.get() - 1);
+    let report = Report {
+        procedure: i64::from(state.running.get() as i32) as u64,
+        worker: u64::from(state.worker.get()),
+        tasks: state.tasks.get(),
+        hand_overs: state.hand_overs.get(),
+        spills: state.spills.get(),
+        open_joins,
+        written: 1,
+    };
+    words.write(16, report);
+    for id in 0..warp.launch().block.procedures {
+        words.at(size_of::<Report>() as u32 / 4 + 2 * id).write(8, Stack { warp, id }.backlog());
+    }
+}

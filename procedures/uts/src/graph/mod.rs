@@ -1,0 +1,131 @@
+//! The search: each task hashes one node, and leaves its children and its later siblings.
+
+pub mod sha1;
+
+use bytemuck::{Pod, Zeroable};
+use swingletree::{Graph, Input, Procedure, Task, Totals, graph};
+
+/// A geometric tree's nodes have at most this many children.
+pub const MOST_CHILDREN: usize = 100;
+
+/// How many children a node has, given its 31 random bits.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Rule {
+    /// Geometric: the least value with 0, 1, 2 and so on children.
+    pub starts: Input<Starts>,
+    /// Geometric: about how many children each halving of `1 - u` adds.
+    pub per_halving: f32,
+    /// Geometric: nodes at this depth have no children.
+    pub depth: u32,
+    /// Binomial: a node has `children` children if its value is below `odds`.
+    pub odds: u32,
+    pub children: u32,
+}
+
+pub type Starts = [u32; MOST_CHILDREN + 1];
+
+#[inline(always)]
+pub fn random(state: &[u32; 5]) -> u32 {
+    state[4] & 0x7fff_ffff
+}
+
+/// The children of a geometric node that is above the last level.
+#[inline(always)]
+pub fn geometric(starts: &Starts, per_halving: f32, random: u32) -> u32 {
+    // A float's bits are a rough logarithm. The table makes the guess exact.
+    let halvings = ((1u32 << 31) as f32).to_bits() - (((1 << 31) - random) as f32).to_bits();
+    let mut count = ((halvings as f32 / (1 << 23) as f32 * per_halving) as u32).min(MOST_CHILDREN as u32) as usize;
+    while count > 0 && random < starts[count] {
+        count -= 1;
+    }
+    while count < MOST_CHILDREN && random >= starts[count + 1] {
+        count += 1;
+    }
+    count as u32
+}
+
+/// The children `first..end` of a node, which are not hashed yet.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Siblings {
+    pub parent: [u32; 5],
+    pub first: u32,
+    pub end: u32,
+    pub depth: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Census {
+    pub nodes: u64,
+    pub leaves: u64,
+    pub depth: u32,
+    pub unused: u32,
+}
+
+impl Totals for Census {
+    const EMPTY: Self = Self { nodes: 0, leaves: 0, depth: 0, unused: 0 };
+
+    fn merge(self, other: Self) -> Self {
+        Self { nodes: self.nodes + other.nodes, leaves: self.leaves + other.leaves, depth: self.depth.max(other.depth), unused: 0 }
+    }
+}
+
+impl Siblings {
+    /// Counts the first of them, whose state is `state`, and returns its children.
+    #[inline(always)]
+    fn count_first<P: Procedure<Graph: Graph<Totals = Census>>>(&self, state: [u32; 5], children: u32, task: &impl Task<P>) -> Self {
+        task.accumulate(Census { nodes: 1, leaves: u64::from(children == 0), depth: self.depth, unused: 0 });
+        Self { parent: state, first: 0, end: children, depth: self.depth + 1 }
+    }
+}
+
+/// A node of a geometric tree. These trees are wide, so it leaves a first child and the rest.
+pub struct Geometric;
+
+impl Procedure for Geometric {
+    type Graph = GeometricTree;
+    type Payload = Siblings;
+    type Scratch = ();
+
+    fn run(siblings: Siblings, task: &impl Task<Self>) {
+        let (rule, state) = (task.env(), sha1::child(siblings.parent, siblings.first));
+        let is_inner = siblings.depth < rule.depth;
+        let count = if is_inner { geometric(&task.read(rule.starts)[0], rule.per_halving, random(&state)) } else { 0 };
+        let children = siblings.count_first(state, count, task);
+        if count != 0 {
+            task.spawn::<Self>(children);
+        }
+        if siblings.first + 1 < siblings.end {
+            task.spawn::<Self>(Siblings { first: siblings.first + 1, ..siblings });
+        }
+    }
+}
+
+/// A node of a binomial tree. Such a tree takes as long as its longest path, so a late sibling
+/// must not wait for the earlier ones: both its children and its later siblings are halved.
+pub struct Binomial;
+
+impl Procedure for Binomial {
+    type Graph = BinomialTree;
+    type Payload = Siblings;
+    type Scratch = ();
+
+    fn run(siblings: Siblings, task: &impl Task<Self>) {
+        let (rule, state) = (task.env(), sha1::child(siblings.parent, siblings.first));
+        let count = if random(&state) < rule.odds { rule.children } else { 0 };
+        for part in [siblings.count_first(state, count, task), Siblings { first: siblings.first + 1, ..siblings }] {
+            let middle = part.first + (part.end - part.first) / 2;
+            if middle < part.end {
+                task.spawn::<Self>(Siblings { first: middle, ..part });
+            }
+            if part.first < middle {
+                task.spawn::<Self>(Siblings { end: middle, ..part });
+            }
+        }
+    }
+}
+
+graph! { pub GeometricTree { env: Rule, totals: Census, procedures: [Geometric] } }
+graph! { pub BinomialTree { env: Rule, totals: Census, procedures: [Binomial] } }

@@ -1,0 +1,67 @@
+//! What can go wrong.
+
+use bytesize::ByteSize;
+
+/// The result of anything that a [`Runtime`](crate::Runtime) does.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a runtime could not start, or a job could not finish. The runtime can run another job
+/// after any of these but [`Cuda`](Self::Cuda).
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum Error {
+    #[error("this build has no GPU back end; build it with `--features cuda`, or choose the `cpu` back end")]
+    CudaNotBuilt,
+
+    #[error("no usable GPU: {reason}")]
+    NoGpu { reason: String },
+
+    #[error("there is no GPU {index}; this machine has {count}, numbered from 0")]
+    NoSuchDevice { index: u32, count: u32 },
+
+    #[error("the graph `{graph}` has no GPU kernel; name its module in `build.rs` with `swingletree_builder::Kernels`")]
+    NoKernel { graph: &'static str },
+
+    #[error("the kernel of `{graph}` was built from other sizes than the host's; no type in a graph may depend on `cfg`")]
+    KernelMismatch { graph: &'static str },
+
+    #[error("the CUDA driver failed to {action}: {reason}")]
+    Cuda { action: &'static str, reason: String },
+
+    #[error("`{procedure}` panicked at {file}:{line}{}{message}", if message.is_empty() { "" } else { ": " })]
+    Panic { procedure: &'static str, file: String, line: u32, message: String },
+
+    #[error("the threads of `{procedure}` disagree about a group operation: {detail}")]
+    Diverged { procedure: &'static str, detail: String },
+
+    #[error("the simulation with seed {seed} can make no progress: {detail}")]
+    Hang { seed: u64, detail: String },
+
+    #[error("`{procedure}` needs {scratch} of scratch, which does not fit in the {available} of shared memory that a block has on this device")]
+    ScratchTooLarge { procedure: &'static str, scratch: ByteSize, available: ByteSize },
+
+    #[error("{needed} for {purpose} would pass the memory limit of {limit}; raise `--memory` (`Options::memory`)")]
+    OutOfMemory { purpose: &'static str, needed: ByteSize, limit: ByteSize },
+
+    #[error("the device has no room for {needed} more; free some of its memory, or lower `--memory` (`Options::memory`)")]
+    Allocation { needed: ByteSize },
+
+    #[error("one step of `{procedure}` spawned more than the {pool} of the task pool could take; raise `--memory` (`Options::memory`, `Options::pool`), or use `spawn_range`")]
+    PoolFull { procedure: &'static str, pool: ByteSize },
+
+    #[error("{waiting} tasks of `{procedure}` overflow the host's limit of {limit}; raise `--host-memory` (`Options::host_memory`), or run that procedure newest-first")]
+    Backlog { procedure: &'static str, waiting: u64, limit: ByteSize },
+
+    #[error("`{procedure}` found no room in the {frames} for waiting joins; raise `--memory` (`Options::memory`)")]
+    TooManyJoins { procedure: &'static str, frames: ByteSize },
+
+    #[error("`{procedure}` found the heap of {heap} full; give the job more with `Job::heap`")]
+    HeapFull { procedure: &'static str, heap: ByteSize },
+
+    #[error("the job ran out of tasks while {count} joins still waited; every `Reply` must be answered")]
+    UnansweredJoins { count: u64 },
+
+    #[error("this job has failed or was cancelled, so it cannot go on")]
+    JobOver,
+}

@@ -1,0 +1,174 @@
+//! The CPU: each thread is a worker of one lane.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, LazyLock};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use bytesize::ByteSize;
+use swingletree_device::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
+use swingletree_device::layout::{Layout, Target};
+
+use super::fibers::{Fiber, Fibers, Request};
+use super::rendezvous::Rendezvous;
+use super::{Device, Executor, Grid, Program, lane, physical_memory};
+use crate::{Backend, Error, Result};
+
+const STACK_BYTES: usize = 16 << 20;
+
+pub struct Cpu {
+    device: Device,
+    threads: u32,
+    /// The workers of the running launch, and a channel that closes when all have ended.
+    running: Option<(Vec<JoinHandle<()>>, Receiver<()>)>,
+}
+
+impl Cpu {
+    pub fn new(threads: Option<u32>) -> Self {
+        let threads = threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, |cores| cores.get() as u32)).max(1);
+        let name = format!("CPU, {threads} thread{}", if threads == 1 { "" } else { "s" });
+        let device = Device { backend: Backend::Cpu, name, target: Target::CPU, memory: physical_memory() / 2, watchdog: false };
+        Self { device, threads, running: None }
+    }
+}
+
+impl Executor for Cpu {
+    fn device(&self) -> &Device {
+        &self.device
+    }
+
+    fn load(&mut self, _: &Program, _: &Layout) -> Result<u32> {
+        Ok(self.threads)
+    }
+
+    unsafe fn launch(&mut self, grid: Grid) -> Result<()> {
+        let blocks = (0..grid.blocks).map(|_| lane::new_block(&grid, 1)).collect::<Result<Vec<_>>>()?;
+        let (grid, (alive, ended)) = (Arc::new(grid), mpsc::channel());
+        let spawn = |(block, shared): (u32, super::Allocation)| {
+            let (grid, alive) = (Arc::clone(&grid), alive.clone());
+            thread::Builder::new().name(format!("swingletree-{block}")).stack_size(STACK_BYTES).spawn(move || {
+                // SAFETY: the caller's promise holds until `wait` has joined this thread.
+                lane::quietly(|| unsafe { (grid.program.on_cpu)(&grid, shared.host_range(0, 0), block, 0) });
+                drop(alive);
+            })
+        };
+        // A worker that never starts holds no task, so the others finish without it.
+        let workers: Vec<_> = (0..).zip(blocks).map(spawn).map_while(std::io::Result::ok).collect();
+        if workers.is_empty() {
+            return Err(Error::Allocation { needed: ByteSize(STACK_BYTES as u64) });
+        }
+        self.running = Some((workers, ended));
+        Ok(())
+    }
+
+    fn wait(&mut self, patience: Duration) -> Result<bool> {
+        let has_ended = |(_, ended): &mut (_, Receiver<()>)| ended.recv_timeout(patience) != Err(RecvTimeoutError::Timeout);
+        for worker in self.running.take_if(has_ended).into_iter().flat_map(|(workers, _)| workers) {
+            worker.join().expect("a lane catches its panics");
+        }
+        Ok(self.running.is_none())
+    }
+}
+
+/// A CPU thread, as the scheduler sees it.
+pub struct Thread;
+
+impl Atomics for Thread {
+    #[inline(always)]
+    fn load(cell: &AtomicU64, order: Ordering, _: Scope) -> u64 {
+        cell.load(order)
+    }
+
+    #[inline(always)]
+    fn store(cell: &AtomicU64, value: u64, order: Ordering, _: Scope) {
+        cell.store(value, order);
+    }
+
+    #[inline(always)]
+    fn update(cell: &AtomicU64, update: Update, order: Ordering, _: Scope) -> u64 {
+        lane::update(cell, update, order)
+    }
+
+    #[inline(always)]
+    fn release() {
+        fence(Ordering::Release);
+    }
+
+    fn sleep(attempt: u32) {
+        match attempt {
+            ..200 => std::hint::spin_loop(),
+            200..600 => thread::yield_now(),
+            _ => thread::sleep(Duration::from_micros(u64::from(attempt - 600).min(500))),
+        }
+    }
+}
+
+impl Lanes for Thread {
+    #[inline(always)]
+    fn lane() -> u32 {
+        0
+    }
+
+    #[inline(always)]
+    fn ballot(_: u32, vote: bool, _: Purpose) -> u32 {
+        vote.into()
+    }
+
+    #[inline(always)]
+    fn shuffle(_: u32, value: u32, _: u32, _: Purpose) -> u32 {
+        value
+    }
+
+    #[inline(always)]
+    fn sync(_: u32, _: Purpose) {}
+
+    fn barrier(_: u32, _: u32, poison: bool, _: Purpose) -> bool {
+        poison
+    }
+}
+
+impl Hardware for Thread {
+    const LANES: u32 = 1;
+    const STRIDE: u32 = 256;
+    type Fibers = Fibers;
+
+    fn fork(threads: u32, body: &dyn Fn(u32)) {
+        // SAFETY: the fibers are dropped before this returns or unwinds.
+        let mut fibers: Vec<_> = (0..threads).map(|thread| unsafe { Fiber::new(thread, move || body(thread)) }).collect();
+        let mut block = Rendezvous::new(threads);
+        while let Some((thread, answer)) = block.ready.pop().map(|(thread, value)| (thread, Ok(value))).or_else(|| block.evict_diverged()) {
+            match fibers[thread as usize].resume(answer) {
+                Some(Request::Meet(call)) => block.arrive(thread, call),
+                Some(Request::Yield | Request::Sleep(_)) => block.ready.push((thread, 0)),
+                // A thread that has returned is still waited for, so that a disagreement shows.
+                None => {}
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn increment(counter: &Cell<u32>) -> u32 {
+        counter.replace(counter.get().wrapping_add(1))
+    }
+
+    #[inline(always)]
+    fn add_ordered(cell: &AtomicU32, value: u32) -> u32 {
+        cell.fetch_add(value, Ordering::AcqRel)
+    }
+
+    #[inline(always)]
+    fn clock() -> u32 {
+        (2 * Self::nanos()) as u32
+    }
+
+    fn nanos() -> u64 {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed().as_nanos() as u64
+    }
+
+    fn exit() -> ! {
+        lane::exit()
+    }
+}

@@ -1,0 +1,264 @@
+//! An NVIDIA GPU, through the driver.
+
+use std::collections::HashMap;
+use std::ffi::c_void;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{ptr, thread};
+
+use bytesize::ByteSize;
+use cust::context::{Context, CurrentContext};
+use cust::device::DeviceAttribute;
+use cust::error::CudaError;
+use cust::module::Module;
+use cust::stream::{Stream, StreamFlags};
+use cust::sys::{self, CUfunction_attribute, CUresult};
+use cust::{CudaApiVersion, CudaFlags};
+use swingletree_device::abi::Kernel;
+use swingletree_device::layout::{Layout, Target, WARP};
+use tracing::info_span;
+
+use super::{Allocation, Device, Executor, Grid, Program};
+use crate::{Backend, Error, Gpu, Result};
+
+const LEAST_CAPABILITY: u32 = 75;
+/// A launch is waited for without sleeping this long, so that short jobs are seen to end at once.
+const SPIN: Duration = Duration::from_millis(20);
+
+pub struct Cuda {
+    device: Device,
+    gpu: Gpu,
+    modules: HashMap<*const str, Module>,
+    stream: Stream,
+    /// For copies while a kernel runs.
+    side_stream: Stream,
+    launched: Instant,
+    // Last, because the modules and the streams need it.
+    context: Arc<Context>,
+}
+
+// SAFETY: the driver's handles work from any thread on which their context is current, and every
+// method makes it so. The keys are only compared.
+unsafe impl Send for Cuda {}
+
+fn failed(action: &'static str) -> impl Fn(CudaError) -> Error {
+    move |error| Error::Cuda { action, reason: error.to_string() }
+}
+
+fn check(action: &'static str, result: CUresult) -> Result<()> {
+    if result == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(Error::Cuda { action, reason: format!("{result:?}") }) }
+}
+
+fn attribute(device: cust::device::Device, attribute: DeviceAttribute) -> Result<u32> {
+    Ok(device.get_attribute(attribute).map_err(failed("describe a GPU"))? as u32)
+}
+
+fn count_gpus() -> Result<u32> {
+    // SAFETY: it has no precondition. `cust::init` cannot name some of the reasons for a failure.
+    let reason = match unsafe { sys::cuInit(CudaFlags::empty().bits()) } as u32 {
+        0 => return cust::device::Device::num_devices().map_err(failed("count the GPUs")),
+        34 => "only the stub of the NVIDIA driver's library is installed".to_owned(),
+        100 => "the NVIDIA driver finds none".to_owned(),
+        code => format!("the NVIDIA driver does not start (error {code})"),
+    };
+    Err(Error::NoGpu { reason })
+}
+
+fn describe(index: u32) -> Result<(cust::device::Device, Gpu)> {
+    let failed = failed("describe a GPU");
+    let device = cust::device::Device::get_device(index).map_err(&failed)?;
+    let driver = CudaApiVersion::get().map_err(&failed)?;
+    let gpu = Gpu {
+        name: device.name().map_err(&failed)?,
+        capability: 10 * attribute(device, DeviceAttribute::ComputeCapabilityMajor)? + attribute(device, DeviceAttribute::ComputeCapabilityMinor)?,
+        multiprocessors: attribute(device, DeviceAttribute::MultiprocessorCount)?,
+        memory: device.total_memory().map_err(&failed)? as u64,
+        watchdog: attribute(device, DeviceAttribute::KernelExecTimeout)? != 0,
+        driver: (driver.major() as u32, driver.minor() as u32),
+    };
+    Ok((device, gpu))
+}
+
+pub fn gpus() -> Result<Vec<Gpu>> {
+    (0..count_gpus()?).map(|index| Ok(describe(index)?.1)).collect()
+}
+
+impl Cuda {
+    pub fn new(index: u32) -> Result<Self> {
+        let count = count_gpus()?;
+        if index >= count {
+            return Err(Error::NoSuchDevice { index, count });
+        }
+        let (handle, gpu) = describe(index)?;
+        if gpu.capability < LEAST_CAPABILITY {
+            let (name, major, minor) = (&gpu.name, gpu.capability / 10, gpu.capability % 10);
+            return Err(Error::NoGpu { reason: format!("the {name} has compute capability {major}.{minor}, and 7.5 is needed") });
+        }
+        let context = Arc::new(Context::new(handle).map_err(failed("make a context"))?);
+        let stream = || Stream::new(StreamFlags::NON_BLOCKING, None).map_err(failed("make a stream"));
+        let (free, _) = cust::memory::mem_get_info().map_err(failed("measure free memory"))?;
+        let mut block_bytes = 0;
+        let optin = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
+        // SAFETY: the pointer is to a local.
+        check("describe a GPU", unsafe { sys::cuDeviceGetAttribute(&raw mut block_bytes, optin, handle.as_raw()) })?;
+        let target = Target::gpu(block_bytes as u32, attribute(handle, DeviceAttribute::MaxThreadsPerMultiprocessor)? / WARP);
+        // The driver needs some for each kernel's code and local memory.
+        let memory = free as u64 / 8 * 7;
+        let device = Device { backend: Backend::Cuda, name: gpu.name.clone(), target, memory, watchdog: gpu.watchdog };
+        Ok(Self { device, gpu, modules: HashMap::new(), stream: stream()?, side_stream: stream()?, launched: Instant::now(), context })
+    }
+
+    fn enter(&self) -> Result<()> {
+        CurrentContext::set_current(&*self.context).map_err(failed("use its context"))
+    }
+
+    fn function(&mut self, program: &Program) -> Result<sys::CUfunction> {
+        self.enter()?;
+        let kernel = program.kernels.iter().find(|kernel| kernel.symbol == program.outline.symbol);
+        let kernel = kernel.ok_or(Error::NoKernel { graph: program.outline.name })?;
+        let key = ptr::from_ref(kernel.ptx);
+        if !self.modules.contains_key(&key) {
+            self.modules.insert(key, self.load_module(kernel)?);
+        }
+        Ok(self.modules[&key].get_function(kernel.symbol).map_err(failed("find the kernel"))?.to_raw())
+    }
+
+    /// Machine code saves compiling the PTX, but a driver may be too old for it.
+    fn load_module(&self, kernel: &Kernel) -> Result<Module> {
+        let _span = info_span!("load", kernel = kernel.symbol).entered();
+        let cubin = kernel.cubins.iter().find(|(capability, _)| *capability == self.gpu.capability);
+        match cubin.map(|(_, cubin)| Module::from_cubin(cubin, &[])) {
+            Some(Ok(module)) => Ok(module),
+            _ => Module::from_ptx(kernel.ptx, &[]).map_err(failed("load the kernel")),
+        }
+    }
+
+    fn copy_out(&self, stream: &Stream, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        self.enter()?;
+        let address = from.range(offset, bytes.len() as u64);
+        // SAFETY: both ranges are valid, and the copy ends before `bytes` is returned to the caller.
+        check("copy from the GPU", unsafe { sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), stream.as_inner()) })?;
+        stream.synchronize().map_err(failed("copy from the GPU"))
+    }
+
+    /// Wraps memory that `free` returns to the driver.
+    fn own(&self, result: CUresult, address: u64, bytes: u64, on_host: bool, free: unsafe fn(u64)) -> Result<Allocation> {
+        if result == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+            return Err(Error::Allocation { needed: ByteSize(bytes) });
+        }
+        check("allocate memory", result)?;
+        let context = Arc::clone(&self.context);
+        let release = move || {
+            if CurrentContext::set_current(&*context).is_ok() {
+                // SAFETY: the driver allocated it, and waits for queued work before it frees it.
+                unsafe { free(address) };
+            }
+        };
+        // SAFETY: the driver has just allocated it.
+        Ok(unsafe { Allocation::new(address, bytes, on_host, release) })
+    }
+}
+
+impl Drop for Cuda {
+    fn drop(&mut self) {
+        drop(self.enter());
+    }
+}
+
+impl Executor for Cuda {
+    fn device(&self) -> &Device {
+        &self.device
+    }
+
+    fn load(&mut self, program: &Program, layout: &Layout) -> Result<u32> {
+        let (function, block, mut resident) = (self.function(program)?, &layout.block, 0);
+        let most_shared = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function's module is loaded, and the pointer is to a local.
+        unsafe {
+            check("give the kernel its shared memory", sys::cuFuncSetAttribute(function, most_shared, block.shared_bytes as i32))?;
+            let (threads, shared) = ((block.warps * WARP) as i32, block.shared_bytes as usize);
+            check("size the launch", sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(&raw mut resident, function, threads, shared))?;
+        }
+        Ok(resident.max(1) as u32 * self.gpu.multiprocessors)
+    }
+
+    unsafe fn launch(&mut self, mut grid: Grid) -> Result<()> {
+        let (function, block) = (self.function(&grid.program)?, grid.launch.block);
+        // The driver reads each argument's padding too.
+        let mut stacks = [grid.layout.stacks; 2];
+        let mut arguments: [*mut c_void; 3] = [(&raw mut grid.launch).cast(), stacks.as_mut_ptr().cast(), grid.env.as_mut_ptr().cast()];
+        self.launched = Instant::now();
+        let (threads, stream) = (block.warps * WARP, self.stream.as_inner());
+        // SAFETY: these are the arguments that `graph!` declares, and the caller vouches for the memory.
+        check("launch the kernel", unsafe {
+            sys::cuLaunchKernel(function, grid.blocks, 1, 1, threads, 1, 1, block.shared_bytes, stream, arguments.as_mut_ptr(), ptr::null_mut())
+        })
+    }
+
+    fn wait(&mut self, patience: Duration) -> Result<bool> {
+        self.enter()?;
+        let asked = Instant::now();
+        loop {
+            // SAFETY: the stream is alive.
+            match unsafe { sys::cuStreamQuery(self.stream.as_inner()) } {
+                CUresult::CUDA_ERROR_NOT_READY if asked.elapsed() >= patience => return Ok(false),
+                CUresult::CUDA_ERROR_NOT_READY if self.launched.elapsed() < SPIN => std::hint::spin_loop(),
+                CUresult::CUDA_ERROR_NOT_READY => thread::sleep(Duration::from_micros(50)),
+                result => return check("run the kernel", result).map(|()| true),
+            }
+        }
+    }
+
+    fn allocate(&mut self, bytes: u64) -> Result<Allocation> {
+        self.enter()?;
+        let mut address = 0;
+        // SAFETY: the pointer is to a local.
+        let result = unsafe { sys::cuMemAlloc_v2(&raw mut address, bytes.max(1) as usize) };
+        // SAFETY: `own` passes the address that was allocated.
+        self.own(result, address, bytes, false, |address| _ = unsafe { sys::cuMemFree_v2(address) })
+    }
+
+    fn allocate_mapped(&mut self, bytes: u64) -> Result<Allocation> {
+        self.enter()?;
+        let mut start = ptr::null_mut();
+        // SAFETY: the pointer is to a local.
+        let result = unsafe { sys::cuMemHostAlloc(&raw mut start, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP) };
+        // SAFETY: `own` passes the address that was allocated.
+        let free = |address| _ = unsafe { sys::cuMemFreeHost(ptr::with_exposed_provenance_mut(address as usize)) };
+        let memory = self.own(result, start.expose_provenance() as u64, bytes, true, free)?;
+        // SAFETY: the range is the new allocation.
+        unsafe { memory.host_range(0, bytes).write_bytes(0, bytes as usize) };
+        Ok(memory)
+    }
+
+    fn reallocate(&mut self, old: &Allocation, bytes: u64, kept: u64) -> Result<Allocation> {
+        let new = self.allocate(bytes)?;
+        if kept != 0 {
+            // SAFETY: both ranges are checked, and the copy ends before `old` can be freed.
+            check("move memory", unsafe { sys::cuMemcpyDtoDAsync_v2(new.range(0, kept), old.range(0, kept), kept as usize, self.stream.as_inner()) })?;
+            self.stream.synchronize().map_err(failed("move memory"))?;
+        }
+        Ok(new)
+    }
+
+    fn upload(&mut self, to: &Allocation, offset: u64, bytes: &[u8]) -> Result<()> {
+        self.enter()?;
+        let address = to.range(offset, bytes.len() as u64);
+        // SAFETY: both ranges are valid. The driver has staged pageable memory when it returns.
+        check("copy to the GPU", unsafe { sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.stream.as_inner()) })
+    }
+
+    fn download(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        self.copy_out(&self.stream, from, offset, bytes)
+    }
+
+    fn zero(&mut self, memory: &Allocation, offset: u64, bytes: u64) -> Result<()> {
+        self.enter()?;
+        // SAFETY: the range is checked.
+        check("clear memory", unsafe { sys::cuMemsetD8Async(memory.range(offset, bytes), 0, bytes as usize, self.stream.as_inner()) })
+    }
+
+    fn peek(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        self.copy_out(&self.side_stream, from, offset, bytes)
+    }
+}

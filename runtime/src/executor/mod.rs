@@ -1,0 +1,135 @@
+//! The three machines that run the scheduler, behind one interface.
+#![allow(unsafe_code)]
+
+mod cpu;
+#[cfg(feature = "cuda")]
+pub mod cuda;
+mod fibers;
+mod lane;
+mod memory;
+mod rendezvous;
+mod sim;
+
+use std::time::Duration;
+
+use swingletree_device::abi::{Kernel, Launch};
+use swingletree_device::layout::{Layout, Outline, Target};
+
+pub use self::memory::{Allocation, physical_memory};
+use crate::{Backend, Graph, Options, Result};
+
+/// A graph, without its types.
+#[derive(Clone, Copy)]
+pub struct Program {
+    pub outline: &'static Outline,
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    kernels: &'static [Kernel],
+    on_cpu: lane::Body,
+    on_sim: lane::Body,
+}
+
+impl Program {
+    pub fn of<G: Graph>() -> Self {
+        Self {
+            outline: const { &G::OUTLINE },
+            kernels: G::KERNELS,
+            on_cpu: lane::body::<G, cpu::Thread>,
+            on_sim: lane::body::<G, sim::Simulated>,
+        }
+    }
+}
+
+/// What does not change about a device.
+pub struct Device {
+    pub backend: Backend,
+    pub name: String,
+    pub target: Target,
+    /// The default limit on its memory.
+    pub memory: u64,
+    pub watchdog: bool,
+}
+
+/// Everything that a launch is given.
+#[derive(Clone)]
+pub struct Grid {
+    pub program: Program,
+    pub launch: Launch,
+    pub layout: Layout,
+    /// The environment's bytes, with at least 16 more after them.
+    pub env: Vec<u128>,
+    pub blocks: u32,
+}
+
+/// The defaults are for a device whose memory is the host's. Copies check their bounds, and must
+/// not be made while a launch runs, except by [`peek`](Self::peek).
+pub trait Executor: Send {
+    fn device(&self) -> &Device;
+
+    /// Makes `program` ready to launch, and returns how many of its blocks run at once.
+    fn load(&mut self, program: &Program, layout: &Layout) -> Result<u32>;
+
+    /// # Safety
+    /// The memory that the launch describes is allocated, is as the `abi` module says, and is
+    /// left alone until [`wait`](Self::wait) has returned true or an error.
+    unsafe fn launch(&mut self, grid: Grid) -> Result<()>;
+
+    /// Whether the launch has ended. It returns after about `patience` if not.
+    fn wait(&mut self, patience: Duration) -> Result<bool>;
+
+    /// Memory of unspecified contents, aligned to 128 bytes.
+    fn allocate(&mut self, bytes: u64) -> Result<Allocation> {
+        Allocation::on_host(bytes)
+    }
+
+    /// Zeroed host memory that the device reaches at the same address.
+    fn allocate_mapped(&mut self, bytes: u64) -> Result<Allocation> {
+        Allocation::on_host(bytes)
+    }
+
+    /// New memory that starts with the first `kept` bytes of `old`.
+    fn reallocate(&mut self, old: &Allocation, bytes: u64, kept: u64) -> Result<Allocation> {
+        let new = self.allocate(bytes)?;
+        // SAFETY: both ranges are checked, and are in different allocations on the host.
+        unsafe { new.host_range(0, kept).copy_from_nonoverlapping(old.host_range(0, kept), kept as usize) };
+        Ok(new)
+    }
+
+    fn upload(&mut self, to: &Allocation, offset: u64, bytes: &[u8]) -> Result<()> {
+        // SAFETY: the range is checked, and no launch is running.
+        unsafe { to.host_range(offset, bytes.len() as u64).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    fn download(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: the range is checked, and no launch is running.
+        unsafe { from.host_range(offset, bytes.len() as u64).copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    fn zero(&mut self, memory: &Allocation, offset: u64, bytes: u64) -> Result<()> {
+        // SAFETY: the range is checked, and no launch is running.
+        unsafe { memory.host_range(offset, bytes).write_bytes(0, bytes as usize) };
+        Ok(())
+    }
+
+    /// Reads memory that a running launch writes. The values may be stale or torn.
+    fn peek(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        let start = from.host_range(offset, bytes.len() as u64);
+        for (index, byte) in bytes.iter_mut().enumerate() {
+            // SAFETY: the range is checked. Any value will do, so a racing write does no harm.
+            *byte = unsafe { start.add(index).read_volatile() };
+        }
+        Ok(())
+    }
+}
+
+pub fn start(backend: Backend, options: &Options) -> Result<Box<dyn Executor>> {
+    match backend {
+        #[cfg(feature = "cuda")]
+        Backend::Cuda => Ok(Box::new(cuda::Cuda::new(options.device)?)),
+        #[cfg(not(feature = "cuda"))]
+        Backend::Cuda => Err(crate::Error::CudaNotBuilt),
+        Backend::Cpu => Ok(Box::new(cpu::Cpu::new(options.threads))),
+        Backend::Sim => Ok(Box::new(sim::Sim::new(options.seed))),
+    }
+}

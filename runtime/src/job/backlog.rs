@@ -1,0 +1,194 @@
+//! Tasks in host memory, and their form as chunks of the pool.
+
+use std::collections::VecDeque;
+use std::mem::offset_of;
+use std::ops::Range;
+
+use bytemuck::Pod;
+use swingletree_device::abi::ChunkHeader;
+use swingletree_device::layout::{Layout, Outline, Shape, Span};
+
+use super::summary::field;
+use crate::{Graph, Kind, Lists, Order, Procedure};
+
+const HEADER: usize = size_of::<ChunkHeader>();
+
+/// Slots of one procedure, oldest first. They are counted, since a slot may have no bytes.
+#[derive(Default)]
+pub struct Tasks {
+    id: u32,
+    count: usize,
+    bytes: VecDeque<u8>,
+}
+
+impl Tasks {
+    pub fn single<P: Procedure>(payloads: impl IntoIterator<Item = P::Payload>, env: &<P::Graph as Graph>::Env, phase: u64) -> Self
+    where
+        P::Graph: Lists<P>,
+    {
+        const { assert!(!matches!(P::KIND, Kind::Range), "this procedure has `Kind::Range`: use `spawn_range`") };
+        Self::encode::<P>(payloads.into_iter().map(|payload| (payload, 0..1)), env, phase)
+    }
+
+    pub fn range<P: Procedure>(payload: P::Payload, range: Range<u64>, env: &<P::Graph as Graph>::Env, phase: u64) -> Self
+    where
+        P::Graph: Lists<P>,
+    {
+        const { assert!(matches!(P::KIND, Kind::Range), "`spawn_range` needs a procedure with `Kind::Range`") };
+        Self::encode::<P>((!range.is_empty()).then_some((payload, range)).into_iter(), env, phase)
+    }
+
+    fn encode<P: Procedure>(tasks: impl Iterator<Item = (P::Payload, Range<u64>)>, env: &<P::Graph as Graph>::Env, phase: u64) -> Self
+    where
+        P::Graph: Lists<P>,
+    {
+        let (outline, id) = (P::Graph::OUTLINE, <P::Graph as Lists<P>>::ID);
+        let (shape, phase) = (&outline.shapes[id as usize], outline.next_phase_of(id, phase));
+        let (mut bytes, mut count) = (Vec::new(), 0);
+        for (payload, range) in tasks {
+            let start = bytes.len();
+            bytes.resize(start + slot_bytes(shape), 0);
+            let slot = &mut bytes[start..];
+            put(slot, 0, payload);
+            if shape.is_range() {
+                put(slot, 4 * shape.span_word as usize, Span { start: range.start, end: range.end });
+            }
+            if shape.has_priority() {
+                put(slot, 4 * shape.key_word as usize, P::priority(&payload, env, phase));
+            }
+            count += 1;
+        }
+        Self { id, count, bytes: bytes.into() }
+    }
+
+    fn sort_by_priority(&mut self, shape: &Shape) {
+        let mut slots: Vec<_> = self.bytes.make_contiguous().chunks_exact(slot_bytes(shape)).collect();
+        slots.sort_by_key(|slot| field::<u32>(slot, 4 * shape.key_word as usize));
+        self.bytes = slots.concat().into();
+    }
+
+    /// Moves the `count` slots from `first` on into `chunk`.
+    fn fill(&self, shape: &Shape, first: usize, count: usize, chunk: &mut [u8]) {
+        let bytes = self.bytes.range(first * slot_bytes(shape)..(first + count) * slot_bytes(shape));
+        chunk[HEADER..].iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);
+        put(chunk, offset_of!(ChunkHeader, procedure), self.id as u16);
+        put(chunk, offset_of!(ChunkHeader, first), 0u16);
+        put(chunk, offset_of!(ChunkHeader, count), count as u32);
+    }
+
+    fn remove(&mut self, shape: &Shape, slots: Range<usize>) {
+        self.count -= slots.len();
+        self.bytes.drain(slots.start * slot_bytes(shape)..slots.end * slot_bytes(shape));
+        if self.count == 0 {
+            self.bytes = VecDeque::new();
+        }
+    }
+}
+
+fn slot_bytes(shape: &Shape) -> usize {
+    4 * shape.slot_words as usize
+}
+
+fn put<T: Pod>(bytes: &mut [u8], offset: usize, value: T) {
+    bytes[offset..offset + size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
+}
+
+/// A job's tasks that are not on the device.
+pub struct Backlog {
+    outline: &'static Outline,
+    queues: Vec<Tasks>,
+}
+
+impl Backlog {
+    pub fn new(outline: &'static Outline) -> Self {
+        Self { outline, queues: (0..outline.shapes.len() as u32).map(|id| Tasks { id, ..Tasks::default() }).collect() }
+    }
+
+    pub fn add(&mut self, mut tasks: Tasks) {
+        let queue = &mut self.queues[tasks.id as usize];
+        queue.count += tasks.count;
+        queue.bytes.append(&mut tasks.bytes);
+    }
+
+    pub fn append(&mut self, other: &mut Self) {
+        std::mem::replace(other, Self::new(self.outline)).queues.into_iter().for_each(|tasks| self.add(tasks));
+    }
+
+    pub fn len(&self) -> u64 {
+        self.queues.iter().map(|queue| queue.count as u64).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.queues.iter().map(|queue| queue.bytes.len() as u64).sum()
+    }
+
+    /// The procedure whose tasks take the most memory, and their number.
+    pub fn largest(&self) -> (&'static str, u64) {
+        let queue = self.queues.iter().max_by_key(|queue| queue.bytes.len()).expect("a graph has a procedure");
+        (self.outline.shapes[queue.id as usize].name, queue.count as u64)
+    }
+
+    /// One bit for each procedure that has tasks.
+    pub fn waiting(&self) -> u32 {
+        self.queues.iter().fold(0, |waiting, queue| waiting | u32::from(queue.count != 0) << queue.id)
+    }
+
+    pub fn payloads<T: Pod>(&mut self, id: u32) -> Vec<T> {
+        let (queue, slot_bytes) = (&mut self.queues[id as usize], slot_bytes(&self.outline.shapes[id as usize]));
+        let bytes = queue.bytes.make_contiguous();
+        (0..queue.count).map(|index| field(bytes, index * slot_bytes)).collect()
+    }
+
+    /// How many full chunks all the tasks make.
+    pub fn chunks(&self, layout: &Layout) -> u64 {
+        self.queues.iter().zip(&layout.stacks).map(|(queue, stack)| queue.count.div_ceil(stack.per_chunk as usize) as u64).sum()
+    }
+
+    /// Moves tasks of the procedures in `active` into at most `room` chunks: those that their
+    /// order runs first. Few tasks are spread over many chunks, so that all `workers` get some.
+    pub fn pack(&mut self, layout: &Layout, active: u32, room: u64, workers: u32) -> Vec<u8> {
+        let (chunk_bytes, mut chunks) = (layout.block.chunk_bytes as usize, Vec::new());
+        let roomy = self.chunks(layout) + u64::from(workers) * self.queues.len() as u64 <= room / 2;
+        let mut queues: Vec<_> = self.queues.iter_mut().filter(|queue| active >> queue.id & 1 != 0 && queue.count != 0).collect();
+        queues.sort_by_key(|queue| queue.count.div_ceil(layout.stacks[queue.id as usize].per_chunk as usize));
+        let mut left = queues.len();
+        for queue in queues {
+            let (shape, stack) = (&self.outline.shapes[queue.id as usize], &layout.stacks[queue.id as usize]);
+            let most = stack.per_chunk as usize;
+            let least = if shape.is_range() { 1 } else { most.min(stack.batch as usize) };
+            let per_chunk = if roomy { (queue.count / (4 * workers as usize) / least * least).clamp(least, most) } else { most };
+            let share = (room as usize - chunks.len() / chunk_bytes).div_ceil(left);
+            let count = queue.count.min(share.saturating_mul(per_chunk));
+            if shape.has_priority() {
+                queue.sort_by_priority(shape);
+            }
+            let slots = if shape.order == Order::NewestFirst { queue.count - count..queue.count } else { 0..count };
+            for first in slots.clone().step_by(per_chunk) {
+                let start = chunks.len();
+                chunks.resize(start + chunk_bytes, 0);
+                queue.fill(shape, first, per_chunk.min(slots.end - first), &mut chunks[start..]);
+            }
+            queue.remove(shape, slots);
+            left -= 1;
+        }
+        chunks
+    }
+
+    /// Takes in the tasks of `chunks`, which may be free, in the order in which they were filled.
+    pub fn unpack(&mut self, layout: &Layout, chunks: &[u8]) {
+        let count = |chunk: &[u8]| field::<u32>(chunk, offset_of!(ChunkHeader, count)) as usize;
+        let mut chunks: Vec<_> = chunks.chunks_exact(layout.block.chunk_bytes as usize).filter(|chunk| count(chunk) != 0).collect();
+        chunks.sort_by_key(|chunk| field::<u64>(chunk, offset_of!(ChunkHeader, key)));
+        for chunk in chunks {
+            let id = usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, procedure)));
+            let slot_bytes = slot_bytes(&self.outline.shapes[id]);
+            let start = HEADER + usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, first))) * slot_bytes;
+            self.queues[id].count += count(chunk);
+            self.queues[id].bytes.extend(&chunk[start..start + count(chunk) * slot_bytes]);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Handles with which other threads reach a running job.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
+
+use super::backlog::Tasks;
+use crate::{Graph, Lists, Procedure};
+
+/// Stops a runtime's running job, or its next. Its methods may be called in a signal handler.
+#[derive(Clone, Debug, Default)]
+pub struct Remote(Arc<Requests>);
+
+/// Any thread sets these. The job that obeys one clears it.
+#[derive(Debug, Default)]
+struct Requests {
+    pause: AtomicBool,
+    cancel: AtomicBool,
+}
+
+impl Remote {
+    /// Makes the job return with [`End::Paused`](crate::End::Paused).
+    pub fn pause(&self) {
+        self.0.pause.store(true, Relaxed);
+    }
+
+    /// Makes the job return with [`End::Cancelled`](crate::End::Cancelled).
+    pub fn cancel(&self) {
+        self.0.cancel.store(true, Relaxed);
+    }
+
+    pub(crate) fn pause_pending(&self) -> bool {
+        self.0.pause.load(Relaxed)
+    }
+
+    pub(super) fn take_pause(&self) -> bool {
+        self.0.pause.swap(false, Relaxed)
+    }
+
+    pub(super) fn take_cancel(&self) -> bool {
+        self.0.cancel.swap(false, Relaxed)
+    }
+}
+
+/// Adds tasks to a running job, from [`Job::feeder`](crate::Job::feeder).
+pub struct Feeder<G: Graph> {
+    pub(super) sender: mpsc::Sender<Tasks>,
+    pub(super) env: G::Env,
+    pub(super) graph: PhantomData<fn() -> G>,
+}
+
+impl<G: Graph> Clone for Feeder<G> {
+    fn clone(&self) -> Self {
+        Self { sender: self.sender.clone(), ..*self }
+    }
+}
+
+impl<G: Graph> Feeder<G> {
+    /// Adds a task of `P` for each payload. False if the job is gone.
+    pub fn spawn<P: Procedure<Graph = G>>(&self, payloads: impl IntoIterator<Item = P::Payload>) -> bool
+    where
+        G: Lists<P>,
+    {
+        self.sender.send(Tasks::single::<P>(payloads, &self.env, 0)).is_ok()
+    }
+
+    /// Adds a task of `P` for each index of `range`. False if the job is gone.
+    pub fn spawn_range<P: Procedure<Graph = G>>(&self, payload: P::Payload, range: Range<u64>) -> bool
+    where
+        G: Lists<P>,
+    {
+        self.sender.send(Tasks::range::<P>(payload, range, &self.env, 0)).is_ok()
+    }
+}

@@ -1,0 +1,68 @@
+//! How a runtime is set up.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+/// What runs the tasks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// An NVIDIA GPU. It needs the `cuda` feature.
+    Cuda,
+    /// Native threads.
+    Cpu,
+    /// The GPU's scheduler on one thread, with lanes interleaved by a seed. For tests.
+    Sim,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Cuda => "cuda",
+            Self::Cpu => "cpu",
+            Self::Sim => "sim",
+        })
+    }
+}
+
+/// How a [`Runtime`](crate::Runtime) is set up. Start from the default, and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// `None` takes the GPU if there is one, and otherwise the CPU.
+    pub backend: Option<Backend>,
+    /// The GPU's number.
+    pub device: u32,
+    /// The CPU's threads. By default, one for each core.
+    pub threads: Option<u32>,
+    /// The blocks of a launch. By default as many as the GPU holds at once, or up to four in the
+    /// simulator.
+    pub blocks: Option<u32>,
+    /// The most threads in a block, unless a procedure needs more.
+    pub block_threads: Option<u32>,
+    /// What decides the simulator's every choice.
+    pub seed: u64,
+    /// The most bytes to use on the device. By default, most of what a GPU has free, or half of
+    /// the host's memory.
+    pub memory: Option<u64>,
+    /// The most bytes of waiting tasks that may overflow to the host. By default, a quarter of
+    /// its memory.
+    pub host_memory: Option<u64>,
+    /// The bytes that the pool of waiting tasks, and that of joins, start with. They grow as needed.
+    pub pool: Option<u64>,
+    /// Use the smallest stacks that work, to test what happens when they fill. The simulator
+    /// always does.
+    pub tiny_stacks: bool,
+    /// The longest that one launch lasts. By default a quarter of a second on a GPU that has a
+    /// watchdog, and otherwise no limit.
+    pub slice: Option<Duration>,
+    /// When every job stops, with [`End::TimeLimit`](crate::End::TimeLimit).
+    pub deadline: Option<Instant>,
+}
+
+impl Options {
+    /// The defaults, on one back end.
+    pub fn on(backend: Backend) -> Self {
+        Self { backend: Some(backend), ..Self::default() }
+    }
+}
