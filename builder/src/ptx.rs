@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use crate::error::Error;
 
-/// The comment in which a kernel states its block size and its author's limit on registers.
-const BOUNDS: &str = "// swingletree: threads ";
+/// The comment in which a kernel states its [`Needs`].
+const NEEDS: &str = "// swingletree:";
 /// What the registers of a multiprocessor's quarter allow each of its warps' threads in all.
 const REGISTERS_PER_LANE: u32 = 512;
 
@@ -45,11 +45,12 @@ fn items(module: &str) -> Vec<Item<'_>> {
 
 /// A module for each kernel, with only what that one uses: the driver compiles all that it loads.
 pub fn split(module: &str) -> Result<Vec<Kernel>, Error> {
-    let items = items(module);
+    let mut items = items(module);
+    forget_uncalled(&mut items);
+    let names: HashSet<_> = items.iter().filter_map(|item| item.name).collect();
     let mut kernels = Vec::new();
-    for symbol in items.iter().filter(|item| item.is_entry).filter_map(|item| item.name) {
+    for (symbol, needs) in items.iter().filter_map(|item| Some((item.name?, Needs::of(&item.text)?))) {
         let (mut used, mut unread) = (HashSet::from([symbol]), vec![symbol]);
-        let names: HashSet<_> = items.iter().filter_map(|item| item.name).collect();
         while let Some(name) = unread.pop() {
             let texts = items.iter().filter(|item| item.name == Some(name)).map(|item| item.text.as_str());
             unread.extend(texts.flat_map(identifiers).filter(|word| names.contains(word) && used.insert(word)));
@@ -57,22 +58,60 @@ pub fn split(module: &str) -> Result<Vec<Kernel>, Error> {
         let mut text = String::new();
         for item in items.iter().filter(|item| item.name.is_none_or(|name| used.contains(name))) {
             check(item)?;
-            text += &if item.is_entry { with_bounds(&item.text) } else { item.text.clone() };
+            text += &needs.apply(item);
         }
         kernels.push(Kernel { symbol: symbol.to_owned(), text });
     }
     if kernels.is_empty() { Err(Error::NoGraph) } else { Ok(kernels) }
 }
 
-/// Rust has no launch bounds, so this caps the registers at what the block size allows.
-fn with_bounds(entry: &str) -> String {
-    let stated = entry.split_once(BOUNDS).and_then(|(_, rest)| rest.lines().next()?.split_once(" registers "));
-    let Some((Ok(threads), Ok(limit))) = stated.map(|(threads, limit)| (threads.parse::<u32>(), limit.parse::<u32>())) else {
-        return entry.to_owned();
-    };
-    let allowed = (REGISTERS_PER_LANE / threads.div_ceil(128) / 8 * 8).min(255);
-    let directive = if limit == 0 { format!(".maxntid {threads}, 1, 1") } else { format!(".maxnreg {}", limit.min(allowed)) };
-    entry.replacen("\n{\n", &format!("\n{directive}\n{{\n"), 1)
+/// A panic's arguments point to formatting code that the GPU's handler never calls. Taking those
+/// addresses gives every function a costly calling convention, so where no call is indirect, they
+/// become null.
+fn forget_uncalled(items: &mut [Item<'_>]) {
+    if items.iter().any(|item| item.text.contains(".callprototype")) {
+        return;
+    }
+    let is_function = |item: &&Item<'_>| item.text.lines().next().is_some_and(|line| line.contains(".func"));
+    let functions: HashSet<_> = items.iter().filter(is_function).filter_map(|item| item.name).collect();
+    for item in items {
+        let takes_addresses = |line: &&str| line.trim_start().starts_with("mov.") || line.starts_with(".global");
+        let taken = item.text.lines().filter(takes_addresses).flat_map(|line| identifiers(line).map(move |word| (line, word)));
+        let lines: Vec<_> = taken.filter(|(_, word)| functions.contains(word)).map(|(line, _)| line.to_owned()).collect();
+        for line in lines {
+            let cleared = identifiers(&line).filter(|word| functions.contains(word)).fold(line.clone(), |line, word| line.replace(word, "0"));
+            item.text = item.text.replace(&line, &cleared);
+        }
+    }
+}
+
+/// What a kernel asks of the assembler, and Rust cannot say.
+struct Needs {
+    threads: u32,
+    /// The author's limit, or zero.
+    registers: u32,
+    has_teams: bool,
+}
+
+impl Needs {
+    fn of(entry: &str) -> Option<Self> {
+        let mut numbers = entry.split_once(NEEDS)?.1.split_whitespace().map(|word| word.parse::<u32>().ok());
+        Some(Self { threads: numbers.next()??, registers: numbers.next()??, has_teams: numbers.next()?? != 0 })
+    }
+
+    fn apply(&self, item: &Item<'_>) -> String {
+        let allowed = (REGISTERS_PER_LANE / self.threads.div_ceil(128) / 8 * 8).min(255);
+        let start = match item.name {
+            _ if item.is_entry && self.registers == 0 => format!("\n.maxntid {}, 1, 1\n{{\n", self.threads),
+            _ if item.is_entry => format!("\n.maxnreg {}\n{{\n", self.registers.min(allowed)),
+            // The scheduler's slow paths would take more registers than its hot loops.
+            Some(name) if name.contains("swingletree_device") => "\n{\n.pragma \"nounroll\";\n".to_owned(),
+            _ => "\n{\n".to_owned(),
+        };
+        // A barrier whose number is not constant takes all 16, and then few blocks fit.
+        let text = item.text.replacen("\n{\n", &start, 1);
+        if self.has_teams { text } else { text.split_inclusive('\n').filter(|line| !line.contains("barrier.red")).collect() }
+    }
 }
 
 fn check(item: &Item<'_>) -> Result<(), Error> {
@@ -104,8 +143,8 @@ mod tests {
             ".version 7.7\n.extern .func (.param .b32 func_retval0) sinf\n(\n)\n;\n\
              .global .b8 table[1] = {{1}};\n\
              .func helper()\n{{\n\tld.global.u8 %r1, [table];\n}}\n\
-             .visible .entry first()\n{{\n\t// swingletree: threads 1024 registers 80\n\t{body}\n}}\n\
-             .visible .entry second()\n{{\n\t// swingletree: threads 256 registers 0\n\tret;\n}}\n"
+             .visible .entry first()\n{{\n\t// swingletree: 1024 80 1\n\t{body}\n}}\n\
+             .visible .entry second()\n{{\n\t// swingletree: 256 0 0\n\tret;\n}}\n"
         )
     }
 

@@ -86,6 +86,10 @@ pub trait Hardware: Atomics + Lanes {
     const PREEMPT: Option<fn()> = None;
     /// The lanes that [`fork`](Self::fork) makes.
     type Fibers: Lanes;
+    /// What names a block's shared memory. On the GPU it takes no register.
+    type Shared: Copy;
+
+    fn address(shared: Self::Shared) -> *mut u8;
 
     /// On a one-lane machine, runs `body(thread)` on `threads` fibers, in warps of 32.
     fn fork(_threads: u32, _body: &dyn Fn(u32)) {

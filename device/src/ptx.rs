@@ -26,8 +26,6 @@ unsafe extern "C" {
     safe fn shuffle_index(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     safe fn sync_warp(mask: u32);
-    #[link_name = "llvm.nvvm.isspacep.shared"]
-    safe fn is_shared(pointer: *const u8) -> bool;
     #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
     safe fn lane_id() -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.lanemask.lt"]
@@ -58,39 +56,33 @@ pub struct Argument<T> {
 #[inline(always)]
 pub unsafe fn kernel<G: Graph, const REGISTERS: u32>(launch: &Launch, stacks: &[StackLayout], env: &G::Env) {
     // SAFETY: a comment, which the builder turns into the kernel's launch bounds.
-    unsafe { asm!("// swingletree: threads {} registers {}", const G::OUTLINE.most_warps() * WARP, const REGISTERS, options(nomem, nostack)) };
-    let shared = shared_memory();
+    unsafe {
+        asm!(
+            "// swingletree: {threads} {registers} {teams}",
+            threads = const G::OUTLINE.most_warps() * WARP,
+            registers = const REGISTERS,
+            teams = const G::OUTLINE.has_teams() as u32,
+            options(nomem, nostack),
+        );
+    }
+    let shared = Gpu::address(());
     // SAFETY: the caller vouches for the shared memory.
     unsafe { prepare_block(shared, launch, stacks, thread_id(), WARP) };
-    Gpu::barrier(0, launch.block.warps, false, Purpose::Scheduler);
+    // SAFETY: a barrier that every thread of the block reaches.
+    unsafe { asm!("barrier.sync 0;", options(nostack)) };
     // The shuffle tells the assembler that all lanes have the same value.
     let place = shuffle_index(u32::MAX, thread_id() / WARP, 0, WARP - 1);
     // SAFETY: the block is prepared, and the caller vouches for the rest.
-    let warp = unsafe { Warp::<Gpu>::new(shared, launch, place) };
+    let warp = unsafe { Warp::<Gpu>::new((), launch, place) };
     work::<G, Gpu>(warp, launch, stacks, env, block_id(), place);
-}
-
-/// The block's shared memory. The assumption turns generic loads and stores into shared ones.
-#[inline(always)]
-fn shared_memory() -> *mut u8 {
-    let start: *mut u8;
-    // SAFETY: it takes the address of a symbol in shared memory, which is what is assumed.
-    unsafe {
-        asm!("cvta.shared.u64 {}, swingletree_shared;", out(reg64) start, options(pure, nomem, nostack));
-        let in_shared = is_shared(start);
-        // LLVM drops an assumption whose condition has no other use.
-        asm!("// {}", in(reg32) u32::from(in_shared), options(nomem, nostack));
-        core::hint::assert_unchecked(in_shared);
-    }
-    start
 }
 
 /// Records the panic and ends the lane. A trap would make the whole process lose the GPU.
 #[panic_handler]
 fn panic(info: &PanicInfo) -> ! {
-    let shared = shared_memory();
+    let shared = Gpu::address(());
     // SAFETY: code that can panic runs after the block is prepared, which puts the launch first.
-    let warp = unsafe { Warp::<Gpu>::new(shared, &*shared.cast::<Launch>(), thread_id() / WARP) };
+    let warp = unsafe { Warp::<Gpu>::new((), &*shared.cast::<Launch>(), thread_id() / WARP) };
     let (file, line) = info.location().map_or(("", 0), |location| (location.file(), location.line()));
     warp.fail(Fault::Panic, file, line, info.message().as_str().unwrap_or(""))
 }
@@ -236,6 +228,16 @@ impl Hardware for Gpu {
     const LANES: u32 = WARP;
     const STRIDE: u32 = 32;
     type Fibers = Self;
+    type Shared = ();
+
+    /// The assembler sees where this comes from, and makes every access through it a shared one.
+    #[inline(always)]
+    fn address((): ()) -> *mut u8 {
+        let start;
+        // SAFETY: it takes the address of a symbol.
+        unsafe { asm!("cvta.shared.u64 {}, swingletree_shared;", out(reg64) start, options(pure, nomem, nostack)) };
+        start
+    }
 
     #[inline(always)]
     fn increment(counter: &Cell<u32>) -> u32 {

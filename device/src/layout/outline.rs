@@ -115,7 +115,7 @@ impl Shape {
             && self.slot_words * 4 <= LIGHT_SLOT_BYTES
     }
 
-    /// The smallest stack that works: a batch to run, one to spill and one for the children.
+    /// The smallest stack that works: a batch to spill, and two for the children of another.
     pub(super) const fn least_capacity(batch: u32) -> u32 {
         max(3 * batch, 8)
     }

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 
-use super::context::Context;
+use super::context::{Context, Outbox};
 use super::group::{Narrow, Team};
 use super::pace::LAZY_TICKS;
 use super::stack::Stack;
@@ -13,7 +13,7 @@ use crate::layout::{Shape, WARP};
 use crate::list::Visitor;
 use crate::{Graph, Lists, Procedure};
 
-pub struct Burst<'w, 'a, G: Graph, H>(pub &'w Worker<'a, G, H>);
+pub struct Burst<'w, 'a, G: Graph, H: Hardware>(pub &'w Worker<'a, G, H>);
 
 impl<G: Graph, H: Hardware> Visitor<G> for Burst<'_, '_, G, H> {
     #[inline(always)]
@@ -33,12 +33,14 @@ impl<G: Graph, H: Hardware> Visitor<G> for Burst<'_, '_, G, H> {
 struct Pacer {
     left: u32,
     stride: u32,
+    /// The steps up to the end of this stride.
+    steps: u32,
 }
 
 impl Pacer {
-    const START: Self = Self { left: 1, stride: 1 };
+    const START: Self = Self { left: 1, stride: 1, steps: 1 };
 
-    /// Whether the burst should end after this step. `can_give` is only asked when the clock is.
+    /// Counts a step, and says whether the burst should end. Without `can_give` it ends seldom.
     #[inline(always)]
     fn is_up<G: Graph, H: Hardware>(&mut self, worker: &Worker<'_, G, H>, can_give: impl FnOnce() -> bool) -> bool {
         self.left -= 1;
@@ -46,23 +48,25 @@ impl Pacer {
             return false;
         }
         let (warp, state) = (worker.warp, worker.warp.state());
-        worker.steps.set(worker.steps.get() + self.stride);
         let (elapsed, patience) = (H::clock().wrapping_sub(state.looked.get()), state.patience.get());
         let summoned = Worker::<G, H>::TEAMS && warp.summons() != 0;
         let most = if Worker::<G, H>::TEAMS { 4 } else { H::STRIDE };
         self.stride = if warp.any(elapsed >= patience / 2) { self.stride.div_ceil(2) } else { (2 * self.stride).min(most) };
-        self.left = self.stride;
-        warp.any(summoned || elapsed >= LAZY_TICKS || elapsed >= patience && can_give())
+        (self.left, self.steps) = (self.stride, self.steps + self.stride);
+        warp.any(summoned | (elapsed >= LAZY_TICKS) | (elapsed >= patience) & can_give())
     }
 
     #[inline(always)]
-    fn finish<G: Graph, H: Hardware>(self, worker: &Worker<'_, G, H>) {
-        worker.steps.set(worker.steps.get() + self.stride - self.left);
+    fn steps(&self) -> u32 {
+        self.steps - self.left
     }
 }
 
 /// One-thread tasks, newest first. A lane goes on with its task's first child. Second children are
 /// pushed, and lanes without a child pop, by ballot: nothing here touches global memory.
+///
+/// The loop has no call, since the assembler would keep its state in memory for one. It ends
+/// instead when the stack must spill or refill, and always has room for two children of each lane.
 #[inline(always)]
 fn light<P: Procedure, H: Hardware>(worker: &Worker<'_, P::Graph, H>)
 where
@@ -70,87 +74,69 @@ where
 {
     let (warp, id) = (worker.warp, <P::Graph as Lists<P>>::ID);
     let (shape, layout, deep) = worker.describe::<P>();
-    let (stack, slots) = (Stack { warp, id }, warp.slots(layout, deep));
-    let slot = |index: u32| slots.at(index * shape.slot_words);
     let batch = if shape.has_scratch() { layout.batch } else { H::LANES };
-    let seated = !shape.has_scratch() || H::lane() < batch;
+    let (stack, room) = (Stack { warp, id }, layout.capacity - 2 * H::LANES);
+    if warp.any(stack.top().wrapping_sub(batch) > room) {
+        stack.fit(batch, room + batch);
+    }
+    let (slots, seated) = (warp.slots(layout, deep), !shape.has_scratch() || H::lane() < batch);
+    let slot = |index: u32| slots.at(index * shape.slot_words);
     // While the count is in a register, the stack's own counts the children after the second.
     let take_top = || {
-        let top = stack.top();
+        let top = warp.shuffle(stack.top(), 0);
         stack.set_top(0);
         top
     };
 
-    let (mut top, mut task, mut busy) = (take_top(), P::Payload::zeroed(), false);
-    let (mut pacer, mut tasks, mut ran) = (Pacer::START, 0, false);
-    let mut most = layout.capacity - H::LANES;
+    let (mut top, spilled) = (take_top(), warp.any(stack.has_chunks()));
+    let (mut task, mut busy) = (P::Payload::zeroed(), false);
+    let (mut pacer, mut unfilled) = (Pacer::START, 0);
     loop {
-        let wanting = warp.ballot(!busy && seated);
-        let mut filled = batch;
-        if top.wrapping_sub(wanting.count_ones()) > most {
-            if top >= wanting.count_ones() || stack.has_chunks() {
-                stack.set_top(top);
-                if top < wanting.count_ones() { stack.refill() } else { stack.spill() };
-                top = take_top();
-                if ran && warp.state().alarm.get() != 0 {
-                    break;
-                }
-                continue;
-            }
-            filled -= wanting.count_ones() - top;
-            if filled == 0 || ran && worker.has_fuller(id, filled) {
+        let wanting = warp.ballot(!busy & seated);
+        let (mut rest, mut pops) = (top.wrapping_sub(wanting.count_ones()), !busy & seated);
+        if rest > room {
+            let missing = rest.wrapping_neg();
+            if missing >= batch || spilled || pacer.steps() != 0 && worker.has_fuller(id, batch - missing) {
                 break;
             }
-            if !busy && seated && warp.rank(wanting) < top {
-                (task, busy) = (slot(warp.rank(wanting)).read(shape.slot_align()), true);
-            }
-            top = 0;
-        } else {
-            top -= wanting.count_ones();
-            if !busy && seated {
-                task = slot(top + warp.rank(wanting)).read(shape.slot_align());
-            }
-            busy = seated;
+            (rest, pops, unfilled) = (0, pops & (warp.rank(wanting) < top), unfilled + missing);
         }
+        if pops {
+            task = slot(rest + warp.rank(wanting)).read_payload::<P>();
+        }
+        top = rest;
         warp.sync();
 
         let mut context = Context::<P, H, _>::new(worker, Narrow::<H, H>::new(warp, H::lane(), 1), worker.place, H::lane(), 0);
         context.outbox.top = top;
-        if busy {
+        context.outbox.first.child.set(task);
+        context.outbox.second.child.set(task);
+        if busy | pops {
             P::run(task, &context);
         }
-        (tasks, ran) = (tasks + filled, true);
-        let outbox = context.outbox;
-        if warp.any(outbox.more.get()) {
+        let Outbox { first, second, more, .. } = context.outbox;
+        if warp.any(more.get()) {
             warp.sync();
-            top = (top + take_top()).min(layout.capacity - H::LANES);
-            most = layout.crowded.min(layout.capacity - H::LANES) - layout.capacity / 8;
+            top = (top + take_top()).min(room);
         }
-        if !H::never(outbox.second.get().is_some()) {
-            let pushing = warp.ballot(outbox.second.get().is_some());
-            if let Some(child) = outbox.second.get() {
-                slot(top + warp.rank(pushing)).write(shape.slot_align(), child);
+        if !H::never(second.is_full.get()) {
+            let pushing = warp.ballot(second.is_full.get());
+            if second.is_full.get() {
+                slot(top + warp.rank(pushing)).write_payload::<P>(second.child.get());
             }
             top += pushing.count_ones();
         }
-        (task, busy) = (outbox.first.get().unwrap_or(task), outbox.first.get().is_some());
+        (task, busy) = (first.child.get(), first.is_full.get());
         warp.sync();
         worker.balance_frames();
-        if pacer.is_up(worker, || top >= batch.div_ceil(2) || Worker::<P::Graph, H>::COUNT > 1) | warp.any(worker.unsettled.get()) {
+        if pacer.is_up(worker, || top >= batch.div_ceil(2) || Worker::<P::Graph, H>::COUNT > 1) || warp.any(worker.unsettled.get()) {
             break;
         }
     }
-    pacer.finish(worker);
-    worker.tasks.set(worker.tasks.get() + tasks);
-
+    worker.count(pacer.steps(), pacer.steps() * batch - unfilled);
     let holding = warp.ballot(busy);
-    stack.set_top(top);
-    while stack.top() + holding.count_ones() > layout.capacity {
-        stack.spill();
-    }
-    let top = stack.top();
     if busy {
-        slot(top + warp.rank(holding)).write(shape.slot_align(), task);
+        slot(top + warp.rank(holding)).write_payload::<P>(task);
     }
     stack.set_top(top + holding.count_ones());
 }
@@ -167,19 +153,19 @@ where
     let width = if H::LANES == 1 { 1 } else { shape.width().unwrap_or(1) };
     let seat = H::lane() / width;
     let batch = if shape.has_scratch() { layout.batch } else { H::LANES / width };
-    let (mut pacer, mut ran) = (Pacer::START, false);
+    let (mut pacer, mut tasks) = (Pacer::START, 0);
     loop {
         let window = Window::open(stack, shape, layout, deep);
         if window.len == 0 {
             break;
         }
         let assignment = window.assign(batch, seat);
-        if ran && assignment.tasks < batch && worker.has_fuller(id, assignment.tasks) {
+        if tasks != 0 && assignment.tasks < batch && worker.has_fuller(id, assignment.tasks) {
             break;
         }
-        let task = assignment.task.map(|(slot, index)| (slot.read::<P::Payload>(shape.slot_align()), index));
+        let task = assignment.task.map(|(slot, index)| (slot.read_payload::<P>(), index));
         let reply = window.consume(&assignment);
-        worker.tasks.set(worker.tasks.get() + assignment.tasks);
+        tasks += assignment.tasks;
 
         let lanes = |size| Narrow::<H, H>::new(warp, seat * width, size);
         if let Some((payload, index)) = task {
@@ -197,14 +183,13 @@ where
         }
         warp.check_alive();
         worker.balance_frames();
-        ran = true;
         // With priorities, another procedure may hold the best task after any step.
         let ranked = const { P::Graph::OUTLINE.has_priorities() } && worker.others_wait(id);
         if pacer.is_up(worker, || true) | warp.any(worker.unsettled.get()) || ranked {
             break;
         }
     }
-    pacer.finish(worker);
+    worker.count(pacer.steps(), tasks);
 }
 
 /// Runs a task of a fixed width on a CPU thread.

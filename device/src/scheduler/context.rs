@@ -22,16 +22,39 @@ use crate::{
     Ballot, Buffer, Cells, Graph, Group, Input, Join, Kind, Lists, Number, Procedure, Reply, Scratch, Task, Totals,
 };
 
+/// Like an `Option`, but never undefined, which would cost registers and moves.
+pub struct Held<T> {
+    pub child: Cell<T>,
+    pub is_full: Cell<bool>,
+}
+
+impl<T: Pod> Held<T> {
+    #[inline(always)]
+    fn empty() -> Self {
+        Self { child: Cell::new(T::zeroed()), is_full: Cell::new(false) }
+    }
+
+    /// False if it is already full.
+    #[inline(always)]
+    fn put(&self, child: T) -> bool {
+        let was_empty = !self.is_full.replace(true);
+        if was_empty {
+            self.child.set(child);
+        }
+        was_empty
+    }
+}
+
 /// A light task's children of its own procedure. The first two stay in registers.
 pub struct Outbox<T> {
-    pub first: Cell<Option<T>>,
-    pub second: Cell<Option<T>>,
+    pub first: Held<T>,
+    pub second: Held<T>,
     /// Whether there were more. They are above `top` in the stack, whose counter counts just them.
     pub more: Cell<bool>,
     pub top: u32,
 }
 
-pub struct Context<'w, 'a, P: Procedure, H, Threads> {
+pub struct Context<'w, 'a, P: Procedure, H: Hardware, Threads> {
     worker: &'w Worker<'a, P::Graph, H>,
     threads: Threads,
     /// The task's first warp, and its place among that warp's tasks.
@@ -74,9 +97,9 @@ where
     #[inline(always)]
     fn write(&self, slot: Words, key: u32) {
         let shape = Self::SHAPE;
-        slot.write(shape.slot_align(), self.payload);
+        slot.write_payload::<Q>(self.payload);
         if shape.is_range() {
-            slot.at(shape.span_word).write(8, self.span);
+            slot.at(shape.span_word).write(self.span);
             slot.set(shape.span_word + Shape::REPLY_AFTER_SPAN, self.reply);
         }
         if shape.has_priority() {
@@ -93,7 +116,7 @@ where
 
     #[inline(always)]
     pub fn new(worker: &'w Worker<'a, P::Graph, H>, threads: Threads, place: u32, seat: u32, index: u64) -> Self {
-        let outbox = Outbox { first: Cell::new(None), second: Cell::new(None), more: Cell::new(false), top: 0 };
+        let outbox = Outbox { first: Held::empty(), second: Held::empty(), more: Cell::new(false), top: 0 };
         Self { worker, threads, place, seat, index, vigil: Vigil::default(), outbox }
     }
 
@@ -106,16 +129,13 @@ where
         let (shape, layout, deep) = worker.describe::<Q>();
         let (mut above, mut limit, mut crowded) = (0, layout.capacity, layout.crowded);
         if const { Child::<Q>::ID == Child::<P>::ID && Child::<P>::SHAPE.is_light() } {
-            let (outbox, payload) = (&self.outbox, Some(bytemuck::cast(child.payload)));
-            if outbox.first.get().is_none() {
-                return outbox.first.set(payload);
-            }
-            if outbox.second.get().is_none() {
-                return outbox.second.set(payload);
+            let (outbox, payload) = (&self.outbox, bytemuck::cast(child.payload));
+            if outbox.first.put(payload) || outbox.second.put(payload) {
+                return;
             }
             outbox.more.set(true);
-            // The second children of all lanes are still to come.
-            (above, limit, crowded) = (outbox.top, limit - H::LANES, u32::MAX);
+            // The first two children of all lanes may still need slots.
+            (above, limit, crowded) = (outbox.top, limit - 2 * H::LANES, u32::MAX);
         }
         let key = child.key(worker.env, || worker.phase());
         let index = above + H::increment(&warp.stack_state(id).top);
@@ -178,9 +198,9 @@ where
     }
 }
 
-impl<P: Procedure, H, Threads> Sealed for Context<'_, '_, P, H, Threads> {}
+impl<P: Procedure, H: Hardware, Threads> Sealed for Context<'_, '_, P, H, Threads> {}
 
-impl<P: Procedure, H, Threads: Group> Group for Context<'_, '_, P, H, Threads> {
+impl<P: Procedure, H: Hardware, Threads: Group> Group for Context<'_, '_, P, H, Threads> {
     #[inline(always)]
     fn lane(&self) -> u32 {
         self.threads.lane()

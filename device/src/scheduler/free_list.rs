@@ -16,7 +16,7 @@ const PROBES: u32 = 2;
 
 /// `link` gives a free block's first word, or `None` for a number that names no block: an
 /// author's use after free can put anything there.
-pub struct FreeList<'a, H, Link> {
+pub struct FreeList<'a, H: Hardware, Link> {
     pub warp: Warp<'a, H>,
     pub shards: &'a Shards,
     pub link: Link,

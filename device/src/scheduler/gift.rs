@@ -41,7 +41,7 @@ struct Takers {
 impl<H: Hardware> Stack<'_, H> {
     #[inline(always)]
     fn oldest_span(self) -> Span {
-        self.slot(0).at(u32::from(self.layout().span_word)).read(8)
+        self.slot(0).at(u32::from(self.layout().span_word)).read()
     }
 
     /// `is_next` keeps back a batch for this worker. `heavy` steps are long next to a hand-over.
@@ -186,11 +186,11 @@ fn cut<H: Hardware>(stack: Stack<'_, H>, takers: u32) -> u32 {
             copy.set(word, slot.get(word));
         }
         let start = span.start + u64::from(lane) * part;
-        copy.at(span_word).write(8, Span { start, end: start + part });
+        copy.at(span_word).write(Span { start, end: start + part });
         warp.label(chunk, stack.id, 1);
     }
     warp.lead(|| {
-        slot.at(span_word).write(8, span.start + u64::from(takers) * part);
+        slot.at(span_word).write(span.start + u64::from(takers) * part);
         // Each part answers the range's reply, so its join must wait for that many more.
         let reply = slot.get(span_word + crate::layout::Shape::REPLY_AFTER_SPAN);
         warp.await_more(warp.launch(), warp.launch().block.frame_words, reply, takers);

@@ -15,7 +15,7 @@ use crate::sealed::Sealed;
 use crate::{Ballot, Group};
 
 /// The `size` lanes of a warp from `first` on.
-pub struct Narrow<'a, H, L> {
+pub struct Narrow<'a, H: Hardware, L> {
     warp: Warp<'a, H>,
     first: u32,
     size: u32,
@@ -54,7 +54,7 @@ impl<'a, H: Hardware, L: Lanes> Narrow<'a, H, L> {
     }
 }
 
-impl<H, L> Sealed for Narrow<'_, H, L> {}
+impl<H: Hardware, L> Sealed for Narrow<'_, H, L> {}
 
 impl<H: Hardware, L: Lanes> Group for Narrow<'_, H, L> {
     #[inline(always)]
@@ -118,7 +118,7 @@ impl<H: Hardware, L: Lanes> Group for Narrow<'_, H, L> {
 }
 
 /// Several whole warps, with a barrier of their own.
-pub struct Team<'a, H, L> {
+pub struct Team<'a, H: Hardware, L> {
     own: Narrow<'a, H, L>,
     words: Words,
     barrier: u32,
@@ -158,14 +158,14 @@ impl<'a, H: Hardware, L: Lanes> Team<'a, H, L> {
         let scanned = self.own.scan(value, combine);
         let rows = self.publish(Purpose::Scan, |row| {
             if L::lane() == WARP - 1 {
-                row.write(16, scanned);
+                row.write(scanned);
             }
         });
-        (scanned, move |member| rows.at(member * TEAM_WORDS).read(16))
+        (scanned, move |member| rows.at(member * TEAM_WORDS).read())
     }
 }
 
-impl<H, L> Sealed for Team<'_, H, L> {}
+impl<H: Hardware, L> Sealed for Team<'_, H, L> {}
 
 impl<H: Hardware, L: Lanes> Group for Team<'_, H, L> {
     #[inline(always)]

@@ -38,15 +38,14 @@ const REPORT: u32 = 1 << 1;
 const HEAVY: u32 = 1 << 2;
 
 impl<H: Hardware> Warp<'_, H> {
-    /// Notes `steps` steps of `tasks` tasks, checks for a stop, and gives work to idle workers.
+    /// Checks for a stop, and gives work to idle workers.
     #[inline(never)]
-    pub fn look_round(self, steps: u32, tasks: u32) -> Next {
+    pub fn look_round(self) -> Next {
         let sight = self.lead(|| {
             let (state, exchange, now) = (self.state(), self.exchange(), H::clock());
             let station = state.station.get();
             let (idle, mut stop) = (exchange.idle_at(station), exchange.causes() != 0);
-            let heavy = now.wrapping_sub(state.looked.replace(now)) / steps.max(1) >= HEAVY_TICKS;
-            state.tasks.set(state.tasks.get() + u64::from(tasks));
+            let heavy = now.wrapping_sub(state.looked.replace(now)) / state.steps.take().max(1) >= HEAVY_TICKS;
             state.station.set(self.station_after(station, 1));
             state.patience.set(if idle != 0 { EAGER_TICKS } else { (2 * state.patience.get()).min(LAZY_TICKS) });
 
@@ -97,6 +96,7 @@ impl<H: Hardware> Warp<'_, H> {
         }
         if state.running.get() == NO_PROCEDURE as u32 {
             state.looked.set(now);
+            state.steps.set(0);
             state.patience.set(EAGER_TICKS);
         }
     }
@@ -183,7 +183,7 @@ impl<H: Hardware> Warp<'_, H> {
     pub fn announce(self, id: u32) {
         let state = self.state();
         if state.running.replace(id) != id && state.report.get() != 0 {
-            self.report(state.report.get() - 1).write(8, i64::from(id as i32));
+            self.report(state.report.get() - 1).write(i64::from(id as i32));
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::abi::{
 };
 use crate::hardware::Hardware;
 use crate::layout::{Shape, StackLayout, TEAM_WORDS};
-use crate::{Buffer, Cells, Input};
+use crate::{Buffer, Cells, Input, Procedure};
 
 /// Words that the caller has to itself, or only reads.
 #[derive(Clone, Copy)]
@@ -58,67 +58,77 @@ impl Words {
     }
 
     #[inline(always)]
-    fn check<T>(self, _align: u32) {
+    fn pointer<T>(self, _bytes: usize) -> *mut T {
         #[cfg(debug_assertions)]
-        assert!(
-            size_of::<T>() <= self.len as usize * 4
-                && self.start.addr().is_multiple_of(align_of::<T>().max(_align as usize)),
-            "the scheduler stays within its memory"
-        );
+        assert!(_bytes <= self.len as usize * 4 && self.start.cast::<T>().is_aligned(), "the scheduler stays within its memory");
+        self.start.cast()
     }
 
-    /// Reads a value that is aligned to `align` bytes, with loads that wide.
     #[inline(always)]
-    pub fn read<T: Pod>(self, align: u32) -> T {
-        self.check::<T>(align);
+    pub fn read<T: Pod>(self) -> T {
         // SAFETY: see the module's note. Any bytes make a valid `T`.
+        unsafe { (*self.pointer::<Aligned4<T>>(size_of::<T>())).0 }
+    }
+
+    #[inline(always)]
+    pub fn write<T: Pod>(self, value: T) {
+        // SAFETY: see the module's note.
+        unsafe { (*self.pointer::<Aligned4<T>>(size_of::<T>())).0 = value }
+    }
+
+    /// Reads a slot of `P`, with the widest loads that its alignment allows.
+    #[inline(always)]
+    pub fn read_payload<P: Procedure>(self) -> P::Payload {
+        let bytes = size_of::<P::Payload>();
+        // SAFETY: see the module's note. Any bytes make a valid payload.
         unsafe {
-            match align {
-                16 => (*self.start.cast::<Aligned16<T>>()).0,
-                8 => (*self.start.cast::<Aligned8<T>>()).0,
-                _ => (*self.start.cast::<Aligned4<T>>()).0,
+            match const { Shape::of::<P>("").slot_align() } {
+                16 => (*self.pointer::<Aligned16<P::Payload>>(bytes)).0,
+                8 => (*self.pointer::<Aligned8<P::Payload>>(bytes)).0,
+                _ => self.read(),
             }
         }
     }
 
     #[inline(always)]
-    pub fn write<T: Pod>(self, align: u32, value: T) {
-        self.check::<T>(align);
+    pub fn write_payload<P: Procedure>(self, payload: P::Payload) {
+        let bytes = size_of::<P::Payload>();
         // SAFETY: see the module's note.
         unsafe {
-            match align {
-                16 => (*self.start.cast::<Aligned16<T>>()).0 = value,
-                8 => (*self.start.cast::<Aligned8<T>>()).0 = value,
-                _ => (*self.start.cast::<Aligned4<T>>()).0 = value,
+            match const { Shape::of::<P>("").slot_align() } {
+                16 => (*self.pointer::<Aligned16<P::Payload>>(bytes)).0 = payload,
+                8 => (*self.pointer::<Aligned8<P::Payload>>(bytes)).0 = payload,
+                _ => self.write(payload),
             }
         }
     }
 
     #[inline(always)]
     pub fn get(self, index: u32) -> u32 {
-        self.at(index).read(4)
+        self.at(index).read()
     }
 
     #[inline(always)]
     pub fn set(self, index: u32, value: u32) {
-        self.at(index).write(4, value);
+        self.at(index).write(value);
     }
 }
 
-/// A worker's view of the launch: two pointers, so that it is passed in registers.
-pub struct Warp<'a, H> {
-    block: *mut u8,
-    own: *mut u8,
-    launch: PhantomData<(&'a Launch, H)>,
+/// A worker's view of the launch: on the GPU, one register.
+pub struct Warp<'a, H: Hardware> {
+    shared: H::Shared,
+    /// Where its own part of the shared memory starts.
+    own: u32,
+    launch: PhantomData<&'a Launch>,
 }
 
-impl<H> Clone for Warp<'_, H> {
+impl<H: Hardware> Clone for Warp<'_, H> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<H> Copy for Warp<'_, H> {}
+impl<H: Hardware> Copy for Warp<'_, H> {}
 
 #[inline(always)]
 fn pointer<T>(address: u64) -> *mut T {
@@ -156,9 +166,13 @@ impl<'a, H: Hardware> Warp<'a, H> {
     /// `shared` went through [`prepare_block`] with `launch`. It and all the memory that `launch`
     /// describes are as the `abi` module says, and stay so for `'a`.
     #[inline(always)]
-    pub unsafe fn new(shared: *mut u8, launch: &Launch, place: u32) -> Self {
-        let own = shared.wrapping_add((launch.block.header_bytes + place * launch.block.warp_bytes) as usize);
-        Self { block: shared, own, launch: PhantomData }
+    pub unsafe fn new(shared: H::Shared, launch: &Launch, place: u32) -> Self {
+        Self { shared, own: launch.block.header_bytes + place * launch.block.warp_bytes, launch: PhantomData }
+    }
+
+    #[inline(always)]
+    fn shared(self, offset: u32) -> *mut u8 {
+        H::address(self.shared).wrapping_add(offset as usize)
     }
 
     /// A reference into memory that [`new`](Self::new)'s caller vouched for.
@@ -174,12 +188,12 @@ impl<'a, H: Hardware> Warp<'a, H> {
     pub fn peer(self, place: u32) -> Self {
         debug_assert!(place < self.launch().block.warps);
         // SAFETY: the same block, under the same promise.
-        unsafe { Self::new(self.block, self.launch(), place) }
+        unsafe { Self::new(self.shared, self.launch(), place) }
     }
 
     #[inline(always)]
     pub fn block(self) -> &'a BlockState {
-        Self::view(self.block, 0)
+        Self::view(self.shared(0), 0)
     }
 
     #[inline(always)]
@@ -189,19 +203,19 @@ impl<'a, H: Hardware> Warp<'a, H> {
 
     #[inline(always)]
     pub fn state(self) -> &'a WarpState {
-        Self::view(self.own, 0)
+        Self::view(self.shared(self.own), 0)
     }
 
     #[inline(always)]
     pub fn stack_layout(self, id: u32) -> &'a StackLayout {
         debug_assert!(id < self.launch().block.procedures);
-        Self::view(self.block.wrapping_add(size_of::<BlockState>()), id)
+        Self::view(self.shared(size_of::<BlockState>() as u32), id)
     }
 
     #[inline(always)]
     pub fn stack_state(self, id: u32) -> &'a StackState {
         debug_assert!(id < self.launch().block.procedures);
-        Self::view(self.own.wrapping_add(size_of::<WarpState>()), id)
+        Self::view(self.shared(self.own).wrapping_add(size_of::<WarpState>()), id)
     }
 
     /// A stack's slots. Where `deep` is a constant, the compiler knows which memory they are in.
@@ -211,7 +225,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
         let start = if deep {
             pointer(launch.deep_stacks + u64::from(self.state().worker.get()) * u64::from(launch.block.deep_bytes))
         } else {
-            self.own
+            self.shared(self.own)
         };
         Words::new(start.wrapping_add(layout.offset as usize), layout.bytes(H::LANES))
     }
@@ -224,14 +238,14 @@ impl<'a, H: Hardware> Warp<'a, H> {
 
     #[inline(always)]
     pub fn frame_cache(self, launch: &Launch) -> Words {
-        Words::new(self.own.wrapping_add(launch.block.frame_cache_offset as usize), launch.block.frame_cache_len * 4)
+        Words::new(self.shared(self.own + launch.block.frame_cache_offset), launch.block.frame_cache_len * 4)
     }
 
     /// The words for team operations of `warps` warps, from the one at `place` on.
     #[inline(always)]
     pub fn team_words(self, launch: &Launch, place: u32, warps: u32) -> Words {
         let offset = launch.block.team_offset + place * TEAM_WORDS * 4;
-        Words::new(self.block.wrapping_add(offset as usize), warps * TEAM_WORDS * 4)
+        Words::new(self.shared(offset), warps * TEAM_WORDS * 4)
     }
 
     /// The scratch of the `seat`th task that runs from the warp at `place` on.
@@ -243,7 +257,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
         let len = shape.scratch_len.unwrap_or(layout.scratch_len as usize);
         debug_assert!(len == 0 || seat < layout.batch && offset < launch.block.shared_bytes);
         // SAFETY: the layout gives each running task that many cells, and a warp's are aligned to 16.
-        unsafe { Cells::from_raw(self.block.wrapping_add(offset as usize).cast(), len, H::PREEMPT).strided(stride) }
+        unsafe { Cells::from_raw(self.shared(offset).cast(), len, H::PREEMPT).strided(stride) }
     }
 
     #[inline(always)]

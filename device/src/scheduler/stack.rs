@@ -7,18 +7,18 @@ use super::state::StackState;
 use crate::hardware::Hardware;
 use crate::layout::StackLayout;
 
-pub struct Stack<'a, H> {
+pub struct Stack<'a, H: Hardware> {
     pub warp: Warp<'a, H>,
     pub id: u32,
 }
 
-impl<H> Clone for Stack<'_, H> {
+impl<H: Hardware> Clone for Stack<'_, H> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<H> Copy for Stack<'_, H> {}
+impl<H: Hardware> Copy for Stack<'_, H> {}
 
 impl<'a, H: Hardware> Stack<'a, H> {
     #[inline(always)]
@@ -104,6 +104,12 @@ impl<'a, H: Hardware> Stack<'a, H> {
         refill(self.warp, self.id);
     }
 
+    /// Refills the stack to `least` tasks if it can, or spills it to at most `most`.
+    #[inline(always)]
+    pub fn fit(self, least: u32, most: u32) {
+        fit(self.warp, self.id, least, most);
+    }
+
     /// Copies `count` slots, at most a chunk's, on top of the stack.
     #[inline(always)]
     pub fn absorb(self, slots: Words, count: u32) {
@@ -114,6 +120,17 @@ impl<'a, H: Hardware> Stack<'a, H> {
         let top = self.top();
         self.warp.copy(slots, self.slot(top), count * layout.slot_words);
         self.set_top(top + count);
+    }
+}
+
+#[inline(never)]
+fn fit<H: Hardware>(warp: Warp<'_, H>, id: u32, least: u32, most: u32) {
+    let stack = Stack { warp, id };
+    while stack.top() < least && stack.has_chunks() {
+        stack.refill();
+    }
+    while stack.top() > most {
+        stack.spill();
     }
 }
 

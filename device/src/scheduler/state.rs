@@ -44,6 +44,8 @@ pub struct WarpState {
     pub looked: Cell<u32>,
     pub patience: Cell<u32>,
     pub polled: Cell<u32>,
+    /// Steps since the last look.
+    pub steps: Cell<u32>,
     /// The station at which to look for idle workers next.
     pub station: Cell<u32>,
     /// Not zero if the launch may be ending. Any lane increments it.

@@ -123,7 +123,7 @@ impl<H: Hardware> Warp<'_, H> {
 }
 
 /// Takes part in a team until it disbands.
-pub struct Attend<'w, 'a, G: Graph, H>(pub &'w Worker<'a, G, H>, pub Summons);
+pub struct Attend<'w, 'a, G: Graph, H: Hardware>(pub &'w Worker<'a, G, H>, pub Summons);
 
 impl<G: Graph, H: Hardware> Visitor<G> for Attend<'_, '_, G, H> {
     #[inline(always)]
@@ -171,11 +171,11 @@ where
         }
         let supplier = offering.trailing_zeros();
         let slot = warp.offered_slot(warp.shuffle(offer, supplier), layout);
-        let payload = slot.read(shape.slot_align());
-        let index = if shape.is_range() { slot.at(shape.span_word).read(8) } else { 0 };
+        let payload = slot.read_payload::<P>();
+        let index = if shape.is_range() { slot.at(shape.span_word).read() } else { 0 };
         team().wait(Purpose::Scheduler);
         let reply = if member == supplier { window.consume(&window.assign(1, 0)) } else { 0 };
-        worker.count_step(u32::from(member == supplier));
+        worker.count(1, u32::from(member == supplier));
 
         let context = Context::<P, H, _>::new(worker, team(), first, 0, index);
         P::run(payload, &context);

@@ -9,7 +9,7 @@ use crate::layout::{Shape, Span, StackLayout};
 use crate::{Group, Order};
 
 /// Up to a batch of slots, in the order in which they are to run.
-pub struct Window<'a, H> {
+pub struct Window<'a, H: Hardware> {
     stack: Stack<'a, H>,
     shape: &'static Shape,
     /// The stack's slots, or the waiting ones of its oldest chunk.
@@ -35,14 +35,10 @@ impl<'a, H: Hardware> Window<'a, H> {
     pub fn open(stack: Stack<'a, H>, shape: &'static Shape, layout: &StackLayout, deep: bool) -> Self {
         let (mut slots, mut chunk) = (stack.warp.slots(layout, deep), 0);
         match shape.order {
-            Order::NewestFirst => {
-                while stack.top() < layout.batch && stack.has_chunks() {
-                    stack.refill();
-                }
-            }
+            Order::NewestFirst if stack.warp.any(stack.top() < layout.batch && stack.has_chunks()) => stack.fit(layout.batch, u32::MAX),
             Order::Priority => bring_best(stack),
             Order::OldestFirst if stack.has_chunks() => chunk = stack.state().oldest.get(),
-            Order::OldestFirst => {}
+            Order::NewestFirst | Order::OldestFirst => {}
         }
         let mut available = stack.top();
         if chunk != 0 {
@@ -60,7 +56,7 @@ impl<'a, H: Hardware> Window<'a, H> {
 
     #[inline(always)]
     fn span(&self, rank: u32) -> Span {
-        self.slot(rank).at(self.shape.span_word).read(8)
+        self.slot(rank).at(self.shape.span_word).read()
     }
 
     /// Deals out at most `batch` tasks, of which this lane runs the `seat`th. Short ranges share a
@@ -105,7 +101,7 @@ impl<'a, H: Hardware> Window<'a, H> {
         let reply = if owes { self.slot(lane).get(self.shape.span_word + Shape::REPLY_AFTER_SPAN) } else { 0 };
         warp.sync();
         if assignment.advance != 0 {
-            self.slot(lane).at(self.shape.span_word).write(8, self.span(lane).start + u64::from(assignment.advance));
+            self.slot(lane).at(self.shape.span_word).write(self.span(lane).start + u64::from(assignment.advance));
         }
         if matches!(self.shape.order, Order::OldestFirst) {
             consume_oldest(warp, stack.id, self.chunk, used_up);

@@ -19,7 +19,7 @@ use crate::list::List;
 use crate::{Graph, Group, Lists, Procedure, Totals};
 
 /// One lane's state. On the GPU all of it is in registers, or in the kernel's arguments.
-pub struct Worker<'a, G: Graph, H> {
+pub struct Worker<'a, G: Graph, H: Hardware> {
     pub warp: Warp<'a, H>,
     pub launch: &'a Launch,
     layouts: &'a [StackLayout],
@@ -30,9 +30,6 @@ pub struct Worker<'a, G: Graph, H> {
     pub log: Cell<Log>,
     /// This lane left something that the warp must see to after the step.
     pub unsettled: Cell<bool>,
-    /// Steps and tasks of the whole warp since it last looked round.
-    pub steps: Cell<u32>,
-    pub tasks: Cell<u32>,
 }
 
 /// Runs one lane of the warp at `place` in the block `block`, until the launch ends.
@@ -67,8 +64,6 @@ pub fn work<'a, G: Graph, H: Hardware>(
         frames: Frames::default(),
         log: Cell::default(),
         unsettled: Cell::new(false),
-        steps: Cell::new(0),
-        tasks: Cell::new(0),
     };
     worker.run();
     worker.finish();
@@ -108,10 +103,14 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
         self.warp.sync();
     }
 
+    /// Notes what the warp has run.
     #[inline(always)]
-    pub fn count_step(&self, tasks: u32) {
-        self.steps.set(self.steps.get() + 1);
-        self.tasks.set(self.tasks.get() + tasks);
+    pub fn count(&self, steps: u32, tasks: u32) {
+        if H::lane() == 0 {
+            let state = self.warp.state();
+            state.steps.set(state.steps.get() + steps);
+            state.tasks.set(state.tasks.get() + u64::from(tasks));
+        }
     }
 
     #[inline(always)]
@@ -138,8 +137,8 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
                     relieve(warp, if id == last { u32::MAX } else { id });
                 }
                 (last, turn) = (id, turn.wrapping_add(1));
-                if Self::TEAMS && warp.stack_layout(id).threads > H::LANES {
-                    gathering = Summons::around(warp, id);
+                if Self::TEAMS && warp.any(warp.stack_layout(id).threads > H::LANES) {
+                    gathering = Summons(warp.shuffle(Summons::around(warp, id).0, 0));
                     continue;
                 }
                 self.begin(id);
@@ -150,16 +149,15 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
                 }
                 self.log.take();
             } else {
-                self.note_tasks();
-                stopping = warp.find_work() == Next::Stop;
+                stopping = warp.any(warp.find_work() == Next::Stop);
                 continue;
             }
             warp.check_alive();
             if warp.any(state.alarm.get() != 0 || H::clock().wrapping_sub(state.looked.get()) >= state.patience.get()) {
-                match warp.look_round(self.steps.take(), self.tasks.take()) {
-                    Next::Work => {}
-                    Next::Report => self.report(),
-                    Next::Stop => stopping = true,
+                let next = warp.look_round();
+                stopping |= warp.any(next == Next::Stop);
+                if warp.any(next == Next::Report) {
+                    self.report();
                 }
             }
         }
@@ -211,11 +209,11 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     #[inline(always)]
     fn choose(&self, last: u32, turn: u32) -> Option<u32> {
         if Self::COUNT == 1 {
-            return self.runnable(0).map(|_| 0);
+            return self.warp.any(self.runnable(0).is_some()).then_some(0);
         }
         let fair = turn.is_multiple_of(FAIR_TURNS);
         let first = if fair { turn / FAIR_TURNS } else { last + 1 } % Self::COUNT;
-        let (mut chosen, mut best) = (None, 0);
+        let (mut chosen, mut best) = (Self::COUNT, 0);
         for id in 0..Self::COUNT {
             let Some(stack) = self.runnable(id) else { continue };
             let (layout, mut urgency) = (stack.layout(), u32::MAX);
@@ -228,21 +226,11 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
             let soon = if id >= first { Self::COUNT + first - id } else { first - id };
             let score = u64::from(urgency) << 32 | u64::from(if fair { 0 } else { merit } << 8 | soon);
             if score > best {
-                (chosen, best) = (Some(id), score);
+                (chosen, best) = (id, score);
             }
         }
-        self.warp.sync();
-        chosen
-    }
-
-    /// Moves the count of tasks from its register to the warp's state.
-    #[inline(always)]
-    fn note_tasks(&self) {
-        let (state, tasks) = (self.warp.state(), self.tasks.take());
-        self.steps.set(0);
-        if H::lane() == 0 {
-            state.tasks.set(state.tasks.get() + u64::from(tasks));
-        }
+        // The shuffle tells the assembler that the lanes stay together.
+        Some(self.warp.shuffle(chosen, 0)).filter(|id| *id < Self::COUNT)
     }
 
     /// Writes this worker's report.
@@ -253,7 +241,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
         let totals = Narrow::whole(warp).reduce(self.totals.get(), Totals::merge);
         let open = if Self::FRAME_WORDS == 0 { 0 } else { Narrow::whole(warp).reduce(self.frames.open.get(), u32::wrapping_add) };
         warp.lead(|| {
-            warp.report(number).at(G::OUTLINE.report_totals_offset() / 4).write(16, totals);
+            warp.report(number).at(G::OUTLINE.report_totals_offset() / 4).write(totals);
             write_report(warp, open);
         });
     }
@@ -261,7 +249,6 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     #[inline(always)]
     fn finish(&self) {
         let warp = self.warp;
-        self.note_tasks();
         if warp.lead(|| warp.exchange().causes()) & cause::FINAL == 0 {
             park(warp);
             self.return_frames();
@@ -284,8 +271,8 @@ fn write_report<H: Hardware>(warp: Warp<'_, H>, open_joins: u32) {
         open_joins,
         written: 1,
     };
-    words.write(16, report);
+    words.write(report);
     for id in 0..warp.launch().block.procedures {
-        words.at(size_of::<Report>() as u32 / 4 + 2 * id).write(8, Stack { warp, id }.backlog());
+        words.at(size_of::<Report>() as u32 / 4 + 2 * id).write(Stack { warp, id }.backlog());
     }
 }

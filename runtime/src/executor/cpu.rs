@@ -133,6 +133,12 @@ impl Hardware for Thread {
     const LANES: u32 = 1;
     const STRIDE: u32 = 256;
     type Fibers = Fibers;
+    type Shared = *mut u8;
+
+    #[inline(always)]
+    fn address(shared: *mut u8) -> *mut u8 {
+        shared
+    }
 
     fn fork(threads: u32, body: &dyn Fn(u32)) {
         // SAFETY: the fibers are dropped before this returns or unwinds.

@@ -66,7 +66,7 @@ pub fn new_block(grid: &Grid, lanes: u32) -> Result<Allocation> {
 ///
 /// # Safety
 /// `grid` is for the graph `G`, and meets `Executor::launch`'s terms. `shared` is from [`new_block`].
-pub unsafe fn body<G: Graph, H: Hardware>(grid: &Grid, shared: *mut u8, block: u32, place: u32) {
+pub unsafe fn body<G: Graph, H: Hardware<Shared = *mut u8>>(grid: &Grid, shared: *mut u8, block: u32, place: u32) {
     // SAFETY: the caller's promise.
     let warp = unsafe { Warp::<H>::new(shared, &grid.launch, place) };
     let env = bytemuck::from_bytes(&bytemuck::cast_slice(&grid.env)[..size_of::<G::Env>()]);

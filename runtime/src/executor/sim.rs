@@ -296,6 +296,12 @@ impl Hardware for Simulated {
     const STRIDE: u32 = 32;
     const PREEMPT: Option<fn()> = Some(preempt);
     type Fibers = Self;
+    type Shared = *mut u8;
+
+    #[inline(always)]
+    fn address(shared: *mut u8) -> *mut u8 {
+        shared
+    }
 
     fn increment(counter: &Cell<u32>) -> u32 {
         preempt();
