@@ -10,15 +10,18 @@ use crate::{setting, variable};
 
 const TARGET: &str = "nvptx64-nvidia-cuda";
 
-const FLAGS: [&str; 5] = [
+const FLAGS: &[&str] = &[
     "-Ctarget-cpu=sm_75",
     "-Ctarget-feature=+ptx77",
     // It would copy a warp's vote into both arms of a branch.
     "-Zmir-enable-passes=-JumpThreading",
     // A call makes everything that it is passed live in local memory.
     "-Cllvm-args=-inline-threshold=2000",
+    // An array in a loop that stays rolled lives in local memory.
+    "-Cllvm-args=-unroll-threshold=1000",
     // The assembler unrolls loops itself, where that pays.
     "-Cllvm-args=-unroll-runtime=false",
+    "-Cllvm-args=-unroll-allow-partial=false",
 ];
 
 /// What the outer cargo sets for the host's build, and must not reach this one.

@@ -88,7 +88,6 @@ fn forget_uncalled(items: &mut [Item<'_>]) {
 /// What a kernel asks of the assembler, and Rust cannot say.
 struct Needs {
     threads: u32,
-    /// The author's limit, or zero.
     registers: u32,
     has_teams: bool,
 }
@@ -102,7 +101,6 @@ impl Needs {
     fn apply(&self, item: &Item<'_>) -> String {
         let allowed = (REGISTERS_PER_LANE / self.threads.div_ceil(128) / 8 * 8).min(255);
         let start = match item.name {
-            _ if item.is_entry && self.registers == 0 => format!("\n.maxntid {}, 1, 1\n{{\n", self.threads),
             _ if item.is_entry => format!("\n.maxnreg {}\n{{\n", self.registers.min(allowed)),
             // The scheduler's slow paths would take more registers than its hot loops.
             Some(name) if name.contains("swingletree_device") => "\n{\n.pragma \"nounroll\";\n".to_owned(),
@@ -144,7 +142,7 @@ mod tests {
              .global .b8 table[1] = {{1}};\n\
              .func helper()\n{{\n\tld.global.u8 %r1, [table];\n}}\n\
              .visible .entry first()\n{{\n\t// swingletree: 1024 80 1\n\t{body}\n}}\n\
-             .visible .entry second()\n{{\n\t// swingletree: 256 0 0\n\tret;\n}}\n"
+             .visible .entry second()\n{{\n\t// swingletree: 256 40 0\n\tret;\n}}\n"
         )
     }
 
@@ -153,7 +151,7 @@ mod tests {
         let kernels = split(&module("call.uni helper, ();")).unwrap();
         let has = |kernel: usize, text| kernels[kernel].text.contains(text);
         assert!(has(0, ".version") && has(0, "table[1]") && has(0, ".maxnreg 64\n{") && !has(0, "second"));
-        assert!(has(1, ".version") && has(1, ".maxntid 256") && !has(1, "helper") && !has(1, "table"));
+        assert!(has(1, ".version") && has(1, ".maxnreg 40") && !has(1, "helper") && !has(1, "table"));
     }
 
     #[test]

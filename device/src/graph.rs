@@ -47,7 +47,7 @@ pub trait Lists<P>: Graph {
 /// | `output: T` | [`Graph::Output`] | `()` |
 /// | `procedures: [A, B]` | at most 32 procedures | |
 /// | `phases: [[A], [A, B]]` | the procedures that may run in each of at most 32 phases | one phase |
-/// | `registers: N` | the most registers that a GPU thread may use | what the block size allows |
+/// | `registers: N` | the most registers that a GPU thread may use | 64 |
 #[macro_export]
 macro_rules! graph {
     (
@@ -103,7 +103,7 @@ macro_rules! graph {
                 env: $crate::ptx::Argument<<$name as $crate::Graph>::Env>,
             ) {
                 // SAFETY: the runtime launches this kernel with the memory that `launch` describes.
-                unsafe { $crate::ptx::kernel::<$name, { 0 $(+ $registers)? }>(&launch, &stacks.value, &env.value) }
+                unsafe { $crate::ptx::kernel::<$name, { [$($registers,)? 64][0] }>(&launch, &stacks.value, &env.value) }
             }
         };
     };

@@ -26,6 +26,8 @@ unsafe extern "C" {
     safe fn shuffle_index(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     safe fn sync_warp(mask: u32);
+    #[link_name = "llvm.nvvm.isspacep.shared"]
+    safe fn is_shared(pointer: *const u8) -> bool;
     #[link_name = "llvm.nvvm.read.ptx.sreg.laneid"]
     safe fn lane_id() -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.lanemask.lt"]
@@ -49,7 +51,7 @@ pub struct Argument<T> {
     _padding: u32,
 }
 
-/// The body of a graph's kernel. `REGISTERS` is the author's limit, or zero.
+/// The body of a graph's kernel. `REGISTERS` is the most that a thread may use.
 ///
 /// # Safety
 /// The launch has the block size, the shared memory and the memory that `launch` describes.
@@ -230,12 +232,18 @@ impl Hardware for Gpu {
     type Fibers = Self;
     type Shared = ();
 
-    /// The assembler sees where this comes from, and makes every access through it a shared one.
+    /// The assumption turns generic loads and stores into shared ones.
     #[inline(always)]
     fn address((): ()) -> *mut u8 {
-        let start;
-        // SAFETY: it takes the address of a symbol.
-        unsafe { asm!("cvta.shared.u64 {}, swingletree_shared;", out(reg64) start, options(pure, nomem, nostack)) };
+        let start: *mut u8;
+        // SAFETY: it takes the address of a symbol in shared memory, which is what is assumed.
+        unsafe {
+            asm!("cvta.shared.u64 {}, swingletree_shared;", out(reg64) start, options(pure, nomem, nostack));
+            let in_shared = is_shared(start);
+            // LLVM drops an assumption whose condition has no other use.
+            asm!("// {}", in(reg32) u32::from(in_shared), options(nomem, nostack));
+            core::hint::assert_unchecked(in_shared);
+        }
         start
     }
 

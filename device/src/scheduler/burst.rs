@@ -40,10 +40,9 @@ struct Pacer {
 impl Pacer {
     const START: Self = Self { left: 1, stride: 1, steps: 1 };
 
-    /// Counts a step, and says whether the burst should end. Without `can_give` it ends seldom.
+    /// Whether the burst should end. Without `can_give` it ends seldom.
     #[inline(always)]
     fn is_up<G: Graph, H: Hardware>(&mut self, worker: &Worker<'_, G, H>, can_give: impl FnOnce() -> bool) -> bool {
-        self.left -= 1;
         if self.left != 0 {
             return false;
         }
@@ -88,52 +87,64 @@ where
         top
     };
 
-    let (mut top, spilled) = (take_top(), warp.any(stack.has_chunks()));
     let (mut task, mut busy) = (P::Payload::zeroed(), false);
+    // Fills the idle lanes. The result is the new count, or below zero by the lanes left idle.
+    let pop = |top: u32, task: &mut P::Payload, busy: &mut bool| {
+        let wanting = warp.ballot(!*busy & seated);
+        let index = top as i32 - 1 - warp.rank(wanting) as i32;
+        if !*busy & seated & (index >= 0) {
+            *task = slot(index as u32).read_payload::<P>();
+        }
+        *busy |= seated & (index >= 0);
+        warp.sync();
+        top as i32 - wanting.count_ones() as i32
+    };
+
+    let (mut rest, spilled) = (pop(take_top(), &mut task, &mut busy), warp.any(stack.has_chunks()));
     let (mut pacer, mut unfilled) = (Pacer::START, 0);
     loop {
-        let wanting = warp.ballot(!busy & seated);
-        let (mut rest, mut pops) = (top.wrapping_sub(wanting.count_ones()), !busy & seated);
-        if rest > room {
-            let missing = rest.wrapping_neg();
-            if missing >= batch || spilled || pacer.steps() != 0 && worker.has_fuller(id, batch - missing) {
+        // Lanes may stay idle only if there is nothing else to fill them with.
+        let idle_allowed = if spilled || worker.others_wait(id) { 0 } else { batch - 1 };
+        loop {
+            let mut top = rest.max(0) as u32;
+            unfilled += top.wrapping_sub(rest as u32);
+            let mut context = Context::<P, H, _>::new(worker, Narrow::<H, H>::new(warp, H::lane(), 1), worker.place, H::lane(), 0);
+            context.outbox.top = top;
+            context.outbox.first.child.set(task);
+            context.outbox.second.child.set(task);
+            if busy {
+                P::run(task, &context);
+            }
+            let Outbox { first, second, more, .. } = context.outbox;
+            if warp.any(more.get()) {
+                warp.sync();
+                top = (top + take_top()).min(room);
+            }
+            if !H::never(second.is_full.get()) {
+                let pushing = warp.ballot(second.is_full.get());
+                if second.is_full.get() {
+                    slot(top + warp.rank(pushing)).write_payload::<P>(second.child.get());
+                }
+                top += pushing.count_ones();
+            }
+            warp.sync();
+            (task, busy) = (first.child.get(), first.is_full.get());
+            rest = pop(top, &mut task, &mut busy);
+            worker.balance_frames();
+            pacer.left -= 1;
+            if (pacer.left == 0) | ((rest as u32).wrapping_add(idle_allowed) > room + idle_allowed) | warp.any(worker.unsettled.get()) {
                 break;
             }
-            (rest, pops, unfilled) = (0, pops & (warp.rank(wanting) < top), unfilled + missing);
         }
-        if pops {
-            task = slot(rest + warp.rank(wanting)).read_payload::<P>();
-        }
-        top = rest;
-        warp.sync();
-
-        let mut context = Context::<P, H, _>::new(worker, Narrow::<H, H>::new(warp, H::lane(), 1), worker.place, H::lane(), 0);
-        context.outbox.top = top;
-        context.outbox.first.child.set(task);
-        context.outbox.second.child.set(task);
-        if busy | pops {
-            P::run(task, &context);
-        }
-        let Outbox { first, second, more, .. } = context.outbox;
-        if warp.any(more.get()) {
-            warp.sync();
-            top = (top + take_top()).min(room);
-        }
-        if !H::never(second.is_full.get()) {
-            let pushing = warp.ballot(second.is_full.get());
-            if second.is_full.get() {
-                slot(top + warp.rank(pushing)).write_payload::<P>(second.child.get());
-            }
-            top += pushing.count_ones();
-        }
-        (task, busy) = (first.child.get(), first.is_full.get());
-        warp.sync();
-        worker.balance_frames();
-        if pacer.is_up(worker, || top >= batch.div_ceil(2) || Worker::<P::Graph, H>::COUNT > 1) || warp.any(worker.unsettled.get()) {
+        let filled = (batch as i32 + rest) as u32;
+        let starved = rest < 0 && (filled == 0 || spilled || worker.has_fuller(id, filled));
+        let can_give = || rest >= batch.div_ceil(2) as i32 || Worker::<P::Graph, H>::COUNT > 1;
+        if starved || rest > room as i32 || warp.any(worker.unsettled.get()) || pacer.is_up(worker, can_give) {
             break;
         }
     }
     worker.count(pacer.steps(), pacer.steps() * batch - unfilled);
+    let top = rest.max(0) as u32;
     let holding = warp.ballot(busy);
     if busy {
         slot(top + warp.rank(holding)).write_payload::<P>(task);
@@ -185,6 +196,7 @@ where
         worker.balance_frames();
         // With priorities, another procedure may hold the best task after any step.
         let ranked = const { P::Graph::OUTLINE.has_priorities() } && worker.others_wait(id);
+        pacer.left -= 1;
         if pacer.is_up(worker, || true) | warp.any(worker.unsettled.get()) || ranked {
             break;
         }

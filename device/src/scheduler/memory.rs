@@ -46,7 +46,7 @@ impl Words {
     #[inline(always)]
     pub fn at(self, index: u32) -> Self {
         Self {
-            start: self.start.wrapping_add(index as usize),
+            start: self.start.wrapping_byte_add((index * 4) as usize),
             #[cfg(debug_assertions)]
             len: self.len.checked_sub(index).expect("the scheduler stays within its memory"),
         }
