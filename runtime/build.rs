@@ -5,7 +5,8 @@ use std::env;
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if env::var_os("CARGO_FEATURE_CUDA").is_some() {
-        let source = env::var("DEP_SWINGLETREE_DEVICE_SOURCE").expect("the device crate's build script sets this");
+        let source =
+            env::var("DEP_SWINGLETREE_DEVICE_SOURCE").expect("the device crate's build script sets this");
         println!("cargo::metadata=kernel_source={source}");
     }
 }

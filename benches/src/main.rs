@@ -1,23 +1,87 @@
+//! `swingletree-bench`: times each case after a warm-up, checks its answer, and times its baselines.
+
+mod bench;
+mod cases;
 mod graph;
-use swingletree::*;
-use graph::{tree::*, fib::*};
-fn main() {
-    let args: Vec<String> = std::env::args().collect();
-    let mut o = Options::on(match args[1].as_str() {"cpu"=>Backend::Cpu,"sim"=>Backend::Sim,_=>Backend::Cuda});
-    o.blocks = std::env::var("BLOCKS").ok().map(|b| b.parse().unwrap());
-    let mut rt = Runtime::with(o).unwrap();
-    for case in &args[2..] { for _ in 0..3 {
-        let (name, size) = case.split_once('-').unwrap();
-        let n: u32 = size.parse().unwrap_or(0);
-        let b = rt.stats().clone();
-        let r = match name {
-            "tree" => rt.job::<Tree>(()).spawn::<Split>([Node{height:n, words:[0;3]}]).run().map(|o| o.totals.to_string()),
-            "fib" => rt.job::<Fibonacci>(()).spawn::<Fib>([Call{n, reply: Reply::NONE}]).run().map(|o| o.totals.to_string()),
-            "queens" => swingletree_queens::Problem::new(swingletree_queens::Size::new(n).unwrap()).count(&mut rt).map(|c| format!("{c:?}")),
-            "plain" => swingletree_queens::Problem::plain(swingletree_queens::Size::new(n).unwrap()).count(&mut rt).map(|c| format!("{c:?}")),
-            _ => swingletree_uts::count(&mut rt, &size.parse().unwrap()).map(|c| format!("{c:?}")),
-        };
-        let s = rt.stats();
-        println!("{case} {:?} start {:?} tasks {} gifts {} spills {} {r:?}", s.run - b.run, s.start-b.start, s.tasks-b.tasks, s.hand_overs-b.hand_overs, s.spills-b.spills);
-    }}
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, ValueEnum};
+use swingletree::{Backend, Options, Runtime};
+
+use crate::bench::Bench;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendChoice {
+    Auto,
+    Cuda,
+    Cpu,
+    Sim,
+}
+
+/// The benchmarks of swingletree. Each time is the median `run` time after a warm-up.
+#[derive(Parser)]
+#[command(name = "swingletree-bench", version)]
+struct Arguments {
+    /// Such as tree-28, fib-40, queens-19, queens-plain-17, uts-T1L or bfs-road [default: all]
+    cases: Vec<String>,
+
+    /// What runs the tasks
+    #[arg(short, long, value_enum, default_value = "auto")]
+    backend: BackendChoice,
+
+    /// The CPU's threads, for the baselines too [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<u32>,
+
+    /// The blocks to launch [default: as many as the GPU holds]
+    #[arg(long, value_name = "N")]
+    blocks: Option<u32>,
+
+    /// Dependent multiplications to add to each task of a tree
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    grain: u32,
+
+    /// Leave the baselines out
+    #[arg(long)]
+    no_baselines: bool,
+
+    /// Print a JSON object for each case
+    #[arg(long)]
+    json: bool,
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(&Arguments::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::from(if error.is::<cases::UnknownCase>() { 2 } else { 1 })
+}
+
+fn run(arguments: &Arguments) -> anyhow::Result<()> {
+    let mut options = Options::default();
+    options.backend = match arguments.backend {
+        BackendChoice::Auto => None,
+        BackendChoice::Cuda => Some(Backend::Cuda),
+        BackendChoice::Cpu => Some(Backend::Cpu),
+        BackendChoice::Sim => Some(Backend::Sim),
+    };
+    (options.threads, options.blocks) = (arguments.threads, arguments.blocks);
+    rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.unwrap_or(0) as usize).build_global()?;
+    let runtime = Runtime::with(options)?;
+    eprintln!("on {} ({})", runtime.backend(), runtime.device_name());
+    let mut bench = Bench { runtime, grain: arguments.grain, baselines: !arguments.no_baselines };
+
+    let standard = cases::standard(bench.runtime.backend()).iter().map(ToString::to_string).collect();
+    let names: &Vec<String> = if arguments.cases.is_empty() { &standard } else { &arguments.cases };
+    let chosen = names.iter().map(|name| cases::find(name)).collect::<Result<Vec<_>, _>>()?;
+    for (name, case) in names.iter().zip(chosen) {
+        let figure = case(&mut bench).map_err(|error| error.context(name.clone()))?;
+        writeln!(
+            io::stdout(),
+            "{}",
+            if arguments.json { figure.to_json(name).to_string() } else { figure.to_line(name) }
+        )?;
+    }
+    Ok(())
 }

@@ -14,13 +14,20 @@ pub struct Assembler {
 
 impl Assembler {
     pub fn find() -> Result<Self, Error> {
-        let (given, toolkits) = (setting("SWINGLETREE_PTXAS"), setting("CUDA_LIBRARY_PATH").unwrap_or_default());
+        let (given, toolkits) =
+            (setting("SWINGLETREE_PTXAS"), setting("CUDA_LIBRARY_PATH").unwrap_or_default());
         let path = env::var_os("PATH").unwrap_or_default();
-        let mut folders = env::split_paths(&toolkits).map(|toolkit| toolkit.join("bin")).chain(env::split_paths(&path));
-        let ptxas = given.map(PathBuf::from).or_else(|| folders.find_map(|folder| Some(folder.join("ptxas")).filter(|file| file.is_file())));
-        let list = setting("SWINGLETREE_ARCHS").map_or("90".to_owned(), |list| list.to_string_lossy().into_owned());
+        let mut folders =
+            env::split_paths(&toolkits).map(|toolkit| toolkit.join("bin")).chain(env::split_paths(&path));
+        let ptxas = given
+            .map(PathBuf::from)
+            .or_else(|| folders.find_map(|folder| Some(folder.join("ptxas")).filter(|file| file.is_file())));
+        let list =
+            setting("SWINGLETREE_ARCHS").map_or("90".to_owned(), |list| list.to_string_lossy().into_owned());
         let items = list.split([',', ' ']).filter(|item| !item.is_empty());
-        let capabilities = items.map(|item| item.parse().map_err(|_| Error::Capability(item.to_owned()))).collect::<Result<_, _>>()?;
+        let capabilities = items
+            .map(|item| item.parse().map_err(|_| Error::Capability(item.to_owned())))
+            .collect::<Result<_, _>>()?;
         Ok(Self { ptxas, capabilities })
     }
 
@@ -31,10 +38,22 @@ impl Assembler {
         let assemble = |&capability: &u32| {
             let cubin = ptx.with_extension(format!("sm_{capability}.cubin"));
             if modified(&cubin) < modified(ptx) {
-                let output = Command::new(ptxas).arg(format!("-arch=sm_{capability}")).arg(ptx).arg("-o").arg(&cubin).output().at(ptxas)?;
+                let output = Command::new(ptxas)
+                    .arg(format!("-arch=sm_{capability}"))
+                    .arg(ptx)
+                    .arg("-o")
+                    .arg(&cubin)
+                    .output()
+                    .at(ptxas)?;
                 if !output.status.success() {
-                    return Err(Error::Assemble { path: ptx.to_owned(), messages: String::from_utf8_lossy(&output.stderr).into_owned() });
+                    return Err(Error::Assemble {
+                        path: ptx.to_owned(),
+                        messages: String::from_utf8_lossy(&output.stderr).into_owned(),
+                    });
                 }
+                String::from_utf8_lossy(&output.stderr)
+                    .lines()
+                    .for_each(|warning| println!("cargo::warning={warning}"));
             }
             Ok((capability, cubin))
         };

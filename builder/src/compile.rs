@@ -25,8 +25,14 @@ const FLAGS: &[&str] = &[
 ];
 
 /// What the outer cargo sets for the host's build, and must not reach this one.
-const INHERITED: [&str; 6] =
-    ["RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS", "CARGO_TARGET_DIR", "CARGO_BUILD_TARGET", "CARGO_BUILD_BUILD_DIR"];
+const INHERITED: [&str; 6] = [
+    "RUSTFLAGS",
+    "RUSTC_WORKSPACE_WRAPPER",
+    "CLIPPY_ARGS",
+    "CARGO_TARGET_DIR",
+    "CARGO_BUILD_TARGET",
+    "CARGO_BUILD_BUILD_DIR",
+];
 
 /// Returns the PTX of the whole module, and tells cargo which sources it came from.
 pub fn compile(wrapper: &Wrapper, out: &Path) -> Result<String, Error> {
@@ -37,7 +43,9 @@ pub fn compile(wrapper: &Wrapper, out: &Path) -> Result<String, Error> {
     command.args(["rustc", "--release", "--target", TARGET, "-Zbuild-std=core"]);
     command.arg("--manifest-path").arg(&wrapper.manifest).arg("--target-dir").arg(&shared);
     command.arg("--").arg(format!("--emit=asm={}", assembly.display()));
-    let profile = env::vars_os().map(|(name, _)| name).filter(|name| name.to_string_lossy().starts_with("CARGO_PROFILE_"));
+    let profile = env::vars_os()
+        .map(|(name, _)| name)
+        .filter(|name| name.to_string_lossy().starts_with("CARGO_PROFILE_"));
     for name in profile.chain(INHERITED.map(Into::into)) {
         command.env_remove(name);
     }
@@ -47,13 +55,19 @@ pub fn compile(wrapper: &Wrapper, out: &Path) -> Result<String, Error> {
     if !assembly.exists() {
         // Cargo does not know that it makes this file, so it must see a change to make it again.
         let root = wrapper.manifest.with_file_name("lib.rs");
-        fs::File::options().append(true).open(&root).and_then(|file| file.set_modified(std::time::SystemTime::now())).at(root)?;
+        fs::File::options()
+            .append(true)
+            .open(&root)
+            .and_then(|file| file.set_modified(std::time::SystemTime::now()))
+            .at(root)?;
     }
     if !command.status().at(&cargo)?.success() {
         return Err(Error::Compile);
     }
     let listing = products.join(format!("lib{}.d", wrapper.name));
-    for source in sources(&fs::read_to_string(&listing).at(listing)?).filter(|source| !source.starts_with(out)) {
+    for source in
+        sources(&fs::read_to_string(&listing).at(listing)?).filter(|source| !source.starts_with(out))
+    {
         println!("cargo::rerun-if-changed={}", source.display());
     }
     fs::read_to_string(&assembly).at(assembly)
@@ -70,7 +84,11 @@ fn rust_source() -> Result<PathBuf, Error> {
     let sysroot = Command::new(&rustc).arg("--print=sysroot").output().at(&rustc)?.stdout;
     let installed = Path::new(String::from_utf8_lossy(&sysroot).trim()).join("lib/rustlib/src/rust/library");
     let given = setting("SWINGLETREE_RUST_SRC").map(PathBuf::from);
-    given.into_iter().chain([installed]).find(|library| library.join("core").is_dir()).ok_or(Error::NoRustSource)
+    given
+        .into_iter()
+        .chain([installed])
+        .find(|library| library.join("core").is_dir())
+        .ok_or(Error::NoRustSource)
 }
 
 #[cfg(test)]

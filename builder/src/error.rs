@@ -17,7 +17,9 @@ pub enum Error {
     #[error("the graph module uses `{0}`, which is not among the package's `[dependencies]`")]
     UnknownDependency(String),
 
-    #[error("a GPU build needs the standard library's source. Install it with:\n\n    rustup component add rust-src\n")]
+    #[error(
+        "a GPU build needs the standard library's source. Install it with:\n\n    rustup component add rust-src\n"
+    )]
     NoRustSource,
 
     #[error("the graph module does not compile for the GPU, where there is no `std` and no allocator")]

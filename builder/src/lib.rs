@@ -64,7 +64,8 @@ impl Kernels {
     fn try_build(&self, device: &Path) -> Result<(), Error> {
         let package = PathBuf::from(variable("CARGO_MANIFEST_DIR")?);
         let out = PathBuf::from(variable("OUT_DIR")?).join("swingletree");
-        let wrapper = manifest::write_wrapper(&out.join("crate"), &package, &self.module, device, &self.dependencies)?;
+        let wrapper =
+            manifest::write_wrapper(&out.join("crate"), &package, &self.module, device, &self.dependencies)?;
         let module = compile::compile(&wrapper, &out)?;
         let assembler = assemble::Assembler::find()?;
 
@@ -76,7 +77,11 @@ impl Kernels {
             for (capability, cubin) in assembler.assemble(&path)? {
                 _ = write!(cubins, "({capability}, include_bytes!({cubin:?})), ");
             }
-            _ = writeln!(table, "    Kernel {{ symbol: {:?}, ptx: include_str!({path:?}), cubins: &[{cubins}] }},", kernel.symbol);
+            _ = writeln!(
+                table,
+                "    Kernel {{ symbol: {:?}, ptx: include_str!({path:?}), cubins: &[{cubins}] }},",
+                kernel.symbol
+            );
         }
         write_if_changed(&out.join("kernels.rs"), &(table + "]\n")).map(drop)
     }

@@ -17,7 +17,13 @@ pub struct Wrapper {
     pub name: String,
 }
 
-pub fn write_wrapper(folder: &Path, package: &Path, module: &Path, device: &Path, extra: &[String]) -> Result<Wrapper, Error> {
+pub fn write_wrapper(
+    folder: &Path,
+    package: &Path,
+    module: &Path,
+    device: &Path,
+    extra: &[String],
+) -> Result<Wrapper, Error> {
     let module = package.join(module);
     fs::metadata(&module).at(&module)?;
     let mut hasher = DefaultHasher::new();
@@ -25,7 +31,8 @@ pub fn write_wrapper(folder: &Path, package: &Path, module: &Path, device: &Path
     let name = format!("kernel_{:016x}", hasher.finish());
 
     let metadata = read_metadata(package)?;
-    let mut dependencies = format!("swingletree = {{ package = \"swingletree-device\", path = {} }}\n", json!(device));
+    let mut dependencies =
+        format!("swingletree = {{ package = \"swingletree-device\", path = {} }}\n", json!(device));
     dependencies += "bytemuck = { version = \"1\", features = [\"derive\"] }\n";
     for wanted in extra.iter().filter(|name| *name != "bytemuck") {
         _ = writeln!(dependencies, "{} = {{ {} }}", json!(wanted), specification(&metadata, wanted)?);
@@ -62,19 +69,30 @@ fn read_metadata(package: &Path) -> Result<Value, Error> {
     let cargo = variable("CARGO")?;
     let arguments = ["metadata", "--no-deps", "--offline", "--format-version=1"];
     let output = Command::new(&cargo).args(arguments).current_dir(package).output().at(&cargo)?;
-    serde_json::from_slice(&output.stdout).map_err(|_| Error::Metadata(String::from_utf8_lossy(&output.stderr).into_owned()))
+    serde_json::from_slice(&output.stdout)
+        .map_err(|_| Error::Metadata(String::from_utf8_lossy(&output.stderr).into_owned()))
 }
 
 /// The fields of the package's dependency `wanted`. A JSON string or list of them is TOML too.
 fn specification(metadata: &Value, wanted: &str) -> Result<String, Error> {
     let list = |value: &'_ Value| value.as_array().cloned().unwrap_or_default();
-    let own = list(&metadata["packages"]).into_iter().find(|package| package["name"].as_str() == env::var("CARGO_PKG_NAME").ok().as_deref());
-    let is_wanted = |entry: &Value| entry["kind"].is_null() && entry["rename"].as_str().or(entry["name"].as_str()) == Some(wanted);
+    let own = list(&metadata["packages"])
+        .into_iter()
+        .find(|package| package["name"].as_str() == env::var("CARGO_PKG_NAME").ok().as_deref());
+    let is_wanted = |entry: &Value| {
+        entry["kind"].is_null() && entry["rename"].as_str().or(entry["name"].as_str()) == Some(wanted)
+    };
     let entry = own.and_then(|own| list(&own["dependencies"]).into_iter().find(is_wanted));
     let entry = entry.ok_or_else(|| Error::UnknownDependency(wanted.to_owned()))?;
-    let source = match (entry["path"].as_str(), entry["source"].as_str().and_then(|source| source.strip_prefix("git+"))) {
+    let source = match (
+        entry["path"].as_str(),
+        entry["source"].as_str().and_then(|source| source.strip_prefix("git+")),
+    ) {
         (Some(path), _) => format!("path = {}", json!(path)),
-        (None, Some(address)) => match address.split_once('?').and_then(|(address, query)| Some((address, query.split_once('=')?))) {
+        (None, Some(address)) => match address
+            .split_once('?')
+            .and_then(|(address, query)| Some((address, query.split_once('=')?)))
+        {
             Some((address, (key, value))) => format!("git = {}, {key} = {}", json!(address), json!(value)),
             None => format!("git = {}", json!(address)),
         },

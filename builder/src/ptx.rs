@@ -45,43 +45,45 @@ fn items(module: &str) -> Vec<Item<'_>> {
 
 /// A module for each kernel, with only what that one uses: the driver compiles all that it loads.
 pub fn split(module: &str) -> Result<Vec<Kernel>, Error> {
-    let mut items = items(module);
-    forget_uncalled(&mut items);
-    let names: HashSet<_> = items.iter().filter_map(|item| item.name).collect();
+    let all = items(module);
+    let is_function = |item: &&Item<'_>| item.text.lines().next().is_some_and(|line| line.contains(".func"));
+    let functions: HashSet<_> = all.iter().filter(is_function).filter_map(|item| item.name).collect();
+    // A panic's arguments point to formatting code that the GPU's handler never calls. Taking those
+    // addresses gives every function a costly calling convention, so they become null if they can.
+    let direct: Vec<_> = all.iter().map(|item| item.without_addresses_of(&functions)).collect();
+
     let mut kernels = Vec::new();
-    for (symbol, needs) in items.iter().filter_map(|item| Some((item.name?, Needs::of(&item.text)?))) {
-        let (mut used, mut unread) = (HashSet::from([symbol]), vec![symbol]);
-        while let Some(name) = unread.pop() {
-            let texts = items.iter().filter(|item| item.name == Some(name)).map(|item| item.text.as_str());
-            unread.extend(texts.flat_map(identifiers).filter(|word| names.contains(word) && used.insert(word)));
+    for (symbol, needs) in all.iter().filter_map(|item| Some((item.name?, Needs::of(&item.text)?))) {
+        let mut used = used_by(symbol, &direct);
+        if used.iter().any(|item| item.text.contains(".callprototype")) {
+            used = used_by(symbol, &all);
         }
-        let mut text = String::new();
-        for item in items.iter().filter(|item| item.name.is_none_or(|name| used.contains(name))) {
-            check(item)?;
-            text += &needs.apply(item);
-        }
+        let text =
+            used.into_iter().map(|item| check(item).map(|()| needs.apply(item))).collect::<Result<_, _>>()?;
         kernels.push(Kernel { symbol: symbol.to_owned(), text });
     }
     if kernels.is_empty() { Err(Error::NoGraph) } else { Ok(kernels) }
 }
 
-/// A panic's arguments point to formatting code that the GPU's handler never calls. Taking those
-/// addresses gives every function a costly calling convention, so where no call is indirect, they
-/// become null.
-fn forget_uncalled(items: &mut [Item<'_>]) {
-    if items.iter().any(|item| item.text.contains(".callprototype")) {
-        return;
+/// The module's first lines, `symbol`, and all that it refers to, in their order.
+fn used_by<'i, 'a>(symbol: &str, items: &'i [Item<'a>]) -> Vec<&'i Item<'a>> {
+    let names: HashSet<_> = items.iter().filter_map(|item| item.name).collect();
+    let (mut used, mut unread) = (HashSet::from([symbol]), vec![symbol]);
+    while let Some(name) = unread.pop() {
+        let texts = items.iter().filter(|item| item.name == Some(name)).map(|item| item.text.as_str());
+        unread.extend(texts.flat_map(identifiers).filter(|word| names.contains(word) && used.insert(word)));
     }
-    let is_function = |item: &&Item<'_>| item.text.lines().next().is_some_and(|line| line.contains(".func"));
-    let functions: HashSet<_> = items.iter().filter(is_function).filter_map(|item| item.name).collect();
-    for item in items {
-        let takes_addresses = |line: &&str| line.trim_start().starts_with("mov.") || line.starts_with(".global");
-        let taken = item.text.lines().filter(takes_addresses).flat_map(|line| identifiers(line).map(move |word| (line, word)));
-        let lines: Vec<_> = taken.filter(|(_, word)| functions.contains(word)).map(|(line, _)| line.to_owned()).collect();
-        for line in lines {
-            let cleared = identifiers(&line).filter(|word| functions.contains(word)).fold(line.clone(), |line, word| line.replace(word, "0"));
-            item.text = item.text.replace(&line, &cleared);
-        }
+    items.iter().filter(|item| item.name.is_none_or(|name| used.contains(name))).collect()
+}
+
+impl Item<'_> {
+    fn without_addresses_of(&self, functions: &HashSet<&str>) -> Self {
+        let clear = |line: &str| {
+            let takes_addresses = line.trim_start().starts_with("mov.") || line.starts_with(".global");
+            let taken = identifiers(line).filter(|word| takes_addresses && functions.contains(word));
+            taken.fold(line.to_owned(), |line, function| line.replace(function, "0"))
+        };
+        Self { text: self.text.split_inclusive('\n').map(clear).collect(), ..*self }
     }
 }
 
@@ -95,7 +97,11 @@ struct Needs {
 impl Needs {
     fn of(entry: &str) -> Option<Self> {
         let mut numbers = entry.split_once(NEEDS)?.1.split_whitespace().map(|word| word.parse::<u32>().ok());
-        Some(Self { threads: numbers.next()??, registers: numbers.next()??, has_teams: numbers.next()?? != 0 })
+        Some(Self {
+            threads: numbers.next()??,
+            registers: numbers.next()??,
+            has_teams: numbers.next()?? != 0,
+        })
     }
 
     fn apply(&self, item: &Item<'_>) -> String {
@@ -108,12 +114,17 @@ impl Needs {
         };
         // A barrier whose number is not constant takes all 16, and then few blocks fit.
         let text = item.text.replacen("\n{\n", &start, 1);
-        if self.has_teams { text } else { text.split_inclusive('\n').filter(|line| !line.contains("barrier.red")).collect() }
+        if self.has_teams {
+            text
+        } else {
+            text.split_inclusive('\n').filter(|line| !line.contains("barrier.red")).collect()
+        }
     }
 }
 
 fn check(item: &Item<'_>) -> Result<(), Error> {
-    if let Some(name) = item.name.filter(|name| item.text.starts_with(".extern .func") && *name != "vprintf") {
+    if let Some(name) = item.name.filter(|name| item.text.starts_with(".extern .func") && *name != "vprintf")
+    {
         return Err(Error::Unresolved(name.to_owned()));
     }
     for line in item.text.lines().map(str::trim) {
@@ -122,7 +133,9 @@ fn check(item: &Item<'_>) -> Result<(), Error> {
             "bar" | "barrier" if instruction.starts_with("bar.sync") || instruction.contains(".aligned") => {
                 "a barrier that hangs if a warp's lanes reach it from different places"
             }
-            "ld" | "st" | "fence" | "membar" if instruction.contains(".sys") && !line.ends_with("// host") => {
+            "ld" | "st" | "fence" | "membar"
+                if instruction.contains(".sys") && !line.ends_with("// host") =>
+            {
                 "which comes from `core`'s atomics: they are slow here, and lose their ordering. Use `Cells`"
             }
             _ => continue,
@@ -156,7 +169,9 @@ mod tests {
 
     #[test]
     fn silent_faults_are_refused() {
-        assert!(matches!(split(&module("call.uni (retval0), sinf, ();")), Err(Error::Unresolved(name)) if name == "sinf"));
+        assert!(
+            matches!(split(&module("call.uni (retval0), sinf, ();")), Err(Error::Unresolved(name)) if name == "sinf")
+        );
         assert!(matches!(split(&module("@%p1 bar.sync 0;")), Err(Error::Trap { .. })));
         assert!(matches!(split(&module("ld.acquire.sys.u64 %rd1, [%rd2];")), Err(Error::Trap { .. })));
         assert!(split(&module("ld.acquire.sys.u64 %rd1, [%rd2]; // host")).is_ok());

@@ -124,6 +124,8 @@ pub struct Control {
     pub emitted: Line,
     /// A copy of [`Link::consumed`], raised by the first lane that finds the stream full.
     pub consumed: Line,
+    /// When a worker may next poll the host, in nanoseconds. The one that moves it on does.
+    pub poll_due: Line,
     pub causes: AtomicU64,
     /// Phases ended in this launch. Written only by the worker that ends one.
     pub phase: AtomicU64,

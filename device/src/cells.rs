@@ -75,7 +75,11 @@ impl<'a, T: Pod> Cells<'a, T> {
     #[must_use]
     pub fn slice(&self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len, "range out of bounds");
-        Self { start: self.start.wrapping_add(range.start * self.stride as usize), len: range.end - range.start, ..*self }
+        Self {
+            start: self.start.wrapping_add(range.start * self.stride as usize),
+            len: range.end - range.start,
+            ..*self
+        }
     }
 
     /// The same bytes as cells of another type, as many as fit.
@@ -89,7 +93,10 @@ impl<'a, T: Pod> Cells<'a, T> {
     pub fn cast<U: Pod>(&self) -> Cells<'a, U> {
         let start = self.start.cast::<U>();
         assert!(align_of::<U>() <= align_of::<T>() || start.is_aligned(), "misaligned cast");
-        assert!(self.stride == 1 || size_of::<U>() == size_of::<T>(), "a one-thread scratch cannot change its cell size");
+        assert!(
+            self.stride == 1 || size_of::<U>() == size_of::<T>(),
+            "a one-thread scratch cannot change its cell size"
+        );
         Cells {
             start,
             len: self.len * size_of::<T>() / size_of::<U>(),
@@ -159,7 +166,8 @@ unsafe fn copy<T>(from: *mut T, to: *mut T) {
         ($atomic:ty) => {
             for piece in 0..size_of::<T>() / size_of::<$atomic>() {
                 // SAFETY: the caller passes valid pointers, aligned for `T` and so for the piece.
-                let (from, to) = unsafe { (&*from.cast::<$atomic>().add(piece), &*to.cast::<$atomic>().add(piece)) };
+                let (from, to) =
+                    unsafe { (&*from.cast::<$atomic>().add(piece), &*to.cast::<$atomic>().add(piece)) };
                 to.store(from.load(Relaxed), Relaxed);
             }
         };

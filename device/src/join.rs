@@ -25,7 +25,10 @@ impl<C: Procedure> Join<C> {
         let payload = C::Payload::zeroed();
         let offset = core::ptr::from_ref(select(&payload)).addr().wrapping_sub((&raw const payload).addr());
         let inside = offset <= size_of::<C::Payload>() && size_of::<T>() <= size_of::<C::Payload>() - offset;
-        assert!(inside && offset.is_multiple_of(4), "a reply must name a field of the payload, aligned to 4 bytes");
+        assert!(
+            inside && offset.is_multiple_of(4),
+            "a reply must name a field of the payload, aligned to 4 bytes"
+        );
         Reply(if self.frame == 0 { 0 } else { self.frame + offset as u32 / 4 }, PhantomData)
     }
 

@@ -138,7 +138,9 @@ impl Atomics for Gpu {
     fn load(cell: &AtomicU64, order: Ordering, scope: Scope) -> u64 {
         let value;
         match order {
-            Ordering::Relaxed => scoped!(scope, "ld" ".relaxed" ".u64 {}, [{}];", out(reg64) value, in(reg64) cell),
+            Ordering::Relaxed => {
+                scoped!(scope, "ld" ".relaxed" ".u64 {}, [{}];", out(reg64) value, in(reg64) cell)
+            }
             _ => scoped!(scope, "ld" ".acquire" ".u64 {}, [{}];", out(reg64) value, in(reg64) cell),
         }
         value
@@ -147,7 +149,9 @@ impl Atomics for Gpu {
     #[inline(always)]
     fn store(cell: &AtomicU64, value: u64, order: Ordering, scope: Scope) {
         match order {
-            Ordering::Relaxed => scoped!(scope, "st" ".relaxed" ".u64 [{}], {};", in(reg64) cell, in(reg64) value),
+            Ordering::Relaxed => {
+                scoped!(scope, "st" ".relaxed" ".u64 [{}], {};", in(reg64) cell, in(reg64) value)
+            }
             _ => scoped!(scope, "st" ".release" ".u64 [{}], {};", in(reg64) cell, in(reg64) value),
         }
     }
@@ -156,10 +160,18 @@ impl Atomics for Gpu {
     fn update(cell: &AtomicU64, update: Update, order: Ordering, scope: Scope) -> u64 {
         let before;
         match update {
-            Update::Add(value) => atom!(order, scope, ".add.u64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value),
-            Update::And(value) => atom!(order, scope, ".and.b64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value),
-            Update::Or(value) => atom!(order, scope, ".or.b64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value),
-            Update::Max(value) => atom!(order, scope, ".max.u64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value),
+            Update::Add(value) => {
+                atom!(order, scope, ".add.u64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value)
+            }
+            Update::And(value) => {
+                atom!(order, scope, ".and.b64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value)
+            }
+            Update::Or(value) => {
+                atom!(order, scope, ".or.b64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value)
+            }
+            Update::Max(value) => {
+                atom!(order, scope, ".max.u64 {}, [{}], {};", out(reg64) before, in(reg64) cell, in(reg64) value)
+            }
             Update::Exchange { old, new } => {
                 atom!(order, scope, ".cas.b64 {}, [{}], {}, {};", out(reg64) before, in(reg64) cell, in(reg64) old, in(reg64) new);
             }

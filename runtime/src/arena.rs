@@ -30,7 +30,8 @@ impl Arena {
 
     /// The offset of `bytes` free bytes, if the arena has them without growing.
     pub fn take(&mut self, bytes: u64) -> Option<u64> {
-        let bytes = bytes.max(1).checked_next_multiple_of(ALIGN).filter(|bytes| *bytes <= self.memory.bytes())?;
+        let bytes =
+            bytes.max(1).checked_next_multiple_of(ALIGN).filter(|bytes| *bytes <= self.memory.bytes())?;
         let range = self.ranges.allocate_range(bytes).ok()?;
         self.arrays.insert(range.start, range.end);
         Some(range.start)

@@ -79,13 +79,18 @@ impl Description {
                 threads: stack.threads,
                 order: shape.order,
                 kind: shape.kind,
-                phases: (0..).zip(outline.phases).filter(|(_, active)| *active >> id & 1 != 0).map(|(phase, _)| phase).collect(),
+                phases: (0..)
+                    .zip(outline.phases)
+                    .filter(|(_, active)| *active >> id & 1 != 0)
+                    .map(|(phase, _)| phase)
+                    .collect(),
                 payload_bytes: shape.payload_bytes,
                 slot_bytes: 4 * shape.slot_words,
                 capacity: stack.capacity,
                 stack_offset: (!stack.is(StackLayout::DEEP)).then_some(stack.offset),
                 tasks_per_block: (block.warps / stack.threads.div_ceil(WARP)).max(1) * stack.batch,
-                scratch_bytes: (shape.scratch_len.is_some() || stack.scratch_len != 0).then_some(stack.scratch_bytes),
+                scratch_bytes: (shape.scratch_len.is_some() || stack.scratch_len != 0)
+                    .then_some(stack.scratch_bytes),
             })
             .collect();
         let teams = procedures.iter().filter(|procedure| procedure.threads > WARP);
@@ -107,7 +112,8 @@ impl Description {
 
 impl From<swingletree_device::layout::DoesNotFit> for Error {
     fn from(error: swingletree_device::layout::DoesNotFit) -> Self {
-        let (scratch, available) = (bytesize::ByteSize(error.scratch_bytes), bytesize::ByteSize(error.block_bytes.into()));
+        let (scratch, available) =
+            (bytesize::ByteSize(error.scratch_bytes), bytesize::ByteSize(error.block_bytes.into()));
         Self::ScratchTooLarge { procedure: error.procedure, scratch, available }
     }
 }

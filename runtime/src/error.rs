@@ -20,10 +20,14 @@ pub enum Error {
     #[error("there is no GPU {index}; this machine has {count}, numbered from 0")]
     NoSuchDevice { index: u32, count: u32 },
 
-    #[error("the graph `{graph}` has no GPU kernel; name its module in `build.rs` with `swingletree_builder::Kernels`")]
+    #[error(
+        "the graph `{graph}` has no GPU kernel; name its module in `build.rs` with `swingletree_builder::Kernels`"
+    )]
     NoKernel { graph: &'static str },
 
-    #[error("the kernel of `{graph}` was built from other sizes than the host's; no type in a graph may depend on `cfg`")]
+    #[error(
+        "the kernel of `{graph}` was built from other sizes than the host's; no type in a graph may depend on `cfg`"
+    )]
     KernelMismatch { graph: &'static str },
 
     #[error("the CUDA driver failed to {action}: {reason}")]
@@ -38,22 +42,34 @@ pub enum Error {
     #[error("the simulation with seed {seed} can make no progress: {detail}")]
     Hang { seed: u64, detail: String },
 
-    #[error("`{procedure}` needs {scratch} of scratch, which does not fit in the {available} of shared memory that a block has on this device")]
+    #[error(
+        "`{procedure}` needs {scratch} of scratch, which does not fit in the {available} of shared memory that a block has on this device"
+    )]
     ScratchTooLarge { procedure: &'static str, scratch: ByteSize, available: ByteSize },
 
-    #[error("{needed} for {purpose} would pass the memory limit of {limit}; raise `--memory` (`Options::memory`)")]
+    #[error(
+        "{needed} for {purpose} would pass the memory limit of {limit}; raise `--memory` (`Options::memory`)"
+    )]
     OutOfMemory { purpose: &'static str, needed: ByteSize, limit: ByteSize },
 
-    #[error("the device has no room for {needed} more; free some of its memory, or lower `--memory` (`Options::memory`)")]
+    #[error(
+        "the device has no room for {needed} more; free some of its memory, or lower `--memory` (`Options::memory`)"
+    )]
     Allocation { needed: ByteSize },
 
-    #[error("one step of `{procedure}` spawned more than the {pool} of the task pool could take; raise `--memory` (`Options::memory`, `Options::pool`), or use `spawn_range`")]
+    #[error(
+        "one step of `{procedure}` spawned more than the {pool} of the task pool could take; raise `--memory` (`Options::memory`, `Options::pool`), or use `spawn_range`"
+    )]
     PoolFull { procedure: &'static str, pool: ByteSize },
 
-    #[error("{waiting} tasks of `{procedure}` overflow the host's limit of {limit}; raise `--host-memory` (`Options::host_memory`), or run that procedure newest-first")]
+    #[error(
+        "{waiting} tasks of `{procedure}` overflow the host's limit of {limit}; raise `--host-memory` (`Options::host_memory`), or run that procedure newest-first"
+    )]
     Backlog { procedure: &'static str, waiting: u64, limit: ByteSize },
 
-    #[error("`{procedure}` found no room in the {frames} for waiting joins; raise `--memory` (`Options::memory`)")]
+    #[error(
+        "`{procedure}` found no room in the {frames} for waiting joins; raise `--memory` (`Options::memory`)"
+    )]
     TooManyJoins { procedure: &'static str, frames: ByteSize },
 
     #[error("`{procedure}` found the heap of {heap} full; give the job more with `Job::heap`")]

@@ -12,7 +12,12 @@ type Key = (&'static str, u64, Target, [usize; MAX_PROCEDURES]);
 pub struct Layouts(Vec<(Key, Layout)>);
 
 impl Layouts {
-    pub fn plan(&mut self, outline: &Outline, target: Target, scratch_lens: &[usize; MAX_PROCEDURES]) -> Result<Layout> {
+    pub fn plan(
+        &mut self,
+        outline: &Outline,
+        target: Target,
+        scratch_lens: &[usize; MAX_PROCEDURES],
+    ) -> Result<Layout> {
         let key = (outline.symbol, outline.fingerprint(), target, *scratch_lens);
         if let Some((_, layout)) = self.0.iter().find(|(known, _)| *known == key) {
             return Ok(*layout);

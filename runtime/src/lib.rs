@@ -48,6 +48,6 @@ pub use job::{End, Feeder, Job, Outcome, Progress, Remote, Stats};
 pub use options::{Backend, Options};
 pub use runtime::Runtime;
 pub use swingletree_device::{
-    Ballot, Buffer, Cells, Graph, Group, Input, Integer, Join, Kind, Lists, Number, Order, Procedure, Reply, Scratch,
-    Task, Threads, Totals, graph,
+    Ballot, Buffer, Cells, Graph, Group, Input, Integer, Join, Kind, Lists, Number, Order, Procedure, Reply,
+    Scratch, Task, Threads, Totals, graph,
 };

@@ -51,7 +51,9 @@ impl Runtime {
         let _span = info_span!("start").entered();
         let started = Instant::now();
         let (executor, fallback) = match executor::start(options.backend.unwrap_or(Backend::Cuda), &options) {
-            Err(reason @ (Error::CudaNotBuilt | Error::NoGpu { .. })) if options.backend.is_none() && options.device == 0 => {
+            Err(reason @ (Error::CudaNotBuilt | Error::NoGpu { .. }))
+                if options.backend.is_none() && options.device == 0 =>
+            {
                 info!("using the CPU: {reason}");
                 (executor::start(Backend::Cpu, &options)?, Some(reason))
             }
@@ -105,7 +107,8 @@ impl Runtime {
     /// Whether the deadline has passed or a pause is wanted. Long work on the host asks this
     /// between jobs.
     pub fn should_stop(&self) -> bool {
-        self.remote.pause_pending() || self.options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.remote.pause_pending()
+            || self.options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// Calls `handler` a few times a second while a job runs.
@@ -222,7 +225,8 @@ impl Runtime {
             return Ok(offset);
         }
         let (room, (least, ample)) = (left + arena.memory.bytes(), arena.sizes_for(bytes));
-        let full = || Error::OutOfMemory { purpose: "an array", needed: ByteSize(bytes), limit: ByteSize(limit) };
+        let full =
+            || Error::OutOfMemory { purpose: "an array", needed: ByteSize(bytes), limit: ByteSize(limit) };
         if least > room {
             return Err(full());
         }

@@ -49,7 +49,13 @@ impl ControlMap {
         let mailboxes = stations + u64::from(workers.div_ceil(STATION_WORKERS)) * size_of::<Station>() as u64;
         let control = (mailboxes + 8 * u64::from(workers)).next_multiple_of(align_of::<Control>() as u64);
         let reports = control + size_of::<Control>() as u64;
-        Self { stations, mailboxes, control, reports, end: reports + u64::from(workers) * u64::from(report_bytes) }
+        Self {
+            stations,
+            mailboxes,
+            control,
+            reports,
+            end: reports + u64::from(workers) * u64::from(report_bytes),
+        }
     }
 }
 
@@ -90,19 +96,29 @@ pub struct Fit {
 
 impl Fit {
     /// Fits as many of `blocks` as `memory` bytes allow.
-    pub fn new(layout: Layout, lanes: u32, mut blocks: u32, memory: u64, first: Option<u64>, tiny: bool) -> Result<Self> {
+    pub fn new(
+        layout: Layout,
+        lanes: u32,
+        mut blocks: u32,
+        memory: u64,
+        first: Option<u64>,
+        tiny: bool,
+    ) -> Result<Self> {
         loop {
             let workers = blocks * layout.block.warps;
-            let (control, link) = (ControlMap::new(workers, layout.block.report_bytes), LinkMap::new(&layout, tiny));
+            let (control, link) =
+                (ControlMap::new(workers, layout.block.report_bytes), LinkMap::new(&layout, tiny));
             let fixed = control.end + u64::from(workers) * u64::from(layout.block.deep_bytes);
             let budget = memory.saturating_sub(fixed);
-            let mut fit = Self { layout, blocks, workers, control, link, lanes, budget, pool_bytes: 0, frame_bytes: 0 };
+            let mut fit =
+                Self { layout, blocks, workers, control, link, lanes, budget, pool_bytes: 0, frame_bytes: 0 };
             let least_pool = 2 * fit.chunk_reserve() * u64::from(layout.block.chunk_bytes);
             let least_frames = 2 * fit.frame_reserve() * fit.frame_size();
             if least_pool + least_frames <= budget {
                 let spare = budget - least_pool - least_frames;
                 if least_frames != 0 {
-                    fit.frame_bytes = first.unwrap_or(FIRST_FRAME_BYTES).clamp(least_frames, least_frames + spare / 4);
+                    fit.frame_bytes =
+                        first.unwrap_or(FIRST_FRAME_BYTES).clamp(least_frames, least_frames + spare / 4);
                 }
                 let share = if least_frames == 0 { spare } else { spare / 4 };
                 fit.pool_bytes = first.unwrap_or(FIRST_POOL_BYTES).clamp(least_pool, least_pool + share);
@@ -182,7 +198,11 @@ impl Workspace {
             }
         }
         let deep_bytes = u64::from(fit.workers) * u64::from(fit.layout.block.deep_bytes);
-        for (memory, bytes) in [(&mut self.control, fit.control.end), (&mut self.deep_stacks, deep_bytes), (&mut self.pool, fit.pool_bytes)] {
+        for (memory, bytes) in [
+            (&mut self.control, fit.control.end),
+            (&mut self.deep_stacks, deep_bytes),
+            (&mut self.pool, fit.pool_bytes),
+        ] {
             if memory.bytes() < bytes {
                 *memory = Allocation::default();
                 *memory = executor.allocate(bytes)?;

@@ -57,7 +57,10 @@ impl Procedure for Work {
     type Scratch = ();
 
     fn run(node: Node, task: &impl Task<Self>) {
-        task.accumulate([if node.height == 0 { node.value().into() } else { 0 }, node.churn(*task.env()).into()]);
+        task.accumulate([
+            if node.height == 0 { node.value().into() } else { 0 },
+            node.churn(*task.env()).into(),
+        ]);
         if node.height != 0 {
             task.spawn::<Work>(node.child(0));
             task.spawn::<Work>(node.child(1));

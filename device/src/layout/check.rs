@@ -3,7 +3,8 @@
 use const_panic::{FmtArg, PanicVal, concat_panic};
 
 use super::{
-    Layout, MAX_BLOCK_THREADS, MAX_ENV_BYTES, MAX_PAYLOAD_BYTES, MAX_PHASES, MAX_PROCEDURES, Outline, Target, WARP, each,
+    Layout, MAX_BLOCK_THREADS, MAX_ENV_BYTES, MAX_PAYLOAD_BYTES, MAX_PHASES, MAX_PROCEDURES, Outline, Target,
+    WARP, each,
 };
 
 /// Stops the compilation with a message made of text and `#numbers`, unless `$condition` holds.
@@ -26,7 +27,8 @@ impl Outline {
     /// True, or a compile error that names the procedure and the numbers.
     #[track_caller]
     pub const fn check(&self) -> bool {
-        let (graph, procedures, phases, env) = (self.name, self.shapes.len(), self.phases.len(), self.env_bytes);
+        let (graph, procedures, phases, env) =
+            (self.name, self.shapes.len(), self.phases.len(), self.env_bytes);
         require!(procedures <= MAX_PROCEDURES, "`" graph "` lists " #procedures " procedures; the limit is " #MAX_PROCEDURES);
         require!(phases <= MAX_PHASES, "`" graph "` has " #phases " phases; the limit is " #MAX_PHASES);
         require!(env <= MAX_ENV_BYTES, "the environment of `" graph "` has " #env " bytes; the limit is " #MAX_ENV_BYTES
@@ -40,7 +42,8 @@ impl Outline {
             let shape = &self.shapes[id];
             let (name, payload) = (shape.name, shape.payload_bytes);
             if let Some(threads) = shape.width() {
-                let possible = threads > 0 && threads <= MAX_BLOCK_THREADS && (threads <= WARP || threads % WARP == 0);
+                let possible =
+                    threads > 0 && threads <= MAX_BLOCK_THREADS && (threads <= WARP || threads % WARP == 0);
                 require!(possible, "`" name "` asks for " #threads " threads; use 1 to 32, or a multiple of 32 up to 1024");
             }
             require!(payload <= MAX_PAYLOAD_BYTES, "the payload of `" name "` has " #payload " bytes; the limit is "

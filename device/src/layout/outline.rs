@@ -206,7 +206,11 @@ impl Outline {
     /// One bit for each procedure that may run after `phase` phases have ended.
     #[inline(always)]
     pub const fn active(&self, phase: u64) -> u32 {
-        if self.phases.is_empty() { u32::MAX } else { self.phases[(phase % self.phases.len() as u64) as usize] }
+        if self.phases.is_empty() {
+            u32::MAX
+        } else {
+            self.phases[(phase % self.phases.len() as u64) as usize]
+        }
     }
 
     /// The first phase from `phase` on in which the procedure `id` may run.
@@ -232,7 +236,8 @@ impl Outline {
         const fn mix(hash: u64, value: u32) -> u64 {
             (hash ^ value as u64).wrapping_mul(0x0100_0000_01b3)
         }
-        let mut hash = mix(mix(mix(0xcbf2_9ce4_8422_2325, self.env_bytes), self.totals_bytes), self.output_bytes);
+        let mut hash =
+            mix(mix(mix(0xcbf2_9ce4_8422_2325, self.env_bytes), self.totals_bytes), self.output_bytes);
         each!(id < self.shapes.len(), {
             let shape = &self.shapes[id];
             let threads = if let Some(count) = shape.width() { count } else { 0 };

@@ -111,7 +111,8 @@ impl Layout {
         target: Target,
         scratch_lens: &[usize; MAX_PROCEDURES],
     ) -> Result<Self, DoesNotFit> {
-        let mut greediest = DoesNotFit { procedure: outline.name, scratch_bytes: 0, block_bytes: target.block_bytes };
+        let mut greediest =
+            DoesNotFit { procedure: outline.name, scratch_bytes: 0, block_bytes: target.block_bytes };
         let mut lens = [0; MAX_PROCEDURES];
         each!(id < outline.shapes.len(), {
             let shape = &outline.shapes[id];
@@ -157,7 +158,10 @@ impl Layout {
             let resident = target.block_bytes / (layout.block.shared_bytes + 1024) * warps;
             let missing = 24u32.saturating_sub(max(resident, warps)) / 2;
             let excess = warps.saturating_sub(target.most_warps);
-            let cost = (excess as u64) << 56 | (waste as u64) << 32 | (missing as u64) << 16 | warps.abs_diff(outline.usual_warps()) as u64;
+            let cost = (excess as u64) << 56
+                | (waste as u64) << 32
+                | (missing as u64) << 16
+                | warps.abs_diff(outline.usual_warps()) as u64;
             if !matches!(best, Some((least, _)) if least <= cost) {
                 best = Some((cost, layout));
             }
@@ -173,7 +177,8 @@ impl Layout {
         warps: u32,
     ) -> Self {
         let (count, deep, lanes) = (outline.shapes.len(), outline.deep(), target.lanes);
-        let mut layout: Self = Self { block: bytemuck::zeroed(), stacks: [bytemuck::zeroed(); MAX_PROCEDURES] };
+        let mut layout: Self =
+            Self { block: bytemuck::zeroed(), stacks: [bytemuck::zeroed(); MAX_PROCEDURES] };
         let block = &mut layout.block;
         block.least_team = warps;
         let mut team_warps = 0;
@@ -181,12 +186,14 @@ impl Layout {
             let stack = Self::least_stack(&outline.shapes[id], lanes, warps, lens[id], scratch_limit);
             let members = stack.threads.div_ceil(WARP);
             let sharing = min(members, warps);
-            block.scratch_bytes = max(block.scratch_bytes, (stack.scratch_bytes * stack.batch).div_ceil(sharing));
+            block.scratch_bytes =
+                max(block.scratch_bytes, (stack.scratch_bytes * stack.batch).div_ceil(sharing));
             block.least_team = min(block.least_team, sharing);
             if members > 1 {
                 team_warps = max(members, max(team_warps, warps));
             }
-            layout.stacks[id] = StackLayout { flags: stack.flags | (deep >> id & StackLayout::DEEP), ..stack };
+            layout.stacks[id] =
+                StackLayout { flags: stack.flags | (deep >> id & StackLayout::DEEP), ..stack };
         });
         block.procedures = count as u32;
         block.phases = outline.phases.len() as u32;
@@ -196,15 +203,20 @@ impl Layout {
         block.frame_words = outline.frame_words();
         block.output_bytes = outline.output_bytes;
         block.scratch_bytes = block.scratch_bytes.next_multiple_of(16);
-        block.header_bytes = ((size_of::<BlockState>() + count * size_of::<StackLayout>()) as u32).next_multiple_of(16);
+        block.header_bytes =
+            ((size_of::<BlockState>() + count * size_of::<StackLayout>()) as u32).next_multiple_of(16);
         block.frame_cache_offset = (size_of::<WarpState>() + count * size_of::<StackState>()) as u32;
         if outline.frame_words() > 0 {
-            block.frame_cache_len = if target.warp_bytes == 0 { lanes } else { max(CACHED_FRAMES.0 * lanes, CACHED_FRAMES.1) };
+            block.frame_cache_len =
+                if target.warp_bytes == 0 { lanes } else { max(CACHED_FRAMES.0 * lanes, CACHED_FRAMES.1) };
         }
         block.warp_bytes = (block.frame_cache_offset + 4 * block.frame_cache_len).next_multiple_of(16);
 
         // Scratch eats into the stacks' budget, but leaves them a quarter of it.
-        let budget = max(target.warp_bytes.saturating_sub(block.warp_bytes + block.scratch_bytes), target.warp_bytes / 4);
+        let budget = max(
+            target.warp_bytes.saturating_sub(block.warp_bytes + block.scratch_bytes),
+            target.warp_bytes / 4,
+        );
         layout.grow_stacks(budget, lanes);
         layout.place_stacks(lanes);
         let block = &mut layout.block;
@@ -214,7 +226,13 @@ impl Layout {
         layout
     }
 
-    const fn least_stack(shape: &Shape, lanes: u32, warps: u32, scratch_len: u32, scratch_limit: u32) -> StackLayout {
+    const fn least_stack(
+        shape: &Shape,
+        lanes: u32,
+        warps: u32,
+        scratch_len: u32,
+        scratch_limit: u32,
+    ) -> StackLayout {
         let threads = match shape.width() {
             _ if lanes == 1 && !shape.threads.exact => 1,
             Some(count) => count,
@@ -262,8 +280,17 @@ impl Layout {
                 let bytes = more * stack.slot_words * 4;
                 // These orders move the whole stack at a step, so a long one costs time.
                 let moves = stack.is(StackLayout::PRIORITY | StackLayout::OLDEST_FIRST);
-                let ample = if moves { max(4 * stack.batch, 32) } else if lanes == 1 { AMPLE_CAPACITY } else { max(8 * stack.batch, 48) };
-                if (lanes == 1 || !stack.is(StackLayout::DEEP)) && stack.capacity + more <= ample && used + bytes <= budget {
+                let ample = if moves {
+                    max(4 * stack.batch, 32)
+                } else if lanes == 1 {
+                    AMPLE_CAPACITY
+                } else {
+                    max(8 * stack.batch, 48)
+                };
+                if (lanes == 1 || !stack.is(StackLayout::DEEP))
+                    && stack.capacity + more <= ample
+                    && used + bytes <= budget
+                {
                     stack.capacity += more;
                     used += bytes;
                 }
@@ -276,7 +303,11 @@ impl Layout {
         let mut chunk_data = 256;
         each!(id < self.block.procedures as usize, {
             let stack = &mut self.stacks[id];
-            let end = if stack.is(StackLayout::DEEP) { &mut self.block.deep_bytes } else { &mut self.block.warp_bytes };
+            let end = if stack.is(StackLayout::DEEP) {
+                &mut self.block.deep_bytes
+            } else {
+                &mut self.block.warp_bytes
+            };
             stack.offset = *end;
             *end += stack.bytes(lanes);
 
@@ -303,7 +334,8 @@ impl Outline {
     const fn waste(&self, warps: u32) -> Option<u32> {
         let mut waste = 0;
         each!(id < self.shapes.len(), {
-            let members = if let Some(count) = self.shapes[id].width() { count.div_ceil(WARP) } else { max(warps, 2) };
+            let members =
+                if let Some(count) = self.shapes[id].width() { count.div_ceil(WARP) } else { max(warps, 2) };
             if members > warps {
                 return None;
             }

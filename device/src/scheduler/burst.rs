@@ -42,7 +42,11 @@ impl Pacer {
 
     /// Whether the burst should end. Without `can_give` it ends seldom.
     #[inline(always)]
-    fn is_up<G: Graph, H: Hardware>(&mut self, worker: &Worker<'_, G, H>, can_give: impl FnOnce() -> bool) -> bool {
+    fn is_up<G: Graph, H: Hardware>(
+        &mut self,
+        worker: &Worker<'_, G, H>,
+        can_give: impl FnOnce() -> bool,
+    ) -> bool {
         if self.left != 0 {
             return false;
         }
@@ -50,7 +54,11 @@ impl Pacer {
         let (elapsed, patience) = (H::clock().wrapping_sub(state.looked.get()), state.patience.get());
         let summoned = Worker::<G, H>::TEAMS && warp.summons() != 0;
         let most = if Worker::<G, H>::TEAMS { 4 } else { H::STRIDE };
-        self.stride = if warp.any(elapsed >= patience / 2) { self.stride.div_ceil(2) } else { (2 * self.stride).min(most) };
+        self.stride = if warp.any(elapsed >= patience / 2) {
+            self.stride.div_ceil(2)
+        } else {
+            (2 * self.stride).min(most)
+        };
         (self.left, self.steps) = (self.stride, self.steps + self.stride);
         warp.any(summoned | (elapsed >= LAZY_TICKS) | (elapsed >= patience) & can_give())
     }
@@ -108,7 +116,13 @@ where
         loop {
             let mut top = rest.max(0) as u32;
             unfilled += top.wrapping_sub(rest as u32);
-            let mut context = Context::<P, H, _>::new(worker, Narrow::<H, H>::new(warp, H::lane(), 1), worker.place, H::lane(), 0);
+            let mut context = Context::<P, H, _>::new(
+                worker,
+                Narrow::<H, H>::new(warp, H::lane(), 1),
+                worker.place,
+                H::lane(),
+                0,
+            );
             context.outbox.top = top;
             context.outbox.first.child.set(task);
             context.outbox.second.child.set(task);
@@ -132,14 +146,18 @@ where
             rest = pop(top, &mut task, &mut busy);
             worker.balance_frames();
             pacer.left -= 1;
-            if (pacer.left == 0) | ((rest as u32).wrapping_add(idle_allowed) > room + idle_allowed) | warp.any(worker.unsettled.get()) {
+            if (pacer.left == 0)
+                | ((rest as u32).wrapping_add(idle_allowed) > room + idle_allowed)
+                | warp.any(worker.unsettled.get())
+            {
                 break;
             }
         }
         let filled = (batch as i32 + rest) as u32;
         let starved = rest < 0 && (filled == 0 || spilled || worker.has_fuller(id, filled));
         let can_give = || rest >= batch.div_ceil(2) as i32 || Worker::<P::Graph, H>::COUNT > 1;
-        if starved || rest > room as i32 || warp.any(worker.unsettled.get()) || pacer.is_up(worker, can_give) {
+        if starved || rest > room as i32 || warp.any(worker.unsettled.get()) || pacer.is_up(worker, can_give)
+        {
             break;
         }
     }
@@ -206,14 +224,21 @@ where
 
 /// Runs a task of a fixed width on a CPU thread.
 #[inline(always)]
-fn on_fibers<P: Procedure, H: Hardware>(worker: &Worker<'_, P::Graph, H>, shape: &Shape, payload: P::Payload, index: u64)
-where
+fn on_fibers<P: Procedure, H: Hardware>(
+    worker: &Worker<'_, P::Graph, H>,
+    shape: &Shape,
+    payload: P::Payload,
+    index: u64,
+) where
     P::Graph: Lists<P>,
 {
     let (warp, threads) = (worker.warp, shape.width().unwrap_or(1));
     H::fork(threads, &|thread| {
         if const { matches!(P::THREADS.count, Some(..=WARP)) } {
-            P::run(payload, &Context::<P, H, _>::new(worker, Narrow::<H, H::Fibers>::new(warp, 0, threads), 0, 0, index));
+            P::run(
+                payload,
+                &Context::<P, H, _>::new(worker, Narrow::<H, H::Fibers>::new(warp, 0, threads), 0, 0, index),
+            );
         } else {
             let words = warp.team_words(worker.launch, 0, threads / WARP);
             let team = Team::<H, H::Fibers>::new(warp, words, 0, thread / WARP, threads / WARP);

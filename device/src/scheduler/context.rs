@@ -19,7 +19,8 @@ use crate::layout::{Shape, Span};
 use crate::list::{List, Visitor};
 use crate::sealed::Sealed;
 use crate::{
-    Ballot, Buffer, Cells, Graph, Group, Input, Join, Kind, Lists, Number, Procedure, Reply, Scratch, Task, Totals,
+    Ballot, Buffer, Cells, Graph, Group, Input, Join, Kind, Lists, Number, Procedure, Reply, Scratch, Task,
+    Totals,
 };
 
 /// Like an `Option`, but never undefined, which would cost registers and moves.
@@ -115,7 +116,13 @@ where
     const FRAME_WORDS: u32 = P::Graph::OUTLINE.frame_words();
 
     #[inline(always)]
-    pub fn new(worker: &'w Worker<'a, P::Graph, H>, threads: Threads, place: u32, seat: u32, index: u64) -> Self {
+    pub fn new(
+        worker: &'w Worker<'a, P::Graph, H>,
+        threads: Threads,
+        place: u32,
+        seat: u32,
+        index: u64,
+    ) -> Self {
         let outbox = Outbox { first: Held::empty(), second: Held::empty(), more: Cell::new(false), top: 0 };
         Self { worker, threads, place, seat, index, vigil: Vigil::default(), outbox }
     }
@@ -158,7 +165,8 @@ where
             return;
         }
         let worker = self.worker;
-        let counter = worker.warp.frame_counter(worker.launch, Self::FRAME_WORDS, reply | (Self::FRAME_WORDS - 1));
+        let counter =
+            worker.warp.frame_counter(worker.launch, Self::FRAME_WORDS, reply | (Self::FRAME_WORDS - 1));
         let before = H::add_ordered(counter, u32::MAX);
         assert!(before & AWAITED != 0, "this reply was already answered");
         if before & AWAITED == 1 {
@@ -179,7 +187,8 @@ where
 /// Spawns the continuation that waits in a frame.
 struct Continue<'c, C>(&'c C, u32);
 
-impl<P: Procedure, H: Hardware, Threads: Group> Visitor<P::Graph> for Continue<'_, Context<'_, '_, P, H, Threads>>
+impl<P: Procedure, H: Hardware, Threads: Group> Visitor<P::Graph>
+    for Continue<'_, Context<'_, '_, P, H, Threads>>
 where
     P::Graph: Lists<P>,
 {
@@ -262,15 +271,23 @@ where
     }
 
     #[inline(always)]
-    fn spawn_range_then<Q: Procedure<Graph = P::Graph>>(&self, payload: Q::Payload, range: Range<u64>, reply: Reply<()>)
-    where
+    fn spawn_range_then<Q: Procedure<Graph = P::Graph>>(
+        &self,
+        payload: Q::Payload,
+        range: Range<u64>,
+        reply: Reply<()>,
+    ) where
         P::Graph: Lists<Q>,
     {
         const { assert!(matches!(Q::KIND, Kind::Range), "`spawn_range` needs a procedure with `Kind::Range`") };
         if range.is_empty() {
             self.answer(reply.0);
         } else {
-            self.push(&Child::<Q> { payload, span: Span { start: range.start, end: range.end }, reply: reply.0 });
+            self.push(&Child::<Q> {
+                payload,
+                span: Span { start: range.start, end: range.end },
+                reply: reply.0,
+            });
         }
     }
 
@@ -286,7 +303,12 @@ where
     where
         P::Graph: Lists<C>,
     {
-        const { assert!(matches!(C::KIND, Kind::Continuation), "`join` needs a procedure with `Kind::Continuation`") };
+        const {
+            assert!(
+                matches!(C::KIND, Kind::Continuation),
+                "`join` needs a procedure with `Kind::Continuation`"
+            )
+        };
         assert!(replies <= AWAITED, "a join waits for at most 2^27 - 1 replies");
         if replies == 0 {
             self.spawn::<C>(payload);
@@ -355,7 +377,10 @@ where
     #[track_caller]
     fn free<T: Pod>(&self, buffer: Buffer<T>) {
         let bytes = buffer.len().saturating_mul(size_of::<T>()) as u64;
-        assert!(bytes == 0 || heap::release(self.worker.warp, buffer.offset(), bytes), "this `Buffer` is not from the heap");
+        assert!(
+            bytes == 0 || heap::release(self.worker.warp, buffer.offset(), bytes),
+            "this `Buffer` is not from the heap"
+        );
     }
 
     #[inline(always)]

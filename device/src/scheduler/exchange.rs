@@ -49,6 +49,8 @@ pub enum Wake {
 pub struct Exchange<'a, A> {
     control: &'a Control,
     stations: &'a [Station],
+    /// Given, and not looked up, so that a failing lane cannot panic again.
+    home: &'a Station,
     /// A chunk, or zero. Written with release by whoever cleared the worker's idle bit, and
     /// cleared by the worker.
     mailboxes: &'a [AtomicU64],
@@ -63,29 +65,25 @@ impl<'a, A: Atomics> Exchange<'a, A> {
     pub fn new(
         control: &'a Control,
         stations: &'a [Station],
+        home: &'a Station,
         mailboxes: &'a [AtomicU64],
         worker: u32,
         seeds: u32,
         phased: bool,
     ) -> Self {
-        Self { control, stations, mailboxes, worker, seeds, phased, atomics: PhantomData }
-    }
-
-    #[inline(always)]
-    fn home(&self) -> &Station {
-        &self.stations[(self.worker / STATION_WORKERS) as usize]
+        Self { control, stations, home, mailboxes, worker, seeds, phased, atomics: PhantomData }
     }
 
     /// The causes for which the launch is ending.
     #[inline(always)]
     pub fn causes(&self) -> u64 {
-        A::load(&self.home().signal, Relaxed, Device) & cause::ANY
+        A::load(&self.home.signal, Relaxed, Device) & cause::ANY
     }
 
     /// Ends the launch. The caller sees that at once, even if another is still spreading the word.
     #[inline(always)]
     pub fn stop(&self, cause: u64) {
-        A::update(&self.home().signal, Update::Or(cause), Relaxed, Device);
+        A::update(&self.home.signal, Update::Or(cause), Relaxed, Device);
         if A::update(&self.control.causes, Update::Or(cause), Relaxed, Device) & cause == 0 {
             for station in self.stations {
                 A::update(&station.signal, Update::Or(cause), Relaxed, Device);
@@ -164,7 +162,7 @@ impl<'a, A: Atomics> Exchange<'a, A> {
     /// Waits until there is a reason not to. Only a worker that `asks` can be given work.
     #[inline(always)]
     pub fn wait(&self, standing: &Standing, asks: bool, interrupted: impl Fn() -> bool) -> Wake {
-        let (home, bit) = (self.home(), 1 << (self.worker % STATION_WORKERS));
+        let (home, bit) = (self.home, 1 << (self.worker % STATION_WORKERS));
         let mailbox = &self.mailboxes[self.worker as usize];
         if asks {
             A::update(&home.idle, Update::Or(bit), Release, Device);
@@ -214,7 +212,8 @@ impl<'a, A: Atomics> Exchange<'a, A> {
     /// [`post`](Self::post).
     #[inline(always)]
     pub fn claim(&self, station: u32, wanted: u64) -> u64 {
-        let claimed = wanted & A::update(&self.stations[station as usize].idle, Update::And(!wanted), Acquire, Device);
+        let claimed =
+            wanted & A::update(&self.stations[station as usize].idle, Update::And(!wanted), Acquire, Device);
         if claimed != 0 {
             A::update(&self.control.census.0, Update::Add(u64::from(claimed.count_ones())), Relaxed, Device);
         }
@@ -224,6 +223,11 @@ impl<'a, A: Atomics> Exchange<'a, A> {
     /// Gives `chunk` to the claimed worker at `bit` of `station`.
     #[inline(always)]
     pub fn post(&self, station: u32, bit: u32, chunk: u32) {
-        A::store(&self.mailboxes[(station * STATION_WORKERS + bit) as usize], u64::from(chunk), Release, Device);
+        A::store(
+            &self.mailboxes[(station * STATION_WORKERS + bit) as usize],
+            u64::from(chunk),
+            Release,
+            Device,
+        );
     }
 }

@@ -38,7 +38,13 @@ fn free_frames<'a, H: Hardware>(
 
 #[inline(never)]
 fn new_frame<H: Hardware>(warp: Warp<'_, H>, words: u32) -> u32 {
-    free_frames(warp, words).take(&warp.launch().frames, &warp.durable().fresh_frames, 0, cause::FRAMES_LOW, Fault::FramesFull)
+    free_frames(warp, words).take(
+        &warp.launch().frames,
+        &warp.durable().fresh_frames,
+        0,
+        cause::FRAMES_LOW,
+        Fault::FramesFull,
+    )
 }
 
 #[inline(never)]
@@ -121,7 +127,9 @@ impl<H: Hardware> Warp<'_, H> {
     #[inline(always)]
     pub fn await_more(self, launch: &Launch, frame_words: u32, reply: u32, more: u32) {
         if frame_words != 0 && reply != 0 {
-            let before = self.frames(launch, frame_words).fetch_add((reply | (frame_words - 1)) as usize, more) & AWAITED;
+            let before =
+                self.frames(launch, frame_words).fetch_add((reply | (frame_words - 1)) as usize, more)
+                    & AWAITED;
             assert!(before != 0, "this reply was already answered");
             assert!(more <= AWAITED - before, "a join waits for at most 2^27 - 1 replies");
         }

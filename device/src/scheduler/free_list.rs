@@ -57,7 +57,8 @@ impl<'a, H: Hardware, Link: Fn(u32) -> Option<&'a AtomicU64>> FreeList<'a, H, Li
     /// Takes a block from one of a few stacks, or from any if `thorough`.
     #[inline(always)]
     pub fn pop(&self, thorough: bool) -> Option<u32> {
-        let (mut shard, mut left) = (self.somewhere(), if thorough { self.warp.launch().shards } else { PROBES });
+        let (mut shard, mut left) =
+            (self.somewhere(), if thorough { self.warp.launch().shards } else { PROBES });
         while left > 0 {
             let head = H::load(self.head(shard), Acquire, Device);
             if let Some(link) = (self.link)(head as u32).filter(|_| head as u32 != 0) {

@@ -62,7 +62,8 @@ impl<H: Hardware> Stack<'_, H> {
             batch = (batch / len).max(1);
         }
         // A few light tasks would leave the taker's lanes empty, and are run sooner than sent.
-        let (kept, least) = (if is_next || !heavy { batch } else { 0 }, if heavy { 1 } else { batch.div_ceil(2) });
+        let (kept, least) =
+            (if is_next || !heavy { batch } else { 0 }, if heavy { 1 } else { batch.div_ceil(2) });
         let takers = (top / (batch - batch / 4)).saturating_sub(1).clamp(1, MOST_TAKERS);
         (top >= kept + least).then_some(Surplus { id, form: Form::Deal, takers })
     }

@@ -113,7 +113,11 @@ impl<H: Hardware, L: Lanes> Group for Narrow<'_, H, L> {
 
     #[inline(always)]
     fn reduce<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
-        if self.size == 1 { value } else { self.fetch(self.scan(value, combine), self.size - 1, Purpose::Scan) }
+        if self.size == 1 {
+            value
+        } else {
+            self.fetch(self.scan(value, combine), self.size - 1, Purpose::Scan)
+        }
     }
 }
 
@@ -207,7 +211,8 @@ impl<H: Hardware, L: Lanes> Group for Team<'_, H, L> {
     fn shuffle<T: Pod>(&self, value: T, from: u32) -> T {
         let from = from % self.size();
         map_words(value, |_, word| {
-            self.publish(Purpose::Shuffle, |row| row.set(L::lane(), word)).get(from / WARP * TEAM_WORDS + from % WARP)
+            self.publish(Purpose::Shuffle, |row| row.set(L::lane(), word))
+                .get(from / WARP * TEAM_WORDS + from % WARP)
         })
     }
 

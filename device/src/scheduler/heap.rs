@@ -21,7 +21,10 @@ fn class_of(bytes: u64) -> u32 {
 }
 
 #[inline(always)]
-fn list<'a, H: Hardware>(warp: Warp<'a, H>, class: u32) -> FreeList<'a, H, impl Fn(u32) -> Option<&'a AtomicU64>> {
+fn list<'a, H: Hardware>(
+    warp: Warp<'a, H>,
+    class: u32,
+) -> FreeList<'a, H, impl Fn(u32) -> Option<&'a AtomicU64>> {
     let shards = &warp.durable().free_heap[class as usize % HEAP_CLASSES];
     FreeList { warp, shards, link: move |unit| warp.heap_link(unit) }
 }
@@ -33,7 +36,10 @@ pub fn allocate<H: Hardware>(warp: Warp<'_, H>, bytes: u64) -> Option<u64> {
     if class as usize >= HEAP_CLASSES {
         return None;
     }
-    let unit = list(warp, class).pop(class >= LARGE).or_else(|| fresh(warp, class)).or_else(|| split(warp, class))?;
+    let unit = list(warp, class)
+        .pop(class >= LARGE)
+        .or_else(|| fresh(warp, class))
+        .or_else(|| split(warp, class))?;
     Some(heap.address + u64::from(unit - 1) * UNIT)
 }
 

@@ -5,6 +5,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use bytemuck::Pod;
 
 use super::memory::Warp;
+use super::pace::POLL_NANOS;
 use super::stack::Stack;
 use crate::abi::{INBOX_CHUNKS, cause};
 use crate::hardware::Scope::{Device, System};
@@ -20,6 +21,15 @@ pub enum Inbox {
 }
 
 impl<H: Hardware> Warp<'_, H> {
+    /// From any lane: whether it is this lane's turn to poll the host. Reads of the host's memory
+    /// are served one at a time, so the workers take turns.
+    #[inline(always)]
+    pub fn takes_poll_turn(self) -> bool {
+        let (due, now) = (&self.control().poll_due.0, H::nanos());
+        let old = H::load(due, Relaxed, Device);
+        old <= now && H::update(due, Update::Exchange { old, new: now + POLL_NANOS }, Relaxed, Device) == old
+    }
+
     /// From any lane: passes on the host's wish to stop, if it has one.
     #[inline(always)]
     pub fn poll_host(self) -> bool {
@@ -43,7 +53,12 @@ impl<H: Hardware> Warp<'_, H> {
             return if published % 2 == 1 { Inbox::Closed } else { Inbox::Empty };
         }
         let won = H::update(claimed, Update::Exchange { old, new: old + 1 }, Relaxed, Device) == old;
-        if won { Inbox::Chunk(old) } else { Inbox::Empty }
+        if !won {
+            return Inbox::Empty;
+        }
+        // There may be more, so the next worker to look may poll too.
+        H::store(&self.control().poll_due.0, 0, Relaxed, Device);
+        Inbox::Chunk(old)
     }
 
     /// From all lanes: takes in the tasks of a claimed chunk, and lets the host use its place again.
@@ -51,7 +66,9 @@ impl<H: Hardware> Warp<'_, H> {
     pub fn receive_from_host(self, number: u64) {
         let (header, slots) = self.inbox_chunk(number);
         Stack { warp: self, id: u32::from(header.procedure.get()) }.absorb(slots, header.count.get());
-        self.lead(|| H::store(&self.link().copied[number as usize % INBOX_CHUNKS], number + 1, Release, System));
+        self.lead(|| {
+            H::store(&self.link().copied[number as usize % INBOX_CHUNKS], number + 1, Release, System)
+        });
     }
 
     /// From any lane: adds to the stream of outputs. If that is full it waits for the host, which

@@ -45,13 +45,20 @@ impl<H: Hardware> Warp<'_, H> {
             let (state, exchange, now) = (self.state(), self.exchange(), H::clock());
             let station = state.station.get();
             let (idle, mut stop) = (exchange.idle_at(station), exchange.causes() != 0);
-            let heavy = now.wrapping_sub(state.looked.replace(now)) / state.steps.take().max(1) >= HEAVY_TICKS;
+            let heavy =
+                now.wrapping_sub(state.looked.replace(now)) / state.steps.take().max(1) >= HEAVY_TICKS;
             state.station.set(self.station_after(station, 1));
-            state.patience.set(if idle != 0 { EAGER_TICKS } else { (2 * state.patience.get()).min(LAZY_TICKS) });
+            state.patience.set(if idle != 0 {
+                EAGER_TICKS
+            } else {
+                (2 * state.patience.get()).min(LAZY_TICKS)
+            });
 
             let (poll, mut from_host) = (now.wrapping_sub(state.polled.get()) >= HOST_TICKS, 0);
-            if poll && !stop {
+            if poll {
                 state.polled.set(now);
+            }
+            if poll && !stop && self.takes_poll_turn() {
                 stop = self.poll_host();
                 // While the inbox has more and others are idle, the next look polls again.
                 if let Inbox::Chunk(number) = self.check_inbox() {
@@ -90,9 +97,13 @@ impl<H: Hardware> Warp<'_, H> {
             state.active.set(launch.phases[phase as usize % launch.phases.len()]);
         }
         if state.report.get() == 0 {
-            state.report.set(H::update(&self.control().reporters, Update::Add(1), Relaxed, Device) as u32 + 1);
+            state
+                .report
+                .set(H::update(&self.control().reporters, Update::Add(1), Relaxed, Device) as u32 + 1);
             // Workers poll the host at different times, so that it is heard at once.
-            state.polled.set(now.wrapping_sub(state.worker.get() % MAX_SHARDS as u32 * (HOST_TICKS / MAX_SHARDS as u32)));
+            state.polled.set(
+                now.wrapping_sub(state.worker.get() % MAX_SHARDS as u32 * (HOST_TICKS / MAX_SHARDS as u32)),
+            );
         }
         if state.running.get() == NO_PROCEDURE as u32 {
             state.looked.set(now);
@@ -132,7 +143,7 @@ impl<H: Hardware> Warp<'_, H> {
         // A worker that keeps running dry never looks round, so it hears the host here.
         if standing.units.get() != 0 && H::clock().wrapping_sub(state.polled.get()) >= HOST_TICKS {
             state.polled.set(H::clock());
-            self.poll_host();
+            _ = self.takes_poll_turn() && self.poll_host();
         }
         if exchange.causes() != 0 {
             return Found::Stop;
@@ -223,7 +234,7 @@ impl Vigil {
         }
         if elapsed.wrapping_sub(self.polled.get()) >= HOST_TICKS {
             self.polled.set(elapsed);
-            if warp.poll_host() || blocks_others(warp, true) {
+            if warp.takes_poll_turn() && warp.poll_host() || blocks_others(warp, true) {
                 return true;
             }
         }

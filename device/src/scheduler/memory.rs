@@ -60,7 +60,10 @@ impl Words {
     #[inline(always)]
     fn pointer<T>(self, _bytes: usize) -> *mut T {
         #[cfg(debug_assertions)]
-        assert!(_bytes <= self.len as usize * 4 && self.start.cast::<T>().is_aligned(), "the scheduler stays within its memory");
+        assert!(
+            _bytes <= self.len as usize * 4 && self.start.cast::<T>().is_aligned(),
+            "the scheduler stays within its memory"
+        );
         self.start.cast()
     }
 
@@ -141,9 +144,16 @@ fn pointer<T>(address: u64) -> *mut T {
 /// # Safety
 /// `shared` has `launch.block.shared_bytes` bytes, aligned to 16, that nothing else uses.
 #[inline(always)]
-pub unsafe fn prepare_block(shared: *mut u8, launch: &Launch, stacks: &[StackLayout], thread: u32, lanes: u32) {
+pub unsafe fn prepare_block(
+    shared: *mut u8,
+    launch: &Launch,
+    stacks: &[StackLayout],
+    thread: u32,
+    lanes: u32,
+) {
     let layout = &launch.block;
-    let own = Words::new(shared, layout.shared_bytes).at((layout.header_bytes + thread / lanes * layout.warp_bytes) / 4);
+    let own = Words::new(shared, layout.shared_bytes)
+        .at((layout.header_bytes + thread / lanes * layout.warp_bytes) / 4);
     for word in (thread % lanes..layout.frame_cache_offset / 4).step_by(lanes as usize) {
         own.set(word, 0);
     }
@@ -223,7 +233,10 @@ impl<'a, H: Hardware> Warp<'a, H> {
     pub fn slots(self, layout: &StackLayout, deep: bool) -> Words {
         let launch = self.launch();
         let start = if deep {
-            pointer(launch.deep_stacks + u64::from(self.state().worker.get()) * u64::from(launch.block.deep_bytes))
+            pointer(
+                launch.deep_stacks
+                    + u64::from(self.state().worker.get()) * u64::from(launch.block.deep_bytes),
+            )
         } else {
             self.shared(self.own)
         };
@@ -250,9 +263,17 @@ impl<'a, H: Hardware> Warp<'a, H> {
 
     /// The scratch of the `seat`th task that runs from the warp at `place` on.
     #[inline(always)]
-    pub fn scratch<T: Pod>(self, launch: &Launch, shape: &Shape, layout: &StackLayout, place: u32, seat: u32) -> Cells<'a, T> {
+    pub fn scratch<T: Pod>(
+        self,
+        launch: &Launch,
+        shape: &Shape,
+        layout: &StackLayout,
+        place: u32,
+        seat: u32,
+    ) -> Cells<'a, T> {
         let alternating = H::LANES > 1 && matches!(shape.width(), Some(1));
-        let (apart, stride) = if alternating { (size_of::<T>() as u32, layout.batch) } else { (layout.scratch_bytes, 1) };
+        let (apart, stride) =
+            if alternating { (size_of::<T>() as u32, layout.batch) } else { (layout.scratch_bytes, 1) };
         let offset = launch.block.scratch_offset + place * launch.block.scratch_bytes + seat * apart;
         let len = shape.scratch_len.unwrap_or(layout.scratch_len as usize);
         debug_assert!(len == 0 || seat < layout.batch && offset < launch.block.shared_bytes);
@@ -279,7 +300,12 @@ impl<'a, H: Hardware> Warp<'a, H> {
     pub fn stations(self) -> &'a [Station] {
         let launch = self.launch();
         // SAFETY: there is a station for every 64 workers.
-        unsafe { core::slice::from_raw_parts(pointer(launch.stations), launch.workers.div_ceil(STATION_WORKERS) as usize) }
+        unsafe {
+            core::slice::from_raw_parts(
+                pointer(launch.stations),
+                launch.workers.div_ceil(STATION_WORKERS) as usize,
+            )
+        }
     }
 
     /// This worker's station.
@@ -291,7 +317,9 @@ impl<'a, H: Hardware> Warp<'a, H> {
     #[inline(always)]
     pub fn mailboxes(self) -> &'a [AtomicU64] {
         // SAFETY: there is a mailbox for every worker.
-        unsafe { core::slice::from_raw_parts(pointer(self.launch().mailboxes), self.launch().workers as usize) }
+        unsafe {
+            core::slice::from_raw_parts(pointer(self.launch().mailboxes), self.launch().workers as usize)
+        }
     }
 
     #[inline(always)]
@@ -328,7 +356,8 @@ impl<'a, H: Hardware> Warp<'a, H> {
         let launch = self.launch();
         let slot = number as u32 & (launch.output_slots - 1);
         // SAFETY: there are `output_slots` values of the graph's output type.
-        let value = unsafe { Cells::from_raw(pointer::<T>(launch.output_values).add(slot as usize), 1, None) };
+        let value =
+            unsafe { Cells::from_raw(pointer::<T>(launch.output_values).add(slot as usize), 1, None) };
         (Self::view(pointer(launch.output_stamps), slot), value)
     }
 
@@ -359,7 +388,8 @@ impl<'a, H: Hardware> Warp<'a, H> {
     pub fn heap_link(self, unit: u32) -> Option<&'a AtomicU64> {
         let launch = self.launch();
         let offset = u64::from(unit.wrapping_sub(1)) * 16;
-        (offset < launch.heap.bytes).then(|| Self::view(pointer(launch.buffers.address + launch.heap.address + offset), 0))
+        (offset < launch.heap.bytes)
+            .then(|| Self::view(pointer(launch.buffers.address + launch.heap.address + offset), 0))
     }
 
     #[inline(always)]

@@ -27,7 +27,9 @@ impl Log {
     #[cold]
     pub fn extended<H: Hardware>(mut self, warp: Warp<'_, H>, id: u32) -> Self {
         let words = entry_words(warp, id);
-        if self.chunk == 0 || (self.used + words) * 4 + size_of::<ChunkHeader>() as u32 > warp.launch().block.chunk_bytes {
+        if self.chunk == 0
+            || (self.used + words) * 4 + size_of::<ChunkHeader>() as u32 > warp.launch().block.chunk_bytes
+        {
             let chunk = warp.new_chunk();
             let header = warp.chunk(chunk).0;
             header.count.set(0);

@@ -20,7 +20,13 @@ impl<'a, H: Hardware> Warp<'a, H> {
     #[inline(never)]
     pub fn new_chunk(self) -> u32 {
         let launch = self.launch();
-        self.free_chunks().take(&launch.pool, &self.control().fresh_chunks, launch.seeds, cause::POOL_LOW, Fault::PoolFull)
+        self.free_chunks().take(
+            &launch.pool,
+            &self.control().fresh_chunks,
+            launch.seeds,
+            cause::POOL_LOW,
+            Fault::PoolFull,
+        )
     }
 
     /// From any lane: returns a chunk to the pool.

@@ -160,7 +160,9 @@ where
     loop {
         let window = Window::open(stack, shape, layout, deep);
         if lane == 0 {
-            let leaving = ran && (state.alarm.get() != 0 || H::clock().wrapping_sub(started) > state.patience.get().max(TEAM_TICKS));
+            let leaving = ran
+                && (state.alarm.get() != 0
+                    || H::clock().wrapping_sub(started) > state.patience.get().max(TEAM_TICKS));
             state.offer.set(if window.len != 0 { window.slot(0).address() } else { 0 } | u64::from(leaving));
         }
         team().wait(Purpose::Scheduler);

@@ -101,7 +101,15 @@ impl<'a, H: Hardware> Warp<'a, H> {
     pub fn exchange(self) -> Exchange<'a, H> {
         let launch = self.launch();
         let (seeds, phased) = (launch.seeds, launch.block.phases > 0);
-        Exchange::new(self.control(), self.stations(), self.mailboxes(), self.state().worker.get(), seeds, phased)
+        Exchange::new(
+            self.control(),
+            self.stations(),
+            self.home(),
+            self.mailboxes(),
+            self.state().worker.get(),
+            seeds,
+            phased,
+        )
     }
 
     /// From any lane: ends the launch for `cause`, and makes this worker notice after its step.

@@ -35,7 +35,9 @@ impl<'a, H: Hardware> Window<'a, H> {
     pub fn open(stack: Stack<'a, H>, shape: &'static Shape, layout: &StackLayout, deep: bool) -> Self {
         let (mut slots, mut chunk) = (stack.warp.slots(layout, deep), 0);
         match shape.order {
-            Order::NewestFirst if stack.warp.any(stack.top() < layout.batch && stack.has_chunks()) => stack.fit(layout.batch, u32::MAX),
+            Order::NewestFirst if stack.warp.any(stack.top() < layout.batch && stack.has_chunks()) => {
+                stack.fit(layout.batch, u32::MAX)
+            }
             Order::Priority => bring_best(stack),
             Order::OldestFirst if stack.has_chunks() => chunk = stack.state().oldest.get(),
             Order::NewestFirst | Order::OldestFirst => {}
@@ -43,14 +45,16 @@ impl<'a, H: Hardware> Window<'a, H> {
         let mut available = stack.top();
         if chunk != 0 {
             let (header, waiting) = stack.warp.chunk(chunk);
-            (slots, available) = (waiting.at(u32::from(header.first.get()) * shape.slot_words), header.count.get());
+            (slots, available) =
+                (waiting.at(u32::from(header.first.get()) * shape.slot_words), header.count.get());
         }
         Self { stack, shape, slots, available, chunk, len: available.min(layout.batch) }
     }
 
     #[inline(always)]
     pub fn slot(&self, rank: u32) -> Words {
-        let index = if matches!(self.shape.order, Order::OldestFirst) { rank } else { self.available - 1 - rank };
+        let index =
+            if matches!(self.shape.order, Order::OldestFirst) { rank } else { self.available - 1 - rank };
         self.slots.at(index * self.shape.slot_words)
     }
 
@@ -72,7 +76,12 @@ impl<'a, H: Hardware> Window<'a, H> {
         if first.end - first.start >= u64::from(batch) {
             let task = (seat < batch).then(|| (self.slot(0), first.start + u64::from(seat)));
             let used_up = u32::from(first.end - first.start == u64::from(batch));
-            return Assignment { task, tasks: batch, used_up, advance: if lane == 0 && used_up == 0 { batch } else { 0 } };
+            return Assignment {
+                task,
+                tasks: batch,
+                used_up,
+                advance: if lane == 0 && used_up == 0 { batch } else { 0 },
+            };
         }
         let span = if lane < self.len { self.span(lane) } else { Span { start: 0, end: 0 } };
         let len = (span.end - span.start).min(u64::from(batch) + 1) as u32;
@@ -98,10 +107,13 @@ impl<'a, H: Hardware> Window<'a, H> {
     pub fn consume(&self, assignment: &Assignment) -> u32 {
         let (stack, warp, lane, used_up) = (self.stack, self.stack.warp, H::lane(), assignment.used_up);
         let owes = self.shape.is_range() && lane < used_up;
-        let reply = if owes { self.slot(lane).get(self.shape.span_word + Shape::REPLY_AFTER_SPAN) } else { 0 };
+        let reply =
+            if owes { self.slot(lane).get(self.shape.span_word + Shape::REPLY_AFTER_SPAN) } else { 0 };
         warp.sync();
         if assignment.advance != 0 {
-            self.slot(lane).at(self.shape.span_word).write(self.span(lane).start + u64::from(assignment.advance));
+            self.slot(lane)
+                .at(self.shape.span_word)
+                .write(self.span(lane).start + u64::from(assignment.advance));
         }
         if matches!(self.shape.order, Order::OldestFirst) {
             consume_oldest(warp, stack.id, self.chunk, used_up);

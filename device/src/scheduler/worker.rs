@@ -79,12 +79,20 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     where
         G: Lists<P>,
     {
-        (const { &G::OUTLINE.shapes[G::ID as usize] }, &self.layouts[G::ID as usize], const { G::OUTLINE.deep() >> G::ID & 1 != 0 })
+        (
+            const { &G::OUTLINE.shapes[G::ID as usize] },
+            &self.layouts[G::ID as usize],
+            const { G::OUTLINE.deep() >> G::ID & 1 != 0 },
+        )
     }
 
     #[inline(always)]
     pub fn phase(&self) -> u64 {
-        if const { G::OUTLINE.phases.is_empty() } { 0 } else { self.launch.first_phase + self.warp.state().standing.phase.get() }
+        if const { G::OUTLINE.phases.is_empty() } {
+            0
+        } else {
+            self.launch.first_phase + self.warp.state().standing.phase.get()
+        }
     }
 
     /// From any lane: ends the burst if this lane may have asked for a stop.
@@ -121,7 +129,8 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
         loop {
             let mut summons = Summons(0);
             if Self::TEAMS {
-                summons = Summons(warp.lead(|| if stopping { warp.retire() } else { self.gather(gathering) }));
+                summons =
+                    Summons(warp.lead(|| if stopping { warp.retire() } else { self.gather(gathering) }));
                 stopping |= summons.0 == u32::MAX;
             }
             if Self::TEAMS && summons.0 != 0 {
@@ -149,11 +158,13 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
                 }
                 self.log.take();
             } else {
-                stopping = warp.any(warp.find_work() == Next::Stop);
+                (stopping, turn) = (warp.any(warp.find_work() == Next::Stop), 0);
                 continue;
             }
             warp.check_alive();
-            if warp.any(state.alarm.get() != 0 || H::clock().wrapping_sub(state.looked.get()) >= state.patience.get()) {
+            if warp.any(
+                state.alarm.get() != 0 || H::clock().wrapping_sub(state.looked.get()) >= state.patience.get(),
+            ) {
                 let next = warp.look_round();
                 stopping |= warp.any(next == Next::Stop);
                 if warp.any(next == Next::Report) {
@@ -189,7 +200,8 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     /// Whether any procedure but `id` has tasks to run.
     #[inline(always)]
     pub fn others_wait(&self, id: u32) -> bool {
-        Self::COUNT > 1 && self.warp.any((0..Self::COUNT).any(|other| other != id && self.runnable(other).is_some()))
+        Self::COUNT > 1
+            && self.warp.any((0..Self::COUNT).any(|other| other != id && self.runnable(other).is_some()))
     }
 
     /// Whether another procedure would fill its batch better than `id` does with `tasks` tasks.
@@ -201,18 +213,22 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
                 || layout.is(StackLayout::RANGE)
                 || other.top() * self.warp.stack_layout(id).batch > tasks * layout.batch
         };
-        Self::COUNT > 1 && self.warp.any((0..Self::COUNT).any(|other| other != id && self.runnable(other).is_some_and(fuller)))
+        Self::COUNT > 1
+            && self
+                .warp
+                .any((0..Self::COUNT).any(|other| other != id && self.runnable(other).is_some_and(fuller)))
     }
 
     /// The procedure to run next. Priority decides first; then a crowded stack wins, then the
-    /// fullest batch, then a continuation, since that frees a frame. Ties go round.
+    /// fullest batch, then a continuation, since that frees a frame, and then the `last` one.
     #[inline(always)]
     fn choose(&self, last: u32, turn: u32) -> Option<u32> {
         if Self::COUNT == 1 {
             return self.warp.any(self.runnable(0).is_some()).then_some(0);
         }
-        let fair = turn.is_multiple_of(FAIR_TURNS);
-        let first = if fair { turn / FAIR_TURNS } else { last + 1 } % Self::COUNT;
+        let fair = turn >= FAIR_TURNS.0 && (turn.is_power_of_two() || turn.is_multiple_of(FAIR_TURNS.1));
+        let first =
+            if fair { (turn.min(FAIR_TURNS.1).ilog2() + turn / FAIR_TURNS.1) % Self::COUNT } else { last };
         let (mut chosen, mut best) = (Self::COUNT, 0);
         for id in 0..Self::COUNT {
             let Some(stack) = self.runnable(id) else { continue };
@@ -221,8 +237,14 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
                 sort(self.warp, id);
                 urgency = !stack.best_key();
             }
-            let fill = if stack.has_chunks() || layout.is(StackLayout::RANGE) { 32 } else { (stack.top() * layout.threads).min(32) };
-            let merit = u32::from(stack.top() >= layout.crowded) << 7 | fill << 1 | u32::from(layout.is(StackLayout::CONTINUATION));
+            let fill = if stack.has_chunks() || layout.is(StackLayout::RANGE) {
+                32
+            } else {
+                (stack.top() * layout.threads).min(32)
+            };
+            let merit = u32::from(stack.top() >= layout.crowded) << 7
+                | fill << 1
+                | u32::from(layout.is(StackLayout::CONTINUATION));
             let soon = if id >= first { Self::COUNT + first - id } else { first - id };
             let score = u64::from(urgency) << 32 | u64::from(if fair { 0 } else { merit } << 8 | soon);
             if score > best {
@@ -239,7 +261,11 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
         let (warp, state) = (self.warp, self.warp.state());
         let Some(number) = state.report.get().checked_sub(1) else { return };
         let totals = Narrow::whole(warp).reduce(self.totals.get(), Totals::merge);
-        let open = if Self::FRAME_WORDS == 0 { 0 } else { Narrow::whole(warp).reduce(self.frames.open.get(), u32::wrapping_add) };
+        let open = if Self::FRAME_WORDS == 0 {
+            0
+        } else {
+            Narrow::whole(warp).reduce(self.frames.open.get(), u32::wrapping_add)
+        };
         warp.lead(|| {
             warp.report(number).at(G::OUTLINE.report_totals_offset() / 4).write(totals);
             write_report(warp, open);

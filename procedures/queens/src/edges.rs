@@ -28,7 +28,8 @@ impl Edges {
 
     fn images(self, size: u32) -> [Self; 8] {
         let last = size - 1;
-        let mirrored = |e: Self| Self { top: last - e.top, bottom: last - e.bottom, left: e.right, right: e.left };
+        let mirrored =
+            |e: Self| Self { top: last - e.top, bottom: last - e.bottom, left: e.right, right: e.left };
         let transposed = |e: Self| Self { top: e.left, bottom: e.right, left: e.top, right: e.bottom };
         let mut image = self;
         std::array::from_fn(|step| {
@@ -46,7 +47,12 @@ impl Edges {
 
 /// One board from each class, and the size of its class.
 pub fn classes(size: u32) -> Vec<(Board, u32)> {
-    let placement = |n: u32| Edges { top: n % size, bottom: n / size % size, left: n / size.pow(2) % size, right: n / size.pow(3) };
+    let placement = |n: u32| Edges {
+        top: n % size,
+        bottom: n / size % size,
+        left: n / size.pow(2) % size,
+        right: n / size.pow(3),
+    };
     let class = |edges: Edges| {
         let images = edges.images(size);
         let is_cheapest = images.iter().all(|image| image.cost(size) >= edges.cost(size));

@@ -60,12 +60,18 @@ impl Problem {
     /// A count that uses all eight symmetries of the board.
     pub fn new(Size(side): Size) -> Self {
         // Below the four edge queens, three rows of tasks give every lane of a GPU many boards.
-        Self { search: Search { last_rows: side.saturating_sub(7).min(MOST_ROWS), plain: 0 }, starts: edges::classes(side) }
+        Self {
+            search: Search { last_rows: side.saturating_sub(7).min(MOST_ROWS), plain: 0 },
+            starts: edges::classes(side),
+        }
     }
 
     /// A count that visits every node of the search tree.
     pub fn plain(Size(side): Size) -> Self {
-        Self { search: Search { last_rows: side.saturating_sub(6).min(MOST_ROWS), plain: 1 }, starts: vec![(Board::empty(side), 1)] }
+        Self {
+            search: Search { last_rows: side.saturating_sub(6).min(MOST_ROWS), plain: 1 },
+            starts: vec![(Board::empty(side), 1)],
+        }
     }
 
     /// Runs the count.
@@ -76,10 +82,12 @@ impl Problem {
         let (full, open): (Vec<_>, Vec<_>) = self.starts.iter().partition(|(board, _)| board.is_full());
         let share = 1.0 / open.len() as f64;
         let branches = open.iter().map(|(board, weight)| Branch::whole(*board, *weight, share));
-        let job = runtime.job::<Queens>(self.search).spawn::<Place>(branches.filter(|branch| branch.untried != 0));
+        let job =
+            runtime.job::<Queens>(self.search).spawn::<Place>(branches.filter(|branch| branch.untried != 0));
         let outcome = job.estimate(|counts| counts.done).run()?;
         Ok(Count {
-            solutions: outcome.totals.solutions + full.iter().map(|(_, weight)| u128::from(*weight)).sum::<u128>(),
+            solutions: outcome.totals.solutions
+                + full.iter().map(|(_, weight)| u128::from(*weight)).sum::<u128>(),
             nodes: (self.search.plain != 0).then_some(outcome.totals.nodes),
             complete: outcome.is_complete(),
         })
@@ -100,7 +108,9 @@ impl Solution {
 impl fmt::Display for Solution {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|queen| {
-            let squares: Vec<_> = (0..self.0.len()).map(|column| if column == usize::from(*queen) { "Q" } else { "." }).collect();
+            let squares: Vec<_> = (0..self.0.len())
+                .map(|column| if column == usize::from(*queen) { "Q" } else { "." })
+                .collect();
             writeln!(out, "{}", squares.join(" "))
         })
     }

@@ -44,8 +44,10 @@ pub fn count(runtime: &mut Runtime, tree: &Tree) -> swingletree::Result<Count> {
     let root = sha1::root(tree.seed);
     match tree.shape {
         Shape::Geometric { branching, depth } => {
-            let (starts, per_halving) = (tree::geometric_starts(branching), (1.0 / (1.0 + 1.0 / branching).log2()) as f32);
-            let children = if depth == 0 { 0 } else { graph::geometric(&starts, per_halving, graph::random(&root)) };
+            let (starts, per_halving) =
+                (tree::geometric_starts(branching), (1.0 / (1.0 + 1.0 / branching).log2()) as f32);
+            let children =
+                if depth == 0 { 0 } else { graph::geometric(&starts, per_halving, graph::random(&root)) };
             let rule = Rule { starts: runtime.input(&[starts])?, per_halving, depth, ..Rule::zeroed() };
             let count = search::<Geometric>(runtime, rule, root, children);
             runtime.free_input(rule.starts);
@@ -65,7 +67,12 @@ where
     let siblings = (children != 0).then_some(Siblings { parent: root, first: 0, end: children, depth: 1 });
     let outcome = runtime.job::<P::Graph>(rule).spawn::<P>(siblings).run()?;
     let Census { nodes, leaves, depth, .. } = outcome.totals;
-    Ok(Count { nodes: nodes + 1, leaves: leaves + u64::from(children == 0), depth, complete: outcome.is_complete() })
+    Ok(Count {
+        nodes: nodes + 1,
+        leaves: leaves + u64::from(children == 0),
+        depth,
+        complete: outcome.is_complete(),
+    })
 }
 
 /// The layout of the graph for geometric trees; that for binomial ones is the same. See

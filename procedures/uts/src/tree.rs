@@ -74,7 +74,9 @@ const RANDOM_VALUES: u32 = 1 << 31;
 
 /// The least random value at which the definition gives each number of children, found by bisection.
 pub fn geometric_starts(branching: f64) -> Starts {
-    let children = |random: u32| (1.0 - f64::from(random) / f64::from(RANDOM_VALUES)).ln() / (1.0 - 1.0 / (1.0 + branching)).ln();
+    let children = |random: u32| {
+        (1.0 - f64::from(random) / f64::from(RANDOM_VALUES)).ln() / (1.0 - 1.0 / (1.0 + branching)).ln()
+    };
     std::array::from_fn(|count| {
         let (mut low, mut high) = (0, RANDOM_VALUES);
         while low < high {

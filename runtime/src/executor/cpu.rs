@@ -27,9 +27,17 @@ pub struct Cpu {
 
 impl Cpu {
     pub fn new(threads: Option<u32>) -> Self {
-        let threads = threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, |cores| cores.get() as u32)).max(1);
+        let threads = threads
+            .unwrap_or_else(|| thread::available_parallelism().map_or(1, |cores| cores.get() as u32))
+            .max(1);
         let name = format!("CPU, {threads} thread{}", if threads == 1 { "" } else { "s" });
-        let device = Device { backend: Backend::Cpu, name, target: Target::CPU, memory: physical_memory() / 2, watchdog: false };
+        let device = Device {
+            backend: Backend::Cpu,
+            name,
+            target: Target::CPU,
+            memory: physical_memory() / 2,
+            watchdog: false,
+        };
         Self { device, threads, running: None }
     }
 }
@@ -48,11 +56,15 @@ impl Executor for Cpu {
         let (grid, (alive, ended)) = (Arc::new(grid), mpsc::channel());
         let spawn = |(block, shared): (u32, super::Allocation)| {
             let (grid, alive) = (Arc::clone(&grid), alive.clone());
-            thread::Builder::new().name(format!("swingletree-{block}")).stack_size(STACK_BYTES).spawn(move || {
-                // SAFETY: the caller's promise holds until `wait` has joined this thread.
-                lane::quietly(|| unsafe { (grid.program.on_cpu)(&grid, shared.host_range(0, 0), block, 0) });
-                drop(alive);
-            })
+            thread::Builder::new().name(format!("swingletree-{block}")).stack_size(STACK_BYTES).spawn(
+                move || {
+                    // SAFETY: the caller's promise holds until `wait` has joined this thread.
+                    lane::quietly(|| unsafe {
+                        (grid.program.on_cpu)(&grid, shared.host_range(0, 0), block, 0)
+                    });
+                    drop(alive);
+                },
+            )
         };
         // A worker that never starts holds no task, so the others finish without it.
         let workers: Vec<_> = (0..).zip(blocks).map(spawn).map_while(std::io::Result::ok).collect();
@@ -64,7 +76,9 @@ impl Executor for Cpu {
     }
 
     fn wait(&mut self, patience: Duration) -> Result<bool> {
-        let has_ended = |(_, ended): &mut (_, Receiver<()>)| ended.recv_timeout(patience) != Err(RecvTimeoutError::Timeout);
+        let has_ended = |(_, ended): &mut (_, Receiver<()>)| {
+            ended.recv_timeout(patience) != Err(RecvTimeoutError::Timeout)
+        };
         for worker in self.running.take_if(has_ended).into_iter().flat_map(|(workers, _)| workers) {
             worker.join().expect("a lane catches its panics");
         }
@@ -142,9 +156,12 @@ impl Hardware for Thread {
 
     fn fork(threads: u32, body: &dyn Fn(u32)) {
         // SAFETY: the fibers are dropped before this returns or unwinds.
-        let mut fibers: Vec<_> = (0..threads).map(|thread| unsafe { Fiber::new(thread, move || body(thread)) }).collect();
+        let mut fibers: Vec<_> =
+            (0..threads).map(|thread| unsafe { Fiber::new(thread, move || body(thread)) }).collect();
         let mut block = Rendezvous::new(threads);
-        while let Some((thread, answer)) = block.ready.pop().map(|(thread, value)| (thread, Ok(value))).or_else(|| block.evict_diverged()) {
+        while let Some((thread, answer)) =
+            block.ready.pop().map(|(thread, value)| (thread, Ok(value))).or_else(|| block.evict_diverged())
+        {
             match fibers[thread as usize].resume(answer) {
                 Some(Request::Meet(call)) => block.arrive(thread, call),
                 Some(Request::Yield | Request::Sleep(_)) => block.ready.push((thread, 0)),

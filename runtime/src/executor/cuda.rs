@@ -46,7 +46,11 @@ fn failed(action: &'static str) -> impl Fn(CudaError) -> Error {
 }
 
 fn check(action: &'static str, result: CUresult) -> Result<()> {
-    if result == CUresult::CUDA_SUCCESS { Ok(()) } else { Err(Error::Cuda { action, reason: format!("{result:?}") }) }
+    if result == CUresult::CUDA_SUCCESS {
+        Ok(())
+    } else {
+        Err(Error::Cuda { action, reason: format!("{result:?}") })
+    }
 }
 
 fn attribute(device: cust::device::Device, attribute: DeviceAttribute) -> Result<u32> {
@@ -70,7 +74,8 @@ fn describe(index: u32) -> Result<(cust::device::Device, Gpu)> {
     let driver = CudaApiVersion::get().map_err(&failed)?;
     let gpu = Gpu {
         name: device.name().map_err(&failed)?,
-        capability: 10 * attribute(device, DeviceAttribute::ComputeCapabilityMajor)? + attribute(device, DeviceAttribute::ComputeCapabilityMinor)?,
+        capability: 10 * attribute(device, DeviceAttribute::ComputeCapabilityMajor)?
+            + attribute(device, DeviceAttribute::ComputeCapabilityMinor)?,
         multiprocessors: attribute(device, DeviceAttribute::MultiprocessorCount)?,
         memory: device.total_memory().map_err(&failed)? as u64,
         watchdog: attribute(device, DeviceAttribute::KernelExecTimeout)? != 0,
@@ -92,7 +97,9 @@ impl Cuda {
         let (handle, gpu) = describe(index)?;
         if gpu.capability < LEAST_CAPABILITY {
             let (name, major, minor) = (&gpu.name, gpu.capability / 10, gpu.capability % 10);
-            return Err(Error::NoGpu { reason: format!("the {name} has compute capability {major}.{minor}, and 7.5 is needed") });
+            return Err(Error::NoGpu {
+                reason: format!("the {name} has compute capability {major}.{minor}, and 7.5 is needed"),
+            });
         }
         let context = Arc::new(Context::new(handle).map_err(failed("make a context"))?);
         let stream = || Stream::new(StreamFlags::NON_BLOCKING, None).map_err(failed("make a stream"));
@@ -100,12 +107,26 @@ impl Cuda {
         let mut block_bytes = 0;
         let optin = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
         // SAFETY: the pointer is to a local.
-        check("describe a GPU", unsafe { sys::cuDeviceGetAttribute(&raw mut block_bytes, optin, handle.as_raw()) })?;
-        let target = Target::gpu(block_bytes as u32, attribute(handle, DeviceAttribute::MaxThreadsPerMultiprocessor)? / WARP);
+        check("describe a GPU", unsafe {
+            sys::cuDeviceGetAttribute(&raw mut block_bytes, optin, handle.as_raw())
+        })?;
+        let target = Target::gpu(
+            block_bytes as u32,
+            attribute(handle, DeviceAttribute::MaxThreadsPerMultiprocessor)? / WARP,
+        );
         // The driver needs some for each kernel's code and local memory.
         let memory = free as u64 / 8 * 7;
-        let device = Device { backend: Backend::Cuda, name: gpu.name.clone(), target, memory, watchdog: gpu.watchdog };
-        Ok(Self { device, gpu, modules: HashMap::new(), stream: stream()?, side_stream: stream()?, launched: Instant::now(), context })
+        let device =
+            Device { backend: Backend::Cuda, name: gpu.name.clone(), target, memory, watchdog: gpu.watchdog };
+        Ok(Self {
+            device,
+            gpu,
+            modules: HashMap::new(),
+            stream: stream()?,
+            side_stream: stream()?,
+            launched: Instant::now(),
+            context,
+        })
     }
 
     fn enter(&self) -> Result<()> {
@@ -137,12 +158,21 @@ impl Cuda {
         self.enter()?;
         let address = from.range(offset, bytes.len() as u64);
         // SAFETY: both ranges are valid, and the copy ends before `bytes` is returned to the caller.
-        check("copy from the GPU", unsafe { sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), stream.as_inner()) })?;
+        check("copy from the GPU", unsafe {
+            sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), stream.as_inner())
+        })?;
         stream.synchronize().map_err(failed("copy from the GPU"))
     }
 
     /// Wraps memory that `free` returns to the driver.
-    fn own(&self, result: CUresult, address: u64, bytes: u64, on_host: bool, free: unsafe fn(u64)) -> Result<Allocation> {
+    fn own(
+        &self,
+        result: CUresult,
+        address: u64,
+        bytes: u64,
+        on_host: bool,
+        free: unsafe fn(u64),
+    ) -> Result<Allocation> {
         if result == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
             return Err(Error::Allocation { needed: ByteSize(bytes) });
         }
@@ -175,9 +205,20 @@ impl Executor for Cuda {
         let most_shared = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         // SAFETY: the function's module is loaded, and the pointer is to a local.
         unsafe {
-            check("give the kernel its shared memory", sys::cuFuncSetAttribute(function, most_shared, block.shared_bytes as i32))?;
+            check(
+                "give the kernel its shared memory",
+                sys::cuFuncSetAttribute(function, most_shared, block.shared_bytes as i32),
+            )?;
             let (threads, shared) = ((block.warps * WARP) as i32, block.shared_bytes as usize);
-            check("size the launch", sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(&raw mut resident, function, threads, shared))?;
+            check(
+                "size the launch",
+                sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                    &raw mut resident,
+                    function,
+                    threads,
+                    shared,
+                ),
+            )?;
         }
         Ok(resident.max(1) as u32 * self.gpu.multiprocessors)
     }
@@ -186,12 +227,25 @@ impl Executor for Cuda {
         let (function, block) = (self.function(&grid.program)?, grid.launch.block);
         // The driver reads each argument's padding too.
         let mut stacks = [grid.layout.stacks; 2];
-        let mut arguments: [*mut c_void; 3] = [(&raw mut grid.launch).cast(), stacks.as_mut_ptr().cast(), grid.env.as_mut_ptr().cast()];
+        let mut arguments: [*mut c_void; 3] =
+            [(&raw mut grid.launch).cast(), stacks.as_mut_ptr().cast(), grid.env.as_mut_ptr().cast()];
         self.launched = Instant::now();
         let (threads, stream) = (block.warps * WARP, self.stream.as_inner());
         // SAFETY: these are the arguments that `graph!` declares, and the caller vouches for the memory.
         check("launch the kernel", unsafe {
-            sys::cuLaunchKernel(function, grid.blocks, 1, 1, threads, 1, 1, block.shared_bytes, stream, arguments.as_mut_ptr(), ptr::null_mut())
+            sys::cuLaunchKernel(
+                function,
+                grid.blocks,
+                1,
+                1,
+                threads,
+                1,
+                1,
+                block.shared_bytes,
+                stream,
+                arguments.as_mut_ptr(),
+                ptr::null_mut(),
+            )
         })
     }
 
@@ -222,9 +276,11 @@ impl Executor for Cuda {
         self.enter()?;
         let mut start = ptr::null_mut();
         // SAFETY: the pointer is to a local.
-        let result = unsafe { sys::cuMemHostAlloc(&raw mut start, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP) };
+        let result =
+            unsafe { sys::cuMemHostAlloc(&raw mut start, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP) };
         // SAFETY: `own` passes the address that was allocated.
-        let free = |address| _ = unsafe { sys::cuMemFreeHost(ptr::with_exposed_provenance_mut(address as usize)) };
+        let free =
+            |address| _ = unsafe { sys::cuMemFreeHost(ptr::with_exposed_provenance_mut(address as usize)) };
         let memory = self.own(result, start.expose_provenance() as u64, bytes, true, free)?;
         // SAFETY: the range is the new allocation.
         unsafe { memory.host_range(0, bytes).write_bytes(0, bytes as usize) };
@@ -235,7 +291,14 @@ impl Executor for Cuda {
         let new = self.allocate(bytes)?;
         if kept != 0 {
             // SAFETY: both ranges are checked, and the copy ends before `old` can be freed.
-            check("move memory", unsafe { sys::cuMemcpyDtoDAsync_v2(new.range(0, kept), old.range(0, kept), kept as usize, self.stream.as_inner()) })?;
+            check("move memory", unsafe {
+                sys::cuMemcpyDtoDAsync_v2(
+                    new.range(0, kept),
+                    old.range(0, kept),
+                    kept as usize,
+                    self.stream.as_inner(),
+                )
+            })?;
             self.stream.synchronize().map_err(failed("move memory"))?;
         }
         Ok(new)
@@ -245,7 +308,9 @@ impl Executor for Cuda {
         self.enter()?;
         let address = to.range(offset, bytes.len() as u64);
         // SAFETY: both ranges are valid. The driver has staged pageable memory when it returns.
-        check("copy to the GPU", unsafe { sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.stream.as_inner()) })
+        check("copy to the GPU", unsafe {
+            sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.stream.as_inner())
+        })
     }
 
     fn download(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
@@ -255,7 +320,9 @@ impl Executor for Cuda {
     fn zero(&mut self, memory: &Allocation, offset: u64, bytes: u64) -> Result<()> {
         self.enter()?;
         // SAFETY: the range is checked.
-        check("clear memory", unsafe { sys::cuMemsetD8Async(memory.range(offset, bytes), 0, bytes as usize, self.stream.as_inner()) })
+        check("clear memory", unsafe {
+            sys::cuMemsetD8Async(memory.range(offset, bytes), 0, bytes as usize, self.stream.as_inner())
+        })
     }
 
     fn peek(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {

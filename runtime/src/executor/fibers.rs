@@ -56,7 +56,9 @@ impl Fiber {
     /// # Safety
     /// The fiber is dropped before anything that `body` borrows.
     pub unsafe fn new(lane: u32, body: impl FnOnce()) -> Self {
-        let stack = STACKS.with_borrow_mut(Vec::pop).unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a fiber's stack"));
+        let stack = STACKS
+            .with_borrow_mut(Vec::pop)
+            .unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a fiber's stack"));
         let start = move |yielder: &Yielder<Answer, Request>, _| {
             CURRENT.set((yielder, lane));
             body();

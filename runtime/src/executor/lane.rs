@@ -57,7 +57,15 @@ pub fn new_block(grid: &Grid, lanes: u32) -> Result<Allocation> {
     unsafe { shared.write_bytes(0xa5, block.shared_bytes as usize) };
     for thread in 0..block.warps * lanes {
         // SAFETY: the memory has the layout's size, and is aligned.
-        unsafe { prepare_block(shared, &grid.launch, &grid.layout.stacks[..block.procedures as usize], thread, lanes) };
+        unsafe {
+            prepare_block(
+                shared,
+                &grid.launch,
+                &grid.layout.stacks[..block.procedures as usize],
+                thread,
+                lanes,
+            )
+        };
     }
     Ok(memory)
 }
@@ -66,7 +74,12 @@ pub fn new_block(grid: &Grid, lanes: u32) -> Result<Allocation> {
 ///
 /// # Safety
 /// `grid` is for the graph `G`, and meets `Executor::launch`'s terms. `shared` is from [`new_block`].
-pub unsafe fn body<G: Graph, H: Hardware<Shared = *mut u8>>(grid: &Grid, shared: *mut u8, block: u32, place: u32) {
+pub unsafe fn body<G: Graph, H: Hardware<Shared = *mut u8>>(
+    grid: &Grid,
+    shared: *mut u8,
+    block: u32,
+    place: u32,
+) {
     // SAFETY: the caller's promise.
     let warp = unsafe { Warp::<H>::new(shared, &grid.launch, place) };
     let env = bytemuck::from_bytes(&bytemuck::cast_slice(&grid.env)[..size_of::<G::Env>()]);
@@ -81,7 +94,8 @@ fn report<H: Hardware>(warp: Warp<'_, H>, payload: Box<dyn std::any::Any + Send>
         return;
     }
     let (file, line) = LOCATION.take();
-    let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    let text =
+        payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
     let (fault, message) = match payload.downcast_ref::<Diverged>() {
         Some(Diverged(detail)) => (Fault::Diverged, detail.as_str()),
         None => (Fault::Panic, text.unwrap_or("")),
@@ -98,6 +112,8 @@ pub fn update(cell: &AtomicU64, update: Update, order: Ordering) -> u64 {
         Update::And(value) => cell.fetch_and(value, order),
         Update::Or(value) => cell.fetch_or(value, order),
         Update::Max(value) => cell.fetch_max(value, order),
-        Update::Exchange { old, new } => cell.compare_exchange(old, new, order, Ordering::Acquire).unwrap_or_else(|found| found),
+        Update::Exchange { old, new } => {
+            cell.compare_exchange(old, new, order, Ordering::Acquire).unwrap_or_else(|found| found)
+        }
     }
 }

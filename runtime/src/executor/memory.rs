@@ -20,7 +20,12 @@ pub struct Allocation {
 impl Allocation {
     /// # Safety
     /// `bytes` bytes at `address` are valid, on the host too if `on_host`, until `release` is called.
-    pub(super) unsafe fn new(address: u64, bytes: u64, on_host: bool, release: impl FnOnce() + Send + 'static) -> Self {
+    pub(super) unsafe fn new(
+        address: u64,
+        bytes: u64,
+        on_host: bool,
+        release: impl FnOnce() + Send + 'static,
+    ) -> Self {
         Self { address, bytes, on_host, release: Some(Box::new(release)) }
     }
 
@@ -28,7 +33,8 @@ impl Allocation {
     pub(super) fn on_host(bytes: u64) -> Result<Self> {
         let refused = || Error::Allocation { needed: ByteSize(bytes) };
         // Asking for the alignment would make the allocator write the zeros itself.
-        let layout = Layout::from_size_align(bytes.saturating_add(ALIGN) as usize, 8).map_err(|_| refused())?;
+        let layout =
+            Layout::from_size_align(bytes.saturating_add(ALIGN) as usize, 8).map_err(|_| refused())?;
         // SAFETY: the size is not zero.
         let start = unsafe { alloc::alloc_zeroed(layout) }.expose_provenance();
         if start == 0 {
@@ -53,7 +59,10 @@ impl Allocation {
     /// # Panics
     /// If the range reaches past the end.
     pub(super) fn range(&self, offset: u64, bytes: u64) -> u64 {
-        assert!(offset <= self.bytes && bytes <= self.bytes - offset, "this handle does not belong to the runtime");
+        assert!(
+            offset <= self.bytes && bytes <= self.bytes - offset,
+            "this handle does not belong to the runtime"
+        );
         self.address + offset
     }
 
@@ -75,6 +84,7 @@ impl Drop for Allocation {
 /// The bytes of the host's memory.
 pub fn physical_memory() -> u64 {
     // SAFETY: these calls have no precondition.
-    let (pages, page_bytes) = unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
+    let (pages, page_bytes) =
+        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
     pages.max(0) as u64 * page_bytes.max(0) as u64
 }

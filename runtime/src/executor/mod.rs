@@ -96,13 +96,18 @@ pub trait Executor: Send {
 
     fn upload(&mut self, to: &Allocation, offset: u64, bytes: &[u8]) -> Result<()> {
         // SAFETY: the range is checked, and no launch is running.
-        unsafe { to.host_range(offset, bytes.len() as u64).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        unsafe {
+            to.host_range(offset, bytes.len() as u64).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
         Ok(())
     }
 
     fn download(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
         // SAFETY: the range is checked, and no launch is running.
-        unsafe { from.host_range(offset, bytes.len() as u64).copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) };
+        unsafe {
+            from.host_range(offset, bytes.len() as u64)
+                .copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len())
+        };
         Ok(())
     }
 

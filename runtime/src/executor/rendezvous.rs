@@ -32,9 +32,18 @@ fn bits(mut mask: u32) -> impl Iterator<Item = u32> + Clone {
 
 impl Rendezvous {
     pub fn new(threads: u32) -> Self {
-        let live: Vec<_> = (0..threads).step_by(WARP as usize).map(|first| u32::MAX >> (WARP - (threads - first).min(WARP))).collect();
+        let live: Vec<_> = (0..threads)
+            .step_by(WARP as usize)
+            .map(|first| u32::MAX >> (WARP - (threads - first).min(WARP)))
+            .collect();
         let ready = (0..threads).map(|thread| (thread, 0)).collect();
-        Self { calls: vec![None; threads as usize], waiting: vec![0; live.len()], live, arrived: [0; BARRIERS], ready }
+        Self {
+            calls: vec![None; threads as usize],
+            waiting: vec![0; live.len()],
+            live,
+            arrived: [0; BARRIERS],
+            ready,
+        }
     }
 
     pub fn arrive(&mut self, thread: u32, call: Call) {
@@ -60,8 +69,11 @@ impl Rendezvous {
     }
 
     fn agree(&self, warp: u32, lanes: u32, call: Call) -> bool {
-        let same = |other: Call| (other.operation, other.mask) == (call.operation, call.mask) && other.purpose == call.purpose;
-        self.waiting[warp as usize] & lanes == lanes && bits(lanes).all(|lane| self.call(warp, lane).is_some_and(same))
+        let same = |other: Call| {
+            (other.operation, other.mask) == (call.operation, call.mask) && other.purpose == call.purpose
+        };
+        self.waiting[warp as usize] & lanes == lanes
+            && bits(lanes).all(|lane| self.call(warp, lane).is_some_and(same))
     }
 
     fn try_complete(&mut self, warp: u32, call: Call) {
@@ -73,7 +85,11 @@ impl Rendezvous {
             return self.reach_barrier(warp, id, warps);
         }
         let value = |lane| self.call(warp, lane).map_or(0, |call| call.value);
-        let votes = if call.operation == Operation::Ballot { bits(lanes).fold(0, |votes, lane| votes | value(lane) << lane) } else { 0 };
+        let votes = if call.operation == Operation::Ballot {
+            bits(lanes).fold(0, |votes, lane| votes | value(lane) << lane)
+        } else {
+            0
+        };
         let mut results = [votes; WARP as usize];
         if call.operation == Operation::Shuffle {
             for lane in bits(lanes) {
@@ -111,7 +127,9 @@ impl Rendezvous {
     /// When nothing can move: a thread that waits in an author's group operation, which is taken
     /// out of it, and the error to resume it with.
     pub fn evict_diverged(&mut self) -> Option<(u32, Answer)> {
-        let thread = self.calls.iter().position(|call| call.is_some_and(|call| call.purpose != Purpose::Scheduler))? as u32;
+        let thread =
+            self.calls.iter().position(|call| call.is_some_and(|call| call.purpose != Purpose::Scheduler))?
+                as u32;
         let purpose = self.calls[thread as usize].take()?.purpose;
         self.waiting[(thread / WARP) as usize] &= !(1 << (thread % WARP));
         self.arrived.iter_mut().for_each(|warps| *warps &= !(1 << (thread / WARP)));
@@ -127,7 +145,10 @@ impl Rendezvous {
     /// What each warp's first waiting lane waits in.
     pub fn describe(&self) -> String {
         let waits = (0..).zip(&self.waiting).filter_map(|(warp, lanes)| {
-            Some(format!("warp {warp} lanes {lanes:#x} in {:?}", self.call(warp, bits(*lanes).next()?)?.operation))
+            Some(format!(
+                "warp {warp} lanes {lanes:#x} in {:?}",
+                self.call(warp, bits(*lanes).next()?)?.operation
+            ))
         });
         waits.collect::<Vec<_>>().join(", ")
     }

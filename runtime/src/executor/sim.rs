@@ -46,7 +46,8 @@ pub struct Sim {
 impl Sim {
     pub fn new(seed: u64) -> Self {
         let (name, target) = (format!("simulator, seed {seed}"), Target::SM_90.with_tiny_stacks());
-        let device = Device { backend: Backend::Sim, name, target, memory: physical_memory() / 2, watchdog: false };
+        let device =
+            Device { backend: Backend::Sim, name, target, memory: physical_memory() / 2, watchdog: false };
         Self { device, seed, random: Rng::with_seed(seed), running: false }
     }
 }
@@ -67,7 +68,9 @@ impl Executor for Sim {
     }
 
     fn wait(&mut self, patience: Duration) -> Result<bool> {
-        let Some(mut machine) = self.running.then(|| MACHINES.with_borrow_mut(Vec::pop)).flatten() else { return Ok(true) };
+        let Some(mut machine) = self.running.then(|| MACHINES.with_borrow_mut(Vec::pop)).flatten() else {
+            return Ok(true);
+        };
         self.running = false;
         match lane::quietly(|| machine.run())? {
             State::Ended => return Ok(true),
@@ -124,7 +127,17 @@ impl Machine {
         let room = if random.bool() { grid.blocks } else { random.u32(1..=grid.blocks) };
         let (stall_odds, rate) = (1 << random.u32(4..12), 1 << random.u32(0..7));
         let (ready, delayed) = (Vec::new(), BinaryHeap::new());
-        Self { blocks: Vec::new(), grid: Rc::new(grid), random, ready, delayed, room, next_start: 0, stall_odds, clock: [0, rate, 0] }
+        Self {
+            blocks: Vec::new(),
+            grid: Rc::new(grid),
+            random,
+            ready,
+            delayed,
+            room,
+            next_start: 0,
+            stall_odds,
+            clock: [0, rate, 0],
+        }
     }
 
     fn delay(&mut self) -> u64 {
@@ -142,10 +155,17 @@ impl Machine {
         let fiber = |thread| {
             let (grid, shared) = (Rc::clone(&self.grid), shared.host_range(0, 0));
             // SAFETY: the launch's caller vouches for the grid, and the block outlives its fibers.
-            unsafe { Fiber::new(thread, move || (grid.program.on_sim)(&grid, shared, number as u32, thread / WARP)) }
+            unsafe {
+                Fiber::new(thread, move || (grid.program.on_sim)(&grid, shared, number as u32, thread / WARP))
+            }
         };
         let fibers = (0..threads).map(fiber).collect();
-        self.blocks.push(Block { fibers, rendezvous: Rendezvous::new(threads), live: threads, _shared: shared });
+        self.blocks.push(Block {
+            fibers,
+            rendezvous: Rendezvous::new(threads),
+            live: threads,
+            _shared: shared,
+        });
         self.collect(number);
         (self.room, self.next_start) = (self.room - 1, self.delay());
         Ok(())
@@ -180,7 +200,9 @@ impl Machine {
             if self.can_start() && NOW.get() >= self.next_start {
                 self.start_block()?;
             }
-            while let Some(Reverse((_, lane))) = self.delayed.peek().filter(|Reverse((time, _))| *time <= NOW.get()) {
+            while let Some(Reverse((_, lane))) =
+                self.delayed.peek().filter(|Reverse((time, _))| *time <= NOW.get())
+            {
                 self.ready.push(*lane);
                 self.delayed.pop();
             }
@@ -205,7 +227,9 @@ impl Machine {
                 let until = self.delay();
                 self.delayed.push(Reverse((until, lane)));
             }
-            Some(Request::Sleep(attempt)) => self.delayed.push(Reverse((NOW.get() + (16 << attempt.min(7)), lane))),
+            Some(Request::Sleep(attempt)) => {
+                self.delayed.push(Reverse((NOW.get() + (16 << attempt.min(7)), lane)))
+            }
             None => {
                 lanes.rendezvous.exit(thread);
                 lanes.live -= 1;
@@ -225,7 +249,10 @@ impl Machine {
 
     fn describe(&self) -> String {
         let blocks = self.blocks.iter().enumerate().filter(|(_, block)| block.live != 0);
-        blocks.map(|(number, block)| format!("block {number}: {}", block.rendezvous.describe())).collect::<Vec<_>>().join("; ")
+        blocks
+            .map(|(number, block)| format!("block {number}: {}", block.rendezvous.describe()))
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 }
 

@@ -22,7 +22,11 @@ pub struct Tasks {
 }
 
 impl Tasks {
-    pub fn single<P: Procedure>(payloads: impl IntoIterator<Item = P::Payload>, env: &<P::Graph as Graph>::Env, phase: u64) -> Self
+    pub fn single<P: Procedure>(
+        payloads: impl IntoIterator<Item = P::Payload>,
+        env: &<P::Graph as Graph>::Env,
+        phase: u64,
+    ) -> Self
     where
         P::Graph: Lists<P>,
     {
@@ -30,7 +34,12 @@ impl Tasks {
         Self::encode::<P>(payloads.into_iter().map(|payload| (payload, 0..1)), env, phase)
     }
 
-    pub fn range<P: Procedure>(payload: P::Payload, range: Range<u64>, env: &<P::Graph as Graph>::Env, phase: u64) -> Self
+    pub fn range<P: Procedure>(
+        payload: P::Payload,
+        range: Range<u64>,
+        env: &<P::Graph as Graph>::Env,
+        phase: u64,
+    ) -> Self
     where
         P::Graph: Lists<P>,
     {
@@ -38,7 +47,11 @@ impl Tasks {
         Self::encode::<P>((!range.is_empty()).then_some((payload, range)).into_iter(), env, phase)
     }
 
-    fn encode<P: Procedure>(tasks: impl Iterator<Item = (P::Payload, Range<u64>)>, env: &<P::Graph as Graph>::Env, phase: u64) -> Self
+    fn encode<P: Procedure>(
+        tasks: impl Iterator<Item = (P::Payload, Range<u64>)>,
+        env: &<P::Graph as Graph>::Env,
+        phase: u64,
+    ) -> Self
     where
         P::Graph: Lists<P>,
     {
@@ -101,7 +114,10 @@ pub struct Backlog {
 
 impl Backlog {
     pub fn new(outline: &'static Outline) -> Self {
-        Self { outline, queues: (0..outline.shapes.len() as u32).map(|id| Tasks { id, ..Tasks::default() }).collect() }
+        Self {
+            outline,
+            queues: (0..outline.shapes.len() as u32).map(|id| Tasks { id, ..Tasks::default() }).collect(),
+        }
     }
 
     pub fn add(&mut self, mut tasks: Tasks) {
@@ -111,7 +127,10 @@ impl Backlog {
     }
 
     pub fn append(&mut self, other: &mut Self) {
-        std::mem::replace(other, Self::new(self.outline)).queues.into_iter().for_each(|tasks| self.add(tasks));
+        std::mem::replace(other, Self::new(self.outline))
+            .queues
+            .into_iter()
+            .for_each(|tasks| self.add(tasks));
     }
 
     pub fn len(&self) -> u64 {
@@ -128,7 +147,8 @@ impl Backlog {
 
     /// The procedure whose tasks take the most memory, and their number.
     pub fn largest(&self) -> (&'static str, u64) {
-        let queue = self.queues.iter().max_by_key(|queue| queue.bytes.len()).expect("a graph has a procedure");
+        let queue =
+            self.queues.iter().max_by_key(|queue| queue.bytes.len()).expect("a graph has a procedure");
         (self.outline.shapes[queue.id as usize].name, queue.count as u64)
     }
 
@@ -138,14 +158,19 @@ impl Backlog {
     }
 
     pub fn payloads<T: Pod>(&mut self, id: u32) -> Vec<T> {
-        let (queue, slot_bytes) = (&mut self.queues[id as usize], slot_bytes(&self.outline.shapes[id as usize]));
+        let (queue, slot_bytes) =
+            (&mut self.queues[id as usize], slot_bytes(&self.outline.shapes[id as usize]));
         let bytes = queue.bytes.make_contiguous();
         (0..queue.count).map(|index| field(bytes, index * slot_bytes)).collect()
     }
 
     /// How many full chunks all the tasks make.
     pub fn chunks(&self, layout: &Layout) -> u64 {
-        self.queues.iter().zip(&layout.stacks).map(|(queue, stack)| queue.count.div_ceil(stack.per_chunk as usize) as u64).sum()
+        self.queues
+            .iter()
+            .zip(&layout.stacks)
+            .map(|(queue, stack)| queue.count.div_ceil(stack.per_chunk as usize) as u64)
+            .sum()
     }
 
     /// Moves tasks of the procedures in `active` into at most `room` chunks: those that their
@@ -153,20 +178,26 @@ impl Backlog {
     pub fn pack(&mut self, layout: &Layout, active: u32, room: u64, workers: u32) -> Vec<u8> {
         let (chunk_bytes, mut chunks) = (layout.block.chunk_bytes as usize, Vec::new());
         let roomy = self.chunks(layout) + u64::from(workers) * self.queues.len() as u64 <= room / 2;
-        let mut queues: Vec<_> = self.queues.iter_mut().filter(|queue| active >> queue.id & 1 != 0 && queue.count != 0).collect();
+        let mut queues: Vec<_> =
+            self.queues.iter_mut().filter(|queue| active >> queue.id & 1 != 0 && queue.count != 0).collect();
         queues.sort_by_key(|queue| queue.count.div_ceil(layout.stacks[queue.id as usize].per_chunk as usize));
         let mut left = queues.len();
         for queue in queues {
             let (shape, stack) = (&self.outline.shapes[queue.id as usize], &layout.stacks[queue.id as usize]);
             let most = stack.per_chunk as usize;
             let least = if shape.is_range() { 1 } else { most.min(stack.batch as usize) };
-            let per_chunk = if roomy { (queue.count / (4 * workers as usize) / least * least).clamp(least, most) } else { most };
+            let per_chunk = if roomy {
+                (queue.count / (4 * workers as usize) / least * least).clamp(least, most)
+            } else {
+                most
+            };
             let share = (room as usize - chunks.len() / chunk_bytes).div_ceil(left);
             let count = queue.count.min(share.saturating_mul(per_chunk));
             if shape.has_priority() {
                 queue.sort_by_priority(shape);
             }
-            let slots = if shape.order == Order::NewestFirst { queue.count - count..queue.count } else { 0..count };
+            let slots =
+                if shape.order == Order::NewestFirst { queue.count - count..queue.count } else { 0..count };
             for first in slots.clone().step_by(per_chunk) {
                 let start = chunks.len();
                 chunks.resize(start + chunk_bytes, 0);
@@ -181,12 +212,16 @@ impl Backlog {
     /// Takes in the tasks of `chunks`, which may be free, in the order in which they were filled.
     pub fn unpack(&mut self, layout: &Layout, chunks: &[u8]) {
         let count = |chunk: &[u8]| field::<u32>(chunk, offset_of!(ChunkHeader, count)) as usize;
-        let mut chunks: Vec<_> = chunks.chunks_exact(layout.block.chunk_bytes as usize).filter(|chunk| count(chunk) != 0).collect();
+        let mut chunks: Vec<_> = chunks
+            .chunks_exact(layout.block.chunk_bytes as usize)
+            .filter(|chunk| count(chunk) != 0)
+            .collect();
         chunks.sort_by_key(|chunk| field::<u64>(chunk, offset_of!(ChunkHeader, key)));
         for chunk in chunks {
             let id = usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, procedure)));
             let slot_bytes = slot_bytes(&self.outline.shapes[id]);
-            let start = HEADER + usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, first))) * slot_bytes;
+            let start =
+                HEADER + usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, first))) * slot_bytes;
             self.queues[id].count += count(chunk);
             self.queues[id].bytes.extend(&chunk[start..start + count(chunk) * slot_bytes]);
         }

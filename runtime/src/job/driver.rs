@@ -112,22 +112,37 @@ impl<'r> Driver<'r> {
         let resident = runtime.executor.load(&self.program, &layout)?;
         let blocks = options.blocks.filter(|_| backend != Backend::Cpu).unwrap_or(resident).clamp(1, 1 << 16);
         let fit = Fit::new(layout, target.lanes, blocks, memory, options.pool, tiny)?;
-        debug!(fit.blocks, threads = layout.block.warps * target.lanes, layout.block.shared_bytes, fit.pool_bytes);
+        debug!(
+            fit.blocks,
+            threads = layout.block.warps * target.lanes,
+            layout.block.shared_bytes,
+            fit.pool_bytes
+        );
         runtime.workspace.provide(&mut *runtime.executor, &fit, 0)?;
         Ok(fit)
     }
 
-    fn launch_until_stopped(&mut self, fit: &mut Fit, observer: &mut dyn Observer, spent: &mut Stats) -> Result<End> {
-        let (started, limit) = (Instant::now(), self.time_limit.and_then(|limit| Instant::now().checked_add(limit)));
+    fn launch_until_stopped(
+        &mut self,
+        fit: &mut Fit,
+        observer: &mut dyn Observer,
+        spent: &mut Stats,
+    ) -> Result<End> {
+        let (started, limit) =
+            (Instant::now(), self.time_limit.and_then(|limit| Instant::now().checked_add(limit)));
         let deadline = limit.into_iter().chain(self.runtime.options.deadline).min();
         loop {
             if self.runtime.remote.take_cancel() {
                 return Ok(End::Cancelled);
             }
             if self.parked == 0 && self.backlog.is_empty() && self.feeds.is_empty() {
-                return if self.open_joins == 0 { Ok(End::Complete) } else { Err(Error::UnansweredJoins { count: self.open_joins.into() }) };
+                return if self.open_joins == 0 {
+                    Ok(End::Complete)
+                } else {
+                    Err(Error::UnansweredJoins { count: self.open_joins.into() })
+                };
             }
-            if self.runtime.remote.take_pause() {
+            if self.runtime.remote.pause_pending() {
                 return Ok(End::Paused);
             }
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -152,7 +167,8 @@ impl<'r> Driver<'r> {
     /// Puts as much of the backlog in the pool as leaves it room to work in.
     fn submit(&mut self, fit: &mut Fit, spent: &mut Stats) -> Result<Grid> {
         let (runtime, outline) = (&mut *self.runtime, self.program.outline);
-        let room = |fit: &Fit, runtime: &Runtime| u64::from(fit.pool(&runtime.workspace).comfortable / 2).max(1);
+        let room =
+            |fit: &Fit, runtime: &Runtime| u64::from(fit.pool(&runtime.workspace).comfortable / 2).max(1);
         while self.backlog.chunks(&fit.layout) > room(fit, runtime) && fit.grow_pool() {}
         let (first, workspace) = (self.stats.launches + spent.launches == 0, &mut runtime.workspace);
         let kept_frames = if first { 0 } else { workspace.frames.bytes().min(fit.frame_bytes) };
@@ -168,7 +184,10 @@ impl<'r> Driver<'r> {
         }
         let mut seeds = self.backlog.pack(&fit.layout, active, room, fit.workers);
         spent.overflow = spent.overflow.max(self.backlog.bytes());
-        let limit = runtime.options.host_memory.unwrap_or_else(|| if self.backlog.is_empty() { 0 } else { physical_memory() / 4 });
+        let limit = runtime
+            .options
+            .host_memory
+            .unwrap_or_else(|| if self.backlog.is_empty() { 0 } else { physical_memory() / 4 });
         if self.backlog.bytes() > limit {
             let (procedure, waiting) = self.backlog.largest();
             return Err(Error::Backlog { procedure, waiting, limit: ByteSize(limit) });
@@ -184,7 +203,13 @@ impl<'r> Driver<'r> {
         spent.bytes_copied += seeds.len() as u64;
         spent.launches += 1;
         let launch = self.describe_launch(fit, (seeds.len() / fit.layout.block.chunk_bytes as usize) as u32);
-        Ok(Grid { program: self.program, launch, layout: fit.layout, env: self.env.clone(), blocks: fit.blocks })
+        Ok(Grid {
+            program: self.program,
+            launch,
+            layout: fit.layout,
+            env: self.env.clone(),
+            blocks: fit.blocks,
+        })
     }
 
     fn describe_launch(&self, fit: &Fit, seeds: u32) -> Launch {
@@ -239,7 +264,8 @@ impl<'r> Driver<'r> {
         self.phase += summary.phase();
         self.best = self.best.min(best_value(summary.best()));
         if causes & cause::FINAL == 0 {
-            self.parked = (u64::from(seeds) + summary.fresh_chunks()).min(fit.pool(&self.runtime.workspace).last.into());
+            self.parked = (u64::from(seeds) + summary.fresh_chunks())
+                .min(fit.pool(&self.runtime.workspace).last.into());
         }
         if causes & cause::POOL_LOW != 0 {
             fit.grow_pool();
@@ -255,17 +281,24 @@ impl<'r> Driver<'r> {
         let (procedure, is) = (failure.procedure, |fault: Fault| failure.fault == fault as u32);
         match () {
             () if is(Fault::PoolFull) => Error::PoolFull { procedure, pool: ByteSize(fit.pool_bytes) },
-            () if is(Fault::FramesFull) => Error::TooManyJoins { procedure, frames: ByteSize(fit.frame_bytes) },
-            () if is(Fault::HeapFull) => Error::HeapFull { procedure, heap: ByteSize(self.settings.heap_bytes) },
+            () if is(Fault::FramesFull) => {
+                Error::TooManyJoins { procedure, frames: ByteSize(fit.frame_bytes) }
+            }
+            () if is(Fault::HeapFull) => {
+                Error::HeapFull { procedure, heap: ByteSize(self.settings.heap_bytes) }
+            }
             () if is(Fault::Mismatch) => Error::KernelMismatch { graph: self.program.outline.name },
             () if is(Fault::Diverged) => Error::Diverged { procedure, detail: failure.message },
-            () => Error::Panic { procedure, file: failure.file, line: failure.line, message: failure.message },
+            () => {
+                Error::Panic { procedure, file: failure.file, line: failure.line, message: failure.message }
+            }
         }
     }
 
     /// Moves the tasks that a pause left in the pool to the backlog. Returns the bytes copied.
     fn unpark(&mut self, layout: &Layout) -> Result<u64> {
-        let mut chunks = vec![0; std::mem::take(&mut self.parked) as usize * layout.block.chunk_bytes as usize];
+        let mut chunks =
+            vec![0; std::mem::take(&mut self.parked) as usize * layout.block.chunk_bytes as usize];
         let _span = info_span!("download", bytes = chunks.len()).entered();
         self.runtime.executor.download(&self.runtime.workspace.pool, 0, &mut chunks)?;
         self.backlog.unpack(layout, &chunks);

@@ -73,9 +73,14 @@ impl Flight<'_> {
         let (span, launched) = (info_span!("run", graph = outline.name).entered(), Instant::now());
         // SAFETY: the driver has prepared the memory, which `running` borrows until the launch ends.
         unsafe { runtime.executor.launch(grid)? };
-        let mut running = Running { executor: &mut *runtime.executor, link: HostLink::new(&workspace.link, fit), ended: false };
+        let mut running = Running {
+            executor: &mut *runtime.executor,
+            link: HostLink::new(&workspace.link, fit),
+            ended: false,
+        };
 
-        let pause_at = self.deadline.into_iter().chain(slice.and_then(|slice| launched.checked_add(slice))).min();
+        let pause_at =
+            self.deadline.into_iter().chain(slice.and_then(|slice| launched.checked_add(slice))).min();
         let (mut outgoing, mut cancelled, mut reported) = (Backlog::new(outline), false, launched);
         let deliver = |observer: &mut dyn Observer, refused: &mut bool, bytes: &[u8]| {
             *refused = *refused || observer.output(bytes).is_break();
@@ -94,24 +99,42 @@ impl Flight<'_> {
                 let chunks = outgoing.pack(&fit.layout, u32::MAX, running.link.room(), 1);
                 running.link.send(&chunks, driver.feeds.is_empty() && outgoing.is_empty());
             }
-            if let Some(handler) = runtime.on_progress.as_mut().filter(|_| reported.elapsed() >= PROGRESS_INTERVAL) {
-                let summary = Summary::fetch(outline, fit, |offset, bytes| running.executor.peek(&workspace.control, offset, bytes))?;
-                let unseeded = u64::from(seeds).saturating_sub(summary.seeds_taken()) * u64::from(fit.layout.stacks[0].batch);
+            if let Some(handler) =
+                runtime.on_progress.as_mut().filter(|_| reported.elapsed() >= PROGRESS_INTERVAL)
+            {
+                let summary = Summary::fetch(outline, fit, |offset, bytes| {
+                    running.executor.peek(&workspace.control, offset, bytes)
+                })?;
+                let unseeded = u64::from(seeds).saturating_sub(summary.seeds_taken())
+                    * u64::from(fit.layout.stacks[0].batch);
                 handler(&Progress {
                     elapsed: self.began.elapsed(),
-                    tasks: summary.reports().map(|report| report.tasks).fold(self.tasks_before, u64::saturating_add),
-                    backlog: (0..outline.shapes.len()).map(|id| summary.waiting(id)).fold(driver.backlog.len() + unseeded, u64::saturating_add),
+                    tasks: summary
+                        .reports()
+                        .map(|report| report.tasks)
+                        .fold(self.tasks_before, u64::saturating_add),
+                    backlog: (0..outline.shapes.len())
+                        .map(|id| summary.waiting(id))
+                        .fold(driver.backlog.len() + unseeded, u64::saturating_add),
                     done: observer.estimate(&mut summary.totals()),
                 });
                 reported = Instant::now();
             }
-            let patience = if streaming { Duration::ZERO } else if fed { PATIENCE_WHEN_FED } else { PATIENCE };
+            let patience = if streaming {
+                Duration::ZERO
+            } else if fed {
+                PATIENCE_WHEN_FED
+            } else {
+                PATIENCE
+            };
             running.ended = running.executor.wait(patience)?;
         }
         drop(span);
 
         let _span = info_span!("download").entered();
-        let summary = Summary::fetch(outline, fit, |offset, bytes| running.executor.download(&workspace.control, offset, bytes))?;
+        let summary = Summary::fetch(outline, fit, |offset, bytes| {
+            running.executor.download(&workspace.control, offset, bytes)
+        })?;
         running.link.receive_rest(summary.emitted(), |bytes| deliver(observer, &mut refused, bytes));
         driver.backlog.unpack(&fit.layout, &running.link.unclaimed(summary.inbox_claimed()));
         driver.backlog.append(&mut outgoing);

@@ -37,7 +37,10 @@ impl<'a> HostLink<'a> {
 
     fn inbox_chunk(&self, number: u64) -> (*mut u8, usize) {
         let bytes = u64::from(self.fit.layout.block.chunk_bytes);
-        (self.memory.host_range(self.fit.link.inbox + number % INBOX_CHUNKS as u64 * bytes, bytes), bytes as usize)
+        (
+            self.memory.host_range(self.fit.link.inbox + number % INBOX_CHUNKS as u64 * bytes, bytes),
+            bytes as usize,
+        )
     }
 
     /// How many chunks the inbox can take now.
@@ -67,7 +70,8 @@ impl<'a> HostLink<'a> {
     }
 
     fn take_output(&self, number: u64, handler: &mut impl FnMut(&[u8])) -> bool {
-        let (slot, bytes) = (number % self.stamps.len() as u64, u64::from(self.fit.layout.block.output_bytes));
+        let (slot, bytes) =
+            (number % self.stamps.len() as u64, u64::from(self.fit.layout.block.output_bytes));
         let written = self.stamps[slot as usize].load(Acquire) == number + 1;
         if written {
             let value = self.memory.host_range(self.fit.link.values + slot * bytes, bytes);

@@ -43,7 +43,12 @@ struct Results<'r, G: Graph> {
 impl<'r, G: Graph> Job<'r, G> {
     pub(crate) fn new(runtime: &'r mut Runtime, env: G::Env) -> Self {
         let results = Results { totals: Totals::EMPTY, outputs: Vec::new(), on_output: None, estimate: None };
-        Self { driver: Driver::new(runtime, Program::of::<G>(), bytemuck::bytes_of(&env)), env, results, sender: None }
+        Self {
+            driver: Driver::new(runtime, Program::of::<G>(), bytemuck::bytes_of(&env)),
+            env,
+            results,
+            sender: None,
+        }
     }
 
     /// Adds a task of `P` for each payload. Workers take them roughly in this order.
@@ -72,7 +77,12 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
-        const { assert!(<P::Scratch as Scratch>::LEN.is_none(), "only a `Scratch` of type `[T]` is sized by the job") };
+        const {
+            assert!(
+                <P::Scratch as Scratch>::LEN.is_none(),
+                "only a `Scratch` of type `[T]` is sized by the job"
+            )
+        };
         self.driver.settings().scratch_lens[<G as Lists<P>>::ID as usize] = len;
         self
     }
@@ -131,7 +141,13 @@ impl<'r, G: Graph> Job<'r, G> {
         self.sender = None;
         let end = self.driver.run(&mut self.results)?;
         let outputs = std::mem::take(&mut self.results.outputs);
-        Ok(Outcome { end, totals: self.results.totals, outputs, best: self.driver.best, stats: self.driver.stats.clone() })
+        Ok(Outcome {
+            end,
+            totals: self.results.totals,
+            outputs,
+            best: self.driver.best,
+            stats: self.driver.stats.clone(),
+        })
     }
 
     /// The payloads of the tasks of `P` that wait in a paused job. A range counts once.

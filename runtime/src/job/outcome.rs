@@ -43,7 +43,10 @@ impl<G: Graph> Outcome<G> {
 
 impl<G: Graph> fmt::Debug for Outcome<G> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Outcome").field("end", &self.end).field("stats", &self.stats).finish_non_exhaustive()
+        out.debug_struct("Outcome")
+            .field("end", &self.end)
+            .field("stats", &self.stats)
+            .finish_non_exhaustive()
     }
 }
 

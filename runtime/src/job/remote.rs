@@ -8,11 +8,11 @@ use std::sync::{Arc, mpsc};
 use super::backlog::Tasks;
 use crate::{Graph, Lists, Procedure};
 
-/// Stops a runtime's running job, or its next. Its methods may be called in a signal handler.
+/// Stops a runtime's jobs from any thread. Its methods may be called in a signal handler.
 #[derive(Clone, Debug, Default)]
 pub struct Remote(Arc<Requests>);
 
-/// Any thread sets these. The job that obeys one clears it.
+/// Any thread sets these. The job that is cancelled clears `cancel`.
 #[derive(Debug, Default)]
 struct Requests {
     pause: AtomicBool,
@@ -20,22 +20,23 @@ struct Requests {
 }
 
 impl Remote {
-    /// Makes the job return with [`End::Paused`](crate::End::Paused).
+    /// Makes every job return with [`End::Paused`](crate::End::Paused), until [`resume`](Self::resume).
     pub fn pause(&self) {
         self.0.pause.store(true, Relaxed);
     }
 
-    /// Makes the job return with [`End::Cancelled`](crate::End::Cancelled).
+    /// Lets jobs run again.
+    pub fn resume(&self) {
+        self.0.pause.store(false, Relaxed);
+    }
+
+    /// Makes the running job, or the next, return with [`End::Cancelled`](crate::End::Cancelled).
     pub fn cancel(&self) {
         self.0.cancel.store(true, Relaxed);
     }
 
     pub(crate) fn pause_pending(&self) -> bool {
         self.0.pause.load(Relaxed)
-    }
-
-    pub(super) fn take_pause(&self) -> bool {
-        self.0.pause.swap(false, Relaxed)
     }
 
     pub(super) fn take_cancel(&self) -> bool {

@@ -40,8 +40,14 @@ macro_rules! control_words {
 
 impl Summary {
     /// `read` copies from an offset of the control memory.
-    pub fn fetch(outline: &'static Outline, fit: &Fit, mut read: impl FnMut(u64, &mut [u8]) -> Result<()>) -> Result<Self> {
-        let size = |reports: u32| size_of::<Control>() + reports.min(fit.workers) as usize * outline.report_bytes() as usize;
+    pub fn fetch(
+        outline: &'static Outline,
+        fit: &Fit,
+        mut read: impl FnMut(u64, &mut [u8]) -> Result<()>,
+    ) -> Result<Self> {
+        let size = |reports: u32| {
+            size_of::<Control>() + reports.min(fit.workers) as usize * outline.report_bytes() as usize
+        };
         let mut summary = Self { outline, bytes: vec![0; size(FIRST_REPORTS)] };
         read(fit.control.control, &mut summary.bytes)?;
         let (have, need) = (summary.bytes.len(), size(summary.reporters() as u32));
@@ -64,7 +70,9 @@ impl Summary {
 
     /// About how many slots of the procedure `id` wait in the workers.
     pub fn waiting(&self, id: usize) -> u64 {
-        self.records().map(|record| field::<u64>(record, size_of::<Report>() + 8 * id)).fold(0, u64::saturating_add)
+        self.records()
+            .map(|record| field::<u64>(record, size_of::<Report>() + 8 * id))
+            .fold(0, u64::saturating_add)
     }
 
     /// The totals of each worker that has written some. Until then they are zeros, not empty.
@@ -77,10 +85,12 @@ impl Summary {
     pub fn failure(&self) -> FailureRecord {
         let failure = &self.bytes[offset_of!(Control, failure)..];
         let text = |offset| {
-            let (len, start) = (field::<u32>(failure, offset + offset_of!(Text, len)), offset + offset_of!(Text, bytes));
+            let (len, start) =
+                (field::<u32>(failure, offset + offset_of!(Text, len)), offset + offset_of!(Text, bytes));
             String::from_utf8_lossy(&failure[start..start + len as usize]).into_owned()
         };
-        let procedure = self.outline.shapes.get(field::<u32>(failure, offset_of!(Failure, procedure)) as usize);
+        let procedure =
+            self.outline.shapes.get(field::<u32>(failure, offset_of!(Failure, procedure)) as usize);
         FailureRecord {
             fault: field(failure, offset_of!(Failure, fault)),
             procedure: procedure.map_or(self.outline.name, |shape| shape.name),

@@ -50,7 +50,8 @@ impl Tail {
     #[inline(always)]
     pub fn new(board: &Board, weight: u32, share: f64) -> Self {
         let (row, left) = (board.next_row(), board.columns.trailing_zeros());
-        let (width, below) = (32 - board.columns.leading_zeros() - left, 31 - board.rows.leading_zeros() - row);
+        let (width, below) =
+            (32 - board.columns.leading_zeros() - left, 31 - board.rows.leading_zeros() - row);
         let crossing = u32::MAX >> (32 - width - below);
         let mut stack = [Level::zeroed(); DEPTH];
         stack[0] = Level {
@@ -112,7 +113,13 @@ where
                 }
                 let columns = level.columns - queen;
                 let gaps = (tail.gaps >> gap_offset(columns.count_ones())) as u32;
-                level = Level { columns, rising: level.rising + queen, falling: level.falling + queen, untried: 0 }.down(gaps);
+                level = Level {
+                    columns,
+                    rising: level.rising + queen,
+                    falling: level.falling + queen,
+                    untried: 0,
+                }
+                .down(gaps);
                 let second = level.down(gaps >> GAP_BITS);
                 let third = second.down(gaps >> (2 * GAP_BITS));
                 let alive = (level.untried != 0) & (!AHEAD | (second.untried != 0) & (third.untried != 0));
@@ -127,7 +134,11 @@ where
                 }
             }
         }
-        let mut counts = Counts { solutions: (solutions * u32::from(tail.weight)).into(), nodes: steps.into(), ..Counts::EMPTY };
+        let mut counts = Counts {
+            solutions: (solutions * u32::from(tail.weight)).into(),
+            nodes: steps.into(),
+            ..Counts::EMPTY
+        };
         if top < DEPTH as u32 {
             stack.set(top as usize, level);
             tail.stack = core::array::from_fn(|depth| stack.get(depth));

@@ -36,7 +36,11 @@ impl Totals for Counts {
     const EMPTY: Self = Self { solutions: 0, nodes: 0, done: 0.0 };
 
     fn merge(self, other: Self) -> Self {
-        Self { solutions: self.solutions + other.solutions, nodes: self.nodes + other.nodes, done: self.done + other.done }
+        Self {
+            solutions: self.solutions + other.solutions,
+            nodes: self.nodes + other.nodes,
+            done: self.done + other.done,
+        }
     }
 }
 

@@ -35,7 +35,8 @@ pub fn random(state: &[u32; 5]) -> u32 {
 pub fn geometric(starts: &Starts, per_halving: f32, random: u32) -> u32 {
     // A float's bits are a rough logarithm. The table makes the guess exact.
     let halvings = ((1u32 << 31) as f32).to_bits() - (((1 << 31) - random) as f32).to_bits();
-    let mut count = ((halvings as f32 / (1 << 23) as f32 * per_halving) as u32).min(MOST_CHILDREN as u32) as usize;
+    let mut count =
+        ((halvings as f32 / (1 << 23) as f32 * per_halving) as u32).min(MOST_CHILDREN as u32) as usize;
     while count > 0 && random < starts[count] {
         count -= 1;
     }
@@ -68,14 +69,24 @@ impl Totals for Census {
     const EMPTY: Self = Self { nodes: 0, leaves: 0, depth: 0, unused: 0 };
 
     fn merge(self, other: Self) -> Self {
-        Self { nodes: self.nodes + other.nodes, leaves: self.leaves + other.leaves, depth: self.depth.max(other.depth), unused: 0 }
+        Self {
+            nodes: self.nodes + other.nodes,
+            leaves: self.leaves + other.leaves,
+            depth: self.depth.max(other.depth),
+            unused: 0,
+        }
     }
 }
 
 impl Siblings {
     /// Counts the first of them, whose state is `state`, and returns its children.
     #[inline(always)]
-    fn count_first<P: Procedure<Graph: Graph<Totals = Census>>>(&self, state: [u32; 5], children: u32, task: &impl Task<P>) -> Self {
+    fn count_first<P: Procedure<Graph: Graph<Totals = Census>>>(
+        &self,
+        state: [u32; 5],
+        children: u32,
+        task: &impl Task<P>,
+    ) -> Self {
         task.accumulate(Census { nodes: 1, leaves: u64::from(children == 0), depth: self.depth, unused: 0 });
         Self { parent: state, first: 0, end: children, depth: self.depth + 1 }
     }
@@ -92,7 +103,11 @@ impl Procedure for Geometric {
     fn run(siblings: Siblings, task: &impl Task<Self>) {
         let (rule, state) = (task.env(), sha1::child(siblings.parent, siblings.first));
         let is_inner = siblings.depth < rule.depth;
-        let count = if is_inner { geometric(&task.read(rule.starts)[0], rule.per_halving, random(&state)) } else { 0 };
+        let count = if is_inner {
+            geometric(&task.read(rule.starts)[0], rule.per_halving, random(&state))
+        } else {
+            0
+        };
         let children = siblings.count_first(state, count, task);
         if count != 0 {
             task.spawn::<Self>(children);
@@ -115,7 +130,9 @@ impl Procedure for Binomial {
     fn run(siblings: Siblings, task: &impl Task<Self>) {
         let (rule, state) = (task.env(), sha1::child(siblings.parent, siblings.first));
         let count = if random(&state) < rule.odds { rule.children } else { 0 };
-        for part in [siblings.count_first(state, count, task), Siblings { first: siblings.first + 1, ..siblings }] {
+        for part in
+            [siblings.count_first(state, count, task), Siblings { first: siblings.first + 1, ..siblings }]
+        {
             let middle = part.first + (part.end - part.first) / 2;
             if middle < part.end {
                 task.spawn::<Self>(Siblings { first: middle, ..part });

@@ -32,7 +32,8 @@ fn compress(mut words: [u32; 16]) -> [u32; 5] {
 #[inline(always)]
 fn round([a, b, c, d, e]: [u32; 5], words: &mut [u32; 16], t: usize) -> [u32; 5] {
     if t >= 16 {
-        words[t % 16] = (words[(t + 13) % 16] ^ words[(t + 8) % 16] ^ words[(t + 2) % 16] ^ words[t % 16]).rotate_left(1);
+        words[t % 16] =
+            (words[(t + 13) % 16] ^ words[(t + 8) % 16] ^ words[(t + 2) % 16] ^ words[t % 16]).rotate_left(1);
     }
     let (mix, key) = match t / 20 {
         0 => (b & c | !b & d, 0x5a82_7999u32),
@@ -40,6 +41,7 @@ fn round([a, b, c, d, e]: [u32; 5], words: &mut [u32; 16], t: usize) -> [u32; 5]
         2 => (b & c | b & d | c & d, 0x8f1b_bcdc),
         _ => (b ^ c ^ d, 0xca62_c1d6),
     };
-    let sum = key.wrapping_add(words[t % 16]).wrapping_add(e).wrapping_add(mix).wrapping_add(a.rotate_left(5));
+    let sum =
+        key.wrapping_add(words[t % 16]).wrapping_add(e).wrapping_add(mix).wrapping_add(a.rotate_left(5));
     [sum, a, b.rotate_left(30), c, d]
 }

@@ -1,0 +1,31 @@
+//! `fib-N`: what a join costs.
+
+use anyhow::{Result, ensure};
+use swingletree::{Backend, Reply};
+
+use super::{Case, size};
+use crate::bench::{Bench, Figure, timed};
+use crate::graph::fib::{Call, Fib, Fibonacci};
+
+pub fn find(name: &str) -> Option<Case> {
+    let n = size(name, "fib", 0..=47)?;
+    Some(Box::new(move |bench| run(bench, n)))
+}
+
+fn run(bench: &mut Bench, n: u32) -> Result<Figure> {
+    let expected = (0..n).fold((0u64, 1), |(a, b), _| (b, a + b)).0;
+    let check = |found: u64| Ok(ensure!(found == expected, "the result is {found}, not {expected}"));
+    let call = Call { n, reply: Reply::NONE };
+    let mut figure =
+        bench.measure(|runtime| check(runtime.job::<Fibonacci>(()).spawn::<Fib>([call]).run()?.totals))?;
+    bench.compare(&mut figure, "rayon", Backend::Cpu, || timed(|| check(with_rayon(n))))?;
+    Ok(figure)
+}
+
+fn with_rayon(n: u32) -> u64 {
+    if n < 2 {
+        return n.into();
+    }
+    let (left, right) = rayon::join(|| with_rayon(n - 2), || with_rayon(n - 1));
+    left + right
+}

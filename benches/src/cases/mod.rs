@@ -1,0 +1,48 @@
+//! The cases, by name.
+
+mod fib;
+mod queens;
+mod tree;
+mod uts;
+
+use anyhow::Result;
+use swingletree::Backend;
+
+use crate::bench::{Bench, Figure};
+
+pub type Case = Box<dyn Fn(&mut Bench) -> Result<Figure>>;
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no case `{0}`; see `--help`")]
+pub struct UnknownCase(String);
+
+/// Each module's way of knowing its cases' names.
+const FAMILIES: &[fn(&str) -> Option<Case>] = &[tree::find, fib::find, queens::find, uts::find];
+
+pub fn find(name: &str) -> Result<Case, UnknownCase> {
+    FAMILIES.iter().find_map(|find| find(name)).ok_or_else(|| UnknownCase(name.to_owned()))
+}
+
+/// The number in a name such as `tree-35`.
+fn size(name: &str, family: &str, sizes: std::ops::RangeInclusive<u32>) -> Option<u32> {
+    name.strip_prefix(family)?.strip_prefix('-')?.parse().ok().filter(|size| sizes.contains(size))
+}
+
+/// The cases that run when none is named.
+pub fn standard(backend: Backend) -> &'static [&'static str] {
+    match backend {
+        Backend::Cuda => &[
+            "empty",
+            "tree-35",
+            "fib-40",
+            "queens-plain-19",
+            "queens-20",
+            "uts-T1L",
+            "uts-T1XL",
+            "uts-T3L",
+            "uts-T3XXL",
+        ],
+        Backend::Cpu => &["empty", "tree-28", "fib-32", "queens-15", "uts-T1", "uts-T3"],
+        _ => &["empty", "tree-12", "fib-15", "queens-8"],
+    }
+}

@@ -1,0 +1,85 @@
+//! `queens-N` and `queens-plain-N`.
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use swingletree::Backend;
+use swingletree_queens::{Problem, Size};
+
+use super::{Case, size};
+use crate::bench::{Bench, Figure, timed};
+
+/// The solutions for N from 1 on (OEIS A000170).
+const SOLUTIONS: [u64; 22] = [
+    1,
+    0,
+    0,
+    2,
+    10,
+    4,
+    40,
+    92,
+    352,
+    724,
+    2_680,
+    14_200,
+    73_712,
+    365_596,
+    2_279_184,
+    14_772_512,
+    95_815_104,
+    666_090_624,
+    4_968_057_848,
+    39_029_188_884,
+    314_666_222_712,
+    2_691_008_701_644,
+];
+
+pub fn find(name: &str) -> Option<Case> {
+    let sides = || 1..=SOLUTIONS.len() as u32;
+    let (side, plain) =
+        size(name, "queens", sides())
+            .map(|side| (side, false))
+            .or(size(name, "queens-plain", sides()).map(|side| (side, true)))?;
+    Some(Box::new(move |bench| run(bench, side, plain)))
+}
+
+fn run(bench: &mut Bench, side: u32, plain: bool) -> Result<Figure> {
+    let expected = u128::from(SOLUTIONS[side as usize - 1]);
+    let check = |found: u128| Ok(ensure!(found == expected, "{found} solutions were found, not {expected}"));
+    let problem = if plain { Problem::plain(Size::new(side)?) } else { Problem::new(Size::new(side)?) };
+    let mut figure = bench.measure(|runtime| check(problem.count(runtime)?.solutions))?;
+    if plain {
+        bench.compare(&mut figure, "rayon", Backend::Cpu, || {
+            timed(|| check(with_rayon(u32::MAX >> (32 - side), 0, 0, 3).into()))
+        })?;
+    }
+    Ok(figure)
+}
+
+/// The usual recursion, with the first `parallel_rows` rows spread over the threads.
+fn with_rayon(columns: u32, rising: u32, falling: u32, parallel_rows: u32) -> u64 {
+    let mut free = columns & !(rising | falling);
+    let below = |queen: u32| {
+        with_rayon(
+            columns ^ queen,
+            (rising | queen) >> 1,
+            (falling | queen) << 1,
+            parallel_rows.saturating_sub(1),
+        )
+    };
+    let mut solutions = u64::from(columns == 0);
+    if parallel_rows > 0 {
+        return solutions
+            + (0..32)
+                .into_par_iter()
+                .map(|column| free & 1 << column)
+                .filter(|queen| *queen != 0)
+                .map(below)
+                .sum::<u64>();
+    }
+    while free != 0 {
+        solutions += below(free & free.wrapping_neg());
+        free &= free - 1;
+    }
+    solutions
+}

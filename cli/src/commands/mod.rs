@@ -1,0 +1,6 @@
+//! One module for each subcommand.
+
+pub mod doctor;
+pub mod graph;
+pub mod queens;
+pub mod uts;

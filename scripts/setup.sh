@@ -1,0 +1,81 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Whatever is missing is fetched into .tools/, which git ignores.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=$root/.tools
+target=${CARGO_TARGET_DIR:-$root/target}
+
+say() { printf '%s\n' "$*" >&2; }
+
+fail() {
+  say "error: $*"
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+has cargo || fail "Rust is needed; see https://rustup.rs"
+
+has_gpu() { has nvidia-smi && nvidia-smi -L 2>/dev/null | grep -q '^GPU'; }
+
+# Installs conda-forge packages into .tools/$1, unless it has exactly those already.
+conda_install() {
+  local prefix=$tools/$1 mamba
+  shift
+  [[ $(cat "$prefix/.installed" 2>/dev/null) == "$*" ]] && return
+  mamba=$(command -v micromamba || echo "$tools/bin/micromamba")
+  if [[ ! -x $mamba ]]; then
+    say "fetching micromamba into $tools"
+    mkdir -p "$tools"
+    curl -fsSL "https://micro.mamba.pm/api/micromamba/linux-$(uname -m | sed s/x86_//)/latest" |
+      tar -xj -C "$tools" bin/micromamba || fail "cannot fetch micromamba; install it and try again"
+  fi
+  say "fetching $* from conda-forge into $prefix"
+  rm -rf "$prefix"
+  MAMBA_ROOT_PREFIX=$tools/mamba "$mamba" create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2
+  echo "$*" >"$prefix/.installed"
+}
+
+# The standard library's source, from which `core` is built for the GPU.
+need_rust_source() {
+  [[ -n ${SWINGLETREE_RUST_SRC:-} || -d $(rustc --print sysroot)/lib/rustlib/src/rust/library/core ]] && return
+  if has rustup; then
+    say "fetching rust-src with rustup"
+    rustup component add rust-src >&2 && return
+  fi
+  conda_install rust-src --no-deps "rust-src=$(rustc --version | cut -d' ' -f2)"
+  export SWINGLETREE_RUST_SRC=$tools/rust-src/lib/rustlib/src/rust/library
+}
+
+# Everything that `--features cuda` needs to build. It needs no GPU.
+need_cuda() {
+  need_rust_source
+  conda_install cuda cuda-nvcc-impl=13.0 cuda-nvdisasm=13.0 cuda-driver-dev=13.0 cuda-cudart-static=13.0
+  export CUDA_LIBRARY_PATH=$tools/cuda
+  if has_gpu && [[ -z ${SWINGLETREE_ARCHS+given} ]]; then
+    SWINGLETREE_ARCHS=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader | tr -d . | awk '$1 >= 75' | sort -u | paste -sd,)
+    export SWINGLETREE_ARCHS
+  fi
+}
+
+# Lets a program that was built with `cuda` start where there is no driver.
+use_driver_stub() {
+  mkdir -p "$tools/stub"
+  ln -sf "$tools"/cuda/targets/*/lib/stubs/libcuda.so "$tools/stub/libcuda.so.1"
+  export LD_LIBRARY_PATH=$tools/stub${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+# Installs the Debian packages after $1 unless the program $1 is there. False if it cannot.
+need_system_program() {
+  local program=$1 as_root=()
+  shift
+  has "$program" && return
+  ((EUID == 0)) || as_root=(sudo --non-interactive)
+  if has apt-get && "${as_root[@]}" true 2>/dev/null; then
+    say "installing $* with apt"
+    "${as_root[@]}" apt-get update -qq >&2 && "${as_root[@]}" apt-get install -qq --yes "$@" >&2 && return
+  fi
+  [[ -z ${CI:-} ]] || fail "cannot install $*"
+  say "skipped: the tests that need $program. To run them: sudo apt-get install $*"
+  return 1
+}
