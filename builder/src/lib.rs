@@ -18,6 +18,7 @@ mod assemble;
 mod compile;
 mod error;
 mod manifest;
+mod peephole;
 mod ptx;
 
 use std::fmt::Write;

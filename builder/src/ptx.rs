@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::error::Error;
+use crate::peephole::unmask_rotations;
 
 /// The comment in which a kernel states its [`Needs`].
 const NEEDS: &str = "// swingletree:";
@@ -59,7 +60,7 @@ pub fn split(module: &str) -> Result<Vec<Kernel>, Error> {
             used = used_by(symbol, &all);
         }
         let text =
-            used.into_iter().map(|item| check(item).map(|()| needs.apply(item))).collect::<Result<_, _>>()?;
+            used.into_iter().map(|item| check(item).map(|()| unmask_rotations(&needs.apply(item)))).collect::<Result<_, _>>()?;
         kernels.push(Kernel { symbol: symbol.to_owned(), text });
     }
     if kernels.is_empty() { Err(Error::NoGraph) } else { Ok(kernels) }

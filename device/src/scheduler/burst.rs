@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 
 use super::context::{Context, Outbox};
 use super::group::{Narrow, Team};
-use super::pace::LAZY_TICKS;
+use super::pace::Pacer;
 use super::stack::Stack;
 use super::window::Window;
 use super::worker::Worker;
@@ -26,46 +26,6 @@ impl<G: Graph, H: Hardware> Visitor<G> for Burst<'_, '_, G, H> {
         } else if const { H::LANES == 1 || !G::OUTLINE.shapes[G::ID as usize].is_wide() } {
             batched::<P, H>(self.0);
         }
-    }
-}
-
-/// Reads the clock after 1, 2, 4 and so on steps, since a step may take nanoseconds or milliseconds.
-struct Pacer {
-    left: u32,
-    stride: u32,
-    /// The steps up to the end of this stride.
-    steps: u32,
-}
-
-impl Pacer {
-    const START: Self = Self { left: 1, stride: 1, steps: 1 };
-
-    /// Whether the burst should end. Without `can_give` it ends seldom.
-    #[inline(always)]
-    fn is_up<G: Graph, H: Hardware>(
-        &mut self,
-        worker: &Worker<'_, G, H>,
-        can_give: impl FnOnce() -> bool,
-    ) -> bool {
-        if self.left != 0 {
-            return false;
-        }
-        let (warp, state) = (worker.warp, worker.warp.state());
-        let (elapsed, patience) = (H::clock().wrapping_sub(state.looked.get()), state.patience.get());
-        let summoned = Worker::<G, H>::TEAMS && warp.summons() != 0;
-        let most = if Worker::<G, H>::TEAMS { 4 } else { H::STRIDE };
-        self.stride = if warp.any(elapsed >= patience / 2) {
-            self.stride.div_ceil(2)
-        } else {
-            (2 * self.stride).min(most)
-        };
-        (self.left, self.steps) = (self.stride, self.steps + self.stride);
-        warp.any(summoned | (elapsed >= LAZY_TICKS) | (elapsed >= patience) & can_give())
-    }
-
-    #[inline(always)]
-    fn steps(&self) -> u32 {
-        self.steps - self.left
     }
 }
 
@@ -155,13 +115,13 @@ where
         }
         let filled = (batch as i32 + rest) as u32;
         let starved = rest < 0 && (filled == 0 || spilled || worker.has_fuller(id, filled));
-        let can_give = || rest >= batch.div_ceil(2) as i32 || Worker::<P::Graph, H>::COUNT > 1;
+        let can_give = rest >= batch.div_ceil(2) as i32 || Worker::<P::Graph, H>::COUNT > 1;
         if starved || rest > room as i32 || warp.any(worker.unsettled.get()) || pacer.is_up(worker, can_give)
         {
             break;
         }
     }
-    worker.count(pacer.steps(), pacer.steps() * batch - unfilled);
+    worker.count(id, pacer.steps(), pacer.steps() * batch - unfilled);
     let top = rest.max(0) as u32;
     let holding = warp.ballot(busy);
     if busy {
@@ -215,11 +175,11 @@ where
         // With priorities, another procedure may hold the best task after any step.
         let ranked = const { P::Graph::OUTLINE.has_priorities() } && worker.others_wait(id);
         pacer.left -= 1;
-        if pacer.is_up(worker, || true) | warp.any(worker.unsettled.get()) || ranked {
+        if pacer.is_up(worker, true) | warp.any(worker.unsettled.get()) || ranked {
             break;
         }
     }
-    worker.count(pacer.steps(), tasks);
+    worker.count(id, pacer.steps(), tasks);
 }
 
 /// Runs a task of a fixed width on a CPU thread.

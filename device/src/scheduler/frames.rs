@@ -1,7 +1,8 @@
 //! The frames of joins: a continuation's payload, and a counter in the last word.
 //!
 //! Each lane has a free frame at hand, and room for one that it frees. After a step the warp evens
-//! these out through its cache in shared memory, so few joins touch the pool's lists.
+//! these out through its cache in shared memory. What the cache cannot hold goes to a list of the
+//! lane's own, so only frames that move between workers touch the pool's lists.
 
 use core::cell::Cell;
 use core::sync::atomic::AtomicU64;
@@ -17,11 +18,17 @@ use crate::hardware::Hardware;
 pub const AWAITED_BITS: u32 = 27;
 pub const AWAITED: u32 = (1 << AWAITED_BITS) - 1;
 
+/// The most frames in a lane's own list.
+const MOST_LISTED: u32 = 64;
+
 /// One lane's free frames. Zero is none.
 #[derive(Default)]
 pub struct Frames {
     at_hand: Cell<u32>,
     freed: Cell<u32>,
+    /// The lane's own list, linked through the frames' first words, and its length.
+    list: Cell<u32>,
+    listed: Cell<u32>,
     /// How many the warp's cache holds. All lanes agree on it.
     cached: Cell<u32>,
     /// Frames taken less frames freed, wrapping.
@@ -64,10 +71,33 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
         frames.open.set(frames.open.get().wrapping_add(1));
         let mut frame = frames.at_hand.replace(frames.freed.take());
         if frame == 0 {
+            frame = self.unlist();
+        }
+        if frame == 0 {
             frame = new_frame(self.warp, Self::FRAME_WORDS);
             self.heed_alarm();
         }
         frame
+    }
+
+    #[inline(always)]
+    fn enlist(&self, frame: u32) {
+        let frames = &self.frames;
+        if frames.listed.get() == MOST_LISTED {
+            return free_frame(self.warp, Self::FRAME_WORDS, frame);
+        }
+        frames.listed.set(frames.listed.get() + 1);
+        self.warp.frames(self.launch, Self::FRAME_WORDS).set((frame * Self::FRAME_WORDS) as usize, frames.list.replace(frame));
+    }
+
+    /// A frame of the lane's own list, or zero.
+    #[inline(always)]
+    fn unlist(&self) -> u32 {
+        let frames = &self.frames;
+        let Some(left) = frames.listed.get().checked_sub(1) else { return 0 };
+        frames.listed.set(left);
+        let first = frames.list.get().wrapping_mul(Self::FRAME_WORDS);
+        frames.list.replace(self.warp.frames(self.launch, Self::FRAME_WORDS).get(first as usize))
     }
 
     /// From any lane.
@@ -80,7 +110,7 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
         } else if frames.freed.get() == 0 {
             frames.freed.set(frame);
         } else {
-            free_frame(self.warp, Self::FRAME_WORDS, frame);
+            self.enlist(frame);
         }
     }
 
@@ -97,7 +127,7 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
         if freed != 0 {
             match cached + warp.rank(giving) {
                 place if place < room => cache.set(place, freed),
-                _ => free_frame(warp, Self::FRAME_WORDS, freed),
+                _ => self.enlist(freed),
             }
         }
         cached = (cached + giving.count_ones()).min(room);
@@ -116,6 +146,9 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
             return;
         }
         free_frame(self.warp, Self::FRAME_WORDS, self.frames.at_hand.take());
+        while self.frames.listed.get() != 0 {
+            free_frame(self.warp, Self::FRAME_WORDS, self.unlist());
+        }
         for place in (H::lane()..self.frames.cached.take()).step_by(H::LANES as usize) {
             free_frame(self.warp, Self::FRAME_WORDS, self.warp.frame_cache(self.launch).get(place));
         }

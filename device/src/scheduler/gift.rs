@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::memory::Warp;
+use super::pace::HEAVY_TICKS;
 use super::stack::Stack;
 use crate::hardware::Hardware;
 use crate::layout::{Span, StackLayout};
@@ -44,15 +45,15 @@ impl<H: Hardware> Stack<'_, H> {
         self.slot(0).at(u32::from(self.layout().span_word)).read()
     }
 
-    /// `is_next` keeps back a batch for this worker. `heavy` steps are long next to a hand-over.
+    /// `is_next` keeps back a batch for this worker.
     #[inline(always)]
-    fn surplus(self, is_next: bool, heavy: bool) -> Option<Surplus> {
+    fn surplus(self, is_next: bool) -> Option<Surplus> {
         let (layout, top, id) = (self.layout(), self.top(), self.id);
         let chunks = self.state().chunks.get().saturating_sub(u32::from(top == 0));
         if chunks != 0 {
             return Some(Surplus { id, form: Form::Chunks, takers: chunks.min(MOST_TAKERS) });
         }
-        let mut batch = layout.batch;
+        let (mut batch, heavy) = (layout.batch, self.state().step_ticks.get() >= HEAVY_TICKS);
         if layout.is(StackLayout::RANGE) && top != 0 {
             let (span, part) = (self.oldest_span(), if heavy { batch } else { 4 * batch });
             let len = (span.end - span.start).min(u64::from(part * (H::LANES + 1))) as u32;
@@ -72,11 +73,11 @@ impl<H: Hardware> Stack<'_, H> {
 impl<H: Hardware> Warp<'_, H> {
     /// The most that any stack of the current phase can spare.
     #[inline(always)]
-    fn surplus(self, heavy: bool) -> Option<Surplus> {
+    fn surplus(self) -> Option<Surplus> {
         let (mut most, mut is_next) = (None::<Surplus>, true);
         for id in (0..self.launch().block.procedures).filter(|id| self.state().active.get() >> id & 1 != 0) {
             let stack = Stack { warp: self, id };
-            if let Some(surplus) = stack.surplus(is_next, heavy)
+            if let Some(surplus) = stack.surplus(is_next)
                 && most.is_none_or(|most| surplus.takers > most.takers)
             {
                 most = Some(surplus);
@@ -100,8 +101,8 @@ impl<H: Hardware> Warp<'_, H> {
 
     /// Gives what it can spare to the workers that were `idle` at `station`.
     #[inline(never)]
-    pub fn give(self, station: u32, idle: u64, heavy: bool) {
-        let Some(Surplus { id, form, takers }) = self.surplus(heavy) else { return };
+    pub fn give(self, station: u32, idle: u64) {
+        let Some(Surplus { id, form, takers }) = self.surplus() else { return };
         let takers = self.lead(|| {
             let bits = self.claim_some(station, idle, takers.min(H::LANES));
             let state = self.state();

@@ -8,7 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::exchange::Wake;
 use super::host::Inbox;
 use super::memory::{Warp, Words};
-use super::pace::{EAGER_TICKS, HEAVY_TICKS, HOST_TICKS, LAZY_TICKS, LONG_TICKS};
+use super::pace::{EAGER_TICKS, HOST_TICKS, LAZY_TICKS, LONG_TICKS};
 use super::stack::{Stack, receive};
 use crate::abi::{MAX_SHARDS, NO_PROCEDURE, cause};
 use crate::hardware::Scope::Device;
@@ -35,7 +35,6 @@ struct Sight {
 
 const STOP: u32 = 1;
 const REPORT: u32 = 1 << 1;
-const HEAVY: u32 = 1 << 2;
 
 impl<H: Hardware> Warp<'_, H> {
     /// Checks for a stop, and gives work to idle workers.
@@ -45,8 +44,7 @@ impl<H: Hardware> Warp<'_, H> {
             let (state, exchange, now) = (self.state(), self.exchange(), H::clock());
             let station = state.station.get();
             let (idle, mut stop) = (exchange.idle_at(station), exchange.causes() != 0);
-            let heavy =
-                now.wrapping_sub(state.looked.replace(now)) / state.steps.take().max(1) >= HEAVY_TICKS;
+            state.looked.set(now);
             state.station.set(self.station_after(station, 1));
             state.patience.set(if idle != 0 {
                 EAGER_TICKS
@@ -66,7 +64,7 @@ impl<H: Hardware> Warp<'_, H> {
                     state.polled.set(now.wrapping_sub(if idle != 0 { HOST_TICKS } else { 0 }));
                 }
             }
-            let flags = u32::from(stop) * STOP + u32::from(poll) * REPORT + u32::from(heavy) * HEAVY;
+            let flags = u32::from(stop) * STOP + u32::from(poll) * REPORT;
             Sight { idle, from_host, station, flags }
         });
         if sight.from_host != 0 {
@@ -76,7 +74,7 @@ impl<H: Hardware> Warp<'_, H> {
             return Next::Stop;
         }
         if sight.idle != 0 {
-            self.give(sight.station, sight.idle, sight.flags & HEAVY != 0);
+            self.give(sight.station, sight.idle);
             self.set(&self.state().looked, H::clock());
         }
         if sight.flags & REPORT != 0 { Next::Report } else { Next::Work }
@@ -107,7 +105,6 @@ impl<H: Hardware> Warp<'_, H> {
         }
         if state.running.get() == NO_PROCEDURE as u32 {
             state.looked.set(now);
-            state.steps.set(0);
             state.patience.set(EAGER_TICKS);
         }
     }

@@ -5,6 +5,7 @@
 //! idle workers through the [exchange], which also detects the end.
 
 mod burst;
+mod choice;
 mod context;
 pub mod exchange;
 mod frames;

@@ -1,5 +1,9 @@
 //! How often a worker looks up from its tasks, in ticks of about half a nanosecond.
 
+use super::worker::Worker;
+use crate::Graph;
+use crate::hardware::Hardware;
+
 /// Between looks for idle workers, after a look that found some.
 pub const EAGER_TICKS: u32 = 4_000;
 /// Between looks while all workers are busy, or while there is nothing to give.
@@ -17,3 +21,38 @@ pub const LONG_TICKS: u32 = 400_000;
 /// So that no procedure starves, a choice goes by turn now and then: the 16th after taking up work,
 /// the 32nd and so on, and then one in so many. More would let a producer outrun its consumer.
 pub const FAIR_TURNS: (u32, u32) = (16, 2048);
+
+/// Reads the clock after 1, 2, 4 and so on steps, since a step may take nanoseconds or milliseconds.
+pub struct Pacer {
+    /// The steps that are left of this stride. The burst counts it down.
+    pub left: u32,
+    stride: u32,
+    /// The steps up to the end of this stride.
+    steps: u32,
+}
+
+impl Pacer {
+    pub const START: Self = Self { left: 1, stride: 1, steps: 1 };
+
+    /// Whether the burst should end. Without `can_give` it ends seldom.
+    #[inline(always)]
+    pub fn is_up<G: Graph, H: Hardware>(&mut self, worker: &Worker<'_, G, H>, can_give: bool) -> bool {
+        if self.left != 0 {
+            return false;
+        }
+        let (warp, state, now) = (worker.warp, worker.warp.state(), H::clock());
+        let (elapsed, patience) = (now.wrapping_sub(state.looked.get()), state.patience.get());
+        let summoned = Worker::<G, H>::TEAMS && warp.summons() != 0;
+        let most = if Worker::<G, H>::TEAMS { 4 } else { H::STRIDE };
+        if self.stride < most && !warp.any(now.wrapping_sub(state.began.get()) >= patience / 4) {
+            self.stride *= 2;
+        }
+        (self.left, self.steps) = (self.stride, self.steps + self.stride);
+        warp.any(summoned | (elapsed >= LAZY_TICKS) | (elapsed >= patience) & can_give)
+    }
+
+    #[inline(always)]
+    pub fn steps(&self) -> u32 {
+        self.steps - self.left
+    }
+}

@@ -44,8 +44,8 @@ pub struct WarpState {
     pub looked: Cell<u32>,
     pub patience: Cell<u32>,
     pub polled: Cell<u32>,
-    /// Steps since the last look.
-    pub steps: Cell<u32>,
+    /// The clock when the running burst began.
+    pub began: Cell<u32>,
     /// The station at which to look for idle workers next.
     pub station: Cell<u32>,
     /// Not zero if the launch may be ending. Any lane increments it.
@@ -67,6 +67,8 @@ pub struct StackState {
     /// The ends of the queue of chunks. By priority, `newest` is the root of their heap.
     pub oldest: Cell<u32>,
     pub newest: Cell<u32>,
+    /// How long a step took in its last burst.
+    pub step_ticks: Cell<u32>,
     /// By priority: how many slots are in order, and the best priority in any chunk.
     pub sorted: Cell<u32>,
     pub chunk_key: Cell<u32>,

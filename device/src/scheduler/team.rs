@@ -156,13 +156,13 @@ where
     });
     worker.begin(id);
 
-    let (started, mut ran) = (H::clock(), false);
+    let (mut steps, mut tasks) = (0, 0);
     loop {
         let window = Window::open(stack, shape, layout, deep);
         if lane == 0 {
-            let leaving = ran
+            let leaving = steps != 0
                 && (state.alarm.get() != 0
-                    || H::clock().wrapping_sub(started) > state.patience.get().max(TEAM_TICKS));
+                    || H::clock().wrapping_sub(state.began.get()) > state.patience.get().max(TEAM_TICKS));
             state.offer.set(if window.len != 0 { window.slot(0).address() } else { 0 } | u64::from(leaving));
         }
         team().wait(Purpose::Scheduler);
@@ -177,7 +177,7 @@ where
         let index = if shape.is_range() { slot.at(shape.span_word).read() } else { 0 };
         team().wait(Purpose::Scheduler);
         let reply = if member == supplier { window.consume(&window.assign(1, 0)) } else { 0 };
-        worker.count(1, u32::from(member == supplier));
+        (steps, tasks) = (steps + 1, tasks + u32::from(member == supplier));
 
         let context = Context::<P, H, _>::new(worker, team(), first, 0, index);
         P::run(payload, &context);
@@ -192,8 +192,8 @@ where
             settle(warp, worker.log.take());
             relieve(warp, u32::MAX);
         }
-        ran = true;
     }
+    worker.count(id, steps, tasks);
     // No warp may write a new offer, for another team, while one of these still reads the last.
     warp.lead(|| H::store(&state.summons, 0, Relaxed, Block));
     team().wait(Purpose::Scheduler);

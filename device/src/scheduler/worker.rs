@@ -8,8 +8,7 @@ use super::group::Narrow;
 use super::look::Next;
 use super::memory::Warp;
 use super::overflow::{Log, relieve, settle};
-use super::pace::{EAGER_TICKS, FAIR_TURNS};
-use super::priority::sort;
+use super::pace::EAGER_TICKS;
 use super::stack::{Stack, park};
 use super::team::{Attend, Summons};
 use crate::abi::{Fault, Launch, NO_PROCEDURE, Report, cause};
@@ -107,17 +106,18 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     pub fn begin(&self, id: u32) {
         if H::lane() == 0 {
             self.warp.announce(id);
+            self.warp.state().began.set(H::clock());
         }
         self.warp.sync();
     }
 
-    /// Notes what the warp has run.
+    /// Notes what the warp has run of the procedure `id` since it began.
     #[inline(always)]
-    pub fn count(&self, steps: u32, tasks: u32) {
-        if H::lane() == 0 {
+    pub fn count(&self, id: u32, steps: u32, tasks: u32) {
+        if H::lane() == 0 && steps != 0 {
             let state = self.warp.state();
-            state.steps.set(state.steps.get() + steps);
             state.tasks.set(state.tasks.get() + u64::from(tasks));
+            self.warp.stack_state(id).step_ticks.set(H::clock().wrapping_sub(state.began.get()) / steps);
         }
     }
 
@@ -187,72 +187,6 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
             attempt = attempt.saturating_add(1);
         }
         warp.summons()
-    }
-
-    /// The stack of the procedure `id`, if it may run now and has tasks.
-    #[inline(always)]
-    fn runnable(&self, id: u32) -> Option<Stack<'a, H>> {
-        let stack = Stack { warp: self.warp, id };
-        let active = const { G::OUTLINE.phases.is_empty() } || self.warp.state().active.get() >> id & 1 != 0;
-        (active && !stack.is_empty()).then_some(stack)
-    }
-
-    /// Whether any procedure but `id` has tasks to run.
-    #[inline(always)]
-    pub fn others_wait(&self, id: u32) -> bool {
-        Self::COUNT > 1
-            && self.warp.any((0..Self::COUNT).any(|other| other != id && self.runnable(other).is_some()))
-    }
-
-    /// Whether another procedure would fill its batch better than `id` does with `tasks` tasks.
-    #[inline(always)]
-    pub fn has_fuller(&self, id: u32, tasks: u32) -> bool {
-        let fuller = |other: Stack<'_, H>| {
-            let layout = other.layout();
-            other.has_chunks()
-                || layout.is(StackLayout::RANGE)
-                || other.top() * self.warp.stack_layout(id).batch > tasks * layout.batch
-        };
-        Self::COUNT > 1
-            && self
-                .warp
-                .any((0..Self::COUNT).any(|other| other != id && self.runnable(other).is_some_and(fuller)))
-    }
-
-    /// The procedure to run next. Priority decides first; then a crowded stack wins, then the
-    /// fullest batch, then a continuation, since that frees a frame, and then the `last` one.
-    #[inline(always)]
-    fn choose(&self, last: u32, turn: u32) -> Option<u32> {
-        if Self::COUNT == 1 {
-            return self.warp.any(self.runnable(0).is_some()).then_some(0);
-        }
-        let fair = turn >= FAIR_TURNS.0 && (turn.is_power_of_two() || turn.is_multiple_of(FAIR_TURNS.1));
-        let first =
-            if fair { (turn.min(FAIR_TURNS.1).ilog2() + turn / FAIR_TURNS.1) % Self::COUNT } else { last };
-        let (mut chosen, mut best) = (Self::COUNT, 0);
-        for id in 0..Self::COUNT {
-            let Some(stack) = self.runnable(id) else { continue };
-            let (layout, mut urgency) = (stack.layout(), u32::MAX);
-            if const { G::OUTLINE.has_priorities() } && layout.is(StackLayout::PRIORITY) {
-                sort(self.warp, id);
-                urgency = !stack.best_key();
-            }
-            let fill = if stack.has_chunks() || layout.is(StackLayout::RANGE) {
-                32
-            } else {
-                (stack.top() * layout.threads).min(32)
-            };
-            let merit = u32::from(stack.top() >= layout.crowded) << 7
-                | fill << 1
-                | u32::from(layout.is(StackLayout::CONTINUATION));
-            let soon = if id >= first { Self::COUNT + first - id } else { first - id };
-            let score = u64::from(urgency) << 32 | u64::from(if fair { 0 } else { merit } << 8 | soon);
-            if score > best {
-                (chosen, best) = (id, score);
-            }
-        }
-        // The shuffle tells the assembler that the lanes stay together.
-        Some(self.warp.shuffle(chosen, 0)).filter(|id| *id < Self::COUNT)
     }
 
     /// Writes this worker's report.
