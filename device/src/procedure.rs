@@ -27,6 +27,8 @@ pub trait Procedure: Sized + 'static {
     const KIND: Kind = Kind::Single;
 
     /// The body. Each of the task's threads calls it with the same payload.
+    ///
+    /// Mark a short one `#[inline(always)]`: on the CPU, that keeps the task's state in registers.
     fn run(payload: Self::Payload, task: &impl Task<Self>);
 
     /// With [`Order::Priority`], smaller values run first. It is computed once, at the spawn, for

@@ -30,6 +30,7 @@ impl Procedure for Fib {
     type Payload = Call;
     type Scratch = ();
 
+    #[inline(always)]
     fn run(Call { n, reply }: Call, task: &impl Task<Self>) {
         if n < 2 {
             return give_back(task, reply, n);
@@ -48,6 +49,7 @@ impl Procedure for Add {
     type Scratch = ();
     const KIND: Kind = Kind::Continuation;
 
+    #[inline(always)]
     fn run(sum: Sum, task: &impl Task<Self>) {
         give_back(task, sum.reply, sum.left + sum.right);
     }

@@ -38,6 +38,7 @@ impl Procedure for Split {
     type Payload = Node;
     type Scratch = ();
 
+    #[inline(always)]
     fn run(node: Node, task: &impl Task<Self>) {
         if node.height == 0 {
             return task.accumulate(node.value().into());
@@ -56,6 +57,7 @@ impl Procedure for Work {
     type Payload = Node;
     type Scratch = ();
 
+    #[inline(always)]
     fn run(node: Node, task: &impl Task<Self>) {
         task.accumulate([
             if node.height == 0 { node.value().into() } else { 0 },

@@ -5,7 +5,7 @@
 //! for a gift before it posts it. So the count is zero only when no task can run, and the worker
 //! that brings it to zero knows that it is alone. Blocks that have not started hold no unit.
 //!
-//! **Gifts.** An idle worker sets its bit at its station. A busy one clears the bit, which makes
+//! **Gifts.** A worker that wants work sets its bit at its station. Another clears the bit, which makes
 //! the empty mailbox its own, and posts a chunk there. A worker that wants to stop waiting clears
 //! its own bit; if that was already done, a gift is on its way, and it waits for that. Nobody else
 //! ever waits for anybody, so a stalled worker delays only the tasks that it holds.
@@ -33,6 +33,8 @@ pub struct Standing {
     pub phase: Cell<u64>,
     pub units: Cell<u32>,
     pub holder: Cell<u32>,
+    /// Not zero while its idle bit is set, or a gift is owed to it.
+    pub asking: Cell<u32>,
 }
 
 /// Why a worker stopped waiting.
@@ -159,47 +161,86 @@ impl<'a, A: Atomics> Exchange<'a, A> {
         }
     }
 
-    /// Waits until there is a reason not to. Only a worker that `asks` can be given work.
     #[inline(always)]
-    pub fn wait(&self, standing: &Standing, asks: bool, interrupted: impl Fn() -> bool) -> Wake {
-        let (home, bit) = (self.home, 1 << (self.worker % STATION_WORKERS));
-        let mailbox = &self.mailboxes[self.worker as usize];
-        if asks {
-            A::update(&home.idle, Update::Or(bit), Release, Device);
+    fn bit(&self) -> u64 {
+        1 << (self.worker % STATION_WORKERS)
+    }
+
+    /// Lets other workers post a gift, until one is [`collect`](Self::collect)ed or this worker
+    /// [`withdraw`](Self::withdraw)s.
+    #[inline(always)]
+    pub fn ask(&self, standing: &Standing) {
+        if standing.asking.replace(1) == 0 {
+            A::update(&self.home.idle, Update::Or(self.bit()), Release, Device);
         }
-        let (mut attempt, mut promised) = (0u32, false);
+    }
+
+    /// The gift that has arrived, if one has.
+    #[inline(always)]
+    pub fn collect(&self, standing: &Standing) -> Option<u32> {
+        let mailbox = self.mailboxes.get(self.worker as usize)?;
+        if A::load(mailbox, Relaxed, Device) == 0 {
+            return None;
+        }
+        let gift = A::load(mailbox, Acquire, Device);
+        A::store(mailbox, 0, Relaxed, Device);
+        standing.asking.set(0);
+        self.gain(standing, 1);
+        Some(gift as u32)
+    }
+
+    /// Stops asking. If a gift is already on its way, waits for it.
+    #[inline(always)]
+    pub fn withdraw(&self, standing: &Standing) -> Option<u32> {
+        if standing.asking.replace(0) == 0
+            || A::update(&self.home.idle, Update::And(!self.bit()), Relaxed, Device) & self.bit() != 0
+        {
+            return None;
+        }
+        let mut attempt = 0u32;
         loop {
-            let (gift, signal) = (A::load(mailbox, Relaxed, Device), A::load(&home.signal, Relaxed, Device));
-            if gift != 0 {
-                A::load(mailbox, Acquire, Device);
-                A::store(mailbox, 0, Relaxed, Device);
-                self.gain(standing, 1);
-                return Wake::Gift(gift as u32);
-            }
-            // After these causes no task is kept, and a giver may have died.
-            if signal & cause::FINAL != 0 {
-                return Wake::Stop;
-            }
-            let wake = if signal & cause::ANY != 0 {
-                Some(Wake::Stop)
-            } else if standing.holder.get() != 0 && signal >> PHASE_SHIFT > standing.phase.get() {
-                Some(Wake::Phase)
-            } else {
-                interrupted().then_some(Wake::Interrupted)
-            };
-            if let (Some(wake), false) = (wake, promised) {
-                promised = asks && A::update(&home.idle, Update::And(!bit), Relaxed, Device) & bit == 0;
-                if !promised {
-                    if wake == Wake::Phase {
-                        A::load(&home.signal, Acquire, Device);
-                        self.gain(standing, 0);
-                    }
-                    return wake;
-                }
+            let gift = self.collect(standing);
+            // After these causes no task is kept, and the giver may have died.
+            if gift.is_some() || self.causes() & cause::FINAL != 0 {
+                return gift;
             }
             A::sleep(attempt);
             attempt = attempt.saturating_add(1);
         }
+    }
+
+    /// Waits until there is a reason not to. Only a worker that `asks` can be given work.
+    #[inline(always)]
+    pub fn wait(&self, standing: &Standing, asks: bool, interrupted: impl Fn() -> bool) -> Wake {
+        if asks {
+            self.ask(standing);
+        }
+        let mut attempt = 0u32;
+        let wake = loop {
+            let signal = A::load(&self.home.signal, Relaxed, Device);
+            if let Some(gift) = self.collect(standing) {
+                return Wake::Gift(gift);
+            } else if signal & cause::FINAL != 0 {
+                standing.asking.set(0);
+                return Wake::Stop;
+            } else if signal & cause::ANY != 0 {
+                break Wake::Stop;
+            } else if standing.holder.get() != 0 && signal >> PHASE_SHIFT > standing.phase.get() {
+                break Wake::Phase;
+            } else if interrupted() {
+                break Wake::Interrupted;
+            }
+            A::sleep(attempt);
+            attempt = attempt.saturating_add(1);
+        };
+        if let Some(gift) = self.withdraw(standing) {
+            return Wake::Gift(gift);
+        }
+        if wake == Wake::Phase {
+            A::load(&self.home.signal, Acquire, Device);
+            self.gain(standing, 0);
+        }
+        wake
     }
 
     /// One bit for each idle worker of a station.

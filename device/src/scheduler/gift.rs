@@ -45,15 +45,21 @@ impl<H: Hardware> Stack<'_, H> {
         self.slot(0).at(u32::from(self.layout().span_word)).read()
     }
 
-    /// `is_next` keeps back a batch for this worker.
+    /// Whether its steps are long next to a hand-over.
     #[inline(always)]
-    fn surplus(self, is_next: bool) -> Option<Surplus> {
+    pub fn is_heavy(self) -> bool {
+        self.state().step_ticks.get() >= HEAVY_TICKS
+    }
+
+    /// `is_next` keeps back a batch for this worker. `heavy` makes even one task worth giving.
+    #[inline(always)]
+    fn surplus(self, is_next: bool, heavy: bool) -> Option<Surplus> {
         let (layout, top, id) = (self.layout(), self.top(), self.id);
         let chunks = self.state().chunks.get().saturating_sub(u32::from(top == 0));
         if chunks != 0 {
             return Some(Surplus { id, form: Form::Chunks, takers: chunks.min(MOST_TAKERS) });
         }
-        let (mut batch, heavy) = (layout.batch, self.state().step_ticks.get() >= HEAVY_TICKS);
+        let mut batch = layout.batch;
         if layout.is(StackLayout::RANGE) && top != 0 {
             let (span, part) = (self.oldest_span(), if heavy { batch } else { 4 * batch });
             let len = (span.end - span.start).min(u64::from(part * (H::LANES + 1))) as u32;
@@ -65,26 +71,29 @@ impl<H: Hardware> Stack<'_, H> {
         // A few light tasks would leave the taker's lanes empty, and are run sooner than sent.
         let (kept, least) =
             (if is_next || !heavy { batch } else { 0 }, if heavy { 1 } else { batch.div_ceil(2) });
-        let takers = (top / (batch - batch / 4)).saturating_sub(1).clamp(1, MOST_TAKERS);
+        let takers = (top / if kept == 0 { batch.div_ceil(4) } else { batch - batch / 4 }).saturating_sub(1).clamp(1, MOST_TAKERS);
         (top >= kept + least).then_some(Surplus { id, form: Form::Deal, takers })
     }
 }
 
 impl<H: Hardware> Warp<'_, H> {
-    /// The most that any stack of the current phase can spare.
+    /// What a stack of the current phase can spare. Tasks that wait while another procedure runs
+    /// come first: they have waited longest, and are often what makes that procedure's tasks.
     #[inline(always)]
     fn surplus(self) -> Option<Surplus> {
-        let (mut most, mut is_next) = (None::<Surplus>, true);
-        for id in (0..self.launch().block.procedures).filter(|id| self.state().active.get() >> id & 1 != 0) {
+        let running = Stack { warp: self, id: self.state().running.get() };
+        let (mut most, mut is_busy) = (None::<Surplus>, !running.is_empty());
+        let is_slow = is_busy && running.is_heavy();
+        for id in self.active_procedures().filter(|id| *id != running.id) {
             let stack = Stack { warp: self, id };
-            if let Some(surplus) = stack.surplus(is_next)
+            if let Some(surplus) = stack.surplus(!is_busy, is_slow || stack.is_heavy())
                 && most.is_none_or(|most| surplus.takers > most.takers)
             {
                 most = Some(surplus);
             }
-            is_next &= stack.is_empty();
+            is_busy |= !stack.is_empty();
         }
-        most
+        most.or_else(|| running.surplus(true, running.is_heavy()))
     }
 
     /// From any lane: claims up to `most` of a station's `idle` workers.

@@ -13,6 +13,7 @@ use super::stack::{Stack, receive};
 use crate::abi::{MAX_SHARDS, NO_PROCEDURE, cause};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
+use crate::layout::StackLayout;
 
 /// What a worker should do next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,12 +30,13 @@ pub enum Next {
 struct Sight {
     idle: u64,
     from_host: u64,
-    station: u32,
-    flags: u32,
+    gift: u32,
+    station: u16,
+    flags: u16,
 }
 
-const STOP: u32 = 1;
-const REPORT: u32 = 1 << 1;
+const STOP: u16 = 1;
+const REPORT: u16 = 1 << 1;
 
 impl<H: Hardware> Warp<'_, H> {
     /// Checks for a stop, and gives work to idle workers.
@@ -64,9 +66,18 @@ impl<H: Hardware> Warp<'_, H> {
                     state.polled.set(now.wrapping_sub(if idle != 0 { HOST_TICKS } else { 0 }));
                 }
             }
-            let flags = u32::from(stop) * STOP + u32::from(poll) * REPORT;
-            Sight { idle, from_host, station, flags }
+            let gift = if self.is_hungry() && !stop {
+                exchange.ask(&state.standing);
+                exchange.collect(&state.standing)
+            } else {
+                exchange.withdraw(&state.standing)
+            };
+            let flags = u16::from(stop) * STOP + u16::from(poll) * REPORT;
+            Sight { idle, from_host, gift: gift.unwrap_or(0), station: station as u16, flags }
         });
+        if sight.gift != 0 {
+            receive(self, sight.gift);
+        }
         if sight.from_host != 0 {
             self.receive_from_host(sight.from_host - 1);
         }
@@ -74,10 +85,27 @@ impl<H: Hardware> Warp<'_, H> {
             return Next::Stop;
         }
         if sight.idle != 0 {
-            self.give(sight.station, sight.idle);
+            self.give(sight.station.into(), sight.idle);
             self.set(&self.state().looked, H::clock());
         }
         if sight.flags & REPORT != 0 { Next::Report } else { Next::Work }
+    }
+
+    /// Whether the worker's steps are long, and it has too few tasks to fill their lanes.
+    #[inline(always)]
+    fn is_hungry(self) -> bool {
+        let running = Stack { warp: self, id: self.state().running.get() };
+        let is_short = |id| {
+            let stack = Stack { warp: self, id };
+            stack.is_empty() || id == running.id && stack.backlog() < u64::from(stack.layout().batch * 3 / 4)
+        };
+        running.is_heavy() && running.layout().batch > 1 && !running.layout().is(StackLayout::RANGE) && self.active_procedures().all(is_short)
+    }
+
+    #[inline(always)]
+    pub fn active_procedures(self) -> impl Iterator<Item = u32> {
+        let active = self.state().active.get();
+        (0..self.launch().block.procedures).filter(move |id| active >> id & 1 != 0)
     }
 
     /// Each worker goes round the stations from a start of its own.
@@ -141,6 +169,9 @@ impl<H: Hardware> Warp<'_, H> {
         if standing.units.get() != 0 && H::clock().wrapping_sub(state.polled.get()) >= HOST_TICKS {
             state.polled.set(H::clock());
             _ = self.takes_poll_turn() && self.poll_host();
+        }
+        if let Some(gift) = exchange.withdraw(standing) {
+            return Found::Chunk(gift);
         }
         if exchange.causes() != 0 {
             return Found::Stop;

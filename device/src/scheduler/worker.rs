@@ -9,7 +9,7 @@ use super::look::Next;
 use super::memory::Warp;
 use super::overflow::{Log, relieve, settle};
 use super::pace::EAGER_TICKS;
-use super::stack::{Stack, park};
+use super::stack::{Stack, park, receive};
 use super::team::{Attend, Summons};
 use crate::abi::{Fault, Launch, NO_PROCEDURE, Report, cause};
 use crate::hardware::Hardware;
@@ -210,6 +210,10 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     fn finish(&self) {
         let warp = self.warp;
         if warp.lead(|| warp.exchange().causes()) & cause::FINAL == 0 {
+            match warp.lead(|| warp.exchange().withdraw(&warp.state().standing).unwrap_or(0)) {
+                0 => {}
+                gift => receive(warp, gift),
+            }
             park(warp);
             self.return_frames();
         }

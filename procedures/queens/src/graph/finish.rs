@@ -96,6 +96,7 @@ where
     type Payload = Tail;
     type Scratch = [Level; DEPTH];
 
+    #[inline(always)]
     fn run(mut tail: Tail, task: &impl Task<Self>) {
         let stack = task.scratch();
         for depth in 0..DEPTH {

@@ -73,6 +73,7 @@ impl Procedure for Place {
     type Payload = Branch;
     type Scratch = ();
 
+    #[inline(always)]
     fn run(branch: Branch, task: &impl Task<Self>) {
         let queen = branch.untried & branch.untried.wrapping_neg();
         let board = branch.board.with_next(queen);

@@ -100,6 +100,7 @@ impl Procedure for Geometric {
     type Payload = Siblings;
     type Scratch = ();
 
+    #[inline(always)]
     fn run(siblings: Siblings, task: &impl Task<Self>) {
         let (rule, state) = (task.env(), sha1::child(siblings.parent, siblings.first));
         let is_inner = siblings.depth < rule.depth;
@@ -127,6 +128,7 @@ impl Procedure for Binomial {
     type Payload = Siblings;
     type Scratch = ();
 
+    #[inline(always)]
     fn run(siblings: Siblings, task: &impl Task<Self>) {
         let (rule, state) = (task.env(), sha1::child(siblings.parent, siblings.first));
         let count = if random(&state) < rule.odds { rule.children } else { 0 };
