@@ -10,13 +10,17 @@ pub fn unmask_rotations(code: &str) -> String {
     for line in code.split_inclusive('\n') {
         let words: Vec<_> = line.split([' ', '\t', ',', ';', '\n']).filter(|word| !word.is_empty()).collect();
         match words[..] {
-            [name @ ("shf.l.wrap.b32" | "shf.r.wrap.b32"), to, low, high, amount] if unmasked.contains_key(amount) => {
+            [name @ ("shf.l.wrap.b32" | "shf.r.wrap.b32"), to, low, high, amount]
+                if unmasked.contains_key(amount) =>
+            {
                 result.extend(["\t", name, " ", &[to, low, high, unmasked[amount]].join(", "), ";\n"]);
             }
             _ => result += line,
         }
         match words[..] {
-            [name, to, ..] if !name.starts_with(['@', '$', '.', '{']) && to.starts_with('%') && !to.contains('|') => {
+            [name, to, ..]
+                if !name.starts_with(['@', '$', '.', '{']) && to.starts_with('%') && !to.contains('|') =>
+            {
                 unmasked.retain(|masked, amount| *masked != to && *amount != to);
             }
             [name, ..] if name.starts_with("st.") => {}
@@ -38,9 +42,16 @@ mod tests {
 
     #[test]
     fn a_mask_is_skipped_only_while_its_source_is_unchanged() {
-        let code = |between| format!("\tand.b32 \t%r2, %r1, 31;\n{between}\n\tshf.l.wrap.b32 \t%r4, %r3, %r3, %r2;\n");
+        let code = |between| {
+            format!("\tand.b32 \t%r2, %r1, 31;\n{between}\n\tshf.l.wrap.b32 \t%r4, %r3, %r3, %r2;\n")
+        };
         assert!(unmask_rotations(&code("\tadd.s32 \t%r3, %r1, 1;")).ends_with("%r3, %r3, %r1;\n"));
-        for between in ["\tadd.s32 \t%r1, %r1, 1;", "$L__BB0_1:", "\t@%p1 mov.b32 %r2, 0;", "\tmov.b64 {%r1, %r5}, %rd1;"] {
+        for between in [
+            "\tadd.s32 \t%r1, %r1, 1;",
+            "$L__BB0_1:",
+            "\t@%p1 mov.b32 %r2, 0;",
+            "\tmov.b64 {%r1, %r5}, %rd1;",
+        ] {
             assert_eq!(unmask_rotations(&code(between)), code(between));
         }
     }

@@ -59,8 +59,10 @@ pub fn split(module: &str) -> Result<Vec<Kernel>, Error> {
         if used.iter().any(|item| item.text.contains(".callprototype")) {
             used = used_by(symbol, &all);
         }
-        let text =
-            used.into_iter().map(|item| check(item).map(|()| unmask_rotations(&needs.apply(item)))).collect::<Result<_, _>>()?;
+        let text = used
+            .into_iter()
+            .map(|item| check(item).map(|()| unmask_rotations(&needs.apply(item))))
+            .collect::<Result<_, _>>()?;
         kernels.push(Kernel { symbol: symbol.to_owned(), text });
     }
     if kernels.is_empty() { Err(Error::NoGraph) } else { Ok(kernels) }

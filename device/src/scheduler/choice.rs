@@ -62,7 +62,8 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
             return self.warp.any(self.runnable(0).is_some()).then_some(0);
         }
         let fair = turn >= FAIR_TURNS.0 && (turn.is_power_of_two() || turn.is_multiple_of(FAIR_TURNS.1));
-        let first = if fair { (turn.min(FAIR_TURNS.1).ilog2() + turn / FAIR_TURNS.1) % Self::COUNT } else { last };
+        let first =
+            if fair { (turn.min(FAIR_TURNS.1).ilog2() + turn / FAIR_TURNS.1) % Self::COUNT } else { last };
         let (mut chosen, mut best) = (Self::COUNT, 0);
         self.warp.sync();
         for id in 0..Self::COUNT {

@@ -87,7 +87,9 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
             return free_frame(self.warp, Self::FRAME_WORDS, frame);
         }
         frames.listed.set(frames.listed.get() + 1);
-        self.warp.frames(self.launch, Self::FRAME_WORDS).set((frame * Self::FRAME_WORDS) as usize, frames.list.replace(frame));
+        self.warp
+            .frames(self.launch, Self::FRAME_WORDS)
+            .set((frame * Self::FRAME_WORDS) as usize, frames.list.replace(frame));
     }
 
     /// A frame of the lane's own list, or zero.

@@ -71,7 +71,9 @@ impl<H: Hardware> Stack<'_, H> {
         // A few light tasks would leave the taker's lanes empty, and are run sooner than sent.
         let (kept, least) =
             (if is_next || !heavy { batch } else { 0 }, if heavy { 1 } else { batch.div_ceil(2) });
-        let takers = (top / if kept == 0 { batch.div_ceil(4) } else { batch - batch / 4 }).saturating_sub(1).clamp(1, MOST_TAKERS);
+        let takers = (top / if kept == 0 { batch.div_ceil(4) } else { batch - batch / 4 })
+            .saturating_sub(1)
+            .clamp(1, MOST_TAKERS);
         (top >= kept + least).then_some(Surplus { id, form: Form::Deal, takers })
     }
 }

@@ -99,7 +99,10 @@ impl<H: Hardware> Warp<'_, H> {
             let stack = Stack { warp: self, id };
             stack.is_empty() || id == running.id && stack.backlog() < u64::from(stack.layout().batch * 3 / 4)
         };
-        running.is_heavy() && running.layout().batch > 1 && !running.layout().is(StackLayout::RANGE) && self.active_procedures().all(is_short)
+        running.is_heavy()
+            && running.layout().batch > 1
+            && !running.layout().is(StackLayout::RANGE)
+            && self.active_procedures().all(is_short)
     }
 
     #[inline(always)]

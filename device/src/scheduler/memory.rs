@@ -7,7 +7,7 @@
 use core::marker::PhantomData;
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use super::state::{BlockState, StackState, WarpState};
 use crate::abi::{
@@ -31,6 +31,50 @@ struct Aligned16<T>(T);
 struct Aligned8<T>(T);
 #[repr(C, align(4))]
 struct Aligned4<T>(T);
+
+/// Copies a payload to a slot if `WRITE`, or else from it.
+///
+/// # Safety
+/// `slot` is a slot of `P` that the caller has to itself.
+#[inline(always)]
+unsafe fn exchange_payload<P: Procedure, const WRITE: bool>(slot: *mut u8, payload: &mut P::Payload) {
+    let payload = core::ptr::from_mut(payload).cast::<u8>();
+    macro_rules! copy {
+        ($aligned:ident<$piece:ty>, $offset:expr) => {{
+            let (theirs, ours) = (
+                slot.wrapping_add($offset).cast::<$aligned<$piece>>(),
+                payload.wrapping_add($offset).cast::<$piece>(),
+            );
+            // SAFETY: the piece is within both, and the slot has this alignment.
+            unsafe {
+                if WRITE { (*theirs).0 = ours.read_unaligned() } else { ours.write_unaligned((*theirs).0) }
+            }
+        }};
+    }
+    // The GPU's compiler keeps a large value in local memory if it is copied whole or in a loop.
+    macro_rules! in_pieces {
+        ($aligned:ident<$piece:ty>: $($index:literal)*) => {{$(
+            if const { $index * size_of::<$piece>() < size_of::<P::Payload>() } {
+                copy!($aligned<$piece>, $index * size_of::<$piece>());
+            }
+        )*}};
+    }
+    match const {
+        let (bytes, align) = (size_of::<P::Payload>(), Shape::of::<P>("").slot_align());
+        let is_large = cfg!(target_arch = "nvptx64") && bytes > 64 && bytes <= 32 * align as usize;
+        align + (is_large && bytes % align as usize == 0) as u32
+    } {
+        17 => {
+            in_pieces!(Aligned16<u128>: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)
+        }
+        9 => {
+            in_pieces!(Aligned8<u64>: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)
+        }
+        16 => copy!(Aligned16<P::Payload>, 0),
+        8 => copy!(Aligned8<P::Payload>, 0),
+        _ => copy!(Aligned4<P::Payload>, 0),
+    }
+}
 
 impl Words {
     #[inline(always)]
@@ -82,28 +126,20 @@ impl Words {
     /// Reads a slot of `P`, with the widest loads that its alignment allows.
     #[inline(always)]
     pub fn read_payload<P: Procedure>(self) -> P::Payload {
-        let bytes = size_of::<P::Payload>();
+        let mut payload = P::Payload::zeroed();
         // SAFETY: see the module's note. Any bytes make a valid payload.
         unsafe {
-            match const { Shape::of::<P>("").slot_align() } {
-                16 => (*self.pointer::<Aligned16<P::Payload>>(bytes)).0,
-                8 => (*self.pointer::<Aligned8<P::Payload>>(bytes)).0,
-                _ => self.read(),
-            }
-        }
+            exchange_payload::<P, false>(self.pointer::<u32>(size_of::<P::Payload>()).cast(), &mut payload)
+        };
+        payload
     }
 
     #[inline(always)]
-    pub fn write_payload<P: Procedure>(self, payload: P::Payload) {
-        let bytes = size_of::<P::Payload>();
+    pub fn write_payload<P: Procedure>(self, mut payload: P::Payload) {
         // SAFETY: see the module's note.
         unsafe {
-            match const { Shape::of::<P>("").slot_align() } {
-                16 => (*self.pointer::<Aligned16<P::Payload>>(bytes)).0 = payload,
-                8 => (*self.pointer::<Aligned8<P::Payload>>(bytes)).0 = payload,
-                _ => self.write(payload),
-            }
-        }
+            exchange_payload::<P, true>(self.pointer::<u32>(size_of::<P::Payload>()).cast(), &mut payload)
+        };
     }
 
     #[inline(always)]

@@ -19,7 +19,7 @@ use std::ops::ControlFlow;
 
 use swingletree::{Description, Runtime};
 
-use crate::graph::{Board, Branch, Extend, Listing, MOST_ROWS, Partial, Place, Queens, Search};
+use crate::graph::{Board, Branch, Extend, Listing, Partial, Place, Queens, Search};
 
 /// The side of a board: 1 to 32.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,18 +60,12 @@ impl Problem {
     /// A count that uses all eight symmetries of the board.
     pub fn new(Size(side): Size) -> Self {
         // Below the four edge queens, three rows of tasks give every lane of a GPU many boards.
-        Self {
-            search: Search { last_rows: side.saturating_sub(7).min(MOST_ROWS), plain: 0 },
-            starts: edges::classes(side),
-        }
+        Self { search: Search::new(side.saturating_sub(7), false), starts: edges::classes(side) }
     }
 
     /// A count that visits every node of the search tree.
     pub fn plain(Size(side): Size) -> Self {
-        Self {
-            search: Search { last_rows: side.saturating_sub(6).min(MOST_ROWS), plain: 1 },
-            starts: vec![(Board::empty(side), 1)],
-        }
+        Self { search: Search::new(side.saturating_sub(6), true), starts: vec![(Board::empty(side), 1)] }
     }
 
     /// Runs the count.

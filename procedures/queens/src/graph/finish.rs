@@ -14,9 +14,6 @@ pub const MOST_ROWS: u32 = 13;
 const DEPTH: usize = MOST_ROWS as usize;
 /// A rotation takes its amount from the lowest five bits.
 const GAP_BITS: u32 = 5;
-/// A task places this many queens and then spawns itself, so that a lane whose search ends
-/// early is not idle for long.
-const STEPS: u32 = 1024;
 
 /// A row with squares still to try.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -104,7 +101,7 @@ where
         }
         let (mut top, mut steps, mut solutions) = (u32::from(tail.top), 0, 0);
         let mut level = stack.get(top as usize);
-        'search: while steps < STEPS {
+        'search: while steps < task.env().steps {
             for _ in 0..4 {
                 // The queen's square is free, so sums do the work of `|` and `^`, on other units.
                 let queen = level.untried & level.untried.wrapping_neg();
@@ -142,7 +139,9 @@ where
         };
         if top < DEPTH as u32 {
             stack.set(top as usize, level);
-            tail.stack = core::array::from_fn(|depth| stack.get(depth));
+            for depth in 0..DEPTH {
+                tail.stack[depth] = stack.get(depth);
+            }
             task.spawn::<Self>(Tail { top: top as u16, ..tail });
         } else {
             counts.done = tail.share.into();

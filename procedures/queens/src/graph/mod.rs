@@ -8,8 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use swingletree::{Procedure, Task, Totals, graph};
 
 pub use self::board::Board;
-pub use self::finish::MOST_ROWS;
-use self::finish::{Finish, Tail};
+use self::finish::{Finish, MOST_ROWS, Tail};
 pub use self::list::{Extend, Listing, Partial};
 
 /// What all tasks of a count share.
@@ -18,8 +17,20 @@ pub use self::list::{Extend, Listing, Partial};
 pub struct Search {
     /// A board with at most this many empty rows is finished inside a task.
     pub last_rows: u32,
+    /// Such a task places this many queens and then spawns itself, so that a lane whose search ends
+    /// early is not idle for long.
+    pub steps: u32,
     /// Not zero to visit every node, with no looking ahead.
     pub plain: u32,
+}
+
+impl Search {
+    pub fn new(last_rows: u32, plain: bool) -> Self {
+        let last_rows = last_rows.min(MOST_ROWS);
+        // A subtree grows about threefold with each row. Tasks that are a small part of it keep
+        // the lanes full; longer ones move their stacks less often.
+        Self { last_rows, steps: 1 << last_rows.saturating_sub(2).max(6), plain: plain.into() }
+    }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -100,5 +111,6 @@ graph! {
         env: Search,
         totals: Counts,
         procedures: [Place, Finish<true>, Finish<false>],
+        registers: 80,
     }
 }
