@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use swingletree::{Backend, Runtime};
 
@@ -56,6 +56,25 @@ impl Bench {
     ) -> Result<()> {
         if self.baselines && self.runtime.backend() == on {
             figure.baselines.push((name, median(run)?));
+        }
+        Ok(())
+    }
+
+    /// On a GPU, adds the baseline in CUDA C++ for `work`, whose answer must be `expected`.
+    pub fn compare_levels(
+        &self,
+        figure: &mut Figure,
+        work: &str,
+        arguments: &[String],
+        input: &[&[u8]],
+        expected: u64,
+    ) -> Result<()> {
+        if self.baselines
+            && self.runtime.backend() == Backend::Cuda
+            && let Some((seconds, answer)) = crate::levels::run(work, arguments, input)?
+        {
+            ensure!(answer == expected, "the baseline's answer is {answer}, not {expected}");
+            figure.baselines.push(("kernel-per-level", seconds));
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod bench;
 mod cases;
 mod graph;
+mod levels;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

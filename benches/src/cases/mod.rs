@@ -1,6 +1,8 @@
 //! The cases, by name.
 
+mod bfs;
 mod fib;
+mod mixed;
 mod queens;
 mod tree;
 mod uts;
@@ -17,7 +19,8 @@ pub type Case = Box<dyn Fn(&mut Bench) -> Result<Figure>>;
 pub struct UnknownCase(String);
 
 /// Each module's way of knowing its cases' names.
-const FAMILIES: &[fn(&str) -> Option<Case>] = &[tree::find, fib::find, queens::find, uts::find];
+const FAMILIES: &[fn(&str) -> Option<Case>] =
+    &[tree::find, fib::find, mixed::find, bfs::find, queens::find, uts::find];
 
 pub fn find(name: &str) -> Result<Case, UnknownCase> {
     FAMILIES.iter().find_map(|find| find(name)).ok_or_else(|| UnknownCase(name.to_owned()))
@@ -35,6 +38,9 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "empty",
             "tree-35",
             "fib-40",
+            "mixed",
+            "bfs-road",
+            "bfs-rmat",
             "queens-plain-19",
             "queens-20",
             "uts-T1L",
@@ -42,7 +48,17 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "uts-T3L",
             "uts-T3XXL",
         ],
-        Backend::Cpu => &["empty", "tree-28", "fib-32", "queens-15", "uts-T1", "uts-T3"],
-        _ => &["empty", "tree-12", "fib-15", "queens-8"],
+        Backend::Cpu => &[
+            "empty",
+            "tree-28",
+            "fib-32",
+            "mixed-2",
+            "bfs-road-20",
+            "bfs-rmat-18",
+            "queens-15",
+            "uts-T1",
+            "uts-T3",
+        ],
+        _ => &["empty", "tree-12", "fib-15", "mixed-1", "bfs-road-10", "bfs-rmat-8", "queens-8"],
     }
 }

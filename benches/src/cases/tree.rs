@@ -25,6 +25,9 @@ fn run(bench: &mut Bench, height: u32) -> Result<Figure> {
     })?;
     ensure!(figure.tasks == (2 << height) - 1, "{} tasks ran", figure.tasks);
     bench.compare(&mut figure, "rayon", Backend::Cpu, || timed(|| check(with_rayon(root, grain))))?;
+    if grain == 0 {
+        bench.compare_levels(&mut figure, "tree", &[height.to_string()], &[], expected)?;
+    }
     Ok(figure)
 }
 

@@ -1,28 +1,32 @@
 //! `uts-NAME`.
 
-use anyhow::{Result, ensure};
+use anyhow::ensure;
 
 use super::Case;
-use crate::bench::{Bench, Figure};
 
-/// The standard trees, and their published sizes.
-const NODES: [(&str, u64); 6] = [
-    ("T1", 4_130_071),
-    ("T1L", 102_181_082),
-    ("T1XL", 1_635_119_272),
-    ("T3", 4_112_897),
-    ("T3L", 111_345_631),
-    ("T3XXL", 2_793_220_501),
+/// The standard trees: their published sizes, and their parameters for the baseline.
+const TREES: [(&str, u64, &str, &[&str]); 6] = [
+    ("T1", 4_130_071, "geometric", &["4", "10", "19"]),
+    ("T1L", 102_181_082, "geometric", &["4", "13", "29"]),
+    ("T1XL", 1_635_119_272, "geometric", &["4", "15", "29"]),
+    ("T3", 4_112_897, "binomial", &["2000", "0.124875", "8", "42"]),
+    ("T3L", 111_345_631, "binomial", &["2000", "0.200014", "5", "7"]),
+    ("T3XXL", 2_793_220_501, "binomial", &["2000", "0.499995", "2", "316"]),
 ];
 
 pub fn find(name: &str) -> Option<Case> {
     let wanted = name.strip_prefix("uts-")?;
-    let (tree, nodes) = NODES.into_iter().find(|(tree, _)| tree.eq_ignore_ascii_case(wanted))?;
-    Some(Box::new(move |bench| run(bench, tree, nodes)))
-}
-
-fn run(bench: &mut Bench, name: &str, expected: u64) -> Result<Figure> {
-    let tree = name.parse()?;
-    let check = |found: u64| Ok(ensure!(found == expected, "{found} nodes were found, not {expected}"));
-    bench.measure(|runtime| check(swingletree_uts::count(runtime, &tree)?.nodes))
+    let (name, expected, kind, parameters) =
+        TREES.into_iter().find(|tree| tree.0.eq_ignore_ascii_case(wanted))?;
+    Some(Box::new(move |bench| {
+        let tree = name.parse()?;
+        let mut figure = bench.measure(|runtime| {
+            let found = swingletree_uts::count(runtime, &tree)?.nodes;
+            ensure!(found == expected, "{found} nodes were found, not {expected}");
+            Ok(())
+        })?;
+        let parameters: Vec<_> = parameters.iter().map(ToString::to_string).collect();
+        bench.compare_levels(&mut figure, kind, &parameters, &[], expected - 1)?;
+        Ok(figure)
+    }))
 }

@@ -1,4 +1,7 @@
 //! The graphs that measure the scheduler itself.
 
+pub mod bfs;
 pub mod fib;
+pub mod generate;
+pub mod mixed;
 pub mod tree;

@@ -72,7 +72,8 @@ where
     let (mut pacer, mut unfilled) = (Pacer::START, 0);
     loop {
         // Lanes may stay idle only if there is nothing else to fill them with.
-        let idle_allowed = if spilled || worker.others_wait(id) { 0 } else { batch - 1 };
+        let has_more = spilled || worker.others_wait(id);
+        let idle_allowed = if has_more { 0 } else { batch - 1 };
         loop {
             let mut top = rest.max(0) as u32;
             unfilled += top.wrapping_sub(rest as u32);
@@ -115,7 +116,7 @@ where
         }
         let filled = (batch as i32 + rest) as u32;
         let starved = rest < 0 && (filled == 0 || spilled || worker.has_fuller(id, filled));
-        let can_give = rest >= batch.div_ceil(2) as i32 || Worker::<P::Graph, H>::COUNT > 1;
+        let can_give = has_more || rest >= stack.least_gift(batch) as i32;
         if starved || rest > room as i32 || warp.any(worker.unsettled.get()) || pacer.is_up(worker, can_give)
         {
             break;

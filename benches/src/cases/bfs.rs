@@ -1,0 +1,108 @@
+//! `bfs-road` and `bfs-rmat`, with 2^24 vertices unless a number follows.
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use swingletree::{Buffer, Runtime};
+
+use super::{Case, size};
+use crate::bench::{Bench, Figure};
+use crate::graph::bfs::{Bfs, Network, Reached, Visit};
+use crate::graph::generate::{AddEdge, Generate, Recipe};
+
+const UNREACHED: u32 = u32::MAX;
+
+pub fn find(name: &str) -> Option<Case> {
+    let family = ["bfs-road", "bfs-rmat"].into_iter().find(|family| name.starts_with(family))?;
+    let scale =
+        if name == family { 24 } else { size(name, family, 4..=26).filter(|scale| scale % 2 == 0)? };
+    Some(Box::new(move |bench| run(bench, scale, family == "bfs-road")))
+}
+
+/// An undirected graph, as lists of neighbours.
+struct Lists {
+    offsets: Vec<u32>,
+    targets: Vec<u32>,
+}
+
+impl Lists {
+    fn generate(runtime: &mut Runtime, scale: u32, is_road: bool) -> Result<Self> {
+        let cursors = runtime.buffer(1 << scale)?;
+        let mut recipe = Recipe { cursors, targets: Buffer::EMPTY, scale, is_road: is_road.into() };
+        runtime.job::<Generate>(recipe).spawn_range::<AddEdge>((), 0..recipe.candidates()).run()?;
+        let mut offsets = vec![0];
+        for degree in runtime.read(cursors)? {
+            offsets.push(offsets[offsets.len() - 1] + degree);
+        }
+        runtime.write(cursors, &offsets[..cursors.len()])?;
+        recipe.targets = runtime.buffer(offsets[cursors.len()] as usize)?;
+        runtime.job::<Generate>(recipe).spawn_range::<AddEdge>((), 0..recipe.candidates()).run()?;
+        let targets = runtime.read(recipe.targets)?;
+        runtime.free_buffer(recipe.targets);
+        runtime.free_buffer(cursors);
+        Ok(Self { offsets, targets })
+    }
+
+    fn neighbours(&self, vertex: usize) -> &[u32] {
+        &self.targets[self.offsets[vertex] as usize..self.offsets[vertex + 1] as usize]
+    }
+
+    /// Depths are right if every vertex but the root is one deeper than its shallowest neighbour.
+    fn proves(&self, root: usize, depths: &[u32]) -> bool {
+        depths.par_iter().enumerate().all(|(vertex, depth)| {
+            let nearest = self.neighbours(vertex).iter().map(|neighbour| depths[*neighbour as usize]).min();
+            *depth == if vertex == root { 0 } else { nearest.unwrap_or(UNREACHED).saturating_add(1) }
+        })
+    }
+}
+
+fn checksum(depths: &[u32]) -> u64 {
+    depths.par_iter().map(|depth| u64::from(depth.wrapping_add(1))).sum()
+}
+
+fn run(bench: &mut Bench, scale: u32, is_road: bool) -> Result<Figure> {
+    let (lists, vertices) = (Lists::generate(&mut bench.runtime, scale, is_road)?, 1 << scale);
+    // The first well-connected vertex from the middle of the grid on.
+    let middle = (vertices + (1 << (scale / 2))) / 2;
+    let root = (middle..vertices)
+        .chain(0..middle)
+        .find(|vertex| lists.neighbours(*vertex).len() >= 4)
+        .context("no root")?;
+    let mut unvisited = vec![UNREACHED; vertices];
+    unvisited[root] = 0;
+    let network = Network {
+        offsets: bench.runtime.input(&lists.offsets)?,
+        targets: bench.runtime.input(&lists.targets)?,
+        depths: bench.runtime.buffer(vertices)?,
+        // Many levels to a phase pay only where levels are small, which takes a low degree.
+        phase_shift: if lists.targets.len() < 4 * vertices {
+            std::env::var("SHIFT").map_or(5, |s| s.parse().unwrap())
+        } else {
+            0
+        },
+    };
+    let mut proved = None;
+    let mut figure = bench.measure(|runtime| {
+        runtime.write(network.depths, &unvisited)?;
+        // The copy has ended once something is read back, and is not part of the search.
+        runtime.read(network.depths.slice(0..1))?;
+        runtime
+            .job::<Bfs>(network)
+            .spawn::<Visit<0>>([Reached::new(&lists.offsets, root as u32, 0)])
+            .run()?;
+        let depths = runtime.read(network.depths)?;
+        ensure!(
+            proved.as_ref().map_or_else(|| lists.proves(root, &depths), |proved| *proved == depths),
+            "the depths are wrong"
+        );
+        proved = Some(depths);
+        Ok(())
+    })?;
+    bench.runtime.free_input(network.offsets);
+    bench.runtime.free_input(network.targets);
+    bench.runtime.free_buffer(network.depths);
+
+    let arguments = [vertices, lists.targets.len(), root].map(|number| number.to_string());
+    let input = [bytemuck::cast_slice(&lists.offsets), bytemuck::cast_slice(&lists.targets)];
+    bench.compare_levels(&mut figure, "bfs", &arguments, &input, checksum(&proved.unwrap_or_default()))?;
+    Ok(figure)
+}
