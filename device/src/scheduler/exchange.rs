@@ -93,15 +93,20 @@ impl<'a, A: Atomics> Exchange<'a, A> {
         }
     }
 
+    /// Whether any of the `first` seeds is still to be taken.
+    #[inline(always)]
+    pub fn has_seeds(&self, first: u32) -> bool {
+        A::load(&self.control.seeds_taken.0, Relaxed, Device) < u64::from(first.min(self.seeds))
+    }
+
     /// The next of the chunks that the launch started with.
     #[inline(always)]
     pub fn take_seed(&self, standing: &Standing) -> Option<u32> {
-        let (taken, seeds) = (&self.control.seeds_taken.0, u64::from(self.seeds));
-        if A::load(taken, Relaxed, Device) >= seeds {
+        if !self.has_seeds(self.seeds) {
             return None;
         }
-        let seed = A::update(taken, Update::Add(1), Relaxed, Device);
-        (seed < seeds).then(|| {
+        let seed = A::update(&self.control.seeds_taken.0, Update::Add(1), Relaxed, Device);
+        (seed < u64::from(self.seeds)).then(|| {
             self.gain(standing, 1);
             seed as u32 + 1
         })

@@ -72,6 +72,8 @@ impl<H: Hardware> Warp<'_, H> {
             } else {
                 exchange.withdraw(&state.standing)
             };
+            let gift = gift
+                .or_else(|| (poll && self.seeds_starve()).then(|| exchange.take_seed(&state.standing))?);
             let flags = u16::from(stop) * STOP + u16::from(poll) * REPORT;
             Sight { idle, from_host, gift: gift.unwrap_or(0), station: station as u16, flags }
         });
@@ -89,6 +91,12 @@ impl<H: Hardware> Warp<'_, H> {
             self.set(&self.state().looked, H::clock());
         }
         if sight.flags & REPORT != 0 { Next::Report } else { Next::Work }
+    }
+
+    /// The first seeds hold some tasks of each procedure, so busy workers take them too.
+    #[inline(always)]
+    fn seeds_starve(self) -> bool {
+        self.exchange().has_seeds(self.launch().block.procedures)
     }
 
     /// Whether the worker's steps are long, and it has too few tasks to fill their lanes.
@@ -265,7 +273,8 @@ impl Vigil {
         }
         if elapsed.wrapping_sub(self.polled.get()) >= HOST_TICKS {
             self.polled.set(elapsed);
-            if warp.takes_poll_turn() && warp.poll_host() || blocks_others(warp, true) {
+            if warp.takes_poll_turn() && warp.poll_host() || blocks_others(warp, true) || warp.seeds_starve()
+            {
                 return true;
             }
         }

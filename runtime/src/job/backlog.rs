@@ -175,14 +175,15 @@ impl Backlog {
 
     /// Moves tasks of the procedures in `active` into at most `room` chunks: those that their
     /// order runs first. Few tasks are spread over many chunks, so that all `workers` get some.
+    /// The first chunks are one of each procedure, so that none starves behind another's.
     pub fn pack(&mut self, layout: &Layout, active: u32, room: u64, workers: u32) -> Vec<u8> {
         let (chunk_bytes, mut chunks) = (layout.block.chunk_bytes as usize, Vec::new());
         let roomy = self.chunks(layout) + u64::from(workers) * self.queues.len() as u64 <= room / 2;
         let mut queues: Vec<_> =
             self.queues.iter_mut().filter(|queue| active >> queue.id & 1 != 0 && queue.count != 0).collect();
         queues.sort_by_key(|queue| queue.count.div_ceil(layout.stacks[queue.id as usize].per_chunk as usize));
-        let mut left = queues.len();
-        for queue in queues {
+        let procedures = queues.len();
+        for (place, queue) in queues.into_iter().enumerate() {
             let (shape, stack) = (&self.outline.shapes[queue.id as usize], &layout.stacks[queue.id as usize]);
             let most = stack.per_chunk as usize;
             let least = if shape.is_range() { 1 } else { most.min(stack.batch as usize) };
@@ -191,20 +192,23 @@ impl Backlog {
             } else {
                 most
             };
-            let share = (room as usize - chunks.len() / chunk_bytes).div_ceil(left);
+            let share = (room as usize - chunks.len() / chunk_bytes).div_ceil(procedures - place);
             let count = queue.count.min(share.saturating_mul(per_chunk));
             if shape.has_priority() {
                 queue.sort_by_priority(shape);
             }
             let slots =
                 if shape.order == Order::NewestFirst { queue.count - count..queue.count } else { 0..count };
+            let earlier = chunks.len();
             for first in slots.clone().step_by(per_chunk) {
                 let start = chunks.len();
                 chunks.resize(start + chunk_bytes, 0);
                 queue.fill(shape, first, per_chunk.min(slots.end - first), &mut chunks[start..]);
             }
+            if let Some(overtaken) = chunks.get_mut(place * chunk_bytes..earlier + chunk_bytes) {
+                overtaken.rotate_right(chunk_bytes);
+            }
             queue.remove(shape, slots);
-            left -= 1;
         }
         chunks
     }
