@@ -43,6 +43,8 @@ pub struct Driver<'r> {
     pub phase: u64,
     pub best: i64,
     pub stats: Stats,
+    /// When progress was last reported. Launches may be shorter than the time between reports.
+    pub reported: Option<Instant>,
     /// `None` before the first run.
     fit: Option<Fit>,
     /// How many of the pool's chunks may hold tasks of the last launch.
@@ -67,6 +69,7 @@ impl<'r> Driver<'r> {
             phase: 0,
             best: i64::MAX,
             stats: Stats::default(),
+            reported: None,
             fit: None,
             parked: 0,
             open_joins: 0,

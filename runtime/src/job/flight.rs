@@ -81,7 +81,8 @@ impl Flight<'_> {
 
         let pause_at =
             self.deadline.into_iter().chain(slice.and_then(|slice| launched.checked_add(slice))).min();
-        let (mut outgoing, mut cancelled, mut reported) = (Backlog::new(outline), false, launched);
+        let (mut outgoing, mut cancelled) = (Backlog::new(outline), false);
+        let reported = driver.reported.get_or_insert(launched);
         let deliver = |observer: &mut dyn Observer, refused: &mut bool, bytes: &[u8]| {
             *refused = *refused || observer.output(bytes).is_break();
         };
@@ -118,7 +119,7 @@ impl Flight<'_> {
                         .fold(driver.backlog.len() + unseeded, u64::saturating_add),
                     done: observer.estimate(&mut summary.totals()),
                 });
-                reported = Instant::now();
+                *reported = Instant::now();
             }
             let patience = if streaming {
                 Duration::ZERO
