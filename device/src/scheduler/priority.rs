@@ -4,6 +4,9 @@ use super::memory::Warp;
 use super::stack::Stack;
 use crate::hardware::Hardware;
 
+/// Children that are spawned in bulk spill unsorted, so a chunk may hold just one good task.
+const MOST_REFILLS: u32 = 4;
+
 impl<H: Hardware> Stack<'_, H> {
     #[inline(always)]
     pub fn key(self, index: u32) -> u32 {
@@ -64,12 +67,17 @@ fn merge_in<H: Hardware>(stack: Stack<'_, H>, sorted: u32, new: u32) {
     warp.permute((lane < new).then(|| (aside, stack.slot(sorted + new - 1 - above))), layout.slot_words);
 }
 
-/// Sorts the stack, after bringing back the best chunk if the next batch would be better for it.
+/// Sorts the stack, after bringing back the best chunks while the next batch is better for it.
 #[inline(always)]
 pub fn bring_best<H: Hardware>(stack: Stack<'_, H>) {
     sort(stack.warp, stack.id);
-    let middle = stack.top().checked_sub(stack.layout().batch.div_ceil(2));
-    if stack.has_chunks() && middle.is_none_or(|index| stack.state().chunk_key.get() < stack.key(index)) {
+    for _ in 0..MOST_REFILLS {
+        let middle = stack.top().checked_sub(stack.layout().batch.div_ceil(2));
+        if !stack.has_chunks()
+            || middle.is_some_and(|index| stack.key(index) <= stack.state().chunk_key.get())
+        {
+            return;
+        }
         stack.refill();
         sort(stack.warp, stack.id);
     }
