@@ -1,0 +1,9 @@
+//! The graphs that test the scheduler. `tests/suite` runs each on every executor.
+//!
+//! Every task has a number and counts itself in a buffer under it, so a task that is lost and
+//! another that runs twice do not cancel out. What a task can check itself, it asserts.
+
+#![no_std]
+#![allow(missing_docs, reason = "only the suite's own tests use these items")]
+
+pub mod graph;

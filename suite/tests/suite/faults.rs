@@ -1,0 +1,96 @@
+//! An author's mistakes come back as errors, and the runtime goes on.
+
+use swingletree::{Error, Lists, Runtime};
+use swingletree_suite::graph::faults::{ALL_PANIC, BAD_INDEX, Blunder, DISAGREE, Faults, LEAVE, PANIC, Plot};
+use swingletree_suite::graph::{Exactly, Ids};
+
+use crate::machine::{Machine, on_cpu, on_sim};
+use crate::marks::complete;
+
+everywhere! {
+    a_panic_has_its_procedure_file_and_line,
+    a_panic_in_a_busy_job_stops_it,
+}
+
+#[test]
+fn the_cpu_reports_threads_that_disagree() {
+    on_cpu(threads_that_disagree_are_reported);
+}
+
+#[test]
+fn the_simulator_reports_threads_that_disagree() {
+    on_sim(threads_that_disagree_are_reported);
+}
+
+/// Has the task `culprit` of a tree make a mistake. The root has `N` threads.
+fn blunder<const N: usize>(
+    machine: &Machine,
+    runtime: &mut Runtime,
+    tasks: u32,
+    culprit: u32,
+    mistake: u32,
+) -> Error
+where
+    Faults: Lists<Blunder<Exactly<N>>>,
+{
+    let setup = machine.setup(runtime, tasks, 0, culprit);
+    let root = Plot { ids: Ids::below(tasks), mistake };
+    let mut job = runtime.job::<Faults>(setup).spawn::<Blunder<Exactly<N>>>([root]);
+    let error = job.run().unwrap_err();
+    assert!(matches!(job.run(), Err(Error::JobOver)));
+    error
+}
+
+fn assert_still_works(machine: &Machine, runtime: &mut Runtime) {
+    let setup = machine.setup(runtime, 30, 0, u32::MAX);
+    let root = Plot { ids: Ids::below(30), mistake: PANIC };
+    complete::<Faults>(runtime, setup, |job| job.spawn::<Blunder<Exactly<96>>>([root]));
+}
+
+fn a_panic_has_its_procedure_file_and_line(machine: &Machine) {
+    let runtime = &mut machine.start();
+    let mistakes = [
+        (PANIC, "panic!(", "on purpose"),
+        (ALL_PANIC, "panic!(", "on purpose"),
+        (BAD_INDEX, ".set(", "index out of bounds"),
+    ];
+    for (mistake, code, expected) in mistakes {
+        let errors = [
+            (blunder::<1>(machine, runtime, 1, 0, mistake), "Blunder<Exactly<1>>"),
+            (blunder::<6>(machine, runtime, 1, 0, mistake), "Blunder<Exactly<6>>"),
+            (blunder::<96>(machine, runtime, 1, 0, mistake), "Blunder<Exactly<96>>"),
+        ];
+        for (error, name) in errors {
+            let Error::Panic { procedure, file, line, message } = error else { panic!("{error}") };
+            assert_eq!((procedure, message.as_str()), (name, expected));
+            assert!(file.ends_with("src/graph/faults.rs"), "{file}");
+            let source = include_str!("../../src/graph/faults.rs");
+            assert!(source.lines().nth(line as usize - 1).unwrap().contains(code), "line {line}");
+        }
+    }
+    assert_still_works(machine, runtime);
+}
+
+fn a_panic_in_a_busy_job_stops_it(machine: &Machine) {
+    let (runtime, tasks) = (&mut machine.start(), machine.scale(100));
+    for step in 1..12 {
+        let error = blunder::<1>(machine, runtime, tasks, tasks / 12 * step, step % 2);
+        assert!(matches!(&error, Error::Panic { message, .. } if message == "on purpose"), "{error}");
+    }
+    assert_still_works(machine, runtime);
+}
+
+fn threads_that_disagree_are_reported(machine: &Machine) {
+    let runtime = &mut machine.start();
+    for mistake in [LEAVE, DISAGREE] {
+        let errors =
+            [blunder::<6>(machine, runtime, 1, 0, mistake), blunder::<64>(machine, runtime, 1, 0, mistake)];
+        for error in errors {
+            assert!(
+                matches!(error, Error::Diverged { procedure, .. } if procedure.starts_with("Blunder")),
+                "{error}"
+            );
+        }
+    }
+    assert_still_works(machine, runtime);
+}

@@ -1,0 +1,24 @@
+//! Each test here is written once, and runs on the CPU, in the simulator and on a GPU.
+//!
+//! | variable | meaning |
+//! |---|---|
+//! | `SUITE_SEEDS` | the simulator's seeds, as `7..8` to replay one or `0..100` to search; `0..4` by default |
+//! | `SUITE_BLOCKS` | the blocks of a GPU launch, with smaller jobs, for `compute-sanitizer` |
+//! | `SUITE_PATIENCE` | the seconds after which one run of a test counts as hung; 300 by default |
+
+#[macro_use]
+mod machine;
+
+mod faults;
+mod groups;
+mod heap;
+mod joins;
+mod long;
+mod marks;
+mod memory;
+mod orders;
+mod pausing;
+mod phases;
+mod ranges;
+mod talk;
+mod trees;
