@@ -74,11 +74,7 @@ fn run(bench: &mut Bench, scale: u32, is_road: bool) -> Result<Figure> {
         targets: bench.runtime.input(&lists.targets)?,
         depths: bench.runtime.buffer(vertices)?,
         // Many levels to a phase pay only where levels are small, which takes a low degree.
-        phase_shift: if lists.targets.len() < 4 * vertices {
-            std::env::var("SHIFT").map_or(5, |s| s.parse().unwrap())
-        } else {
-            0
-        },
+        phase_shift: if lists.targets.len() < 4 * vertices { 9 } else { 0 },
     };
     let mut proved = None;
     let mut figure = bench.measure(|runtime| {

@@ -116,7 +116,7 @@ where
         }
         let filled = (batch as i32 + rest) as u32;
         let starved = rest < 0 && (filled == 0 || spilled || worker.has_fuller(id, filled));
-        let can_give = has_more || rest >= stack.least_gift(batch) as i32;
+        let can_give = has_more || rest >= batch.div_ceil(2) as i32;
         if starved || rest > room as i32 || warp.any(worker.unsettled.get()) || pacer.is_up(worker, can_give)
         {
             break;

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::memory::Warp;
-use super::pace::{HEAVY_TICKS, SLOW_TICKS};
+use super::pace::HEAVY_TICKS;
 use super::stack::Stack;
 use crate::hardware::Hardware;
 use crate::layout::{Span, StackLayout};
@@ -51,12 +51,6 @@ impl<H: Hardware> Stack<'_, H> {
         self.state().step_ticks.get() >= HEAVY_TICKS
     }
 
-    /// The fewest tasks beyond a `batch` that are worth a hand-over: the longer a step, the fewer.
-    #[inline(always)]
-    pub fn least_gift(self, batch: u32) -> u32 {
-        if self.state().step_ticks.get() >= SLOW_TICKS { batch.div_ceil(8) } else { batch.div_ceil(2) }
-    }
-
     /// `is_next` keeps back a batch for this worker. `heavy` makes even one task worth giving.
     #[inline(always)]
     fn surplus(self, is_next: bool, heavy: bool) -> Option<Surplus> {
@@ -76,7 +70,7 @@ impl<H: Hardware> Stack<'_, H> {
         }
         // A few light tasks would leave the taker's lanes empty, and are run sooner than sent.
         let (kept, least) =
-            (if is_next || !heavy { batch } else { 0 }, if heavy { 1 } else { self.least_gift(batch) });
+            (if is_next || !heavy { batch } else { 0 }, if heavy { 1 } else { batch.div_ceil(2) });
         let takers = (top / if kept == 0 { batch.div_ceil(4) } else { batch - batch / 4 })
             .saturating_sub(1)
             .clamp(1, MOST_TAKERS);

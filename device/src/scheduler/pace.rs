@@ -14,8 +14,6 @@ pub const HOST_TICKS: u32 = 2_000_000;
 pub const POLL_NANOS: u64 = 50_000;
 /// A team stays together at least this long, since it takes time to gather.
 pub const TEAM_TICKS: u32 = 20_000;
-/// A step that takes this long is worth handing over a few tasks for.
-pub const SLOW_TICKS: u32 = 2_000;
 /// A step that takes this long is worth handing over even a single task for.
 pub const HEAVY_TICKS: u32 = 16_000;
 /// A task that has run this long is asked to make way for others.
