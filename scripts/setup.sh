@@ -32,7 +32,8 @@ conda_install() {
   fi
   say "fetching $* from conda-forge into $prefix"
   rm -rf "$prefix"
-  MAMBA_ROOT_PREFIX=$tools/mamba "$mamba" create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2
+  MAMBA_ROOT_PREFIX=$tools/mamba "$mamba" create --yes --quiet --prefix "$prefix" --channel conda-forge "$@" >&2 ||
+    fail "cannot fetch $*"
   echo "$*" >"$prefix/.installed"
 }
 

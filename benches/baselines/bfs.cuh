@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "./common.cuh"
+#include "common.cuh"
 
 constexpr uint32_t kUnreached = 0xffffffffU;
 constexpr uint32_t kRun = 64;

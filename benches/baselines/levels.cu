@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "./bfs.cuh"
-#include "./trees.cuh"
+#include "bfs.cuh"
+#include "trees.cuh"
 
 static void SearchUts(const UtsTree& tree, uint32_t seed, uint32_t root_children) {
   UtsNode root = {{0, 0, 0, 0, seed}, 0, 0};

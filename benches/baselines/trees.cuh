@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "./common.cuh"
+#include "common.cuh"
 
 // The binary tree of empty tasks. Its answer is the sum over the leaves.
 struct BinaryTree {
