@@ -303,7 +303,6 @@ fn blocks_others<H: Hardware>(warp: Warp<'_, H>, starving: bool) -> bool {
     let (state, launch) = (warp.state(), warp.launch());
     let running = state.running.get();
     let waiting = state.active.get() & !(u32::from(starving) << (running % u32::BITS));
-    let summons = if launch.block.has_teams != 0 { warp.summons() } else { 0 };
-    summons != 0 && super::team::Summons(summons).procedure() != running
+    launch.block.has_teams != 0 && warp.is_awaited(running)
         || (0..launch.block.procedures).any(|id| waiting >> id & 1 != 0 && !Stack { warp, id }.is_empty())
 }

@@ -71,6 +71,15 @@ impl<H: Hardware> Warp<'_, H> {
         H::load(&self.state().summons, Relaxed, Block) as u32
     }
 
+    /// From any lane: whether a team has summoned or reserved this warp, other than the one in which
+    /// it is `running` a procedure.
+    #[inline(always)]
+    pub fn is_awaited(self, running: u32) -> bool {
+        let (summons, reserved) = (self.summons(), H::load(&self.block().claims, Relaxed, Block) >> WARP);
+        summons != 0 && Summons(summons).procedure() != running
+            || reserved >> self.state().place.get() & 1 != 0
+    }
+
     /// From the first lane: tries to summon a team.
     #[inline(never)]
     pub fn convene(self, team: Summons) -> bool {
