@@ -42,7 +42,8 @@ pub struct Cuda {
 unsafe impl Send for Cuda {}
 
 fn failed(action: &'static str) -> impl Fn(CudaError) -> Error {
-    move |error| Error::Cuda { action, reason: error.to_string() }
+    // Its `Display` asks the driver, and fails for a code that the driver cannot name.
+    move |error| Error::Cuda { action, reason: format!("{error:?}") }
 }
 
 fn check(action: &'static str, result: CUresult) -> Result<()> {
