@@ -7,3 +7,8 @@
 #![allow(missing_docs, reason = "only the suite's own tests use these items")]
 
 pub mod graph;
+
+/// The manual's examples, compiled and run.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/authoring.md"))]
+struct Manual;
