@@ -166,8 +166,9 @@ unsafe fn copy<T>(from: *mut T, to: *mut T) {
         ($atomic:ty) => {
             for piece in 0..size_of::<T>() / size_of::<$atomic>() {
                 // SAFETY: the caller passes valid pointers, aligned for `T` and so for the piece.
-                let (from, to) =
-                    unsafe { (&*from.cast::<$atomic>().add(piece), &*to.cast::<$atomic>().add(piece)) };
+                let from = unsafe { &*from.cast::<$atomic>().add(piece) };
+                // SAFETY: as above.
+                let to = unsafe { &*to.cast::<$atomic>().add(piece) };
                 to.store(from.load(Relaxed), Relaxed);
             }
         };

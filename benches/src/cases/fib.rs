@@ -1,6 +1,6 @@
 //! `fib-N`: what a join costs.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use swingletree::{Backend, Reply};
 
 use super::{Case, size};
@@ -14,7 +14,7 @@ pub fn find(name: &str) -> Option<Case> {
 
 fn run(bench: &mut Bench, n: u32) -> Result<Figure> {
     let expected = (0..n).fold((0u64, 1), |(a, b), _| (b, a + b)).0;
-    let check = |found: u64| Ok(ensure!(found == expected, "the result is {found}, not {expected}"));
+    let check = |found| super::check(found, expected);
     let call = Call { n, reply: Reply::NONE };
     let mut figure =
         bench.measure(|runtime| check(runtime.job::<Fibonacci>(()).spawn::<Fib>([call]).run()?.totals))?;

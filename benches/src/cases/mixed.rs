@@ -1,6 +1,6 @@
 //! `mixed`: what it costs to change between widths.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::{Case, size};
 use crate::bench::{Bench, Figure};
@@ -15,8 +15,9 @@ fn run(bench: &mut Bench, turns: u32) -> Result<Figure> {
     // In each team's turn, each of the four widths adds up the numbers below 256.
     let expected = (0..=turns).map(|turn| 16u64.pow(turn)).sum::<u64>() * 4 * (0..256).sum::<u64>();
     bench.measure(|runtime| {
-        let total = runtime.job::<Mixed>(()).spawn::<Team>([Turn { left: turns, first: 0 }]).run()?.totals;
-        ensure!(total == expected, "the total is {total}, not {expected}");
-        Ok(())
+        super::check(
+            runtime.job::<Mixed>(()).spawn::<Team>([Turn { left: turns, first: 0 }]).run()?.totals,
+            expected,
+        )
     })
 }

@@ -7,7 +7,9 @@ mod queens;
 mod tree;
 mod uts;
 
-use anyhow::Result;
+use std::fmt::Display;
+
+use anyhow::{Result, ensure};
 use swingletree::Backend;
 
 use crate::bench::{Bench, Figure};
@@ -24,6 +26,11 @@ const FAMILIES: &[fn(&str) -> Option<Case>] =
 
 pub fn find(name: &str) -> Result<Case, UnknownCase> {
     FAMILIES.iter().find_map(|find| find(name)).ok_or_else(|| UnknownCase(name.to_owned()))
+}
+
+fn check<T: PartialEq + Display>(found: T, expected: T) -> Result<()> {
+    ensure!(found == expected, "the answer is {found}, not {expected}");
+    Ok(())
 }
 
 /// The number in a name such as `tree-35`.

@@ -1,6 +1,6 @@
 //! `queens-N` and `queens-plain-N`.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rayon::prelude::*;
 use swingletree::Backend;
 use swingletree_queens::{Problem, Size};
@@ -45,7 +45,7 @@ pub fn find(name: &str) -> Option<Case> {
 
 fn run(bench: &mut Bench, side: u32, plain: bool) -> Result<Figure> {
     let expected = u128::from(SOLUTIONS[side as usize - 1]);
-    let check = |found: u128| Ok(ensure!(found == expected, "{found} solutions were found, not {expected}"));
+    let check = |found| super::check(found, expected);
     let problem = if plain { Problem::plain(Size::new(side)?) } else { Problem::new(Size::new(side)?) };
     let mut figure = bench.measure(|runtime| check(problem.count(runtime)?.solutions))?;
     if plain {

@@ -18,7 +18,7 @@ fn run(bench: &mut Bench, height: u32) -> Result<Figure> {
     let (root, grain) = (Node { height, words: [0; 3] }, bench.grain);
     // Each leaf counts one, and half of all turns are to the right.
     let expected = (u64::from(height + 2) << height) / 2;
-    let check = |total: u64| Ok(ensure!(total == expected, "the leaves add up to {total}, not {expected}"));
+    let check = |total| super::check(total, expected);
     let mut figure = bench.measure(|runtime| match grain {
         0 => check(runtime.job::<Tree>(()).spawn::<Split>([root]).run()?.totals),
         _ => check(runtime.job::<WorkingTree>(grain).spawn::<Work>([root]).run()?.totals[0]),

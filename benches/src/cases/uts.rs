@@ -1,7 +1,5 @@
 //! `uts-NAME`.
 
-use anyhow::ensure;
-
 use super::Case;
 
 /// The standard trees: their published sizes, and their parameters for the baseline.
@@ -20,11 +18,8 @@ pub fn find(name: &str) -> Option<Case> {
         TREES.into_iter().find(|tree| tree.0.eq_ignore_ascii_case(wanted))?;
     Some(Box::new(move |bench| {
         let tree = name.parse()?;
-        let mut figure = bench.measure(|runtime| {
-            let found = swingletree_uts::count(runtime, &tree)?.nodes;
-            ensure!(found == expected, "{found} nodes were found, not {expected}");
-            Ok(())
-        })?;
+        let mut figure =
+            bench.measure(|runtime| super::check(swingletree_uts::count(runtime, &tree)?.nodes, expected))?;
         let parameters: Vec<_> = parameters.iter().map(ToString::to_string).collect();
         bench.compare_levels(&mut figure, kind, &parameters, &[], expected - 1)?;
         Ok(figure)

@@ -35,7 +35,7 @@ impl Recipe {
     /// diameter of thousands.
     fn road(&self, number: u64) -> Option<(u32, u32)> {
         let (from, side) = ((number / 2) as u32, 1 << (self.scale / 2));
-        let (to, inside) = if number % 2 == 0 {
+        let (to, inside) = if number.is_multiple_of(2) {
             (from + 1, (from + 1) % side != 0)
         } else {
             (from + side, from / side + 1 < side)

@@ -174,7 +174,10 @@ impl<G: Graph> Observer for Results<'_, G> {
         let output = bytemuck::pod_read_unaligned(bytes);
         match &mut self.on_output {
             Some(handler) => handler(output),
-            None => ControlFlow::Continue(self.outputs.push(output)),
+            None => {
+                self.outputs.push(output);
+                ControlFlow::Continue(())
+            }
         }
     }
 
