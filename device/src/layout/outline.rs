@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{WARP, each, max};
+use super::{MAX_BLOCK_THREADS, WARP, each, max, min};
 use crate::abi::Report;
 use crate::{Graph, Kind, Order, Procedure, Scratch, Threads};
 
@@ -10,6 +10,8 @@ use crate::{Graph, Kind, Order, Procedure, Scratch, Threads};
 const LIGHT_SLOT_BYTES: u32 = 64;
 /// What a warp's stacks may take of shared memory at their smallest.
 const SHARED_STACK_BYTES: u32 = 6144;
+/// What the warps of the widest team may take on the smallest GPU, and what each needs besides stacks.
+const TEAM_BYTES: (u32, u32) = (56 << 10, 640);
 
 /// The indices that a slot of a range procedure still stands for.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -189,12 +191,17 @@ impl Outline {
     /// One bit for each procedure whose stack is in global memory. The smallest stacks get shared
     /// memory first, so that one large payload does not cost every procedure its occupancy.
     pub const fn deep(&self) -> u32 {
-        let (mut deep, mut used) = (u32::MAX, 0);
+        let (mut deep, mut used, mut budget) = (u32::MAX, 0, SHARED_STACK_BYTES);
+        each!(id < self.shapes.len(), {
+            if let Some(threads @ WARP..=MAX_BLOCK_THREADS) = self.shapes[id].width() {
+                budget = min(budget, TEAM_BYTES.0 / (threads / WARP) - TEAM_BYTES.1);
+            }
+        });
         each!(words < LIGHT_SLOT_BYTES / 4 + 1, {
             each!(id < self.shapes.len(), {
                 let shape = &self.shapes[id];
                 let bytes = Shape::least_capacity(shape.per_warp()) * words * 4;
-                if shape.slot_words == words && used + bytes <= SHARED_STACK_BYTES {
+                if shape.slot_words == words && used + bytes <= budget {
                     used += bytes;
                     deep &= !(1 << id);
                 }
