@@ -280,8 +280,7 @@ impl Executor for Cuda {
         let result =
             unsafe { sys::cuMemHostAlloc(&raw mut start, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP) };
         // SAFETY: `own` passes the address that was allocated.
-        let free =
-            |address| _ = unsafe { sys::cuMemFreeHost(ptr::with_exposed_provenance_mut(address as usize)) };
+        let free = |address| _ = unsafe { sys::cuMemFreeHost(address as *mut c_void) };
         let memory = self.own(result, start.expose_provenance() as u64, bytes, true, free)?;
         // SAFETY: the range is the new allocation.
         unsafe { memory.host_range(0, bytes).write_bytes(0, bytes as usize) };
