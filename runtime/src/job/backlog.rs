@@ -19,6 +19,8 @@ pub struct Tasks {
     id: u32,
     count: usize,
     bytes: VecDeque<u8>,
+    /// Whether they are in order of priority instead.
+    is_sorted: bool,
 }
 
 impl Tasks {
@@ -71,7 +73,7 @@ impl Tasks {
             }
             count += 1;
         }
-        Self { id, count, bytes: bytes.into() }
+        Self { id, count, bytes: bytes.into(), is_sorted: false }
     }
 
     fn sort_by_priority(&mut self, shape: &Shape) {
@@ -106,6 +108,15 @@ fn put<T: Pod>(bytes: &mut [u8], offset: usize, value: T) {
     bytes[offset..offset + size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
 }
 
+fn count(chunk: &[u8]) -> usize {
+    field::<u32>(chunk, offset_of!(ChunkHeader, count)) as usize
+}
+
+/// When a chunk was filled, or `None` if it is free.
+pub fn age(chunk: &[u8]) -> Option<u64> {
+    (count(chunk) != 0).then(|| field(chunk, offset_of!(ChunkHeader, key)))
+}
+
 /// A job's tasks that are not on the device.
 pub struct Backlog {
     outline: &'static Outline,
@@ -123,6 +134,7 @@ impl Backlog {
     pub fn add(&mut self, mut tasks: Tasks) {
         let queue = &mut self.queues[tasks.id as usize];
         queue.count += tasks.count;
+        queue.is_sorted = false;
         queue.bytes.append(&mut tasks.bytes);
     }
 
@@ -194,7 +206,7 @@ impl Backlog {
             };
             let share = (room as usize - chunks.len() / chunk_bytes).div_ceil(procedures - place);
             let count = queue.count.min(share.saturating_mul(per_chunk));
-            if shape.has_priority() {
+            if shape.has_priority() && !std::mem::replace(&mut queue.is_sorted, true) {
                 queue.sort_by_priority(shape);
             }
             let slots =
@@ -213,20 +225,15 @@ impl Backlog {
         chunks
     }
 
-    /// Takes in the tasks of `chunks`, which may be free, in the order in which they were filled.
+    /// Takes in the tasks of `chunks`.
     pub fn unpack(&mut self, layout: &Layout, chunks: &[u8]) {
-        let count = |chunk: &[u8]| field::<u32>(chunk, offset_of!(ChunkHeader, count)) as usize;
-        let mut chunks: Vec<_> = chunks
-            .chunks_exact(layout.block.chunk_bytes as usize)
-            .filter(|chunk| count(chunk) != 0)
-            .collect();
-        chunks.sort_by_key(|chunk| field::<u64>(chunk, offset_of!(ChunkHeader, key)));
-        for chunk in chunks {
+        for chunk in chunks.chunks_exact(layout.block.chunk_bytes as usize) {
             let id = usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, procedure)));
             let slot_bytes = slot_bytes(&self.outline.shapes[id]);
             let start =
                 HEADER + usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, first))) * slot_bytes;
             self.queues[id].count += count(chunk);
+            self.queues[id].is_sorted = false;
             self.queues[id].bytes.extend(&chunk[start..start + count(chunk) * slot_bytes]);
         }
     }

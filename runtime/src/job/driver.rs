@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use swingletree_device::abi::{Fault, Launch, MAX_SHARDS, Region, best_key, best_value, cause};
-use swingletree_device::layout::{Layout, MAX_PHASES, MAX_PROCEDURES, WARP};
+use swingletree_device::layout::{MAX_PHASES, MAX_PROCEDURES, WARP};
 use tracing::{debug, info_span};
 
 use super::backlog::{Backlog, Tasks};
 use super::flight::{Flight, Landing};
+use super::parked::{Parked, piece};
 use super::summary::Summary;
 use crate::executor::{Grid, Program, physical_memory};
 use crate::workspace::{ControlMap, Fit};
@@ -47,8 +48,7 @@ pub struct Driver<'r> {
     pub reported: Option<Instant>,
     /// `None` before the first run.
     fit: Option<Fit>,
-    /// How many of the pool's chunks may hold tasks of the last launch.
-    parked: u64,
+    parked: Parked,
     open_joins: u32,
     over: bool,
 }
@@ -71,7 +71,7 @@ impl<'r> Driver<'r> {
             stats: Stats::default(),
             reported: None,
             fit: None,
-            parked: 0,
+            parked: Parked::default(),
             open_joins: 0,
             over: false,
         }
@@ -138,7 +138,7 @@ impl<'r> Driver<'r> {
             if self.runtime.remote.take_cancel() {
                 return Ok(End::Cancelled);
             }
-            if self.parked == 0 && self.backlog.is_empty() && self.feeds.is_empty() {
+            if self.parked.is_empty() && self.backlog.is_empty() && self.feeds.is_empty() {
                 return if self.open_joins == 0 {
                     Ok(End::Complete)
                 } else {
@@ -151,11 +151,11 @@ impl<'r> Driver<'r> {
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
                 return Ok(End::TimeLimit);
             }
-            if self.parked != 0 {
-                spent.bytes_copied += self.unpark(&fit.layout)?;
+            if !self.parked.is_empty() {
+                spent.bytes_copied += self.parked.advance(self.runtime, &fit.layout, &mut self.backlog)?;
                 continue;
             }
-            let grid = self.submit(fit, spent)?;
+            let Some(grid) = self.submit(fit, deadline, spent)? else { continue };
             let (seeds, tasks) = (grid.launch.seeds, self.stats.tasks + spent.tasks);
             let flight = Flight { fit, deadline, began: started - self.stats.run, tasks_before: tasks };
             let Landing { summary, cancelled } = flight.fly(self, grid, observer)?;
@@ -167,8 +167,14 @@ impl<'r> Driver<'r> {
         }
     }
 
-    /// Puts as much of the backlog in the pool as leaves it room to work in.
-    fn submit(&mut self, fit: &mut Fit, spent: &mut Stats) -> Result<Grid> {
+    /// Puts as much of the backlog in the pool as leaves it room to work in. `None` if the job
+    /// is to stop before that is done.
+    fn submit(
+        &mut self,
+        fit: &mut Fit,
+        deadline: Option<Instant>,
+        spent: &mut Stats,
+    ) -> Result<Option<Grid>> {
         let (runtime, outline) = (&mut *self.runtime, self.program.outline);
         let room =
             |fit: &Fit, runtime: &Runtime| u64::from(fit.pool(&runtime.workspace).comfortable / 2).max(1);
@@ -185,7 +191,23 @@ impl<'r> Driver<'r> {
             }
             active = outline.active(self.phase);
         }
-        let mut seeds = self.backlog.pack(&fit.layout, active, room, fit.workers);
+        let (_span, chunk_bytes) = (info_span!("upload").entered(), u64::from(fit.layout.block.chunk_bytes));
+        let is_large = self.backlog.chunks(&fit.layout) > piece(&fit.layout);
+        let (most, mut seeds) = (if is_large { piece(&fit.layout) } else { room }, 0);
+        while seeds == 0 || seeds < room && self.backlog.waiting() & active != 0 {
+            if seeds != 0
+                && (runtime.remote.stop_pending() || deadline.is_some_and(|time| Instant::now() >= time))
+            {
+                self.parked.on_device = seeds;
+                return Ok(None);
+            }
+            let mut chunks = self.backlog.pack(&fit.layout, active, most.min(room - seeds), fit.workers);
+            // An empty seed makes one worker wait for the host's tasks.
+            chunks.resize(chunks.len().max(chunk_bytes as usize), 0);
+            runtime.executor.upload(&runtime.workspace.pool, seeds * chunk_bytes, &chunks)?;
+            seeds += chunks.len() as u64 / chunk_bytes;
+            spent.bytes_copied += chunks.len() as u64;
+        }
         spent.overflow = spent.overflow.max(self.backlog.bytes());
         let limit = runtime
             .options
@@ -195,24 +217,18 @@ impl<'r> Driver<'r> {
             let (procedure, waiting) = self.backlog.largest();
             return Err(Error::Backlog { procedure, waiting, limit: ByteSize(limit) });
         }
-        // An empty seed makes one worker wait for the host's tasks.
-        seeds.resize(seeds.len().max(fit.layout.block.chunk_bytes as usize), 0);
-
-        let _span = info_span!("upload", bytes = seeds.len()).entered();
         let durable = first && (fit.frame_bytes != 0 || self.heap.is_some());
         let from = if durable { 0 } else { ControlMap::TRANSIENT };
         runtime.executor.zero(&runtime.workspace.control, from, fit.control.end - from)?;
-        runtime.executor.upload(&runtime.workspace.pool, 0, &seeds)?;
-        spent.bytes_copied += seeds.len() as u64;
         spent.launches += 1;
-        let launch = self.describe_launch(fit, (seeds.len() / fit.layout.block.chunk_bytes as usize) as u32);
-        Ok(Grid {
+        let launch = self.describe_launch(fit, seeds as u32);
+        Ok(Some(Grid {
             program: self.program,
             launch,
             layout: fit.layout,
             env: self.env.clone(),
             blocks: fit.blocks,
-        })
+        }))
     }
 
     fn describe_launch(&self, fit: &Fit, seeds: u32) -> Launch {
@@ -267,7 +283,7 @@ impl<'r> Driver<'r> {
         self.phase += summary.phase();
         self.best = self.best.min(best_value(summary.best()));
         if causes & cause::FINAL == 0 {
-            self.parked = (u64::from(seeds) + summary.fresh_chunks())
+            self.parked.on_device = (u64::from(seeds) + summary.fresh_chunks())
                 .min(fit.pool(&self.runtime.workspace).last.into());
         }
         if causes & cause::POOL_LOW != 0 {
@@ -298,18 +314,11 @@ impl<'r> Driver<'r> {
         }
     }
 
-    /// Moves the tasks that a pause left in the pool to the backlog. Returns the bytes copied.
-    fn unpark(&mut self, layout: &Layout) -> Result<u64> {
-        let mut chunks =
-            vec![0; std::mem::take(&mut self.parked) as usize * layout.block.chunk_bytes as usize];
-        let _span = info_span!("download", bytes = chunks.len()).entered();
-        self.runtime.executor.download(&self.runtime.workspace.pool, 0, &mut chunks)?;
-        self.backlog.unpack(layout, &chunks);
-        Ok(chunks.len() as u64)
-    }
-
     pub fn collect_parked(&mut self) -> Result<()> {
-        self.fit.as_ref().map(|fit| fit.layout).map_or(Ok(0), |layout| self.unpark(&layout)).map(drop)
+        while let Some(fit) = self.fit.as_ref().filter(|_| !self.parked.is_empty()) {
+            self.parked.advance(self.runtime, &fit.layout, &mut self.backlog)?;
+        }
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ mod driver;
 mod flight;
 mod link;
 mod outcome;
+mod parked;
 mod remote;
 mod summary;
 

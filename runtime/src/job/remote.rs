@@ -39,6 +39,10 @@ impl Remote {
         self.0.pause.load(Relaxed)
     }
 
+    pub(super) fn stop_pending(&self) -> bool {
+        self.pause_pending() || self.0.cancel.load(Relaxed)
+    }
+
     pub(super) fn take_cancel(&self) -> bool {
         self.0.cancel.swap(false, Relaxed)
     }
