@@ -49,6 +49,8 @@ pub struct Driver<'r> {
     /// `None` before the first run.
     fit: Option<Fit>,
     parked: Parked,
+    /// The chunks that are in the pool already, if a stop came in the middle of a submission.
+    submitted: u64,
     open_joins: u32,
     over: bool,
 }
@@ -72,6 +74,7 @@ impl<'r> Driver<'r> {
             reported: None,
             fit: None,
             parked: Parked::default(),
+            submitted: 0,
             open_joins: 0,
             over: false,
         }
@@ -178,27 +181,28 @@ impl<'r> Driver<'r> {
         let (runtime, outline) = (&mut *self.runtime, self.program.outline);
         let room =
             |fit: &Fit, runtime: &Runtime| u64::from(fit.pool(&runtime.workspace).comfortable / 2).max(1);
-        while self.backlog.chunks(&fit.layout) > room(fit, runtime) && fit.grow_pool() {}
+        let mut seeds = std::mem::take(&mut self.submitted);
+        while seeds == 0 && self.backlog.chunks(&fit.layout) > room(fit, runtime) && fit.grow_pool() {}
         let (first, workspace) = (self.stats.launches + spent.launches == 0, &mut runtime.workspace);
         let kept_frames = if first { 0 } else { workspace.frames.bytes().min(fit.frame_bytes) };
         workspace.provide(&mut *runtime.executor, fit, kept_frames)?;
 
         let room = room(fit, runtime);
         let mut active = u32::MAX;
-        if self.backlog.chunks(&fit.layout) > room {
-            while outline.active(self.phase) & self.backlog.waiting() == 0 {
+        if seeds + self.backlog.chunks(&fit.layout) > room {
+            while seeds == 0 && outline.active(self.phase) & self.backlog.waiting() == 0 {
                 self.phase += 1;
             }
             active = outline.active(self.phase);
         }
         let (_span, chunk_bytes) = (info_span!("upload").entered(), u64::from(fit.layout.block.chunk_bytes));
         let is_large = self.backlog.chunks(&fit.layout) > piece(&fit.layout);
-        let (most, mut seeds) = (if is_large { piece(&fit.layout) } else { room }, 0);
+        let (most, before) = (if is_large { piece(&fit.layout) } else { room }, seeds);
         while seeds == 0 || seeds < room && self.backlog.waiting() & active != 0 {
-            if seeds != 0
+            if seeds != before
                 && (runtime.remote.stop_pending() || deadline.is_some_and(|time| Instant::now() >= time))
             {
-                self.parked.on_device = seeds;
+                self.submitted = seeds;
                 return Ok(None);
             }
             let mut chunks = self.backlog.pack(&fit.layout, active, most.min(room - seeds), fit.workers);
@@ -315,6 +319,7 @@ impl<'r> Driver<'r> {
     }
 
     pub fn collect_parked(&mut self) -> Result<()> {
+        self.parked.on_device += std::mem::take(&mut self.submitted);
         while let Some(fit) = self.fit.as_ref().filter(|_| !self.parked.is_empty()) {
             self.parked.advance(self.runtime, &fit.layout, &mut self.backlog)?;
         }

@@ -21,6 +21,21 @@ everywhere! {
     progress_is_reported,
 }
 
+/// The limit passes while the tasks move to the device, and while they move back.
+#[test]
+fn a_backlog_of_many_pieces_survives_short_time_limits() {
+    let (machine, tasks) = (Machine::cpu(), 3_000_000);
+    let mut runtime = machine.start();
+    let setup = machine.setup(&mut runtime, tasks, 0, 1);
+    let leaves = (0..tasks).map(|id| Ids { first: id, end: id + 1 });
+    let mut job = runtime.job::<Trees>(setup).spawn::<Node>(leaves).time_limit(Duration::from_millis(5));
+    let ran = job.run().unwrap().stats.tasks;
+    assert_eq!(job.pending::<Node>().unwrap().len() as u64 + ran, u64::from(tasks));
+    while !job.run().unwrap().is_complete() {}
+    drop(job);
+    assert_each_ran_once(&mut runtime, setup);
+}
+
 fn a_paused_job_goes_on_with_every_output(machine: &Machine) {
     let (mut runtime, tasks, mut heard) = (machine.start(), if machine.is_tiny() { 600 } else { 100_000 }, 0);
     let (setup, remote) = (machine.setup(&mut runtime, tasks, 0, u32::MAX), runtime.remote());
