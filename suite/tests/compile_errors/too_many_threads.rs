@@ -1,0 +1,16 @@
+use swingletree::{Procedure, Task, Threads, graph};
+
+struct Step;
+
+impl Procedure for Step {
+    type Graph = Steps;
+    type Payload = u32;
+    type Scratch = ();
+    const THREADS: Threads = Threads::exactly(2048);
+
+    fn run(_: Self::Payload, _: &impl Task<Self>) {}
+}
+
+graph! { Steps { procedures: [Step] } }
+
+fn main() {}
