@@ -1,0 +1,214 @@
+//! What scripts depend on: the JSON, the exit codes, and which stream gets what.
+//!
+//! These hold with and without the `cuda` feature, and with and without a GPU.
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+fn command(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_swingletree"));
+    command.args(arguments.split_whitespace()).env_remove("RUST_LOG");
+    command
+}
+
+#[derive(Debug)]
+struct Run {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Run {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+    }
+
+    #[track_caller]
+    fn json(&self, code: i32) -> Value {
+        assert_eq!((self.code, self.out.lines().count(), self.err.as_str()), (code, 1, ""), "{self:?}");
+        serde_json::from_str(&self.out).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_one_line(&self, code: i32, cause: &str) {
+        assert_eq!((self.code, self.out.as_str(), self.err.lines().count()), (code, "", 1), "{self:?}");
+        assert!(self.err.starts_with("error: ") && self.err.contains(cause), "{self:?}");
+    }
+}
+
+fn run(arguments: &str) -> Run {
+    Run::of(&mut command(arguments))
+}
+
+fn keys(object: &Value) -> Vec<&str> {
+    object.as_object().unwrap().keys().map(String::as_str).collect()
+}
+
+fn check_json(backend: &str) {
+    let object = run(&format!("queens 8 --plain --json -b {backend}")).json(0);
+    assert_eq!(keys(&object), ["workload", "backend", "devices", "complete", "result", "tasks", "seconds"]);
+    assert_eq!([&object["workload"], &object["backend"]], ["queens", backend]);
+    assert_eq!(object["complete"], true);
+    assert_eq!(object["result"], json!({ "solutions": "92", "nodes": "2056" }));
+    assert!(object["devices"][0].is_string());
+    assert!(object["tasks"].as_str().unwrap().parse::<u64>().unwrap() > 0);
+    assert_eq!(keys(&object["seconds"]), ["start", "prepare", "run", "total"]);
+    let seconds = |name: &str| object["seconds"][name].as_f64().unwrap();
+    assert!(seconds("run") > 0.0 && seconds("start") + seconds("run") <= seconds("total"));
+
+    let object = run(&format!("uts --geometric 4 1 --root-seed 19 --json -b {backend}")).json(0);
+    assert_eq!(object["result"], json!({ "nodes": "6", "leaves": "5", "depth": "1" }));
+}
+
+#[test]
+fn json_is_one_object_with_counts_as_strings() {
+    check_json("cpu");
+    check_json("sim");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn json_on_cuda() {
+    check_json("cuda");
+}
+
+#[test]
+fn results_go_to_standard_output_and_the_back_end_is_named() {
+    let run = run("queens 6 --show 1 -b cpu --threads 3");
+    assert_eq!(
+        (run.code, run.out.lines().last(), run.out.matches('Q').count()),
+        (0, Some("solutions: 4"), 6)
+    );
+    assert!(run.err.contains("on cpu (CPU, 3 threads)"), "{run:?}");
+}
+
+#[test]
+fn a_fallback_to_the_cpu_is_never_silent() {
+    let run = run("queens 8");
+    assert_eq!((run.code, run.out.as_str()), (0, "solutions: 92\n"));
+    assert_ne!(run.err.contains("using the CPU, because"), run.err.contains("on cuda"), "{run:?}");
+}
+
+#[test]
+fn bad_input_gets_one_line() {
+    for (arguments, cause) in [
+        ("queens 0", "1 to 32"),
+        ("queens 33", "1 to 32"),
+        ("queens -1", "1 to 32"),
+        ("queens eight", "1 to 32"),
+        ("queens 8 --time-limit -1", "seconds"),
+        ("queens 8 --time-limit nan", "seconds"),
+        ("queens 8 --threads 0", "--threads"),
+        ("queens 8 --memory plenty", "--memory"),
+        ("uts T2", "T1XL"),
+        ("uts --binomial 10 2 2 -b cpu", "probability"),
+        ("graph queens --capability 60", "75"),
+    ] {
+        run(arguments).assert_one_line(2, cause);
+    }
+}
+
+#[test]
+fn bad_usage_exits_with_2_and_help_with_0() {
+    for (arguments, code) in
+        [("", 2), ("kings 8", 2), ("queens", 2), ("uts", 2), ("queens 8 -b tpu", 2), ("--help", 0)]
+    {
+        let run = run(arguments);
+        assert_eq!(
+            (run.code, run.out.is_empty(), run.err.is_empty()),
+            (code, code == 2, code == 0),
+            "{run:?}"
+        );
+    }
+}
+
+#[test]
+fn a_missing_device_is_an_error_and_no_fallback() {
+    run("queens 8 --devices 999").assert_one_line(1, "GPU");
+    let hidden = Run::of(command("queens 8 --backend cuda").env("CUDA_VISIBLE_DEVICES", ""));
+    hidden.assert_one_line(
+        1,
+        if run("doctor").out.contains("back ends: cuda") { "GPU" } else { "--features cuda" },
+    );
+}
+
+#[test]
+fn too_little_memory_names_the_option() {
+    run("queens 8 -b cpu --memory 1KiB").assert_one_line(1, "--memory");
+}
+
+#[test]
+fn a_time_limit_gives_a_partial_result() {
+    let object = run("queens 24 --time-limit 0.1 --json").json(3);
+    assert_eq!(object["complete"], false);
+    assert!(object["result"]["solutions"].is_string());
+    let run = run("uts T3XXL --time-limit 0.1 -b cpu");
+    assert!(
+        run.code == 3 && run.out.starts_with("nodes: at least ") && run.err.contains("stopped early"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn a_signal_gives_a_partial_result() {
+    for signal in ["INT", "TERM"] {
+        let mut child =
+            command("queens 24 --json -v").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        // The log says when the job has begun. It stays open, since the command goes on writing it.
+        let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+        assert!(log.any(|line| line.unwrap().contains("upload")));
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        let output = child.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(3));
+        assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["complete"], false);
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    // The boards are more than a pipe holds.
+    let mut child = command("queens 11 --show 2000 -b cpu")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));
+}
+
+#[test]
+fn graph_prints_a_table_or_dot() {
+    for (workload, procedure) in [("queens", "Place"), ("uts", "Geometric")] {
+        let table = run(&format!("graph {workload} --capability 75"));
+        assert_eq!(table.code, 0);
+        assert!([procedure, "7.5", "shared memory"].iter().all(|text| table.out.contains(text)), "{table:?}");
+        let dot = run(&format!("graph {workload} --dot")).out;
+        assert!(dot.starts_with("digraph ") && dot.ends_with("}\n") && dot.contains(procedure), "{dot}");
+    }
+}
+
+#[test]
+fn doctor_finds_a_working_gpu_or_names_a_fix() {
+    let run = run("doctor");
+    let works =
+        |device: &str| run.out.lines().any(|line| line.starts_with(device) && line.ends_with("works"));
+    assert!(run.code == 0 && works("cpu: ") && run.out.contains("driver: "), "{run:?}");
+    assert!(works("gpu 0: ") || run.out.contains("fix: "), "{run:?}");
+}
+
+#[test]
+fn logs_show_each_stage_on_standard_error() {
+    for run in
+        [run("queens 8 -b cpu -v"), Run::of(command("queens 8 -b cpu").env("RUST_LOG", "swingletree=info"))]
+    {
+        assert_eq!(run.out, "solutions: 92\n");
+        assert!(["start", "upload", "run", "download"].iter().all(|span| run.err.contains(span)), "{run:?}");
+    }
+    assert_eq!(run("queens 8 -b cpu").err.lines().count(), 1);
+}
