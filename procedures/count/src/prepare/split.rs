@@ -1,0 +1,60 @@
+//! Chooses a variable to split on, by trying the likeliest ones.
+
+use crate::decompose::{Decomposed, bag_rows};
+use crate::formula::Lit;
+use crate::number::Factor;
+use crate::simplify::{Rules, simplify};
+use rayon::prelude::*;
+
+/// The formula under one value of the variable.
+pub(super) struct Case {
+    pub factor: Factor,
+    pub components: Vec<Decomposed>,
+}
+
+pub(super) struct Split {
+    /// Without those that are known to be unsatisfiable.
+    pub cases: Vec<Case>,
+    /// Of all cases, under the order that they inherit.
+    pub work: f64,
+}
+
+impl Split {
+    /// The best of `tries` variables, or `None` if all are hidden.
+    pub fn best(whole: &Decomposed, tries: usize) -> Option<Self> {
+        let splits = candidates(whole, tries).into_par_iter().map(|variable| Self::on(whole, variable));
+        splits.min_by(|one, other| one.work.total_cmp(&other.work))
+    }
+
+    fn on(whole: &Decomposed, variable: usize) -> Self {
+        let case = |value| {
+            let rules = Rules { search: false, keep_graph: false };
+            let simplified = simplify(whole.formula.clone(), Some(Lit::new(variable, value)), rules).ok()?;
+            let components = simplified.components.into_iter().map(Decomposed::by_rank).collect();
+            Some(Case { factor: simplified.factor, components })
+        };
+        let cases: Vec<Case> = [false, true].into_par_iter().filter_map(case).collect();
+        let work = cases.iter().flat_map(|case| &case.components).map(|component| component.work).sum();
+        Self { cases, work }
+    }
+}
+
+/// Shown variables that are in the largest bags, and in many short clauses, through which they propagate.
+fn candidates(whole: &Decomposed, count: usize) -> Vec<usize> {
+    let variables = &whole.formula.variables;
+    let mut rows = vec![1.0; variables.len()];
+    for (own, separator) in whole.tree.iter().flat_map(|tree| tree.separators.iter().enumerate()) {
+        let members = separator.iter().map(|&member| member as usize).chain([own]);
+        members.for_each(|member| rows[member] += bag_rows(separator.len()));
+    }
+    let mut pull = vec![0.0; variables.len()];
+    for clause in &whole.formula.clauses {
+        clause.iter().for_each(|literal| pull[literal.variable()] += 1.0 / (clause.len() - 1) as f64);
+    }
+    let score = |&variable: &usize| rows[variable] * f64::sqrt(pull[variable]);
+    let mut shown: Vec<usize> =
+        (0..variables.len()).filter(|&variable| !variables[variable].hidden).collect();
+    shown.sort_by(|one, other| score(other).total_cmp(&score(one)));
+    shown.truncate(count);
+    shown
+}

@@ -1,0 +1,190 @@
+//! Seeded random formulas of all four kinds against brute force.
+
+use crate::{dimacs, read, sequential};
+use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng, rngs::StdRng};
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::time::Duration;
+use swingletree_count::{Cnf, Options, Plan, Reason, TooWide, TreeDecomposition};
+
+struct Problem {
+    variables: usize,
+    clauses: Vec<Vec<i32>>,
+    /// Of false and of true.
+    weights: Option<Vec<[f64; 2]>>,
+    /// A bit for each variable.
+    shown: Option<u32>,
+}
+
+/// Random clauses, mixed with the gates and equivalences that the simplifier looks for.
+fn clauses(variables: usize, random: &mut StdRng) -> Vec<Vec<i32>> {
+    let mut clauses = Vec::new();
+    let [shortest, longest] = [[1, 4], [2, 3], [3, 3], [3, 9], [6, 9]][random.random_range(0..5)];
+    let gate_share = [0.0, 0.3, 0.9][random.random_range(0..3)];
+    let most = if shortest > 5 && gate_share == 0.0 { 400 } else { variables * shortest };
+    for _ in 0..random.random_range(0..=most) {
+        let mut literals: Vec<i32> =
+            (1..=variables as i32).map(|v| if random.random() { v } else { -v }).collect();
+        literals.shuffle(random);
+        literals.truncate(random.random_range(shortest..=longest));
+        match literals[..] {
+            _ if !random.random_bool(gate_share) || clauses.len() > 4 * variables => clauses.push(literals),
+            [a, b, c] if random.random() => {
+                clauses.extend([vec![a, b, c], vec![a, -b, -c], vec![-a, b, -c], vec![-a, -b, c]])
+            }
+            _ => {
+                clauses.extend(literals[1..].iter().map(|input| vec![-literals[0], -input]));
+                clauses.push(literals);
+            }
+        }
+    }
+    clauses
+}
+
+impl Problem {
+    fn new(seed: u64) -> Self {
+        let mut random = StdRng::seed_from_u64(seed);
+        let variables = random.random_range(1..=14);
+        let clauses = clauses(variables, &mut random);
+        let mut pair = |_| match random.random_range(0..6) {
+            0 | 1 => [1.0; 2],
+            2 => [0.75; 2],
+            _ => [(); 2].map(|()| f64::from(random.random_range(-2..12)) / 8.0),
+        };
+        let weights = (seed & 1 != 0).then(|| (0..variables).map(&mut pair).collect());
+        let shown = (seed & 2 != 0).then(|| random.random_range(0..1 << variables));
+        Self { variables, clauses, weights, shown }
+    }
+
+    fn is_shown(&self, variable: usize) -> bool {
+        self.shown.is_none_or(|shown| shown >> variable & 1 == 1)
+    }
+
+    fn text(&self) -> String {
+        let mut text = dimacs(self.variables, &self.clauses);
+        for ([if_false, if_true], variable) in self.weights.iter().flatten().zip(1..) {
+            writeln!(text, "c p weight {variable} {if_true} 0\nc p weight -{variable} {if_false} 0").unwrap();
+        }
+        if self.shown.is_some() {
+            let shown = (1..=self.variables).filter(|variable| self.is_shown(variable - 1));
+            writeln!(text, "c p show {}0", shown.map(|variable| format!("{variable} ")).collect::<String>())
+                .unwrap();
+        }
+        text
+    }
+
+    /// The weight of each model, after projection.
+    fn brute_force(&self) -> Vec<f64> {
+        let holds = |model: u32, literal: i32| (model >> (literal.abs() - 1) & 1 == 1) == (literal > 0);
+        let is_model = |&model: &u32| {
+            self.clauses.iter().all(|clause| clause.iter().any(|&literal| holds(model, literal)))
+        };
+        let models = (0..1 << self.variables).filter(is_model).map(|model| model & self.shown.unwrap_or(!0));
+        let weight = |model: u32| {
+            let shown =
+                self.weights.iter().flatten().enumerate().filter(|&(variable, _)| self.is_shown(variable));
+            shown.map(|(variable, pair)| pair[(model >> variable & 1) as usize]).product()
+        };
+        BTreeSet::from_iter(models).into_iter().map(weight).collect()
+    }
+
+    fn check(&self, plan: &Plan, seed: u64) {
+        let (answer, models) = (sequential::answer(plan), self.brute_force());
+        let found: f64 = answer.count.to_string().parse().unwrap();
+        let expected: f64 = models.iter().sum();
+        let tolerance = 1e-12 * models.iter().map(|weight| weight.abs()).sum::<f64>();
+        assert!(
+            (found - expected).abs() <= tolerance,
+            "seed {seed}: {found}, not {expected}\n{}",
+            self.text()
+        );
+        assert_eq!(answer.satisfiable, !models.is_empty(), "seed {seed}");
+    }
+
+    /// A path of bags, in which each variable stays until its last clause.
+    fn decomposition(&self, cnf: &Cnf) -> TreeDecomposition {
+        let mut last: Vec<i32> = (0..=self.variables as i32).collect();
+        for clause in &self.clauses {
+            let highest = clause.iter().map(|literal| literal.abs()).max().unwrap();
+            clause
+                .iter()
+                .map(|literal| literal.unsigned_abs() as usize)
+                .for_each(|v| last[v] = last[v].max(highest));
+        }
+        let (mut lines, mut largest) = (String::new(), 0);
+        for bag in 1..=self.variables {
+            let members: Vec<_> =
+                (1..=bag).filter(|&v| last[v] >= bag as i32).map(|v| v.to_string()).collect();
+            largest = largest.max(members.len());
+            writeln!(lines, "b {bag} {}", members.join(" ")).unwrap();
+        }
+        (1..self.variables).for_each(|bag| writeln!(lines, "{bag} {}", bag + 1).unwrap());
+        let text = format!("s td {0} {largest} {0}\n{lines}", self.variables);
+        TreeDecomposition::read(text.as_bytes(), cnf).unwrap()
+    }
+}
+
+/// Checks each plan, and returns how many splits they have.
+fn check_seeds(seeds: std::ops::Range<u64>, options: &Options) -> usize {
+    let splits = seeds.map(|seed| {
+        let problem = Problem::new(seed);
+        let plan = Plan::new(&read(&problem.text()), options).unwrap();
+        assert!(plan.estimate().peak_bytes <= options.memory);
+        problem.check(&plan, seed);
+        plan.estimate().splits
+    });
+    splits.sum()
+}
+
+fn slow_executor() -> Options {
+    let mut options = Options::default();
+    options.rows_per_second = 1e3;
+    options.search_limit = Duration::from_micros(500);
+    options
+}
+
+#[test]
+fn with_the_cheapest_preparation() {
+    check_seeds(0..3000, &Options::default());
+}
+
+#[test]
+fn with_an_executor_so_slow_that_every_effort_pays() {
+    assert!(check_seeds(3000..5000, &slow_executor()) > 100);
+}
+
+#[test]
+fn with_memory_for_eight_rows() {
+    let mut options = Options::default();
+    options.memory = 128;
+    assert!(check_seeds(5000..6000, &options) > 100);
+}
+
+#[test]
+fn with_a_given_decomposition() {
+    for seed in 6000..7500 {
+        let problem = Problem::new(seed);
+        let cnf = read(&problem.text());
+        let given = problem.decomposition(&cnf);
+        let options = if seed & 4 == 0 { Options::default() } else { slow_executor() };
+        let plan = Plan::with_decomposition(&cnf, &given, &options).unwrap();
+        assert!(problem.shown.is_some() || plan.estimate().width <= given.width(), "seed {seed}");
+        problem.check(&plan, seed);
+    }
+}
+
+#[test]
+fn a_formula_far_out_of_reach_is_refused() {
+    let mut random = StdRng::seed_from_u64(1);
+    for variables in [300, 3000] {
+        let mut literal = || random.random_range(1..=variables) * if random.random() { 1 } else { -1 };
+        let clauses: Vec<_> = (0..3 * variables).map(|_| vec![literal(), literal(), literal()]).collect();
+        let mut options = Options::default();
+        options.split_limit = Duration::from_millis(200);
+        let TooWide { width, reason, .. } =
+            Plan::new(&read(&dimacs(variables as usize, &clauses)), &options).unwrap_err();
+        assert!(width.is_none_or(|width| width > 60));
+        assert_eq!(reason, Reason::SplitLimit(options.split_limit));
+    }
+}
