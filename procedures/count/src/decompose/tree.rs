@@ -57,9 +57,12 @@ impl Tree {
         self.separators.iter().map(Vec::len).max().unwrap_or(0)
     }
 
-    /// The rows of all bags together.
+    /// The rows of all bags together. A bag with many children counts for more, since they must be joined,
+    /// but not in proportion, since most can be joined in smaller tables first.
     pub fn work(&self) -> f64 {
-        self.separators.iter().map(|separator| bag_rows(separator.len())).sum()
+        let bags = self.separators.iter().zip(&self.children);
+        bags.map(|(separator, children)| bag_rows(separator.len()) * (children.len().max(1) as f64).sqrt())
+            .sum()
     }
 
     /// An order for this tree that keeps each subtree together.

@@ -52,9 +52,9 @@ mod tests {
 
     #[test]
     fn prints_far_outside_the_range_of_a_double() {
-        let large = wide_from_integer(&(BigUint::from(10u8).pow(50_000) * 314_159u32));
-        assert_eq!(scientific(large), "3.14159000000000e50005");
-        assert_eq!(scientific(Wide::new(-6.28318, 0) / large), "-2.00000000000000e-50005");
+        let large = wide_from_integer(&(BigUint::from(10u8).pow(50_000) * 123_456u32));
+        assert_eq!(scientific(large), "1.23456000000000e50005");
+        assert_eq!(scientific(Wide::new(-2.46912, 0) / large), "-2.00000000000000e-50005");
         assert_eq!(scientific(Wide::ZERO), "0.00000000000000e0");
     }
 }

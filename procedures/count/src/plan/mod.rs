@@ -28,7 +28,7 @@ pub(crate) enum Expression {
 pub struct Estimate {
     /// The largest width of the decompositions that are evaluated.
     pub width: usize,
-    /// The assignments of all their bags: the work of one pass.
+    /// The work of one pass: the assignments of all their bags, those that join many tables counting for more.
     pub rows: f64,
     /// The time for all passes, at [`Options::rows_per_second`](crate::Options::rows_per_second).
     pub seconds: f64,

@@ -15,6 +15,7 @@ use crate::simplify::{Rules, Simplified, simplify};
 use output::Output;
 use rayon::prelude::*;
 use split::Split;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 /// The host's time to simplify by search, for each literal.
@@ -25,6 +26,8 @@ const SPLIT_SECONDS_PER_LITERAL: f64 = 4e-6;
 const FIRST_ROUND: Duration = Duration::from_millis(8);
 /// A split that leaves less than this share of the work beats a longer search.
 const GOOD_SPLIT: f64 = 0.7;
+/// After the search, this share will do.
+const FAIR_SPLIT: f64 = 0.9;
 const MIN_TRIES: usize = 4;
 const MAX_DEPTH: u32 = 200;
 
@@ -54,6 +57,7 @@ struct Planner<'a> {
     start: Instant,
     order_is_given: bool,
     output: Output<'a>,
+    refusal: OnceLock<TooWide>,
 }
 
 /// Where a formula lies among the splits.
@@ -71,7 +75,8 @@ type Planned = Result<Expression, TooWide>;
 impl<'a> Planner<'a> {
     fn run(cnf: &Cnf, formula: Formula, order_is_given: bool, options: &'a Options) -> Result<Plan, TooWide> {
         let output = Output::new(cnf.kind(), options);
-        let planner = Self { options, start: Instant::now(), order_is_given, output };
+        let planner =
+            Self { options, start: Instant::now(), order_is_given, output, refusal: OnceLock::new() };
         let expression = planner.simplified(formula, Place::default())?;
         Ok(planner.output.finish(expression))
     }
@@ -89,53 +94,73 @@ impl<'a> Planner<'a> {
         self.start.elapsed() < self.options.split_limit
     }
 
+    /// All threads stop at the first refusal, and report that one.
+    fn refuse(&self, whole: &Decomposed, place: Place, reason: Reason) -> TooWide {
+        self.refusal
+            .get_or_init(|| TooWide { width: place.first_width.unwrap_or(whole.width()), reason })
+            .clone()
+    }
+
     fn component(&self, formula: Formula, place: Place) -> Planned {
-        let mut search = (!self.order_is_given).then(|| Search::new(formula.clone()));
+        if let Some(refusal) = self.refusal.get() {
+            return Err(refusal.clone());
+        }
+        let search = (!self.order_is_given).then(|| Search::new(formula.clone()));
         let mut best = search.as_ref().map_or_else(|| Decomposed::by_rank(formula.clone()), Search::best);
-        let size = formula.literal_count() as f64;
-        let seconds = |work| self.output.seconds(&formula, work);
+        let cost = formula.literal_count() as f64 * SEARCH_SECONDS_PER_LITERAL;
+        let search_pays = self.output.seconds(&best.formula, best.work) > 2.0 * cost && self.has_time();
         // The SAT solver is the only way to shrink a formula that has nothing to split on.
-        let all_hidden = formula.variables.iter().all(|variable| variable.hidden);
-        let search_pays = seconds(best.work) > 2.0 * size * SEARCH_SECONDS_PER_LITERAL && self.has_time();
-        if !place.searched && (search_pays || all_hidden) {
+        if !place.searched && (search_pays || formula.variables.iter().all(|variable| variable.hidden)) {
             return self.simplified(formula, Place { searched: true, ..place });
         }
-        // Cases inherit a good order, and share the time that is left for it.
+        let early_split = search.and_then(|search| self.improve(search, &mut best, place));
+        match early_split.or_else(|| self.split_that_pays(&best, FAIR_SPLIT)) {
+            Some(split) => self.cases(split, &best, place),
+            None => self.tables(&best, place),
+        }
+    }
+
+    /// Searches for a better order while that pays, unless a good split turns up.
+    fn improve(&self, mut search: Search, best: &mut Decomposed, place: Place) -> Option<Split> {
+        // Cases inherit a good order, and there are ever more of them.
         let limit = self.options.search_limit.div_f64(4f64.powi(place.depth as i32));
-        let tries = MIN_TRIES.max(rayon::current_num_threads() / 2);
-        let (mut spent, mut round) = (Duration::ZERO, FIRST_ROUND.min(limit));
-        while self.has_time() {
-            let search_pays =
-                |work| seconds(work) > 2.0 * (spent + round).as_secs_f64() && spent + round <= limit;
-            let search = search.as_mut().filter(|_| search_pays(best.work) && !round.is_zero());
-            let is_last = search.is_none();
-            let before = best.work;
-            if let Some(search) = search {
-                let start = Instant::now();
-                search.improve(round);
-                best = search.best();
-                (spent, round) = (spent + start.elapsed(), 2 * round);
-            }
+        let (mut spent, mut round) = (Duration::ZERO, FIRST_ROUND.min(self.options.search_limit));
+        while self.has_time()
+            && !round.is_zero()
+            && spent + round <= limit
+            && self.output.seconds(&best.formula, best.work) > 2.0 * (spent + round).as_secs_f64()
+        {
+            let (start, before) = (Instant::now(), best.work);
+            search.improve(round);
+            *best = search.best();
+            (spent, round) = (spent + start.elapsed(), 2 * round);
             // A split is final, so it waits for the search to level off.
-            let has_settled =
-                best.work > GOOD_SPLIT * before && spent.as_secs_f64() > size * SPLIT_SECONDS_PER_LITERAL;
-            if (is_last || has_settled)
-                && seconds(best.work) > 2.0 * size * SPLIT_SECONDS_PER_LITERAL
-                && let Some(split) = Split::best(&best, tries)
-                && (split.work < GOOD_SPLIT * best.work || (is_last && !self.output.is_within_reach(&best)))
+            if best.work > GOOD_SPLIT * before
+                && spent.as_secs_f64() > split_seconds(best)
+                && let Some(split) = self.split_that_pays(best, GOOD_SPLIT)
+                && split.work < GOOD_SPLIT * best.work
             {
-                return self.cases(split, &best, place);
-            }
-            if is_last {
-                break;
+                return Some(split);
             }
         }
-        self.tables(&best, place)
+        None
+    }
+
+    /// A split that leaves less than `share` of the work, or the best there is if `whole` is out of reach.
+    fn split_that_pays(&self, whole: &Decomposed, share: f64) -> Option<Split> {
+        let pays = |saved| self.output.seconds(&whole.formula, saved) > split_seconds(whole);
+        if !self.has_time() || !pays(whole.work / 2.0) {
+            return None;
+        }
+        Split::best(whole, MIN_TRIES.max(rayon::current_num_threads() / 2)).filter(|split| {
+            (split.work < share * whole.work && pays(whole.work - split.work))
+                || !self.output.is_within_reach(whole)
+        })
     }
 
     /// Plans a formula as it is, or in as many cases as memory demands.
     fn tables(&self, whole: &Decomposed, place: Place) -> Planned {
-        let refuse = |reason| TooWide { width: place.first_width.unwrap_or(whole.width()), reason };
+        let refuse = |reason| self.refuse(whole, place, reason);
         if !self.has_time() && !self.output.is_within_reach(whole) {
             return Err(refuse(Reason::SplitLimit(self.options.split_limit)));
         }
@@ -143,14 +168,14 @@ impl<'a> Planner<'a> {
             return Ok(Expression::Root(root));
         }
         let split = Split::best(whole, if self.has_time() { MIN_TRIES } else { 1 });
-        self.cases(split.ok_or(refuse(Reason::NothingShown(self.options.memory)))?, whole, place)
+        self.cases(split.ok_or_else(|| refuse(Reason::NothingShown(self.options.memory)))?, whole, place)
     }
 
     fn cases(&self, split: Split, whole: &Decomposed, place: Place) -> Planned {
-        let width = place.first_width.unwrap_or(whole.width());
         if place.depth == MAX_DEPTH {
-            return Err(TooWide { width, reason: Reason::TooManyCases(self.options.memory) });
+            return Err(self.refuse(whole, place, Reason::TooDeep(MAX_DEPTH)));
         }
+        let width = place.first_width.unwrap_or(whole.width());
         self.output.count_split();
         let place = Place { depth: place.depth + 1, first_width: Some(width), searched: false };
         let cases = split.cases.into_par_iter().map(|case| {
@@ -160,4 +185,8 @@ impl<'a> Planner<'a> {
         });
         Ok(Expression::Sum(cases.collect::<Result<_, _>>()?))
     }
+}
+
+fn split_seconds(whole: &Decomposed) -> f64 {
+    whole.formula.literal_count() as f64 * SPLIT_SECONDS_PER_LITERAL
 }

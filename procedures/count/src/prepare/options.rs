@@ -57,7 +57,10 @@ pub enum Reason {
     /// See [`Options::table_limit`].
     #[error("its tables would take more than {0:.0?}")]
     TableLimit(Duration),
-    /// The cases are too many, or nested too deeply, for one plan.
+    /// Splits are nested to a limited depth.
+    #[error("splitting on {0} variables in a row did not bring it within reach")]
+    TooDeep(u32),
+    /// The cases are too many for one plan.
     #[error("it takes too many splits to fit its tables in {0} bytes of memory")]
     TooManyCases(u64),
     /// Cases on a hidden variable would overlap.

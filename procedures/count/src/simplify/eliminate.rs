@@ -10,6 +10,8 @@ use crate::formula::{Clause, Lit, normalize};
 
 const STEPS_PER_LITERAL: usize = 200;
 const MAX_RESOLUTIONS: usize = 400;
+/// A variable's clauses are not examined if they have more literals than this.
+const MAX_LITERALS: usize = 5000;
 /// A gate with this many inputs has a truth table of 64 bits.
 const TRUTH_TABLES: [u64; 6] = [
     0xaaaa_aaaa_aaaa_aaaa,
@@ -50,10 +52,12 @@ impl Store {
         let sides = [false, true].map(|positive| self.holding(Lit::new(variable, positive)));
         let ids = sides.concat();
         let size: usize = ids.iter().map(|&id| self.clause(id).len()).sum();
-        budget.spend(size);
-        if ids.is_empty() || if_false != if_true {
+        let is_pure = hidden && sides.iter().any(Vec::is_empty);
+        budget.spend(ids.len());
+        if ids.is_empty() || if_false != if_true || (size > MAX_LITERALS && !is_pure) {
             return Ok(Vec::new());
         }
+        budget.spend(size);
         let neighbours = self.variables_of(&ids, variable);
         if let Some(resolvents) = self.resolvents(variable, &sides, budget)
             && let Some(heir) = self.heir(&resolvents, budget)

@@ -185,6 +185,9 @@ fn a_formula_far_out_of_reach_is_refused() {
         let TooWide { width, reason, .. } =
             Plan::new(&read(&dimacs(variables as usize, &clauses)), &options).unwrap_err();
         assert!(width.is_none_or(|width| width > 60));
-        assert_eq!(reason, Reason::SplitLimit(options.split_limit));
+        assert!(
+            matches!(reason, Reason::SplitLimit(_) | Reason::TableLimit(_) | Reason::TooDeep(_)),
+            "{reason}"
+        );
     }
 }
