@@ -2,15 +2,50 @@
 
 use super::graph::Graph;
 use goatd::elimination::{Order, decompose};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 /// The score of a vertex is its fill plus one of these times its degree. Min-fill starts everywhere at once;
 /// a negative coefficient grows one front instead, which is far narrower on grids and unrolled circuits.
 const DEGREE_COEFFICIENTS: [i8; 8] = [-3, 0, -5, -1, -4, 1, -2, -8];
-/// One order in this many is a nested dissection.
-const CYCLE: u64 = DEGREE_COEFFICIENTS.len() as u64 + 1;
+/// The last is nested dissection.
+const HEURISTICS: usize = DEGREE_COEFFICIENTS.len() + 1;
 /// Past this, `goatd` finishes an order by a cheaper rule.
 const PATIENCE: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy)]
+pub(super) struct Draw {
+    pub seed: u64,
+    heuristic: usize,
+}
+
+/// Gives each heuristic a turn, and after that two draws in three to the one that has done best.
+#[derive(Default)]
+pub(super) struct Draws {
+    count: AtomicU64,
+    favourite: Mutex<Option<(f64, usize)>>,
+}
+
+impl Draws {
+    pub fn next(&self) -> Draw {
+        let seed = self.count.fetch_add(1, Ordering::Relaxed);
+        let favourite = *self.favourite.lock().expect("no holder panics");
+        let heuristic = match favourite.filter(|_| seed >= HEURISTICS as u64) {
+            Some(_) if seed.is_multiple_of(3) => seed / 3,
+            Some((_, favourite)) => favourite as u64,
+            None => seed,
+        };
+        Draw { seed, heuristic: heuristic as usize % HEURISTICS }
+    }
+
+    pub fn report(&self, draw: Draw, work: f64) {
+        let mut favourite = self.favourite.lock().expect("no holder panics");
+        if favourite.is_none_or(|(least, _)| work < least) {
+            *favourite = Some((work, draw.heuristic));
+        }
+    }
+}
 
 pub(super) struct Sampler {
     graph: goatd::Graph,
@@ -25,15 +60,14 @@ impl Sampler {
         Self { graph: goatd::Graph::new(graph.len() as u32, edges), equal_weights: vec![1; graph.len()] }
     }
 
-    /// Consecutive seeds take turns among the heuristics. `None` if `goatd` gives up on the graph.
-    pub fn order(&self, seed: u64, time: Duration) -> Option<Vec<u32>> {
-        let heuristic = DEGREE_COEFFICIENTS.get((seed % CYCLE) as usize).map_or(
-            Order::NestedDissection,
-            |&degree_coefficient| Order::FillDegreeSampled {
-                weights: &self.equal_weights,
-                degree_coefficient,
-            },
-        );
+    /// `None` if `goatd` gives up on the graph.
+    pub fn order(&self, draw: Draw, time: Duration) -> Option<Vec<u32>> {
+        let Draw { seed, heuristic } = draw;
+        let weights = &self.equal_weights;
+        let heuristic = match DEGREE_COEFFICIENTS.get(heuristic) {
+            Some(&degree_coefficient) => Order::FillDegreeSampled { weights, degree_coefficient },
+            None => Order::NestedDissection,
+        };
         let found = decompose(&self.graph, heuristic, seed, Some(time.max(PATIENCE))).ok()?;
         let mut order = Vec::new();
         let mut placed = vec![false; self.equal_weights.len()];

@@ -3,12 +3,11 @@
 use super::anneal::anneal;
 use super::graph::Graph;
 use super::greedy::{Core, min_fill};
-use super::sampled::Sampler;
+use super::sampled::{Draw, Draws, Sampler};
 use super::tree::Tree;
 use super::{Decomposed, LONGEST_CLAUSE, long_clauses};
 use crate::formula::Formula;
 use rayon::prelude::*;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 /// A clause's gates cost about two more variables in a bag, so chaining shorter clauses cannot help.
@@ -48,7 +47,7 @@ struct Form {
     formula: Formula,
     core: Core,
     best: Scored,
-    next_seed: AtomicU64,
+    draws: Draws,
 }
 
 impl Form {
@@ -56,7 +55,7 @@ impl Form {
         let core = Core::of(&Graph::primal(&formula));
         let inherited = Scored::new(&core.graph, core.restrict(&formula.order()));
         let best = inherited.better(Scored::new(&core.graph, min_fill(&core.graph, 0)));
-        Self { formula, core, best, next_seed: AtomicU64::new(0) }
+        Self { formula, core, best, draws: Draws::default() }
     }
 
     /// Chains the long clauses along a decomposition in which each is a single vertex.
@@ -64,7 +63,7 @@ impl Form {
         let graph = Graph::with_clause_vertices(&formula, longest);
         let core = Core::of(&graph);
         let greedy = Scored::new(&core.graph, min_fill(&core.graph, 0));
-        let best = improve(&core.graph, greedy, time, &AtomicU64::new(0));
+        let best = improve(&core.graph, greedy, time, &Draws::default());
         let mut order = Scored::new(&graph, core.extend(&best.order)).order;
         order.retain(|&vertex| (vertex as usize) < formula.variables.len());
         formula.set_order(&order);
@@ -73,20 +72,26 @@ impl Form {
 }
 
 /// On every thread, samples orders for half of `time` and anneals one for the other half.
-fn improve(graph: &Graph, best: Scored, time: Duration, seeds: &AtomicU64) -> Scored {
+fn improve(graph: &Graph, best: Scored, time: Duration, draws: &Draws) -> Scored {
     if time.is_zero() || graph.len() == 0 {
         return best;
     }
     let start = Instant::now();
     let sampler = Sampler::new(graph);
-    let seed = || seeds.fetch_add(1, Ordering::Relaxed);
-    let sample = |thread: usize| {
-        // The deadline is shared, so that a search inside a busy pool takes no longer than any other.
-        let orders = (0..).take_while(|_| start.elapsed() < time / 2).filter_map(|round| {
-            let own = graph.hidden.contains(&true) && (thread + round).is_multiple_of(2);
-            if own { Some(min_fill(graph, seed())) } else { sampler.order(seed(), time) }
-        });
-        orders.map(|order| Scored::new(graph, order)).reduce(Scored::better)
+    // `goatd` knows nothing of hidden vertices, so with any, half of the orders are our own.
+    let projects = graph.hidden.contains(&true);
+    let sample_one = |draw: Draw| {
+        if projects && draw.seed % 2 == 1 {
+            return Some(Scored::new(graph, min_fill(graph, draw.seed)));
+        }
+        let scored = Scored::new(graph, sampler.order(draw, time)?);
+        draws.report(draw, scored.work);
+        Some(scored)
+    };
+    // The deadline is shared, so that a search inside a busy pool takes no longer than any other.
+    let sample = |_| {
+        let draws = std::iter::from_fn(|| (start.elapsed() < time / 2).then(|| draws.next()));
+        draws.filter_map(sample_one).reduce(Scored::better)
     };
     let threads = rayon::current_num_threads();
     let mut found: Vec<Scored> = (0..threads).into_par_iter().filter_map(sample).collect();
@@ -96,7 +101,7 @@ fn improve(graph: &Graph, best: Scored, time: Duration, seeds: &AtomicU64) -> Sc
     // The better orders get more of the threads.
     let polished = (0..threads).into_par_iter().map(|thread| {
         let time = deadline.saturating_duration_since(Instant::now());
-        found[thread.isqrt().min(found.len() - 1)].clone().annealed(graph, time, seed())
+        found[thread.isqrt().min(found.len() - 1)].clone().annealed(graph, time, rand::random())
     });
     polished.reduce(|| found[0].clone(), Scored::better)
 }
@@ -132,7 +137,7 @@ impl Search {
             self.with_long_clauses.clone().map(|formula| Form::chained(formula, SHORT_CLAUSE, share)),
         );
         for form in &mut self.forms {
-            form.best = improve(&form.core.graph, form.best.clone(), share, &form.next_seed);
+            form.best = improve(&form.core.graph, form.best.clone(), share, &form.draws);
         }
         self.forms.sort_by(|one, other| one.best.work.total_cmp(&other.best.work));
         let limit = self.work() * HOPELESS_RATIO;
