@@ -139,10 +139,19 @@ impl Runtime {
     /// # Errors
     /// If the memory is not there.
     pub fn buffer<T: Pod>(&mut self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.unfilled_buffer(len)?;
+        self.executor.zero(&self.buffers.memory, buffer.offset(), (len * size_of::<T>()) as u64)?;
+        Ok(buffer)
+    }
+
+    /// Like [`buffer`](Self::buffer), but of unspecified contents. On the CPU, the pages that no
+    /// task touches then cost nothing.
+    ///
+    /// # Errors
+    /// If the memory is not there.
+    pub fn unfilled_buffer<T: Pod>(&mut self, len: usize) -> Result<Buffer<T>> {
         let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
-        let offset = self.allocate(Access::Write, bytes)?;
-        self.executor.zero(&self.buffers.memory, offset, bytes)?;
-        Ok(Buffer::at(offset, len))
+        Ok(Buffer::at(self.allocate(Access::Write, bytes)?, len))
     }
 
     /// Makes a buffer that holds `values`.
