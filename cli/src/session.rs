@@ -1,5 +1,7 @@
 //! What every workload does around its own work: start a runtime, heed signals, and report.
 
+mod deferred;
+
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -48,13 +50,23 @@ impl Session {
         let prepared = prepare().map(|prepared| (prepared, preparing.elapsed()));
         // The driver must not be in the middle of starting when the process exits.
         let runtime = starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let ((prepared, prepare), mut runtime) = (prepared?, runtime?);
+        let ((prepared, prepare), runtime) = (prepared?, runtime?);
         *running.lock().expect("no thread panics with the lock") = Some(runtime.remote());
+        Ok((Self::on(runtime, workload, common, began, prepare), prepared))
+    }
+
+    fn on(
+        mut runtime: Runtime,
+        workload: &'static str,
+        common: &Common,
+        began: Instant,
+        prepare: Duration,
+    ) -> Self {
         if let Some(reason) = runtime.fallback().filter(|_| !common.json) {
             note(format_args!("note: using the CPU, because {reason}"));
         }
         let progress = ProgressLine::follow(&mut runtime);
-        Ok((Self { workload, began, prepare, json: common.json, runtime, progress }, prepared))
+        Self { workload, began, prepare, json: common.json, runtime, progress }
     }
 
     /// Prints the answer, and which back end found it.
