@@ -74,6 +74,8 @@ pub struct Answer {
     pub count: Count,
     /// A warning for the user.
     pub cancellation: Option<Cancellation>,
+    /// The share of the tables' rows that were known to be zero, and so were neither computed nor stored.
+    pub skipped: f64,
 }
 
 impl fmt::Display for Answer {

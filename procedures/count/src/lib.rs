@@ -1,31 +1,43 @@
 //! Exact model counting by dynamic programming over a tree decomposition.
 //!
 //! Data flows one way. [`Cnf`] reads a file. [`Plan::new`] simplifies and decomposes the formula, and splits
-//! it where it is too wide. [`Plan::answer`] has an [`Evaluator`] fill the tables, with the code in
-//! [`graph`], and puts the count together.
+//! it where it is too wide. [`Plan::count`] fills the tables on a runtime, and puts the count together.
 //!
 //! ```
+//! use swingletree::{Backend, Runtime};
 //! use swingletree_count::{Cnf, Options, Plan};
 //!
+//! let mut runtime = Runtime::with(swingletree::Options::on(Backend::Cpu))?;
 //! let cnf = Cnf::read("p cnf 3 2\n1 2 0\n2 3 0\n".as_bytes())?;
-//! let plan = Plan::new(&cnf, &Options::default())?;
-//! assert_eq!(plan.estimate().width, 1);
+//! let plan = Plan::new(&cnf, &Options::on(runtime.backend(), runtime.memory_limit()))?;
+//! let answer = plan.count(&mut runtime)?.expect("nothing stops this runtime");
+//! assert_eq!((plan.estimate().width, answer.count.to_string()), (1, "5".to_owned()));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod answer;
 mod decompose;
 mod formula;
-pub mod graph;
+mod graph;
 mod input;
 mod number;
 mod plan;
 mod prepare;
+mod run;
 mod simplify;
 
 pub use answer::{Answer, Cancellation, Count};
+pub use graph::Wide;
 pub use input::{
     Cnf, Fault, InputError, Kind, MAX_BYTES, MAX_CLAUSES, MAX_VARIABLES, TreeDecomposition, Warning,
 };
-pub use plan::{Estimate, Evaluator, Plan, Tables};
-pub use prepare::{Options, Reason, TooWide};
+pub use plan::{Estimate, Plan};
+pub use prepare::{Options, Reason, TooWide, Unplanned};
+
+/// The layout of the graph for floats; that for residues is the same. See [`swingletree::describe`].
+///
+/// # Errors
+/// If it does not fit GPUs of that compute capability.
+pub fn describe(capability: u32) -> swingletree::Result<swingletree::Description> {
+    swingletree::describe::<graph::FloatTables>(capability)
+}

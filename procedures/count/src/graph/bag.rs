@@ -10,7 +10,11 @@ pub const MAX_CLAUSES: usize = 64;
 pub const MAX_ROW_BITS: u32 = 32;
 /// A row number is looked up in digits of this many bits. The lowest digit is a warp's lane.
 pub const DIGIT_BITS: u32 = 5;
-/// Stands for the parent of a root, and for an unused input.
+/// The rows that differ in the lowest digit alone are a *line*, and this many lines are a *tile*.
+pub const DIGIT: u32 = 1 << DIGIT_BITS;
+/// The rows of a tile differ in this many bits.
+pub const TILE_BITS: u32 = 2 * DIGIT_BITS;
+/// Stands for an unused input.
 pub const NO_BAG: u32 = u32::MAX;
 
 /// Makes one table from up to [`MAX_INPUTS`] others.
@@ -26,10 +30,6 @@ pub struct Bag {
     pub inputs: [u32; MAX_INPUTS],
     /// How many of `inputs` are used.
     pub input_count: u32,
-    /// The bag that consumes this one's table, or [`NO_BAG`].
-    pub parent: u32,
-    /// The subtree under this bag is the bags from `first_descendant` to itself.
-    pub first_descendant: u32,
     /// The table has `2^row_bits` rows. A root has one.
     pub row_bits: u32,
     /// Where the parts of the row's digits start: 32 for each digit, lowest first, fewer for the last.
@@ -57,7 +57,7 @@ impl Part {
     pub const EMPTY: Self = Self { offsets: [0; MAX_INPUTS], open: u64::MAX };
 
     /// Both assignments together.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn and(self, other: Self) -> Self {
         let offsets = core::array::from_fn(|input| self.offsets[input] | other.offsets[input]);
@@ -66,26 +66,51 @@ impl Part {
 }
 
 impl Bag {
-    /// The size of the table.
-    #[inline]
-    pub fn rows(&self) -> u64 {
-        1 << self.row_bits
+    /// The size of the table, in tiles.
+    #[inline(always)]
+    pub fn tiles(&self) -> u64 {
+        1 << self.row_bits.saturating_sub(TILE_BITS)
     }
 
-    /// How many digits a row number has.
-    #[inline]
-    pub fn digits(&self) -> u32 {
-        self.row_bits.div_ceil(DIGIT_BITS)
+    /// A measure of the work of one tile, for the progress line.
+    #[inline(always)]
+    pub fn tile_work(&self) -> u64 {
+        u64::from(1 + self.term_count) << self.row_bits.min(TILE_BITS)
     }
 
-    /// Combines the parts of some of `row`'s digits; `part` reads the plan's array of parts.
-    ///
-    /// A loop over rows looks up the digits that it does not change only once.
-    #[inline]
-    pub fn locate(&self, row: u32, digits: core::ops::Range<u32>, part: impl Fn(u32) -> Part) -> Part {
-        digits.fold(Part::EMPTY, |so_far, digit| {
-            let value = (row >> (digit * DIGIT_BITS)) & ((1 << DIGIT_BITS) - 1);
-            so_far.and(part(self.first_part + (digit << DIGIT_BITS) + value))
+    /// How many values the `digit`th digit of a row takes.
+    #[inline(always)]
+    pub fn digit_values(&self, digit: u32) -> u32 {
+        1 << self.row_bits.saturating_sub(digit * DIGIT_BITS).min(DIGIT_BITS)
+    }
+
+    /// The parts for the values of a digit, out of all `parts`.
+    #[inline(always)]
+    pub fn digit<'a>(&self, digit: u32, parts: &'a [Part]) -> &'a [Part] {
+        // A digit that the rows do not have is the first part of all, which assigns nothing.
+        let first = if digit * DIGIT_BITS < self.row_bits { self.first_part + digit * DIGIT } else { 0 };
+        &parts[first as usize..][..self.digit_values(digit) as usize]
+    }
+
+    /// What the rows of a tile have in common.
+    #[inline(always)]
+    pub fn locate(&self, tile: u32, parts: &[Part]) -> Part {
+        (2..self.row_bits.div_ceil(DIGIT_BITS)).fold(Part::EMPTY, |so_far, digit| {
+            let value = (tile >> ((digit - 2) * DIGIT_BITS)) % DIGIT;
+            so_far.and(parts[(self.first_part + digit * DIGIT + value) as usize])
         })
     }
+}
+
+/// Where a bag's table and those of its inputs lie, in bytes from the start of their pass.
+///
+/// A table's entries go up from its offset. Down from there it has a word for each tile, with a bit for each
+/// line that is not all zero. The entries of other lines are neither written nor read.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Place {
+    pub table: u64,
+    pub inputs: [u64; MAX_INPUTS],
+    /// 1 if the subtrees of the inputs use the same memory, and so must run one after another.
+    pub in_turn: u64,
 }

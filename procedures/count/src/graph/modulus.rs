@@ -35,14 +35,14 @@ impl Modulus {
     }
 
     /// Divides by 2^64.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reduce(&self, product: u128) -> u64 {
         let multiple = (product as u64).wrapping_mul(self.negated_inverse);
         self.wrap(((product + u128::from(multiple) * u128::from(self.value)) >> 64) as u64)
     }
 
     /// Reduces a number below twice the modulus.
-    #[inline]
+    #[inline(always)]
     pub(super) fn wrap(&self, sum: u64) -> u64 {
         sum.min(sum.wrapping_sub(self.value))
     }

@@ -9,7 +9,7 @@ const BIAS: i64 = 1023;
 
 /// `mantissa * 2^exponent`: it rounds as an `f64` does, but neither overflows nor underflows.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Wide {
     mantissa: f64,
     exponent: i64,
@@ -22,7 +22,7 @@ impl Wide {
     pub const ONE: Self = Self { mantissa: 1.0, exponent: 0 };
 
     /// `value * 2^exponent`, for a `value` that is zero or a normal double.
-    #[inline]
+    #[inline(always)]
     pub fn new(value: f64, exponent: i64) -> Self {
         if value == 0.0 {
             return Self::ZERO;
@@ -45,7 +45,7 @@ impl Wide {
     }
 
     /// Whether this is zero.
-    #[inline]
+    #[inline(always)]
     pub fn is_zero(self) -> bool {
         self.mantissa == 0.0
     }
@@ -60,7 +60,7 @@ impl Wide {
 impl Add for Wide {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         let other_leads = self.is_zero() || (!other.is_zero() && other.exponent > self.exponent);
         let (large, small) = if other_leads { (other, self) } else { (self, other) };
@@ -74,7 +74,7 @@ impl Add for Wide {
 impl Mul for Wide {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn mul(self, other: Self) -> Self {
         Self::new(self.mantissa * other.mantissa, self.exponent + other.exponent)
     }

@@ -1,13 +1,13 @@
 //! The plan: bags for the device, and how the values of their roots make up the count.
 
-mod evaluate;
+mod bags;
+mod layout;
 mod schedule;
 mod steps;
-mod tables;
 
-pub use evaluate::Evaluator;
+pub(crate) use bags::Bags;
+pub(crate) use layout::Layout;
 pub(crate) use schedule::Schedule;
-pub use tables::Tables;
 
 use crate::input::Kind;
 use crate::number::Factor;
@@ -15,7 +15,8 @@ use crate::number::Factor;
 /// The count, in terms of the values of root bags.
 #[derive(Clone, Debug)]
 pub(crate) enum Expression {
-    Root(u32),
+    /// That of one of the trees.
+    Root(usize),
     /// Independent components.
     Product(Factor, Vec<Expression>),
     /// The cases of a split. With none, the formula is unsatisfiable.
@@ -34,6 +35,8 @@ pub struct Estimate {
     pub seconds: f64,
     /// The most memory that one pass needs, if the bags run one at a time and in order.
     pub peak_bytes: u64,
+    /// How many tables one pass makes.
+    pub bags: usize,
     /// How many times a formula was split on a variable.
     pub splits: usize,
 }
@@ -42,17 +45,14 @@ pub struct Estimate {
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub(crate) kind: Kind,
-    pub(crate) tables: Tables,
+    pub(crate) trees: Vec<Bags>,
+    /// The most bytes for tables.
+    pub(crate) memory: u64,
     pub(crate) expression: Expression,
     pub(crate) estimate: Estimate,
 }
 
 impl Plan {
-    /// The bags.
-    pub fn tables(&self) -> &Tables {
-        &self.tables
-    }
-
     /// The width, the work and the memory.
     pub fn estimate(&self) -> Estimate {
         self.estimate

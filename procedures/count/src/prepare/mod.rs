@@ -5,7 +5,7 @@ mod options;
 mod output;
 mod split;
 
-pub use options::{Options, Reason, TooWide};
+pub use options::{Options, Reason, TooWide, Unplanned};
 
 use crate::decompose::{Decomposed, Search};
 use crate::formula::Formula;
@@ -35,7 +35,7 @@ impl Plan {
     /// Simplifies, decomposes and, where it must or it pays, splits `cnf`.
     ///
     /// The search is timed, so two plans for one formula may differ; their counts do not.
-    pub fn new(cnf: &Cnf, options: &Options) -> Result<Self, TooWide> {
+    pub fn new(cnf: &Cnf, options: &Options) -> Result<Self, Unplanned> {
         Planner::run(cnf, cnf.formula.clone(), false, options)
     }
 
@@ -45,7 +45,7 @@ impl Plan {
         cnf: &Cnf,
         given: &TreeDecomposition,
         options: &Options,
-    ) -> Result<Self, TooWide> {
+    ) -> Result<Self, Unplanned> {
         let mut formula = cnf.formula.clone();
         formula.set_order(&given.order);
         Planner::run(cnf, formula, true, options)
@@ -70,10 +70,15 @@ struct Place {
     searched: bool,
 }
 
-type Planned = Result<Expression, TooWide>;
+type Planned = Result<Expression, Unplanned>;
 
 impl<'a> Planner<'a> {
-    fn run(cnf: &Cnf, formula: Formula, order_is_given: bool, options: &'a Options) -> Result<Plan, TooWide> {
+    fn run(
+        cnf: &Cnf,
+        formula: Formula,
+        order_is_given: bool,
+        options: &'a Options,
+    ) -> Result<Plan, Unplanned> {
         let output = Output::new(cnf.kind(), options);
         let planner =
             Self { options, start: Instant::now(), order_is_given, output, refusal: OnceLock::new() };
@@ -91,20 +96,32 @@ impl<'a> Planner<'a> {
     }
 
     fn has_time(&self) -> bool {
-        self.start.elapsed() < self.options.split_limit
+        self.start.elapsed() < self.options.split_limit && !self.until_deadline().is_zero()
+    }
+
+    fn until_deadline(&self) -> Duration {
+        self.options
+            .deadline
+            .map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()))
+    }
+
+    fn heed_deadline(&self) -> Result<(), Unplanned> {
+        if self.until_deadline().is_zero() { Err(Unplanned::Stopped) } else { Ok(()) }
     }
 
     /// All threads stop at the first refusal, and report that one.
-    fn refuse(&self, whole: &Decomposed, place: Place, reason: Reason) -> TooWide {
+    fn refuse(&self, whole: &Decomposed, place: Place, reason: Reason) -> Unplanned {
         self.refusal
             .get_or_init(|| TooWide { width: place.first_width.unwrap_or(whole.width()), reason })
             .clone()
+            .into()
     }
 
     fn component(&self, formula: Formula, place: Place) -> Planned {
         if let Some(refusal) = self.refusal.get() {
-            return Err(refusal.clone());
+            return Err(refusal.clone().into());
         }
+        self.heed_deadline()?;
         let search = (!self.order_is_given).then(|| Search::new(formula.clone()));
         let mut best = search.as_ref().map_or_else(|| Decomposed::by_rank(formula.clone()), Search::best);
         let cost = formula.literal_count() as f64 * SEARCH_SECONDS_PER_LITERAL;
@@ -131,7 +148,7 @@ impl<'a> Planner<'a> {
             && self.output.seconds(&best.formula, best.work) > 2.0 * (spent + round).as_secs_f64()
         {
             let (start, before) = (Instant::now(), best.work);
-            search.improve(round);
+            search.improve(round.min(self.until_deadline()));
             *best = search.best();
             (spent, round) = (spent + start.elapsed(), 2 * round);
             // A split is final, so it waits for the search to level off.
@@ -161,7 +178,9 @@ impl<'a> Planner<'a> {
     /// Plans a formula as it is, or in as many cases as memory demands.
     fn tables(&self, whole: &Decomposed, place: Place) -> Planned {
         let refuse = |reason| self.refuse(whole, place, reason);
-        if !self.has_time() && !self.output.is_within_reach(whole) {
+        let is_late = !self.has_time();
+        self.heed_deadline()?;
+        if is_late && !self.output.is_within_reach(whole) {
             return Err(refuse(Reason::SplitLimit(self.options.split_limit)));
         }
         if let Some(root) = self.output.add(whole).map_err(refuse)? {
@@ -178,7 +197,7 @@ impl<'a> Planner<'a> {
         let width = place.first_width.unwrap_or(whole.width());
         self.output.count_split();
         let place = Place { depth: place.depth + 1, first_width: Some(width), searched: false };
-        let cases = split.cases.into_par_iter().map(|case| {
+        let cases = split.cases.into_par_iter().map(|case| -> Planned {
             let parts =
                 case.components.into_par_iter().map(|component| self.component(component.formula, place));
             Ok(Expression::Product(case.factor, parts.collect::<Result<_, _>>()?))

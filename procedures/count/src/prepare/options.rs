@@ -1,7 +1,14 @@
 //! The limits of preparation, and its refusal.
 
 use crate::decompose::MAX_WIDTH;
-use std::time::Duration;
+use crate::run::memory_for_tables;
+use std::time::{Duration, Instant};
+use swingletree::Backend;
+
+/// Rough speeds. They only decide how long the host looks for smaller tables.
+const GPU_ROWS_PER_SECOND: f64 = 1e11;
+const THREAD_ROWS_PER_SECOND: f64 = 5e8;
+const SIMULATOR_ROWS_PER_SECOND: f64 = 1e7;
 
 /// What [`Plan::new`](crate::Plan::new) plans for. It works on the current `rayon` pool.
 #[derive(Clone, Debug)]
@@ -17,6 +24,21 @@ pub struct Options {
     pub split_limit: Duration,
     /// Tables that would take longer than this are out of reach.
     pub table_limit: Duration,
+    /// When to give up, with [`Unplanned::Stopped`]. A pass of the simplifier is finished first.
+    pub deadline: Option<Instant>,
+}
+
+impl Options {
+    /// For a runtime on `backend` with this [`memory_limit`](swingletree::Runtime::memory_limit). The CPU is
+    /// taken to have as many threads as the current `rayon` pool.
+    pub fn on(backend: Backend, memory_limit: u64) -> Self {
+        let rows_per_second = match backend {
+            Backend::Cuda => GPU_ROWS_PER_SECOND,
+            Backend::Cpu => THREAD_ROWS_PER_SECOND * rayon::current_num_threads() as f64,
+            _ => SIMULATOR_ROWS_PER_SECOND,
+        };
+        Self { memory: memory_for_tables(memory_limit), rows_per_second, ..Self::default() }
+    }
 }
 
 impl Default for Options {
@@ -24,12 +46,25 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             memory: 32 << 30,
-            rows_per_second: 1e11,
+            rows_per_second: GPU_ROWS_PER_SECOND,
             search_limit: Duration::from_secs(4),
             split_limit: Duration::from_secs(20),
             table_limit: Duration::from_secs(3600),
+            deadline: None,
         }
     }
+}
+
+/// Why there is no plan.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unplanned {
+    /// The formula is refused.
+    #[error(transparent)]
+    TooWide(#[from] TooWide),
+    /// See [`Options::deadline`].
+    #[error("the deadline passed while the formula was being prepared")]
+    Stopped,
 }
 
 /// The formula is out of reach of dynamic programming.

@@ -5,7 +5,7 @@ use crate::decompose::Decomposed;
 use crate::formula::Formula;
 use crate::graph::{MAX_ROW_BITS, Wide};
 use crate::input::Kind;
-use crate::plan::{Estimate, Expression, Plan, Schedule, Tables};
+use crate::plan::{Bags, Estimate, Expression, Plan, Schedule};
 use std::sync::{Mutex, MutexGuard};
 
 /// Every count has a pass in floats, which are the larger entries.
@@ -22,7 +22,14 @@ const MAX_LOOKUPS: usize = 1 << 26;
 pub(super) struct Output<'a> {
     kind: Kind,
     options: &'a Options,
-    so_far: Mutex<(Tables, Estimate)>,
+    so_far: Mutex<SoFar>,
+}
+
+#[derive(Default)]
+struct SoFar {
+    trees: Vec<Bags>,
+    lookups: usize,
+    estimate: Estimate,
 }
 
 impl<'a> Output<'a> {
@@ -30,7 +37,7 @@ impl<'a> Output<'a> {
         Self { kind, options, so_far: Mutex::default() }
     }
 
-    fn lock(&self) -> MutexGuard<'_, (Tables, Estimate)> {
+    fn lock(&self) -> MutexGuard<'_, SoFar> {
         self.so_far.lock().expect("no thread panics while it adds bags")
     }
 
@@ -48,15 +55,17 @@ impl<'a> Output<'a> {
             && whole.width().is_some_and(|width| (width as f64).exp2() <= capacity * MAX_CHUNKS)
     }
 
-    /// Adds the bags of `whole` and returns their root, unless they are too large.
-    pub fn add(&self, whole: &Decomposed) -> Result<Option<u32>, Reason> {
+    /// Adds the bags of `whole` and returns the number of their tree, unless they are too large.
+    pub fn add(&self, whole: &Decomposed) -> Result<Option<usize>, Reason> {
         let Some(tree) = whole.tree.as_ref().filter(|_| self.is_within_reach(whole)) else { return Ok(None) };
         let schedule = Schedule::new(&whole.formula, tree);
-        let bytes = (schedule.peak_rows * ENTRY_BYTES) as u64;
+        let bytes = schedule.peak_bytes;
         if bytes > self.options.memory || schedule.row_bits > MAX_ROW_BITS as usize {
             return Ok(None);
         }
-        let (tables, estimate) = &mut *self.lock();
+        let bags = Bags::new(&whole.formula, &schedule);
+        let SoFar { trees, lookups, estimate } = &mut *self.lock();
+        estimate.bags += bags.bags.len();
         estimate.width = estimate.width.max(tree.width());
         estimate.rows += whole.work;
         estimate.seconds += self.seconds(&whole.formula, whole.work);
@@ -64,18 +73,20 @@ impl<'a> Output<'a> {
         if estimate.seconds > self.options.table_limit.as_secs_f64() {
             return Err(Reason::TableLimit(self.options.table_limit));
         }
-        if estimate.splits > 0 && tables.parts.len() + tables.terms.len() > MAX_LOOKUPS {
+        if estimate.splits > 0 && *lookups > MAX_LOOKUPS {
             return Err(Reason::TooManyCases(self.options.memory));
         }
-        Ok(Some(tables.add(&whole.formula, &schedule)))
+        *lookups += bags.parts.len() + bags.terms.len();
+        trees.push(bags);
+        Ok(Some(trees.len() - 1))
     }
 
     pub fn count_split(&self) {
-        self.lock().1.splits += 1;
+        self.lock().estimate.splits += 1;
     }
 
     pub fn finish(self, expression: Expression) -> Plan {
-        let (tables, estimate) = std::mem::take(&mut *self.lock());
-        Plan { kind: self.kind, tables, expression, estimate }
+        let SoFar { trees, estimate, .. } = std::mem::take(&mut *self.lock());
+        Plan { kind: self.kind, trees, memory: self.options.memory, expression, estimate }
     }
 }

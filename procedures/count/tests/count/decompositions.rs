@@ -1,6 +1,7 @@
 //! PACE `.td` files.
 
-use crate::{read, sequential};
+use crate::{answer, read, runtime};
+use swingletree::Backend;
 use swingletree_count::{Options, Plan, TreeDecomposition};
 
 const PATH: &str = "p cnf 4 3\n1 2 0\n2 3 0\n3 4 0\n";
@@ -13,7 +14,7 @@ fn a_valid_decomposition_is_followed() {
         TreeDecomposition::read(format!("\u{feff}{}", VALID.replace('\n', "\r\n")).as_bytes(), &cnf).unwrap();
     let plan = Plan::with_decomposition(&cnf, &given, &Options::default()).unwrap();
     assert_eq!((given.width(), plan.estimate().width), (1, 1));
-    assert_eq!(sequential::answer(&plan).count.to_string(), "8");
+    assert_eq!(answer(&plan, &mut runtime(Backend::Cpu)).count.to_string(), "8");
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! The corners of the CNF format, each with its known answer.
 
-use crate::count;
+use crate::{count, runtime};
 use std::path::PathBuf;
+use swingletree::{Backend, Runtime};
 use swingletree_count::Cnf;
+
+on_every_executor!(every_file_gives_its_answer);
 
 fn path(file: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "tests", "data", "edge", file].iter().collect()
@@ -13,8 +16,7 @@ fn digits_and_exponent(number: &str) -> (f64, i32) {
     (digits.parse().unwrap(), exponent.parse().unwrap())
 }
 
-#[test]
-fn every_file_gives_its_answer() {
+fn every_file_gives_its_answer(runtime: &mut Runtime) {
     let table = std::fs::read_to_string(path("expected.tsv")).unwrap();
     assert_eq!(table.lines().count(), std::fs::read_dir(path("")).unwrap().count());
     for row in table.lines().skip(1) {
@@ -26,7 +28,7 @@ fn every_file_gives_its_answer() {
         }
         let cnf = result.unwrap();
         assert!(!note.contains("warn") || !cnf.warnings().is_empty(), "{file}");
-        let answer = count(&cnf);
+        let answer = count(&cnf, runtime);
         assert_eq!(answer.kind.to_string(), kind, "{file}");
         let found = answer.count.to_string();
         if answer.kind.weighted {
@@ -40,6 +42,7 @@ fn every_file_gives_its_answer() {
 
 #[test]
 fn prints_the_competitions_lines() {
+    let runtime = &mut runtime(Backend::Cpu);
     for (file, status, kind, estimate, exact) in [
         ("show.cnf", "SATISFIABLE", "pmc", "log10-estimate 1.07918124604762", "arb int 12"),
         ("empty_clause.cnf", "UNSATISFIABLE", "mc", "log10-estimate -inf", "arb int 0"),
@@ -52,8 +55,8 @@ fn prints_the_competitions_lines() {
         ),
     ] {
         let expected = format!("s {status}\nc s type {kind}\nc s {estimate}\nc s exact {exact}\n");
-        assert_eq!(count(&Cnf::open(path(file)).unwrap()).to_string(), expected);
+        assert_eq!(count(&Cnf::open(path(file)).unwrap(), runtime).to_string(), expected);
     }
-    let negative = count(&crate::read("p cnf 1 1\nc p weight 1 -100 0\nc p weight -1 1 0\n1 0"));
+    let negative = count(&crate::read("p cnf 1 1\nc p weight 1 -100 0\nc p weight -1 1 0\n1 0"), runtime);
     assert!(negative.to_string().contains("c s neglog10-estimate 2.00000000000000\n"));
 }

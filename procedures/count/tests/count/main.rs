@@ -1,20 +1,56 @@
-//! The readers, and plans evaluated by a plain sequential loop.
+//! The readers, and counts on every executor.
+
+/// Makes each function of a runtime a test on each executor.
+macro_rules! on_every_executor {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use swingletree::Backend;
+
+            #[test]
+            fn cpu() {
+                super::$test(&mut crate::runtime(Backend::Cpu));
+            }
+
+            #[test]
+            fn sim() {
+                super::$test(&mut crate::runtime(Backend::Sim));
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn cuda() {
+                super::$test(&mut crate::runtime(Backend::Cuda));
+            }
+        }
+    )*};
+}
 
 mod decompositions;
 mod edge_files;
 mod families;
+mod limits;
 mod random;
 mod reader;
-mod sequential;
 
+use swingletree::{Backend, Runtime};
 use swingletree_count::{Answer, Cnf, Options, Plan};
+
+fn runtime(backend: Backend) -> Runtime {
+    let mut options = swingletree::Options::on(backend);
+    options.threads = Some(3);
+    Runtime::with(options).unwrap()
+}
 
 fn read(text: &str) -> Cnf {
     Cnf::read(text.as_bytes()).unwrap()
 }
 
-fn count(cnf: &Cnf) -> Answer {
-    sequential::answer(&Plan::new(cnf, &Options::default()).unwrap())
+fn answer(plan: &Plan, runtime: &mut Runtime) -> Answer {
+    plan.count(runtime).unwrap().expect("nothing stops the runtime")
+}
+
+fn count(cnf: &Cnf, runtime: &mut Runtime) -> Answer {
+    answer(&Plan::new(cnf, &Options::default()).unwrap(), runtime)
 }
 
 fn dimacs(variables: usize, clauses: &[Vec<i32>]) -> String {
@@ -22,3 +58,14 @@ fn dimacs(variables: usize, clauses: &[Vec<i32>]) -> String {
         |clause: &Vec<i32>| clause.iter().map(|literal| format!("{literal} ")).collect::<String>() + "0\n";
     format!("p cnf {variables} {}\n{}", clauses.len(), clauses.iter().map(line).collect::<String>())
 }
+
+/// Its models are the independent sets of a square grid: OEIS A006506.
+fn grid(side: i32) -> Cnf {
+    let cell = |row: i32, column: i32| -(side * row + column + 1);
+    let pairs = (0..side).flat_map(|a| {
+        (1..side).flat_map(move |b| [[cell(a, b - 1), cell(a, b)], [cell(b - 1, a), cell(b, a)]])
+    });
+    read(&dimacs((side * side) as usize, &pairs.map(Vec::from).collect::<Vec<_>>()))
+}
+
+const GRID_12: &str = "162481813349792588536582997";

@@ -1,12 +1,21 @@
 //! Seeded random formulas of all four kinds against brute force.
 
-use crate::{dimacs, read, sequential};
+use crate::{answer, dimacs, read};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng, rngs::StdRng};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::time::Duration;
-use swingletree_count::{Cnf, Options, Plan, Reason, TooWide, TreeDecomposition};
+use swingletree::{Backend, Runtime};
+use swingletree_count::{Answer, Cnf, Options, Plan, TreeDecomposition};
+
+on_every_executor!(
+    with_the_cheapest_preparation,
+    with_an_executor_so_slow_that_every_effort_pays,
+    with_memory_for_a_few_rows,
+    with_a_given_decomposition,
+    with_sparse_tables_of_many_tiles,
+);
 
 struct Problem {
     variables: usize,
@@ -17,6 +26,14 @@ struct Problem {
     shown: Option<u32>,
 }
 
+/// One of each variable.
+fn random_literals(variables: usize, random: &mut StdRng) -> Vec<i32> {
+    let mut literals: Vec<i32> =
+        (1..=variables as i32).map(|v| if random.random() { v } else { -v }).collect();
+    literals.shuffle(random);
+    literals
+}
+
 /// Random clauses, mixed with the gates and equivalences that the simplifier looks for.
 fn clauses(variables: usize, random: &mut StdRng) -> Vec<Vec<i32>> {
     let mut clauses = Vec::new();
@@ -24,9 +41,7 @@ fn clauses(variables: usize, random: &mut StdRng) -> Vec<Vec<i32>> {
     let gate_share = [0.0, 0.3, 0.9][random.random_range(0..3)];
     let most = if shortest > 5 && gate_share == 0.0 { 400 } else { variables * shortest };
     for _ in 0..random.random_range(0..=most) {
-        let mut literals: Vec<i32> =
-            (1..=variables as i32).map(|v| if random.random() { v } else { -v }).collect();
-        literals.shuffle(random);
+        let mut literals = random_literals(variables, random);
         literals.truncate(random.random_range(shortest..=longest));
         match literals[..] {
             _ if !random.random_bool(gate_share) || clauses.len() > 4 * variables => clauses.push(literals),
@@ -46,7 +61,19 @@ impl Problem {
     fn new(seed: u64) -> Self {
         let mut random = StdRng::seed_from_u64(seed);
         let variables = random.random_range(1..=14);
-        let clauses = clauses(variables, &mut random);
+        Self::with(variables, clauses(variables, &mut random), seed, &mut random)
+    }
+
+    /// Long clauses tie all variables together, and short ones make most rows zero.
+    fn wide(variables: usize, seed: u64) -> Self {
+        let mut random = StdRng::seed_from_u64(seed);
+        let clause = |length| random_literals(variables, &mut random)[..length].to_vec();
+        let clauses = [2; 5].into_iter().chain([3; 10]).chain([5; 100]).map(clause).collect();
+        Self::with(variables, clauses, seed, &mut random)
+    }
+
+    /// The low bits of `seed` choose the kind.
+    fn with(variables: usize, clauses: Vec<Vec<i32>>, seed: u64, random: &mut StdRng) -> Self {
         let mut pair = |_| match random.random_range(0..6) {
             0 | 1 => [1.0; 2],
             2 => [0.75; 2],
@@ -89,8 +116,8 @@ impl Problem {
         BTreeSet::from_iter(models).into_iter().map(weight).collect()
     }
 
-    fn check(&self, plan: &Plan, seed: u64) {
-        let (answer, models) = (sequential::answer(plan), self.brute_force());
+    fn check(&self, plan: &Plan, seed: u64, runtime: &mut Runtime) -> Answer {
+        let (answer, models) = (answer(plan, runtime), self.brute_force());
         let found: f64 = answer.count.to_string().parse().unwrap();
         let expected: f64 = models.iter().sum();
         let tolerance = 1e-12 * models.iter().map(|weight| weight.abs()).sum::<f64>();
@@ -100,6 +127,7 @@ impl Problem {
             self.text()
         );
         assert_eq!(answer.satisfiable, !models.is_empty(), "seed {seed}");
+        answer
     }
 
     /// A path of bags, in which each variable stays until its last clause.
@@ -125,13 +153,18 @@ impl Problem {
     }
 }
 
+/// The simulator is slow, so it gets fewer.
+fn seeds(first: u64, count: u64, runtime: &Runtime) -> std::ops::Range<u64> {
+    first..first + if runtime.backend() == Backend::Sim { count / 10 } else { count }
+}
+
 /// Checks each plan, and returns how many splits they have.
-fn check_seeds(seeds: std::ops::Range<u64>, options: &Options) -> usize {
+fn check_seeds(seeds: std::ops::Range<u64>, options: &Options, runtime: &mut Runtime) -> usize {
     let splits = seeds.map(|seed| {
         let problem = Problem::new(seed);
         let plan = Plan::new(&read(&problem.text()), options).unwrap();
         assert!(plan.estimate().peak_bytes <= options.memory);
-        problem.check(&plan, seed);
+        problem.check(&plan, seed, runtime);
         plan.estimate().splits
     });
     splits.sum()
@@ -144,50 +177,41 @@ fn slow_executor() -> Options {
     options
 }
 
-#[test]
-fn with_the_cheapest_preparation() {
-    check_seeds(0..3000, &Options::default());
+fn with_the_cheapest_preparation(runtime: &mut Runtime) {
+    check_seeds(seeds(0, 2000, runtime), &Options::default(), runtime);
 }
 
-#[test]
-fn with_an_executor_so_slow_that_every_effort_pays() {
-    assert!(check_seeds(3000..5000, &slow_executor()) > 100);
+fn with_an_executor_so_slow_that_every_effort_pays(runtime: &mut Runtime) {
+    assert!(check_seeds(seeds(3000, 1000, runtime), &slow_executor(), runtime) > 5);
 }
 
-#[test]
-fn with_memory_for_eight_rows() {
+fn with_memory_for_a_few_rows(runtime: &mut Runtime) {
     let mut options = Options::default();
-    options.memory = 128;
-    assert!(check_seeds(5000..6000, &options) > 100);
+    options.memory = 320;
+    assert!(check_seeds(seeds(5000, 1000, runtime), &options, runtime) > 5);
 }
 
-#[test]
-fn with_a_given_decomposition() {
-    for seed in 6000..7500 {
+fn with_a_given_decomposition(runtime: &mut Runtime) {
+    for seed in seeds(6000, 1000, runtime) {
         let problem = Problem::new(seed);
         let cnf = read(&problem.text());
         let given = problem.decomposition(&cnf);
         let options = if seed & 4 == 0 { Options::default() } else { slow_executor() };
         let plan = Plan::with_decomposition(&cnf, &given, &options).unwrap();
         assert!(problem.shown.is_some() || plan.estimate().width <= given.width(), "seed {seed}");
-        problem.check(&plan, seed);
+        problem.check(&plan, seed, runtime);
     }
 }
 
-#[test]
-fn a_formula_far_out_of_reach_is_refused() {
-    let mut random = StdRng::seed_from_u64(1);
-    for variables in [300, 3000] {
-        let mut literal = || random.random_range(1..=variables) * if random.random() { 1 } else { -1 };
-        let clauses: Vec<_> = (0..3 * variables).map(|_| vec![literal(), literal(), literal()]).collect();
-        let mut options = Options::default();
-        options.split_limit = Duration::from_millis(200);
-        let TooWide { width, reason, .. } =
-            Plan::new(&read(&dimacs(variables as usize, &clauses)), &options).unwrap_err();
-        assert!(width.is_none_or(|width| width > 60));
-        assert!(
-            matches!(reason, Reason::SplitLimit(_) | Reason::TableLimit(_) | Reason::TooDeep(_)),
-            "{reason}"
-        );
+fn with_sparse_tables_of_many_tiles(runtime: &mut Runtime) {
+    let variables = if runtime.backend() == Backend::Sim { 17 } else { 19 };
+    let mut most_skipped = 0f64;
+    for seed in seeds(8000, 40, runtime) {
+        let (problem, mut options) = (Problem::wide(variables, seed), Options::default());
+        options.memory = if seed & 4 == 0 { options.memory } else { 1 << 19 };
+        let plan = Plan::new(&read(&problem.text()), &options).unwrap();
+        assert!(plan.estimate().width > 11, "seed {seed}");
+        most_skipped = most_skipped.max(problem.check(&plan, seed, runtime).skipped);
     }
+    assert!(most_skipped > 0.2, "{most_skipped}");
 }

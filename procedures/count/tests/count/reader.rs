@@ -1,10 +1,14 @@
 //! Compression, limits and messages.
 
-use crate::{count, read};
+use crate::{read, runtime};
 use std::io::Write;
 use swingletree_count::{Cnf, Fault};
 
 const SAMPLE: &str = "p cnf 3 2\n1 2 0\n-2 3 0\n";
+
+fn count(cnf: &Cnf) -> swingletree_count::Answer {
+    crate::count(cnf, &mut runtime(swingletree::Backend::Cpu))
+}
 
 #[test]
 fn decompresses_by_extension_and_refuses_a_cut_file() {

@@ -3,56 +3,45 @@
 use super::schedule::Schedule;
 use super::steps::{Step, Steps};
 use crate::formula::Formula;
-use crate::graph::{Bag, DIGIT_BITS, MAX_INPUTS, NO_BAG, Part, Wide};
+use crate::graph::{Bag, DIGIT_BITS, NO_BAG, Part, Wide};
 use crate::number::Weight;
 
-/// A forest of bags, as arrays of plain data.
+/// One tree of bags, as arrays of plain data.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Tables {
-    /// Each subtree is a range that ends with its root.
+pub(crate) struct Bags {
+    /// Inputs come before the bags that consume them, so the root is last.
     pub bags: Vec<Bag>,
-    /// What [`Bag::locate`] reads.
+    /// For the digits of their rows.
     pub parts: Vec<Part>,
-    /// What [`Bag::evaluate`] sums over.
+    /// What their rows sum over.
     pub terms: Vec<Part>,
     /// The weight of each term.
-    pub(super) weights: Vec<Wide>,
+    pub weights: Vec<Wide>,
     /// The same, if no literal's weight were negative.
-    pub(super) magnitudes: Vec<Wide>,
+    pub magnitudes: Vec<Wide>,
 }
 
-impl Tables {
-    /// Adds a tree, and returns its root.
-    pub(crate) fn add(&mut self, formula: &Formula, schedule: &Schedule) -> u32 {
-        let mut bag_of = vec![NO_BAG; schedule.steps.steps.len()];
+impl Bags {
+    pub fn new(formula: &Formula, schedule: &Schedule) -> Self {
+        let (mut this, mut bag_of) = (Self::default(), vec![NO_BAG; schedule.steps.steps.len()]);
         for &id in &schedule.sequence {
             let step = &schedule.steps.steps[id];
-            let bag = self.bags.len() as u32;
-            bag_of[id] = bag;
-            let mut inputs = [NO_BAG; MAX_INPUTS];
-            for (slot, &input) in inputs.iter_mut().zip(&step.inputs) {
-                *slot = bag_of[input];
-                self.bags[*slot as usize].parent = bag;
-            }
-            let (first_part, first_term) = (self.parts.len() as u32, self.terms.len() as u32);
-            self.add_lookups(formula, &schedule.steps, step);
-            self.bags.push(Bag {
-                inputs,
+            bag_of[id] = this.bags.len() as u32;
+            let (first_part, first_term) = (this.parts.len() as u32, this.terms.len() as u32);
+            this.add_lookups(formula, &schedule.steps, step);
+            this.bags.push(Bag {
+                inputs: std::array::from_fn(|slot| {
+                    step.inputs.get(slot).map_or(NO_BAG, |&input| bag_of[input])
+                }),
                 input_count: step.inputs.len() as u32,
-                parent: NO_BAG,
-                first_descendant: self
-                    .bags
-                    .get(inputs[0] as usize)
-                    .map_or(bag, |first| first.first_descendant),
                 row_bits: step.kept.len() as u32,
                 first_part,
                 first_term,
-                term_count: self.terms.len() as u32 - first_term,
+                term_count: this.terms.len() as u32 - first_term,
                 projects: step.projects.into(),
             });
         }
-        self.bags.len() as u32 - 1
+        this
     }
 
     fn add_lookups(&mut self, formula: &Formula, steps: &Steps, step: &Step) {

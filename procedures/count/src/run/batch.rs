@@ -1,0 +1,97 @@
+//! The arrays that describe one launch.
+
+use std::cmp::Reverse;
+
+use crate::graph::{Bag, Modulus, NO_PASS, Part, Pass, Place, Wide};
+use crate::plan::{Bags, Layout};
+
+/// The passes that are wanted over one tree.
+pub(super) struct Order<'a> {
+    pub tree: &'a Bags,
+    /// One for each of its terms, or none.
+    pub weights: &'a [Wide],
+    /// One for each pass.
+    pub moduli: &'a [Modulus],
+}
+
+/// The host's side of a [`Forest`](crate::graph::Forest).
+#[derive(Default)]
+pub(super) struct Batch {
+    pub passes: Vec<Pass>,
+    pub bags: Vec<Bag>,
+    pub places: Vec<Place>,
+    pub parts: Vec<Part>,
+    pub terms: Vec<Part>,
+    pub weights: Vec<Wide>,
+    /// The memory of each pass.
+    sizes: Vec<u64>,
+    /// Of all passes.
+    pub rows: f64,
+    pub work: f64,
+}
+
+impl Batch {
+    /// No pass may take more than `room` bytes.
+    pub fn add(&mut self, order: &Order, entry_bytes: usize, room: u64) {
+        let (tree, passes) = (order.tree, order.moduli.len() as f64);
+        if self.parts.is_empty() {
+            self.parts.push(Part::EMPTY);
+        }
+        let [bags, parts, terms] =
+            [self.bags.len(), self.parts.len(), self.terms.len()].map(|len| len as u32);
+        for bag in &tree.bags {
+            self.bags.push(Bag {
+                inputs: bag.inputs.map(|input| input.saturating_add(bags)),
+                first_part: bag.first_part + parts,
+                first_term: bag.first_term + terms,
+                ..*bag
+            });
+            self.rows += passes * f64::from(bag.row_bits).exp2();
+            self.work += passes * (bag.tiles() * bag.tile_work()) as f64;
+        }
+        self.parts.extend(&tree.parts);
+        self.terms.extend(&tree.terms);
+        self.weights.extend(order.weights);
+
+        let layout = Layout::new(&tree.bags, entry_bytes);
+        let (size, root) = (layout.ample().min(room), self.bags.len() as u32 - 1);
+        self.places.extend(layout.places(size));
+        self.passes.extend(order.moduli.iter().map(|&modulus| Pass {
+            modulus,
+            start: 0,
+            root,
+            next: NO_PASS,
+        }));
+        self.sizes.resize(self.passes.len(), size);
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let lookups =
+            size_of_val(&self.parts[..]) + size_of_val(&self.terms[..]) + size_of_val(&self.weights[..]);
+        (lookups
+            + size_of_val(&self.bags[..])
+            + size_of_val(&self.places[..])
+            + size_of_val(&self.passes[..])) as u64
+    }
+
+    /// Shares `room` bytes out among the passes, and returns those that start at once. Each of the others
+    /// follows one that is at least as large.
+    pub fn share(&mut self, room: u64) -> Vec<u32> {
+        let mut largest_first: Vec<usize> = (0..self.passes.len()).collect();
+        largest_first.sort_by_key(|&pass| Reverse(self.sizes[pass]));
+        let (mut first, mut last, mut used) = (Vec::new(), std::collections::VecDeque::new(), 0);
+        for pass in largest_first {
+            if used + self.sizes[pass] <= room {
+                self.passes[pass].start = used;
+                used += self.sizes[pass];
+                first.push(pass as u32);
+            } else {
+                let before: usize = last.pop_front().expect("the largest pass fits");
+                self.passes[before].next = pass as u32;
+                self.passes[pass].start = self.passes[before].start;
+            }
+            last.push_back(pass);
+        }
+        first
+    }
+}

@@ -1,0 +1,116 @@
+//! Which passes over the tables a count needs, and what their results come to.
+
+mod batch;
+mod launch;
+
+use std::ops::{Add, Mul};
+
+use bytemuck::Zeroable;
+use num_bigint::BigUint;
+use swingletree::Runtime;
+
+use self::batch::Order;
+pub(crate) use self::launch::memory_for_tables;
+use self::launch::{Halt, Launcher};
+use crate::answer::{Answer, Cancellation, Count};
+use crate::graph::{FloatTables, Modulus, ResidueTables, Wide};
+use crate::number::{Factor, Weight, moduli, moduli_needed, reconstruct, small_integer};
+use crate::plan::{Bags, Expression, Plan};
+
+impl Plan {
+    /// Fills the tables and puts the count together. It is `None` if the runtime was stopped first.
+    ///
+    /// A weighted count takes one launch in floats, and a second if weights are negative. An unweighted count
+    /// takes one in floats, which is exact below 2^53, and then one with a pass for each 62 bits.
+    ///
+    /// # Errors
+    /// If the runtime fails, or has less memory than was planned for.
+    pub fn count(&self, runtime: &mut Runtime) -> swingletree::Result<Option<Answer>> {
+        match (Passes { plan: self, launcher: Launcher::new(runtime, self)? }).answer() {
+            Ok(answer) => Ok(Some(answer)),
+            Err(Halt::Stopped) => Ok(None),
+            Err(Halt::Failed(error)) => Err(error),
+        }
+    }
+}
+
+struct Passes<'a> {
+    plan: &'a Plan,
+    launcher: Launcher<'a>,
+}
+
+impl Passes<'_> {
+    fn answer(mut self) -> Result<Answer, Halt> {
+        let (satisfiable, count, cancellation) = if self.plan.kind.weighted {
+            let Weight { value, magnitude } = self.weighted()?;
+            let satisfiable = !magnitude.is_zero() || self.satisfiable()?;
+            (satisfiable, Count::Weighted(value), Cancellation::between(value, magnitude))
+        } else {
+            let count = self.exact()?;
+            (count != BigUint::ZERO, Count::Exact(count), None)
+        };
+        let skipped = (self.launcher.rows - self.launcher.computed_rows) / self.launcher.rows.max(1.0);
+        Ok(Answer { kind: self.plan.kind, satisfiable, count, cancellation, skipped })
+    }
+
+    /// The value of each tree.
+    fn floats(&mut self, weights: fn(&Bags) -> &[Wide]) -> Result<Vec<Wide>, Halt> {
+        let moduli = &[Modulus::zeroed()];
+        let orders = self.plan.trees.iter().map(|tree| Order { tree, weights: weights(tree), moduli });
+        self.launcher.run::<FloatTables>(orders)
+    }
+
+    fn satisfiable(&mut self) -> Result<bool, Halt> {
+        let counts = self.floats(|_| &[])?;
+        Ok(!total(&self.plan.expression, &counts, &Wide::ZERO, |_| Wide::ONE).is_zero())
+    }
+
+    fn weighted(&mut self) -> Result<Weight, Halt> {
+        let values = self.floats(|tree| &tree.weights)?;
+        let all_positive = self.plan.trees.iter().all(|tree| tree.weights == tree.magnitudes);
+        let magnitudes = if all_positive { values.clone() } else { self.floats(|tree| &tree.magnitudes)? };
+        let both = values.into_iter().zip(magnitudes).map(|(value, magnitude)| Weight { value, magnitude });
+        Ok(total(&self.plan.expression, &Vec::from_iter(both), &Weight::ZERO, |factor| factor.weight))
+    }
+
+    fn exact(&mut self) -> Result<BigUint, Halt> {
+        let estimates = self.floats(|_| &[])?;
+        let moduli = moduli(estimates.iter().copied().map(moduli_needed).max().unwrap_or(0));
+        let moduli_for = |estimate| &moduli[..moduli_needed(estimate)];
+        let trees = self.plan.trees.iter().zip(&estimates);
+        let orders =
+            trees.map(|(tree, &estimate)| Order { tree, weights: &[], moduli: moduli_for(estimate) });
+        let mut entries = self.launcher.run::<ResidueTables>(orders)?.into_iter();
+        let counts = estimates.iter().map(|&estimate| {
+            let residues = moduli_for(estimate).iter().zip(&mut entries);
+            let residues = residues.map(|(modulus, entry)| (modulus.residue(entry), modulus.value()));
+            small_integer(estimate).map_or_else(|| reconstruct(residues), BigUint::from)
+        });
+        let doubled = |factor: &Factor| BigUint::from(1u8) << factor.doublings;
+        Ok(total(&self.plan.expression, &Vec::from_iter(counts), &BigUint::ZERO, doubled))
+    }
+}
+
+/// `values` has an entry for each tree.
+fn total<T>(expression: &Expression, values: &[T], zero: &T, constant: fn(&Factor) -> T) -> T
+where
+    T: Clone + Add<Output = T> + Mul<Output = T>,
+{
+    let total = |operand| total(operand, values, zero, constant);
+    match expression {
+        Expression::Root(tree) => values[*tree].clone(),
+        Expression::Sum(cases) => cases.iter().map(total).fold(zero.clone(), T::add),
+        Expression::Product(factor, parts) => {
+            product(parts.iter().map(total).chain([constant(factor)]).collect())
+        }
+    }
+}
+
+/// Multiplies in pairs, since one growing integer times many small ones takes quadratic time.
+fn product<T: Mul<Output = T>>(mut factors: std::collections::VecDeque<T>) -> T {
+    loop {
+        let first = factors.pop_front().expect("there is a constant factor");
+        let Some(second) = factors.pop_front() else { return first };
+        factors.push_back(first * second);
+    }
+}

@@ -1,0 +1,87 @@
+//! Little memory, little time, and formulas that are too wide.
+
+use crate::{GRID_12, answer, dimacs, grid, read, runtime};
+use rand::{Rng, SeedableRng, rngs::StdRng};
+use std::time::{Duration, Instant};
+use swingletree::{Backend, Error, Runtime};
+use swingletree_count::{Cnf, Options, Plan, Reason, TooWide, Unplanned};
+
+on_every_executor!(a_stopped_runtime_gives_no_count_and_can_count_later, short_slices_change_nothing);
+
+fn hopeless(variables: i32) -> Cnf {
+    let mut random = StdRng::seed_from_u64(1);
+    let mut literal = || random.random_range(1..=variables) * if random.random() { 1 } else { -1 };
+    let clauses: Vec<_> = (0..3 * variables).map(|_| vec![literal(), literal(), literal()]).collect();
+    read(&dimacs(variables as usize, &clauses))
+}
+
+fn with_memory(bytes: u64) -> Runtime {
+    let mut options = swingletree::Options::on(Backend::Cpu);
+    options.memory = Some(bytes);
+    Runtime::with(options).unwrap()
+}
+
+fn a_stopped_runtime_gives_no_count_and_can_count_later(runtime: &mut Runtime) {
+    let plan = Plan::new(&grid(4), &Options::default()).unwrap();
+    runtime.remote().pause();
+    assert_eq!(plan.count(runtime).unwrap(), None);
+    runtime.remote().resume();
+    assert_eq!(answer(&plan, runtime).count.to_string(), "1234");
+}
+
+fn short_slices_change_nothing(runtime: &mut Runtime) {
+    let mut options = swingletree::Options::on(runtime.backend());
+    options.slice = Some(Duration::from_micros(300));
+    let plan = Plan::new(&grid(12), &Options::default()).unwrap();
+    assert_eq!(answer(&plan, &mut Runtime::with(options).unwrap()).count.to_string(), GRID_12);
+}
+
+#[test]
+fn cases_that_the_memory_cannot_describe_at_once_take_several_launches() {
+    let mut options = Options::default();
+    options.memory = 16 << 10;
+    let (plan, mut runtime) = (Plan::new(&grid(12), &options).unwrap(), with_memory(2 << 20));
+    assert_eq!(answer(&plan, &mut runtime).count.to_string(), GRID_12);
+    assert!(runtime.stats().launches > 2);
+}
+
+#[test]
+fn a_plan_for_more_memory_than_there_is_fails() {
+    let plan = Plan::new(&grid(12), &Options::default()).unwrap();
+    let result = plan.count(&mut with_memory(plan.estimate().peak_bytes / 2));
+    assert!(matches!(result, Err(Error::OutOfMemory { .. })), "{result:?}");
+}
+
+#[test]
+fn a_tree_takes_one_launch_for_each_kind_of_number() {
+    let mut runtime = runtime(Backend::Cpu);
+    answer(&Plan::new(&grid(12), &Options::default()).unwrap(), &mut runtime);
+    assert_eq!(runtime.stats().launches, 2);
+}
+
+#[test]
+fn preparation_heeds_its_deadline() {
+    for wait in [0, 50] {
+        let mut options = Options::default();
+        options.deadline = Some(Instant::now() + Duration::from_millis(wait));
+        assert!(matches!(Plan::new(&hopeless(300), &options), Err(Unplanned::Stopped)));
+    }
+}
+
+#[test]
+fn a_formula_far_out_of_reach_is_refused() {
+    for variables in [300, 3000] {
+        let mut options = Options::default();
+        options.split_limit = Duration::from_millis(200);
+        let Err(Unplanned::TooWide(TooWide { width, reason, .. })) =
+            Plan::new(&hopeless(variables), &options)
+        else {
+            panic!("{variables} variables were not refused");
+        };
+        assert!(width.is_none_or(|width| width > 60));
+        assert!(
+            matches!(reason, Reason::SplitLimit(_) | Reason::TableLimit(_) | Reason::TooDeep(_)),
+            "{reason}"
+        );
+    }
+}
