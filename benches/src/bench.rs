@@ -19,7 +19,7 @@ pub struct Bench {
 pub struct Figure {
     pub seconds: f64,
     pub tasks: u64,
-    baselines: Vec<(&'static str, f64)>,
+    pub baselines: Vec<(&'static str, f64)>,
 }
 
 /// The median of the times that `run` returns, after a warm-up.

@@ -6,6 +6,7 @@ mod graph;
 mod levels;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
@@ -44,6 +45,10 @@ struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     grain: u32,
 
+    /// Count the models of each CNF file in this folder, beside Ganak if `python3` has `pyganak`
+    #[arg(long, value_name = "DIR", conflicts_with = "cases")]
+    instances: Option<PathBuf>,
+
     /// Leave the baselines out
     #[arg(long)]
     no_baselines: bool,
@@ -73,7 +78,10 @@ fn run(arguments: &Arguments) -> anyhow::Result<()> {
     eprintln!("on {} ({})", runtime.backend(), runtime.device_name());
     let mut bench = Bench { runtime, grain: arguments.grain, baselines: !arguments.no_baselines };
 
-    let standard = cases::standard(bench.runtime.backend()).iter().map(ToString::to_string).collect();
+    let standard = match &arguments.instances {
+        Some(folder) => cases::count::in_folder(folder)?,
+        None => cases::standard(bench.runtime.backend()).iter().map(ToString::to_string).collect(),
+    };
     let names: &Vec<String> = if arguments.cases.is_empty() { &standard } else { &arguments.cases };
     let chosen = names.iter().map(|name| cases::find(name)).collect::<Result<Vec<_>, _>>()?;
     for (name, case) in names.iter().zip(chosen) {

@@ -1,6 +1,7 @@
 //! The cases, by name.
 
 mod bfs;
+pub mod count;
 mod fib;
 mod mixed;
 mod queens;
@@ -22,7 +23,7 @@ pub struct UnknownCase(String);
 
 /// Each module's way of knowing its cases' names.
 const FAMILIES: &[fn(&str) -> Option<Case>] =
-    &[tree::find, fib::find, mixed::find, bfs::find, queens::find, uts::find];
+    &[tree::find, fib::find, mixed::find, bfs::find, queens::find, uts::find, count::find];
 
 pub fn find(name: &str) -> Result<Case, UnknownCase> {
     FAMILIES.iter().find_map(|find| find(name)).ok_or_else(|| UnknownCase(name.to_owned()))
@@ -54,6 +55,7 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "uts-T1XL",
             "uts-T3L",
             "uts-T3XXL",
+            "count-grid-20",
         ],
         Backend::Cpu => &[
             "empty",
@@ -65,6 +67,7 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "queens-15",
             "uts-T1",
             "uts-T3",
+            "count-grid-14",
         ],
         _ => &["empty", "tree-12", "fib-15", "mixed-1", "bfs-road-10", "bfs-rmat-8", "queens-8"],
     }

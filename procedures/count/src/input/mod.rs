@@ -6,6 +6,7 @@ mod error;
 mod lines;
 mod ratio;
 mod td;
+mod write;
 
 pub use cnf::{Cnf, Kind};
 pub use error::{Fault, InputError, Warning};

@@ -191,6 +191,16 @@ fn with_memory_for_a_few_rows(runtime: &mut Runtime) {
     assert!(check_seeds(seeds(5000, 1000, runtime), &options, runtime) > 5);
 }
 
+#[test]
+fn a_formula_that_is_written_out_keeps_its_count() {
+    let mut runtime = crate::runtime(Backend::Cpu);
+    for seed in 0..200 {
+        let problem = Problem::new(seed);
+        let written = read(&read(&problem.text()).to_string());
+        problem.check(&Plan::new(&written, &Options::default()).unwrap(), seed, &mut runtime);
+    }
+}
+
 fn with_a_given_decomposition(runtime: &mut Runtime) {
     for seed in seeds(6000, 1000, runtime) {
         let problem = Problem::new(seed);
