@@ -143,6 +143,9 @@ where
     let width = if H::LANES == 1 { 1 } else { shape.width().unwrap_or(1) };
     let seat = H::lane() / width;
     let batch = if shape.has_scratch() { layout.batch } else { H::LANES / width };
+    if shape.is_range() && width == WARP {
+        warp.spread(id);
+    }
     let (mut pacer, mut tasks) = (Pacer::START, 0);
     loop {
         let window = Window::open(stack, shape, layout, deep);

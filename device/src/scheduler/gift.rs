@@ -10,6 +10,8 @@ use crate::layout::{Span, StackLayout};
 
 /// The most workers that get whole chunks or a share of the stack from one look.
 const MOST_TAKERS: u32 = 8;
+/// The most stations that get a part of a range before one of its tasks is run.
+const SPREAD_TRIES: u32 = 3;
 
 /// How a stack is shared out.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,7 +115,32 @@ impl<H: Hardware> Warp<'_, H> {
     /// Gives what it can spare to the workers that were `idle` at `station`.
     #[inline(never)]
     pub fn give(self, station: u32, idle: u64) {
-        let Some(Surplus { id, form, takers }) = self.surplus() else { return };
+        if let Some(surplus) = self.surplus() {
+            self.give_away(surplus, station, idle);
+        }
+    }
+
+    /// Shares out a range of warp-wide tasks before the next is run. Waiting for the look after it would
+    /// cost a task's time at each level of the hand-overs.
+    #[inline(never)]
+    pub fn spread(self, id: u32) {
+        for _ in 0..SPREAD_TRIES {
+            let stack = Stack { warp: self, id };
+            let Some(surplus) = stack.surplus(true, stack.is_heavy()) else { return };
+            let [station, idle] = self.lead(|| {
+                let station = &self.state().station;
+                let station = station.replace(self.station_after(station.get(), 1));
+                [station.into(), self.exchange().idle_at(station)]
+            });
+            if idle == 0 {
+                return;
+            }
+            self.give_away(surplus, station as u32, idle);
+        }
+    }
+
+    #[inline(always)]
+    fn give_away(self, Surplus { id, form, takers }: Surplus, station: u32, idle: u64) {
         let takers = self.lead(|| {
             let bits = self.claim_some(station, idle, takers.min(H::LANES));
             let state = self.state();
