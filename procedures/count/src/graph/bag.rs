@@ -10,10 +10,8 @@ pub const MAX_CLAUSES: usize = 64;
 pub const MAX_ROW_BITS: u32 = 32;
 /// A row number is looked up in digits of this many bits. The lowest digit is a warp's lane.
 pub const DIGIT_BITS: u32 = 5;
-/// The rows that differ in the lowest digit alone are a *line*, and this many lines are a *tile*.
+/// The values of a digit. The rows that differ in the lowest digit alone are a *line*.
 pub const DIGIT: u32 = 1 << DIGIT_BITS;
-/// The rows of a tile differ in this many bits.
-pub const TILE_BITS: u32 = 2 * DIGIT_BITS;
 /// Stands for an unused input.
 pub const NO_BAG: u32 = u32::MAX;
 
@@ -66,16 +64,16 @@ impl Part {
 }
 
 impl Bag {
-    /// The size of the table, in tiles.
+    /// The table has two to the power of this many lines.
     #[inline(always)]
-    pub fn tiles(&self) -> u64 {
-        1 << self.row_bits.saturating_sub(TILE_BITS)
+    pub fn line_bits(&self) -> u32 {
+        self.row_bits.saturating_sub(DIGIT_BITS)
     }
 
-    /// A measure of the work of one tile, for the progress line.
+    /// A measure of the work of one row, for the progress line.
     #[inline(always)]
-    pub fn tile_work(&self) -> u64 {
-        u64::from(1 + self.term_count) << self.row_bits.min(TILE_BITS)
+    pub fn row_work(&self) -> u64 {
+        u64::from(1 + self.term_count)
     }
 
     /// How many values the `digit`th digit of a row takes.
@@ -92,11 +90,11 @@ impl Bag {
         &parts[first as usize..][..self.digit_values(digit) as usize]
     }
 
-    /// What the rows of a tile have in common.
+    /// What all but the lowest two digits of a row in `line` contribute.
     #[inline(always)]
-    pub fn locate(&self, tile: u32, parts: &[Part]) -> Part {
+    pub fn locate(&self, line: u32, parts: &[Part]) -> Part {
         (2..self.row_bits.div_ceil(DIGIT_BITS)).fold(Part::EMPTY, |so_far, digit| {
-            let value = (tile >> ((digit - 2) * DIGIT_BITS)) % DIGIT;
+            let value = (line >> ((digit - 1) * DIGIT_BITS)) % DIGIT;
             so_far.and(parts[(self.first_part + digit * DIGIT + value) as usize])
         })
     }
@@ -104,13 +102,15 @@ impl Bag {
 
 /// Where a bag's table and those of its inputs lie, in bytes from the start of their pass.
 ///
-/// A table's entries go up from its offset. Down from there it has a word for each tile, with a bit for each
-/// line that is not all zero. The entries of other lines are neither written nor read.
+/// A table's entries go up from its offset. Down from there it has a byte for each line, which says whether
+/// the line has an entry that is not zero. The entries of other lines are never read.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Place {
     pub table: u64,
     pub inputs: [u64; MAX_INPUTS],
     /// 1 if the subtrees of the inputs use the same memory, and so must run one after another.
-    pub in_turn: u64,
+    pub in_turn: u32,
+    /// One task fills a *tile* of two to the power of this many lines, at most [`DIGIT`].
+    pub tile_bits: u32,
 }

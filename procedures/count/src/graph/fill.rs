@@ -10,7 +10,7 @@ use core::marker::PhantomData;
 use bytemuck::Zeroable;
 use swingletree::{Cells, Group, Kind, Procedure, Task, Threads};
 
-use super::{Arithmetic, DIGIT, DIGIT_BITS, Filled, Part, RootValue, TILE_BITS, Table, Tables, Wide};
+use super::{Arithmetic, DIGIT, DIGIT_BITS, Filled, Part, RootValue, Table, Tables, Wide};
 
 /// Makes the tile of a table that the task's index names.
 pub struct Fill<G>(PhantomData<G>);
@@ -37,16 +37,17 @@ impl<G: Tables> Procedure for Fill<G> {
 
 #[inline(always)]
 fn fill<G: Tables, const INPUTS: usize>(table: Table, task: &impl Task<Fill<G>>) {
-    let (forest, index) = (task.env(), task.index() as u32);
+    let forest = task.env();
     let (bag, parts) = (&task.read(forest.bags)[table.bag as usize], task.read(forest.parts));
     let place = &task.read(forest.places)[table.bag as usize];
     let pass = &task.read(forest.passes)[table.pass as usize];
     let terms = bag.first_term as usize..(bag.first_term + bag.term_count) as usize;
+    let first_line = (task.index() as u32) << place.tile_bits;
     let tile = Tile::<G::Numbers, INPUTS> {
         numbers: Arithmetic::of(pass.modulus),
-        common: bag.locate(index, parts),
+        common: bag.locate(first_line, parts),
         rows: bag.digit(0, parts),
-        lines: bag.digit(1, parts),
+        lines: &bag.digit(1, parts)[(first_line % DIGIT) as usize..][..1 << place.tile_bits],
         terms: &task.read(forest.terms)[terms.clone()],
         weights: task.read(forest.weights).get(terms).unwrap_or_default(),
         projects: bag.projects != 0,
@@ -54,11 +55,16 @@ fn fill<G: Tables, const INPUTS: usize>(table: Table, task: &impl Task<Fill<G>>)
         inputs: from_fn(|input| pass.start + place.inputs[input]),
     };
     let (output, live_lines) = (pass.start + place.table, tile.find_live_terms(task, task.scratch()));
-    let non_zero = tile.compute(task, live_lines, task.scratch(), output, index);
+    let non_zero = tile.compute(task, live_lines, task.scratch(), output, first_line);
+    let (lines, rows) = (tile.lines.len() as u32, tile.rows.len() as u64);
+    let mut line = task.lane();
+    while line < lines {
+        tile.memory.mark_line(output, first_line + line, non_zero >> line & 1 != 0);
+        line += task.size();
+    }
     if task.lane() == 0 {
-        tile.memory.set_mask(output, index, non_zero);
-        let rows = u64::from(live_lines.count_ones()) * tile.rows.len() as u64;
-        task.accumulate(Filled { work: bag.tile_work(), rows });
+        let work = u64::from(lines) * rows * bag.row_work();
+        task.accumulate(Filled { work, rows: u64::from(live_lines.count_ones()) * rows });
         if table.bag == pass.root && non_zero != 0 {
             let words = from_fn(|word| tile.memory.entry(output, word as u32));
             task.emit(RootValue { pass: table.pass.into(), words });
@@ -83,13 +89,12 @@ impl Memory<'_> {
     /// Whether the line that holds `row` has an entry that is not zero.
     #[inline(always)]
     fn has_line(&self, table: u64, row: u32) -> bool {
-        let mask: u32 = self.0.cast().get(table as usize / 4 - 1 - (row >> TILE_BITS) as usize);
-        mask >> ((row >> DIGIT_BITS) % DIGIT) & 1 != 0
+        self.0.cast::<u8>().get(table as usize - 1 - (row >> DIGIT_BITS) as usize) != 0
     }
 
     #[inline(always)]
-    fn set_mask(&self, table: u64, tile: u32, mask: u32) {
-        self.0.cast().set(table as usize / 4 - 1 - tile as usize, mask);
+    fn mark_line(&self, table: u64, line: u32, non_zero: bool) {
+        self.0.cast().set(table as usize - 1 - line as usize, u8::from(non_zero));
     }
 }
 
@@ -130,7 +135,7 @@ impl<A: Arithmetic, const INPUTS: usize> Tile<'_, A, INPUTS> {
         group.reduce(live_lines, |one, other| one | other)
     }
 
-    /// Writes the live lines as the `tile`th tile of `output`. Returns a bit for each that is not all zero.
+    /// Writes the live lines to `output`, from its `first_line` on. Returns a bit for each that is not all zero.
     #[inline(always)]
     fn compute(
         &self,
@@ -138,7 +143,7 @@ impl<A: Arithmetic, const INPUTS: usize> Tile<'_, A, INPUTS> {
         live_lines: u32,
         live_terms: Cells<'_, u32>,
         output: u64,
-        tile: u32,
+        first_line: u32,
     ) -> u32 {
         let mut non_zero = 0;
         for line in bits(live_lines) {
@@ -146,7 +151,7 @@ impl<A: Arithmetic, const INPUTS: usize> Tile<'_, A, INPUTS> {
             let mut row = group.lane();
             while let Some(part) = self.rows.get(row as usize) {
                 let value = self.row(common.and(*part), terms);
-                self.memory.set_entry(output, tile << TILE_BITS | line << DIGIT_BITS | row, value);
+                self.memory.set_entry(output, (first_line + line) << DIGIT_BITS | row, value);
                 non_zero |= u32::from(!self.numbers.is_zero(value)) << line;
                 row += group.size();
             }

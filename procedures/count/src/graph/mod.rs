@@ -13,9 +13,7 @@ use bytemuck::{Pod, Zeroable};
 use swingletree::{Buffer, Graph, Input, Kind, Lists, Procedure, Reply, Task, Totals, graph};
 
 pub use arithmetic::{Arithmetic, Floats};
-pub use bag::{
-    Bag, DIGIT, DIGIT_BITS, MAX_CLAUSES, MAX_INPUTS, MAX_ROW_BITS, NO_BAG, Part, Place, TILE_BITS,
-};
+pub use bag::{Bag, DIGIT, DIGIT_BITS, MAX_CLAUSES, MAX_INPUTS, MAX_ROW_BITS, NO_BAG, Part, Place};
 pub use fill::Fill;
 pub use modulus::Modulus;
 pub use wide::Wide;
@@ -65,7 +63,7 @@ pub struct RootValue {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Filled {
-    /// In the units of [`Bag::tile_work`].
+    /// In the units of [`Bag::row_work`].
     pub work: u64,
     /// The rows that were computed, as opposed to known to be zero.
     pub rows: u64,
@@ -124,9 +122,9 @@ impl<G: Tables> Procedure for Visit<G> {
     fn run(request: Request, task: &impl Task<Self>) {
         let (forest, Request { table, ready, mut reply }) = (task.env(), request);
         let bag = &task.read(forest.bags)[table.bag as usize];
+        let place = &task.read(forest.places)[table.bag as usize];
         if ready < bag.input_count {
-            let in_turn = task.read(forest.places)[table.bag as usize].in_turn != 0;
-            let end = if in_turn { ready + 1 } else { bag.input_count };
+            let end = if place.in_turn != 0 { ready + 1 } else { bag.input_count };
             let reply = task.join::<Self>(Request { ready: end, ..request }, end - ready).done();
             for &bag in &bag.inputs[ready as usize..end as usize] {
                 task.spawn::<Self>(Request { table: Table { bag, ..table }, ready: 0, reply });
@@ -138,7 +136,7 @@ impl<G: Tables> Procedure for Visit<G> {
         if table.bag == pass.root && pass.next != NO_PASS {
             reply = task.join::<Self>(Request::root(pass.next, passes), 1).done();
         }
-        task.spawn_range_then::<Fill<G>>(table, 0..bag.tiles(), reply);
+        task.spawn_range_then::<Fill<G>>(table, 0..1 << (bag.line_bits() - place.tile_bits), reply);
     }
 }
 

@@ -4,18 +4,18 @@
 //! and whatever else they used is free again once they are done. So memory is reused without an allocator
 //! and without gaps, and a tree that fits cannot run out.
 
-use crate::graph::{Bag, MAX_INPUTS, Place, TILE_BITS};
+use crate::graph::{Bag, DIGIT_BITS, MAX_INPUTS, Place};
 
 /// A sector of the GPU's memory.
 const ALIGN: u64 = 32;
 
-fn mask_bytes(row_bits: u32) -> u64 {
-    (4u64 << row_bits.saturating_sub(TILE_BITS)).next_multiple_of(ALIGN)
+fn flag_bytes(row_bits: u32) -> u64 {
+    (1u64 << row_bits.saturating_sub(DIGIT_BITS)).next_multiple_of(ALIGN)
 }
 
-/// The size of a table with its masks.
+/// The size of a table with the flags of its lines.
 pub(crate) fn table_bytes(row_bits: u32, entry_bytes: usize) -> u64 {
-    mask_bytes(row_bits) + ((entry_bytes as u64) << row_bits).next_multiple_of(ALIGN)
+    flag_bytes(row_bits) + ((entry_bytes as u64) << row_bits).next_multiple_of(ALIGN)
 }
 
 /// What a subtree needs, in bytes.
@@ -87,10 +87,11 @@ impl<'a> Layout<'a> {
     }
 
     /// Places every table within `room` bytes. Subtrees run at once wherever that leaves room for them.
-    pub fn places(&self, room: u64) -> Vec<Place> {
+    pub fn places(&self, room: u64, tile_bits: impl Fn(&Bag) -> u32) -> Vec<Place> {
         let mut regions =
             vec![Region { origin: 0, len: room / ALIGN * ALIGN, downwards: false }; self.bags.len()];
-        let mut places = vec![Place { table: 0, inputs: [0; MAX_INPUTS], in_turn: 0 }; self.bags.len()];
+        let mut places =
+            vec![Place { table: 0, inputs: [0; MAX_INPUTS], in_turn: 0, tile_bits: 0 }; self.bags.len()];
         for (id, bag) in self.bags.iter().enumerate().rev() {
             let (region, Need { table, least, .. }) = (regions[id], self.needs[id]);
             assert!(least <= region.len, "the plan promised that each tree fits");
@@ -106,8 +107,9 @@ impl<'a> Layout<'a> {
                 regions[input] = region.opposite(start, len);
                 used += kept;
             }
-            places[id].table = region.at(0).min(region.at(table)) + mask_bytes(bag.row_bits);
+            places[id].table = region.at(0).min(region.at(table)) + flag_bytes(bag.row_bits);
             places[id].in_turn = in_turn.into();
+            places[id].tile_bits = tile_bits(bag);
         }
         for (id, bag) in self.bags.iter().enumerate() {
             for (slot, (input, _)) in self.inputs(bag).enumerate() {
@@ -149,7 +151,7 @@ mod tests {
                 let wanted = if places[id].in_turn != 0 { 1 } else { missing.len() };
                 missing[..wanted].iter().for_each(|&&input| asked[input as usize] = true);
             } else if asked[id] && !done[id] {
-                let start = places[id].table - mask_bytes(bags[id].row_bits);
+                let start = places[id].table - flag_bytes(bags[id].row_bits);
                 let end = start + table_bytes(bags[id].row_bits, 8);
                 assert!(
                     end <= room && live.iter().all(|(_, other)| other.end <= start || end <= other.start)
@@ -170,7 +172,7 @@ mod tests {
             let layout = Layout::new(&bags, 8);
             let (least, ample) = (layout.needs[bags.len() - 1].least, layout.ample());
             for room in [least, random.random_range(least..=ample), ample] {
-                let places = layout.places(room);
+                let places = layout.places(room, |_| 0);
                 check_that_live_tables_never_overlap(&bags, &places, room, &mut random);
                 let in_turn = places.iter().filter(|place| place.in_turn != 0).count();
                 assert!(room < ample || in_turn == 0);

@@ -2,8 +2,23 @@
 
 use std::cmp::Reverse;
 
-use crate::graph::{Bag, Modulus, NO_PASS, Part, Pass, Place, Wide};
+use swingletree::Backend;
+
+use crate::graph::{Bag, DIGIT_BITS, Modulus, NO_PASS, Part, Pass, Place, Wide};
 use crate::plan::{Bags, Layout};
+
+/// A large GPU has work for all its warps with two to the power of this many tiles.
+const AMPLE_TILES: u32 = 13;
+/// The least that is worth a task, in lines times terms.
+const LEAST_TILE_WORK: u32 = 16;
+
+/// A warp computes its lines one after another, and a bag's parent waits for the slowest. So tiles are small
+/// until there are enough of them.
+fn tile_bits(bag: &Bag, passes: usize, backend: Backend) -> u32 {
+    let least = LEAST_TILE_WORK.div_ceil(bag.term_count.max(1)).ilog2();
+    let ample = (bag.line_bits() + passes.ilog2()).saturating_sub(AMPLE_TILES);
+    if backend == Backend::Cpu { DIGIT_BITS } else { ample.clamp(least, DIGIT_BITS) }.min(bag.line_bits())
+}
 
 /// The passes that are wanted over one tree.
 pub(super) struct Order<'a> {
@@ -32,7 +47,7 @@ pub(super) struct Batch {
 
 impl Batch {
     /// No pass may take more than `room` bytes.
-    pub fn add(&mut self, order: &Order, entry_bytes: usize, room: u64) {
+    pub fn add(&mut self, order: &Order, entry_bytes: usize, room: u64, backend: Backend) {
         let (tree, passes) = (order.tree, order.moduli.len() as f64);
         if self.parts.is_empty() {
             self.parts.push(Part::EMPTY);
@@ -46,8 +61,9 @@ impl Batch {
                 first_term: bag.first_term + terms,
                 ..*bag
             });
-            self.rows += passes * f64::from(bag.row_bits).exp2();
-            self.work += passes * (bag.tiles() * bag.tile_work()) as f64;
+            let rows = passes * f64::from(bag.row_bits).exp2();
+            self.rows += rows;
+            self.work += rows * bag.row_work() as f64;
         }
         self.parts.extend(&tree.parts);
         self.terms.extend(&tree.terms);
@@ -55,7 +71,7 @@ impl Batch {
 
         let layout = Layout::new(&tree.bags, entry_bytes);
         let (size, root) = (layout.ample().min(room), self.bags.len() as u32 - 1);
-        self.places.extend(layout.places(size));
+        self.places.extend(layout.places(size, |bag| tile_bits(bag, order.moduli.len(), backend)));
         self.passes.extend(order.moduli.iter().map(|&modulus| Pass {
             modulus,
             start: 0,

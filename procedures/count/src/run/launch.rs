@@ -64,7 +64,7 @@ impl<'r> Launcher<'r> {
             if self.runtime.should_stop() {
                 return Err(Halt::Stopped);
             }
-            batch.add(&order, size_of::<Value<G>>(), room);
+            batch.add(&order, size_of::<Value<G>>(), room, self.runtime.backend());
             // An arena that grows needs room to spare.
             if batch.bytes() >= self.runtime.memory_limit() / 16 {
                 values.extend(self.launch::<G>(std::mem::take(&mut batch), room)?);
