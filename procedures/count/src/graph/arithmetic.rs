@@ -16,7 +16,13 @@ pub trait Arithmetic: Copy + 'static {
     fn add(&self, left: Self::Value, right: Self::Value) -> Self::Value;
     fn multiply(&self, left: Self::Value, right: Self::Value) -> Self::Value;
     /// Applies a term's weight, if it has one.
-    fn weigh(&self, value: Self::Value, weight: Option<&Wide>) -> Self::Value;
+    fn weigh(&self, value: Self::Value, weight: Option<Wide>) -> Self::Value;
+
+    /// Makes a sum of products fit to be stored.
+    #[inline(always)]
+    fn finish(&self, value: Self::Value) -> Self::Value {
+        value
+    }
 }
 
 /// The arithmetic of [`Wide`] floats.
@@ -43,17 +49,22 @@ impl Arithmetic for Floats {
 
     #[inline(always)]
     fn add(&self, left: Wide, right: Wide) -> Wide {
-        left + right
+        left.loose_add(right)
     }
 
     #[inline(always)]
     fn multiply(&self, left: Wide, right: Wide) -> Wide {
-        left * right
+        left.loose_mul(right)
     }
 
     #[inline(always)]
-    fn weigh(&self, value: Wide, weight: Option<&Wide>) -> Wide {
-        weight.map_or(value, |weight| value * *weight)
+    fn weigh(&self, value: Wide, weight: Option<Wide>) -> Wide {
+        weight.map_or(value, |weight| value.loose_mul(weight))
+    }
+
+    #[inline(always)]
+    fn finish(&self, value: Wide) -> Wide {
+        value.normalized()
     }
 }
 
@@ -87,7 +98,7 @@ impl Arithmetic for Modulus {
 
     /// Weighted counts have no passes in residues.
     #[inline(always)]
-    fn weigh(&self, value: u64, _: Option<&Wide>) -> u64 {
+    fn weigh(&self, value: u64, _: Option<Wide>) -> u64 {
         value
     }
 }

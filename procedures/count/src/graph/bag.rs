@@ -70,32 +70,22 @@ impl Bag {
         self.row_bits.saturating_sub(DIGIT_BITS)
     }
 
-    /// A measure of the work of one row, for the progress line.
+    /// What the lowest digit of `value` contributes as the `digit`th of a row, out of all `parts`.
     #[inline(always)]
-    pub fn row_work(&self) -> u64 {
-        u64::from(1 + self.term_count)
-    }
-
-    /// How many values the `digit`th digit of a row takes.
-    #[inline(always)]
-    pub fn digit_values(&self, digit: u32) -> u32 {
-        1 << self.row_bits.saturating_sub(digit * DIGIT_BITS).min(DIGIT_BITS)
-    }
-
-    /// The parts for the values of a digit, out of all `parts`.
-    #[inline(always)]
-    pub fn digit<'a>(&self, digit: u32, parts: &'a [Part]) -> &'a [Part] {
-        // A digit that the rows do not have is the first part of all, which assigns nothing.
-        let first = if digit * DIGIT_BITS < self.row_bits { self.first_part + digit * DIGIT } else { 0 };
-        &parts[first as usize..][..self.digit_values(digit) as usize]
+    pub fn part(&self, digit: u32, value: u32, parts: &[Part]) -> Part {
+        if digit * DIGIT_BITS < self.row_bits {
+            parts[(self.first_part + digit * DIGIT + value % DIGIT) as usize]
+        } else {
+            Part::EMPTY
+        }
     }
 
     /// What all but the lowest two digits of a row in `line` contribute.
     #[inline(always)]
     pub fn locate(&self, line: u32, parts: &[Part]) -> Part {
-        (2..self.row_bits.div_ceil(DIGIT_BITS)).fold(Part::EMPTY, |so_far, digit| {
-            let value = (line >> ((digit - 1) * DIGIT_BITS)) % DIGIT;
-            so_far.and(parts[(self.first_part + digit * DIGIT + value) as usize])
+        let digits = 2..MAX_ROW_BITS.div_ceil(DIGIT_BITS);
+        digits.fold(Part::EMPTY, |so_far, digit| {
+            so_far.and(self.part(digit, line >> ((digit - 1) * DIGIT_BITS), parts))
         })
     }
 }

@@ -4,6 +4,7 @@
 mod arithmetic;
 mod bag;
 mod fill;
+mod memory;
 mod modulus;
 mod wide;
 
@@ -14,7 +15,8 @@ use swingletree::{Buffer, Graph, Input, Kind, Lists, Procedure, Reply, Task, Tot
 
 pub use arithmetic::{Arithmetic, Floats};
 pub use bag::{Bag, DIGIT, DIGIT_BITS, MAX_CLAUSES, MAX_INPUTS, MAX_ROW_BITS, NO_BAG, Part, Place};
-pub use fill::Fill;
+pub use fill::{Fill, row_work};
+pub use memory::ZERO_BYTES;
 pub use modulus::Modulus;
 pub use wide::Wide;
 
@@ -26,7 +28,6 @@ pub struct Forest {
     pub bags: Input<Bag>,
     /// One for each bag.
     pub places: Input<Place>,
-    /// The first assigns nothing.
     pub parts: Input<Part>,
     pub terms: Input<Part>,
     /// One for each term, or none.
@@ -63,7 +64,7 @@ pub struct RootValue {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Filled {
-    /// In the units of [`Bag::row_work`].
+    /// In the units of [`row_work`].
     pub work: u64,
     /// The rows that were computed, as opposed to known to be zero.
     pub rows: u64,
@@ -141,11 +142,11 @@ impl<G: Tables> Procedure for Visit<G> {
 }
 
 graph! {
-    pub FloatTables { env: Forest, totals: Filled, output: RootValue, procedures: [Visit<FloatTables>, Fill<FloatTables>] }
+    pub FloatTables { env: Forest, totals: Filled, output: RootValue, procedures: [Visit<FloatTables>, Fill<FloatTables>], registers: 128 }
 }
 
 graph! {
-    pub ResidueTables { env: Forest, totals: Filled, output: RootValue, procedures: [Visit<ResidueTables>, Fill<ResidueTables>] }
+    pub ResidueTables { env: Forest, totals: Filled, output: RootValue, procedures: [Visit<ResidueTables>, Fill<ResidueTables>], registers: 128 }
 }
 
 impl Tables for FloatTables {

@@ -57,26 +57,42 @@ impl Wide {
     }
 }
 
+/// Within one row the mantissas stay small, so the result is normalized only once.
+impl Wide {
+    #[inline(always)]
+    pub(super) fn loose_add(self, other: Self) -> Self {
+        let other_leads = self.is_zero() | (!other.is_zero() & (other.exponent > self.exponent));
+        let (large, small) = if other_leads { (other, self) } else { (self, other) };
+        // Past this many places the smaller is rounded away, however far below it lies.
+        let gap = ((large.exponent - small.exponent) as u64).min(128);
+        let scale = f64::from_bits((BIAS as u64 - gap) << FRACTION_BITS);
+        Self { mantissa: large.mantissa + small.mantissa * scale, ..large }
+    }
+
+    #[inline(always)]
+    pub(super) fn loose_mul(self, other: Self) -> Self {
+        Self { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
+    }
+
+    #[inline(always)]
+    pub(super) fn normalized(self) -> Self {
+        Self::new(self.mantissa, self.exponent)
+    }
+}
+
 impl Add for Wide {
     type Output = Self;
 
-    #[inline(always)]
     fn add(self, other: Self) -> Self {
-        let other_leads = self.is_zero() || (!other.is_zero() && other.exponent > self.exponent);
-        let (large, small) = if other_leads { (other, self) } else { (self, other) };
-        // Past 64 places the smaller is rounded away, however far below it lies.
-        let gap = (large.exponent - small.exponent).clamp(0, 64);
-        let scale = f64::from_bits(((BIAS - gap) as u64) << FRACTION_BITS);
-        Self::new(large.mantissa + small.mantissa * scale, large.exponent)
+        self.loose_add(other).normalized()
     }
 }
 
 impl Mul for Wide {
     type Output = Self;
 
-    #[inline(always)]
     fn mul(self, other: Self) -> Self {
-        Self::new(self.mantissa * other.mantissa, self.exponent + other.exponent)
+        self.loose_mul(other).normalized()
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use swingletree::Backend;
 
 /// Rough speeds. They only decide how long the host looks for smaller tables.
-const GPU_ROWS_PER_SECOND: f64 = 3e11;
+const GPU_ROWS_PER_SECOND: f64 = 1e11;
 const THREAD_ROWS_PER_SECOND: f64 = 3e8;
 const SIMULATOR_ROWS_PER_SECOND: f64 = 1e7;
 

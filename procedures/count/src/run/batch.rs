@@ -4,20 +4,20 @@ use std::cmp::Reverse;
 
 use swingletree::Backend;
 
-use crate::graph::{Bag, DIGIT_BITS, Modulus, NO_PASS, Part, Pass, Place, Wide};
+use crate::graph::{Bag, DIGIT_BITS, Modulus, NO_PASS, Part, Pass, Place, Wide, ZERO_BYTES, row_work};
 use crate::plan::{Bags, Layout};
 
 /// A large GPU has work for all its warps with two to the power of this many tiles.
-const AMPLE_TILES: u32 = 13;
+const AMPLE_TILES: u32 = 11;
 /// The least that is worth a task, in lines times terms.
-const LEAST_TILE_WORK: u32 = 16;
+const LEAST_TILE_WORK: u32 = 64;
 
 /// A warp computes its lines one after another, and a bag's parent waits for the slowest. So tiles are small
 /// until there are enough of them.
 fn tile_bits(bag: &Bag, passes: usize, backend: Backend) -> u32 {
     let least = LEAST_TILE_WORK.div_ceil(bag.term_count.max(1)).ilog2();
     let ample = (bag.line_bits() + passes.ilog2()).saturating_sub(AMPLE_TILES);
-    if backend == Backend::Cpu { DIGIT_BITS } else { ample.clamp(least, DIGIT_BITS) }.min(bag.line_bits())
+    if backend == Backend::Cpu { DIGIT_BITS } else { ample.max(least).min(DIGIT_BITS) }.min(bag.line_bits())
 }
 
 /// The passes that are wanted over one tree.
@@ -49,9 +49,6 @@ impl Batch {
     /// No pass may take more than `room` bytes.
     pub fn add(&mut self, order: &Order, entry_bytes: usize, room: u64, backend: Backend) {
         let (tree, passes) = (order.tree, order.moduli.len() as f64);
-        if self.parts.is_empty() {
-            self.parts.push(Part::EMPTY);
-        }
         let [bags, parts, terms] =
             [self.bags.len(), self.parts.len(), self.terms.len()].map(|len| len as u32);
         for bag in &tree.bags {
@@ -63,7 +60,7 @@ impl Batch {
             });
             let rows = passes * f64::from(bag.row_bits).exp2();
             self.rows += rows;
-            self.work += rows * bag.row_work() as f64;
+            self.work += rows * row_work(bag.term_count) as f64;
         }
         self.parts.extend(&tree.parts);
         self.terms.extend(&tree.terms);
@@ -98,7 +95,7 @@ impl Batch {
         let (mut first, mut last, mut used) = (Vec::new(), std::collections::VecDeque::new(), 0);
         for pass in largest_first {
             if used + self.sizes[pass] <= room {
-                self.passes[pass].start = used;
+                self.passes[pass].start = ZERO_BYTES + used;
                 used += self.sizes[pass];
                 first.push(pass as u32);
             } else {

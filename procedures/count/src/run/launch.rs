@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use swingletree::{Backend, Buffer, Input, Runtime};
 
 use super::batch::{Batch, Order};
-use crate::graph::{Arithmetic, Forest, Request, Tables, Visit, Wide};
+use crate::graph::{Arithmetic, Forest, Request, Tables, Visit, Wide, ZERO_BYTES};
 use crate::plan::{Layout, Plan};
 
 /// Of the runtime's memory, the tables get five eighths and the description of their bags one.
@@ -37,6 +37,8 @@ type Value<G> = <<G as Tables>::Numbers as Arithmetic>::Value;
 pub(super) struct Launcher<'r> {
     runtime: &'r mut Runtime,
     memory: Buffer<Wide>,
+    /// The bytes of it that are for tables.
+    room: u64,
     /// Over all passes so far.
     pub rows: f64,
     pub computed_rows: f64,
@@ -48,9 +50,12 @@ impl<'r> Launcher<'r> {
         let useful = ample.fold(0, u64::saturating_add).saturating_mul(CONCURRENT_PASSES);
         let least = plan.estimate.peak_bytes;
         let wanted = comfortable_memory(runtime.backend()).max(least + least / 4).min(useful);
-        let bytes = wanted.min(plan.memory).min(memory_for_tables(runtime.memory_limit())).max(least);
-        let memory = runtime.unfilled_buffer(bytes as usize / size_of::<Wide>())?;
-        Ok(Self { runtime, memory, rows: 0.0, computed_rows: 0.0 })
+        let room = wanted.min(plan.memory).min(memory_for_tables(runtime.memory_limit())).max(least);
+        let memory = runtime.unfilled_buffer((ZERO_BYTES + room) as usize / size_of::<Wide>())?;
+        let this = Self { runtime, memory, room, rows: 0.0, computed_rows: 0.0 };
+        let zeros = [Wide::ZERO; ZERO_BYTES as usize / size_of::<Wide>()];
+        this.runtime.write(memory.slice(0..zeros.len()), &zeros)?;
+        Ok(this)
     }
 
     /// The value of the root in each pass of each order.
@@ -58,26 +63,25 @@ impl<'r> Launcher<'r> {
         &mut self,
         orders: impl Iterator<Item = Order<'a>>,
     ) -> Result<Vec<Value<G>>, Halt> {
-        let room = size_of::<Wide>() as u64 * self.memory.len() as u64;
         let (mut values, mut batch) = (Vec::new(), Batch::default());
         for order in orders.filter(|order| !order.moduli.is_empty()) {
             if self.runtime.should_stop() {
                 return Err(Halt::Stopped);
             }
-            batch.add(&order, size_of::<Value<G>>(), room, self.runtime.backend());
+            batch.add(&order, size_of::<Value<G>>(), self.room, self.runtime.backend());
             // An arena that grows needs room to spare.
             if batch.bytes() >= self.runtime.memory_limit() / 16 {
-                values.extend(self.launch::<G>(std::mem::take(&mut batch), room)?);
+                values.extend(self.launch::<G>(std::mem::take(&mut batch))?);
             }
         }
         if !batch.passes.is_empty() {
-            values.extend(self.launch::<G>(batch, room)?);
+            values.extend(self.launch::<G>(batch)?);
         }
         Ok(values)
     }
 
-    fn launch<G: Tables>(&mut self, mut batch: Batch, room: u64) -> Result<Vec<Value<G>>, Halt> {
-        let first = batch.share(room);
+    fn launch<G: Tables>(&mut self, mut batch: Batch) -> Result<Vec<Value<G>>, Halt> {
+        let first = batch.share(self.room);
         let mut uploads = Uploads { runtime: self.runtime, inputs: Vec::new() };
         let forest = Forest {
             passes: uploads.add(&batch.passes)?,
