@@ -1,0 +1,61 @@
+//! `swingletree count`, as a script would use it.
+
+use std::io::Write;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+const PATH: &str = "p cnf 3 2\n1 2 0\n2 3 0\n";
+
+fn start(options: &[&str]) -> Child {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_swingletree"));
+    command.args(["count", "-"]).args(options);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// The exit code, standard output and standard error.
+fn finish(child: Child) -> (Option<i32>, String, String) {
+    let output = child.wait_with_output().unwrap();
+    (
+        output.status.code(),
+        String::from_utf8(output.stdout).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn count(text: &str, options: &[&str]) -> (Option<i32>, String, String) {
+    let mut child = start(options);
+    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    finish(child)
+}
+
+#[test]
+fn prints_the_competitions_lines() {
+    let (code, out, _) = count(PATH, &[]);
+    let expected = "s SATISFIABLE\nc s type mc\nc s log10-estimate 0.698970004336019\nc s exact arb int 5\n";
+    assert_eq!((code, &*out), (Some(0), expected));
+}
+
+#[test]
+fn the_json_names_the_back_end() {
+    for backend in ["cpu", "sim"] {
+        let object: Value = serde_json::from_str(&count(PATH, &["--json", "-b", backend]).1).unwrap();
+        assert_eq!(object["backend"], backend);
+        assert_eq!(object["result"], json!({ "kind": "mc", "count": "5", "width": 1 }));
+    }
+}
+
+#[test]
+fn a_malformed_file_gets_its_line_and_no_answer() {
+    let (code, out, errors) = count("p cnf 3 2\n1 2 0\n2 4 0\n", &[]);
+    assert_eq!((code, &*out), (Some(2), ""));
+    assert!(errors.starts_with("error: standard input: line 3: variable 4"), "{errors}");
+}
+
+#[test]
+fn a_time_limit_stops_a_preparation_that_would_never_end() {
+    let mut child = start(&["--time-limit", "0.05", "-b", "cpu"]);
+    let _never_closed = child.stdin.take();
+    let (code, out, _) = finish(child);
+    assert_eq!((code, &*out), (Some(3), "s UNKNOWN\n"));
+}
