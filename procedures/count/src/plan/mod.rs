@@ -1,0 +1,60 @@
+//! The plan: bags for the device, and how the values of their roots make up the count.
+
+mod bags;
+mod layout;
+mod schedule;
+mod steps;
+
+pub(crate) use bags::Bags;
+pub(crate) use layout::Layout;
+pub(crate) use schedule::Schedule;
+
+use crate::input::Kind;
+use crate::number::Factor;
+
+/// The count, in terms of the values of root bags.
+#[derive(Clone, Debug)]
+pub(crate) enum Expression {
+    /// That of one of the trees.
+    Root(usize),
+    /// Independent components.
+    Product(Factor, Vec<Expression>),
+    /// The cases of a split. With none, the formula is unsatisfiable.
+    Sum(Vec<Expression>),
+}
+
+/// How large a [`Plan`] is.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The largest width of the decompositions that are evaluated.
+    pub width: usize,
+    /// The work of one pass: the assignments of all their bags, those that join many tables counting for more.
+    pub rows: f64,
+    /// The time for all passes, at [`Options::rows_per_second`](crate::Options::rows_per_second).
+    pub seconds: f64,
+    /// The most memory that one pass needs, if the bags run one at a time and in order.
+    pub peak_bytes: u64,
+    /// How many tables one pass makes.
+    pub bags: usize,
+    /// How many times a formula was split on a variable.
+    pub splits: usize,
+}
+
+/// Everything that is left to do once the host has simplified and decomposed a formula.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub(crate) kind: Kind,
+    pub(crate) trees: Vec<Bags>,
+    /// The most bytes for tables.
+    pub(crate) memory: u64,
+    pub(crate) expression: Expression,
+    pub(crate) estimate: Estimate,
+}
+
+impl Plan {
+    /// The width, the work and the memory.
+    pub fn estimate(&self) -> Estimate {
+        self.estimate
+    }
+}
