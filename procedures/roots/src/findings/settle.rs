@@ -1,0 +1,125 @@
+//! The steps that make findings into an answer.
+
+use std::cell::Cell;
+
+use super::cluster::{clusters, hull, touch};
+use super::{Class, Findings, Region, Roots};
+use crate::graph::{Evaluator, Interval, OneLane, Tolerance, Verdict, Workspace, workspace_cells};
+use crate::problem::Variable;
+
+/// The widest gap that merging bridges, relative to the larger of 1 and the coordinate's size.
+const WIDEST_BRIDGE: f64 = 1e-3;
+
+pub(super) fn settle(findings: Findings, variables: &[Variable], system: &mut impl Evaluator) -> Roots {
+    let Findings { proved, mut undecided, mut pending } = findings;
+    let is_inside =
+        |region: &Region| variables.iter().zip(region).all(|(range, side)| range.surely_holds(*side));
+    let clip = |region: &Region| -> Option<Region> {
+        variables.iter().zip(region).map(|(variable, side)| variable.range().intersect(*side)).collect()
+    };
+
+    let mut proved = distinct(proved, &mut undecided, system);
+    for region in proved.iter_mut().filter(|region| !is_inside(region)) {
+        sharpen(region, system);
+    }
+    proved.retain(|region| clip(region).is_some());
+    absorb(&mut proved, &mut undecided);
+
+    let mut roots = Roots::default();
+    for region in proved {
+        let class = if is_inside(&region) { Class::Unique } else { Class::Boundary };
+        roots.0[class as usize].push(region);
+    }
+    roots.0[Class::Undecided as usize] = merge(undecided.iter().filter_map(clip).collect());
+    pending = pending.iter().filter_map(clip).collect();
+    pending.sort_by(|a, b| {
+        let mut orders = a.iter().zip(b).map(|(a, b)| a.low().total_cmp(&b.low()));
+        orders.find(|order| order.is_ne()).unwrap_or(std::cmp::Ordering::Equal)
+    });
+    roots.0[Class::Pending as usize] = pending;
+    roots
+}
+
+/// If `region` can be proved to hold at most one root, a box around that root, as narrow as can be.
+fn prove(region: &Region, system: &mut impl Evaluator) -> Option<Region> {
+    let memory = vec![Cell::new(0.0); workspace_cells(region.len())];
+    let workspace = Workspace::new(&OneLane, memory.as_slice(), region.len());
+    let verdict = workspace.refine(system, |variable| region[variable], Tolerance::EXHAUSTIVE);
+    (verdict == Verdict::Root).then(|| (0..region.len()).map(|variable| workspace.side(variable)).collect())
+}
+
+/// Narrows a box that is known to hold exactly one root.
+fn sharpen(region: &mut Region, system: &mut impl Evaluator) {
+    if let Some(enclosure) = prove(region, system) {
+        trim(region, &enclosure);
+    }
+}
+
+/// Intersects two enclosures of the same root.
+fn trim(region: &mut Region, other: &Region) {
+    region.iter_mut().zip(other).for_each(|(side, other)| *side = side.intersect(*other).unwrap_or(*side));
+}
+
+/// One box for each root, sorted. Boxes that overlap need not hold the same root, so that is proved
+/// too; where it cannot be, they become undecided.
+fn distinct(proved: Vec<Region>, undecided: &mut Vec<Region>, system: &mut impl Evaluator) -> Vec<Region> {
+    let mut roots = Vec::new();
+    for mut overlapping in clusters(proved, |region| region) {
+        if overlapping.len() == 1 {
+            roots.append(&mut overlapping);
+            continue;
+        }
+        overlapping.iter_mut().for_each(|region| sharpen(region, system));
+        for mut group in clusters(overlapping, |region| region) {
+            let whole = hull(&group);
+            // The hull holds just one root if it is itself one of the proved boxes.
+            if group.contains(&whole) || prove(&whole, system).is_some() {
+                let mut root = group.swap_remove(0);
+                group.iter().for_each(|other| trim(&mut root, other));
+                roots.push(root);
+            } else {
+                undecided.push(whole);
+            }
+        }
+    }
+    roots
+}
+
+/// A root that touches an undecided box might be reported by both, so it joins that box.
+fn absorb(proved: &mut Vec<Region>, undecided: &mut Vec<Region>) {
+    if proved.is_empty() || undecided.is_empty() {
+        return;
+    }
+    let mut is_absorbed = vec![false; proved.len()];
+    for group in clusters(proved.iter().chain(&*undecided).enumerate().collect(), |item| item.1) {
+        let (roots, others): (Vec<_>, Vec<_>) = group.into_iter().partition(|item| item.0 < proved.len());
+        for (index, root) in roots {
+            is_absorbed[index] = others.iter().any(|other| touch(root, other.1));
+        }
+    }
+    let mut is_absorbed = is_absorbed.into_iter();
+    undecided.extend(proved.extract_if(.., |_| is_absorbed.next() == Some(true)));
+}
+
+/// Merges boxes that touch, and then those that lie within their own size of each other: rounding
+/// errors fray the edge of the zone around a multiple root.
+fn merge(undecided: Vec<Region>) -> Vec<Region> {
+    let mut merged: Vec<Region> = clusters(undecided, |region| region).iter().map(hull).collect();
+    loop {
+        let count = merged.len();
+        let groups =
+            clusters(merged.into_iter().map(|region| (reach(&region), region)).collect(), |item| &item.0);
+        merged = groups.iter().map(|group| hull(group.iter().map(|item| &item.1))).collect();
+        if merged.len() == count {
+            return merged;
+        }
+    }
+}
+
+fn reach(region: &Region) -> Region {
+    let widen = |side: &Interval| {
+        let margin = side.width().min(WIDEST_BRIDGE * side.mignitude().max(1.0));
+        *side + Interval::new(-margin, margin)
+    };
+    region.iter().map(widen).collect()
+}

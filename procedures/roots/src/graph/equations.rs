@@ -1,0 +1,143 @@
+//! Equations as the search sees them, and the form that they take when written in Rust.
+
+use super::geometry::Tolerance;
+use super::interval::Interval;
+use super::number::{Dual, Number};
+use super::operation::Decorated;
+
+/// The most variables that a system may have.
+pub const MAX_VARIABLES: usize = 32;
+
+/// Contraction is worth repeating while it leaves a side with less than this share of its width.
+const WORTHWHILE_SHARE: f64 = 0.7;
+
+/// A square system, written once for every number type.
+///
+/// ```
+/// use swingletree_roots::graph::{Interval, Number, System};
+///
+/// /// (x − 1)² = t x
+/// struct Quadratic;
+///
+/// impl System for Quadratic {
+///     const VARIABLES: usize = 1;
+///
+///     fn equation<N: Number>(&self, _index: usize, x: impl Fn(usize) -> N, t: Interval) -> N {
+///         (x(0) - 1.0).powi(2) - x(0) * t
+///     }
+/// }
+/// ```
+pub trait System {
+    /// The number of variables and of equations, at most [`MAX_VARIABLES`].
+    const VARIABLES: usize;
+
+    /// The function that equation `index` sets to zero. `x(i)` is variable `i`, and `parameter` the
+    /// value of a sweep.
+    fn equation<N: Number>(&self, index: usize, x: impl Fn(usize) -> N, parameter: Interval) -> N;
+}
+
+/// One lane's means of evaluating a system over a box that it holds.
+pub trait Evaluator {
+    /// The number of variables and of equations.
+    fn variables(&self) -> usize;
+    /// A side of the box.
+    fn side(&self, variable: usize) -> Interval;
+    /// Replaces a side of the box.
+    fn set_side(&mut self, variable: usize, side: Interval);
+    /// The range of an equation's function.
+    fn range(&mut self, equation: usize) -> Decorated;
+    /// As [`Self::range`]; if the function is smooth, also reports its derivative by each variable.
+    fn gradient(&mut self, equation: usize, report: impl FnMut(usize, Interval)) -> Decorated;
+
+    /// Trims the box by one equation, keeping all its roots. Returns false if there are none.
+    #[inline]
+    fn revise(&mut self, equation: usize) -> bool {
+        self.range(equation).may_vanish()
+    }
+}
+
+/// What a pass of [`contract`] did to a box.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contraction {
+    /// The box holds no root.
+    Excluded,
+    /// It shrank enough for another pass to be worthwhile.
+    Shrunk,
+    /// It is ready for a Newton step.
+    Settled,
+}
+
+/// Trims `region` by each equation in turn. One lane does this alone.
+#[inline]
+pub fn contract(system: &mut impl Evaluator, region: &mut [Interval], tolerance: Tolerance) -> Contraction {
+    let n = system.variables();
+    let region = &mut region[..n];
+    for (variable, side) in region.iter().enumerate() {
+        system.set_side(variable, *side);
+    }
+    if !(0..n).all(|equation| system.revise(equation)) {
+        return Contraction::Excluded;
+    }
+    let mut shrunk = false;
+    for (variable, side) in region.iter_mut().enumerate() {
+        let trimmed = system.side(variable);
+        shrunk |= !tolerance.admits(trimmed) && trimmed.radius() < WORTHWHILE_SHARE * side.radius();
+        *side = trimmed;
+    }
+    if shrunk { Contraction::Shrunk } else { Contraction::Settled }
+}
+
+/// Evaluates a [`System`] of `N` variables as compiled code.
+///
+/// Compiled code cannot be run backwards, so contraction only tests each equation's range.
+#[derive(Debug)]
+pub struct Native<'a, S, const N: usize> {
+    system: &'a S,
+    parameter: Interval,
+    region: [Interval; N],
+}
+
+impl<'a, S: System, const N: usize> Native<'a, S, N> {
+    /// An evaluator for one value of the parameter.
+    #[inline]
+    pub fn new(system: &'a S, parameter: Interval) -> Self {
+        const { assert!(N == S::VARIABLES && N <= MAX_VARIABLES, "N must be the system's VARIABLES, at most 32") };
+        Self { system, parameter, region: [Interval::ZERO; N] }
+    }
+}
+
+impl<S: System, const N: usize> Evaluator for Native<'_, S, N> {
+    #[inline(always)]
+    fn variables(&self) -> usize {
+        N
+    }
+
+    #[inline(always)]
+    fn side(&self, variable: usize) -> Interval {
+        self.region[variable]
+    }
+
+    #[inline(always)]
+    fn set_side(&mut self, variable: usize, side: Interval) {
+        self.region[variable] = side;
+    }
+
+    #[inline(always)]
+    fn range(&mut self, equation: usize) -> Decorated {
+        self.system.equation(equation, |i| Decorated::smooth(self.region[i]), self.parameter)
+    }
+
+    #[inline(always)]
+    fn gradient(&mut self, equation: usize, mut report: impl FnMut(usize, Interval)) -> Decorated {
+        let mut value = Decorated::smooth(Interval::ZERO);
+        for variable in 0..N {
+            let x = |i| {
+                if i == variable { Dual::variable(self.region[i]) } else { Dual::constant(self.region[i]) }
+            };
+            let result = self.system.equation(equation, x, self.parameter);
+            report(variable, result.slope);
+            value = result.value;
+        }
+        value
+    }
+}

@@ -1,0 +1,208 @@
+//! Equations as plain data, and the interpreter that runs them forwards and backwards.
+//!
+//! The registers hold the variables, then the parameter, then the result of each instruction of the
+//! current equation, whose last instruction gives its value. A second half holds their adjoints. Lanes
+//! that contract different boxes follow the same instructions, and so stay together.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::equations::Evaluator;
+use super::interval::Interval;
+use super::lanes::Registers;
+use super::operation::{Decorated, Decoration, Operation};
+
+/// Marks an operand as an index into the constants rather than a register.
+pub(crate) const CONSTANT: u16 = 1 << 15;
+
+/// One operation of a [`Tape`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub struct Instruction {
+    code: u16,
+    exponent: u16,
+    x: u16,
+    y: u16,
+}
+
+macro_rules! codes {
+    ($($code:literal $operation:ident),*) => {
+        impl Instruction {
+            /// An exponent must fit 16 bits.
+            pub(crate) fn new(operation: Operation, x: u16, y: u16) -> Self {
+                let (code, exponent) = match operation {
+                    $(Operation::$operation => ($code, 0),)*
+                    Operation::Powi(exponent) => (0, exponent as u16),
+                };
+                Self { code, exponent, x, y }
+            }
+
+            #[inline(always)]
+            fn operation(self) -> Operation {
+                match self.code {
+                    $($code => Operation::$operation,)*
+                    _ => Operation::Powi(self.exponent.into()),
+                }
+            }
+        }
+    };
+}
+
+codes!(1 Add, 2 Sub, 3 Mul, 4 Div, 5 Pow, 6 Neg, 7 Sqrt, 8 Exp, 9 Ln, 10 Sin, 11 Cos, 12 Tan, 13 Atan, 14 Abs);
+
+/// A compiled system: three slices of plain data and a size.
+#[derive(Clone, Copy, Debug)]
+pub struct Tape<'a> {
+    /// The instructions of all equations, end to end.
+    pub instructions: &'a [Instruction],
+    /// Where each equation's instructions start, and then where the last one's end.
+    pub starts: &'a [u32],
+    /// The constants that instructions name.
+    pub constants: &'a [Interval],
+    /// The registers that an [`Interpreter`] needs. Contraction alone uses only the first half.
+    pub registers: usize,
+}
+
+/// Evaluates a [`Tape`].
+#[derive(Debug)]
+pub struct Interpreter<'a, R> {
+    tape: Tape<'a>,
+    registers: R,
+}
+
+impl<'a, R: Registers> Interpreter<'a, R> {
+    /// An evaluator for one value of the parameter.
+    #[inline]
+    pub fn new(tape: Tape<'a>, mut registers: R, parameter: Interval) -> Self {
+        registers.write(tape.starts.len() - 1, parameter);
+        Self { tape, registers }
+    }
+
+    #[inline(always)]
+    fn code(&self, equation: usize) -> &'a [Instruction] {
+        &self.tape.instructions[self.tape.starts[equation] as usize..self.tape.starts[equation + 1] as usize]
+    }
+
+    /// The register of an equation's first instruction.
+    #[inline(always)]
+    fn base(&self) -> usize {
+        self.tape.starts.len()
+    }
+
+    #[inline(always)]
+    fn operand(&self, operand: u16) -> Interval {
+        if operand >= CONSTANT {
+            self.tape.constants[usize::from(operand - CONSTANT)]
+        } else {
+            self.registers.read(operand.into())
+        }
+    }
+
+    #[inline(always)]
+    fn operands(&self, instruction: Instruction) -> (Interval, Interval) {
+        let x = self.operand(instruction.x);
+        (x, if instruction.operation().is_binary() { self.operand(instruction.y) } else { x })
+    }
+
+    #[inline(always)]
+    fn add_to_adjoint(&mut self, operand: u16, term: Interval) {
+        let adjoint = self.tape.registers / 2 + usize::from(operand);
+        self.registers.write(adjoint, self.registers.read(adjoint) + term);
+    }
+}
+
+/// A register's bit in a set of those that have narrowed. Distant registers share one, which is safe.
+#[inline(always)]
+fn bit(register: usize) -> u64 {
+    1 << (register % 64)
+}
+
+impl<R: Registers> Evaluator for Interpreter<'_, R> {
+    #[inline(always)]
+    fn variables(&self) -> usize {
+        self.tape.starts.len() - 1
+    }
+
+    #[inline(always)]
+    fn side(&self, variable: usize) -> Interval {
+        self.registers.read(variable)
+    }
+
+    #[inline(always)]
+    fn set_side(&mut self, variable: usize, side: Interval) {
+        self.registers.write(variable, side);
+    }
+
+    #[inline]
+    fn range(&mut self, equation: usize) -> Decorated {
+        let (mut range, mut decoration) = (Interval::ZERO, Decoration::Smooth);
+        for (index, &instruction) in self.code(equation).iter().enumerate() {
+            let (x, y) = self.operands(instruction);
+            let result = instruction.operation().apply(x, y);
+            (range, decoration) = (result.range, decoration.min(result.decoration));
+            self.registers.write(self.base() + index, range);
+        }
+        Decorated { range, decoration }
+    }
+
+    /// Reverse mode: one backward pass gives the whole gradient.
+    #[inline]
+    fn gradient(&mut self, equation: usize, mut report: impl FnMut(usize, Interval)) -> Decorated {
+        let value = self.range(equation);
+        if !value.is_smooth() {
+            return value;
+        }
+        let (code, base, adjoints) = (self.code(equation), self.base(), self.tape.registers / 2);
+        let last = base + code.len() - 1;
+        for register in 0..last {
+            self.registers.write(adjoints + register, Interval::ZERO);
+        }
+        self.registers.write(adjoints + last, Interval::ONE);
+        for (index, &instruction) in code.iter().enumerate().rev() {
+            let (operation, (x, y)) = (instruction.operation(), self.operands(instruction));
+            let (z, seed) = (self.registers.read(base + index), self.registers.read(adjoints + base + index));
+            if instruction.x < CONSTANT {
+                self.add_to_adjoint(instruction.x, operation.chain_x(seed, x, y, z));
+            }
+            if instruction.y < CONSTANT {
+                self.add_to_adjoint(instruction.y, operation.chain_y(seed, x, y, z));
+            }
+        }
+        for variable in 0..self.variables() {
+            report(variable, self.registers.read(adjoints + variable));
+        }
+        value
+    }
+
+    /// Forward-backward contraction: sets the result to zero, and works back to the variables.
+    #[inline]
+    fn revise(&mut self, equation: usize) -> bool {
+        let value = self.range(equation);
+        if !value.may_vanish() {
+            return false;
+        }
+        let (code, base) = (self.code(equation), self.base());
+        let last = base + code.len() - 1;
+        self.registers.write(last, Interval::ZERO);
+        // An operation whose result is unchanged can only trim its operands to its domain.
+        let mut narrowed = if value.is_smooth() { bit(last) } else { u64::MAX };
+        for (index, &instruction) in code.iter().enumerate().rev() {
+            if narrowed & bit(base + index) == 0 {
+                continue;
+            }
+            let (operation, (mut x, y)) = (instruction.operation(), self.operands(instruction));
+            let z = self.registers.read(base + index);
+            if instruction.x < CONSTANT {
+                let Some(trimmed) = operation.project_x(x, y, z) else { return false };
+                narrowed |= if trimmed == x { 0 } else { bit(instruction.x.into()) };
+                self.registers.write(instruction.x.into(), trimmed);
+                x = trimmed;
+            }
+            if instruction.y < CONSTANT {
+                let Some(trimmed) = operation.project_y(x, y, z) else { return false };
+                narrowed |= if trimmed == y { 0 } else { bit(instruction.y.into()) };
+                self.registers.write(instruction.y.into(), trimmed);
+            }
+        }
+        true
+    }
+}

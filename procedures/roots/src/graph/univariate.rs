@@ -1,0 +1,136 @@
+//! The extended Newton method, for one equation in one variable.
+//!
+//! If `f` is smooth on `X`, every root in `X` lies in the image `c − f(c) / f′(X)`, for any `c` in `X`.
+//! If `f′(X)` excludes zero and the image lies in `X`, then `X` holds exactly one root.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::equations::Evaluator;
+use super::geometry::Tolerance;
+use super::interval::Interval;
+
+/// How often an interval is widened in search of a proof.
+const MAX_INFLATIONS: u32 = 6;
+const PROVED: u32 = u32::MAX;
+
+/// An interval still to be searched.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Candidate {
+    /// Where to look.
+    pub range: Interval,
+    /// Which problem of a sweep this belongs to. Steps pass it on unchanged.
+    pub problem: u32,
+    /// `PROVED`, or how often the interval has been widened.
+    stage: u32,
+}
+
+/// What one Newton step made of a [`Candidate`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    /// It holds no root.
+    Excluded,
+    /// This interval holds exactly one root, and the candidate holds no other. It may reach outside
+    /// the first candidate, so a root on a cut can be found twice.
+    Root(Interval),
+    /// Any roots lie in this interval, which splitting would not resolve.
+    Undecided(Interval),
+    /// Any roots lie in these.
+    Continue(Candidate, Option<Candidate>),
+}
+
+impl Candidate {
+    /// The start of a search over a bounded interval.
+    #[inline]
+    pub fn new(range: Interval, problem: u32) -> Self {
+        Self { range, problem, stage: 0 }
+    }
+
+    /// Takes one step. Searching, proving and narrowing share it, so that lanes stay together.
+    #[inline(always)]
+    pub fn step(self, function: &mut impl Evaluator, tolerance: Tolerance) -> Step {
+        let x = self.range;
+        let mut slope = Interval::entire();
+        function.set_side(0, x);
+        let value = function.gradient(0, |_, derivative| slope = derivative);
+        if !value.may_vanish() {
+            return Step::Excluded;
+        }
+        if !value.is_smooth() {
+            return self.split(tolerance);
+        }
+        let centre = Interval::point(x.midpoint());
+        function.set_side(0, centre);
+        let residual = function.range(0).range;
+        if slope.contains(0.0) {
+            return self.step_over_extreme(centre, residual, slope, tolerance);
+        }
+
+        let image = centre - residual.div_nonzero(slope);
+        let Some(range) = image.intersect(x) else { return Step::Excluded };
+        let is_narrow = tolerance.admits(range);
+        // The image lies to one side of the centre, unless rounding hides the residual's sign.
+        let is_stalled = range.radius() >= 0.75 * x.radius();
+        if self.stage == PROVED || image.is_within(x) {
+            let is_done = is_narrow || (self.stage == PROVED && range.radius() >= 0.99 * x.radius());
+            return if is_done { Step::Root(range) } else { self.go_on(range, PROVED) };
+        }
+        let is_nearly_linear = slope.magnitude() <= 2.0 * slope.mignitude();
+        if self.stage > 0 || is_narrow || (is_stalled && is_nearly_linear) {
+            let may_widen = self.stage < MAX_INFLATIONS && image.is_bounded() && is_nearly_linear;
+            return if may_widen {
+                self.go_on(image.inflate(), self.stage + 1)
+            } else {
+                Step::Undecided(range)
+            };
+        }
+        if is_stalled { self.split(tolerance) } else { self.go_on(range, 0) }
+    }
+
+    /// The slope may be zero, so the image is up to two half-lines.
+    #[inline(always)]
+    fn step_over_extreme(
+        self,
+        centre: Interval,
+        residual: Interval,
+        slope: Interval,
+        tolerance: Tolerance,
+    ) -> Step {
+        let x = self.range;
+        if residual.contains(0.0) {
+            let variation = slope.magnitude() * x.radius();
+            let is_lost_in_rounding = variation <= residual.width() && variation.is_finite();
+            return if is_lost_in_rounding { self.give_up() } else { self.split(tolerance) };
+        }
+        let [right, left] = residual.div_extended(slope);
+        let piece = |offset: Option<Interval>| (centre - offset?).intersect(x);
+        let (first, second) = match (piece(left), piece(right)) {
+            (None, None) => return Step::Excluded,
+            (Some(only), None) | (None, Some(only)) => (only, None),
+            (Some(left), Some(right)) => (left, Some(right)),
+        };
+        if self.stage > 0 || tolerance.admits(x) {
+            return self.give_up();
+        }
+        Step::Continue(Self { range: first, ..self }, second.map(|range| Self { range, ..self }))
+    }
+
+    #[inline(always)]
+    fn split(self, tolerance: Tolerance) -> Step {
+        if self.stage > 0 || tolerance.admits(self.range) {
+            return self.give_up();
+        }
+        let [left, right] = self.range.bisect();
+        Step::Continue(Self { range: left, ..self }, Some(Self { range: right, ..self }))
+    }
+
+    #[inline(always)]
+    fn give_up(self) -> Step {
+        if self.stage == PROVED { Step::Root(self.range) } else { Step::Undecided(self.range) }
+    }
+
+    #[inline(always)]
+    fn go_on(self, range: Interval, stage: u32) -> Step {
+        Step::Continue(Self { range, stage, ..self }, None)
+    }
+}

@@ -1,0 +1,109 @@
+//! What can be wrong with the input, and where.
+
+use std::fmt;
+
+/// How many characters of the line are shown on each side of a fault.
+const CONTEXT: usize = 40;
+
+/// Which text holds a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// The equations.
+    Equations,
+    /// The variables' ranges.
+    Box,
+    /// The parameter's range.
+    Sweep,
+    /// A Minibex file.
+    File,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Equations => "the equations",
+            Self::Box => "the box",
+            Self::Sweep => "the sweep",
+            Self::File => "the file",
+        })
+    }
+}
+
+/// A fault in the input. It prints with its line, and a mark under its column.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("line {line}, column {column} of {origin}: {cause}\n{excerpt}")]
+pub struct InputError {
+    /// Which text.
+    pub origin: Origin,
+    /// The line, from 1.
+    pub line: usize,
+    /// The character in the line, from 1.
+    pub column: usize,
+    /// What is wrong.
+    pub cause: Cause,
+    excerpt: String,
+}
+
+impl InputError {
+    pub(super) fn new(origin: Origin, text: &str, offset: usize, cause: Cause) -> Self {
+        let (before, after) = text.split_at(offset);
+        let line = 1 + before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
+        let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+        let after = after.split(['\n', '\r']).next().unwrap_or_default();
+        let column = before.chars().count();
+        let shown = before.chars().skip(column.saturating_sub(CONTEXT)).chain(after.chars().take(CONTEXT));
+        let shown: String = shown.map(|symbol| if symbol.is_control() { ' ' } else { symbol }).collect();
+        let excerpt = format!("  {shown}\n  {}^", " ".repeat(column.min(CONTEXT)));
+        Self { origin, line, column: column + 1, cause, excerpt }
+    }
+}
+
+/// What is wrong with the input. Each message says it in full.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum Cause {
+    #[error("the character {0:?} has no meaning here")]
+    Character(char),
+    #[error("this comment has no closing `*/`")]
+    OpenComment,
+    #[error("expected {expected}, but found {found}")]
+    Expected { expected: &'static str, found: String },
+    #[error("an operator is missing before {0}; write a product with `*`, and `;` between equations")]
+    MissingOperator(String),
+    #[error("this number is outside the range of 64-bit floating point")]
+    Number,
+    #[error(
+        "there is no function `{0}`; there are abs, atan, cos, cosh, exp, ln, log, sin, sinh, sqr, sqrt, tan and tanh"
+    )]
+    UnknownFunction(String),
+    #[error("the name `{0}` is unknown; declare it before this point")]
+    UnknownName(String),
+    #[error("`{0}` is unknown: a variable needs a range in the box, such as `{0}=0..1`")]
+    NotInBox(String),
+    #[error("the variable `{0}` has no range; give it one, such as `in [0, 1]`")]
+    NoRange(String),
+    #[error("the range of `{0}` is unbounded; give it finite ends, such as -1e8 and 1e8")]
+    UnboundedRange(String),
+    #[error("this range is reversed; write its lower end first")]
+    ReversedRange,
+    #[error("`{0}` is declared twice; rename one")]
+    Duplicate(String),
+    #[error("the system is not square: it has {equations} equation(s) in {variables} variable(s)")]
+    NotSquare { equations: usize, variables: usize },
+    #[error("this must be {0}")]
+    MustBe(&'static str),
+    #[error("this constant is undefined, like 1/0, sqrt(-1) or (-8)^(1/3)")]
+    UndefinedConstant,
+    #[error("a whole exponent may be at most {limit} in size")]
+    Exponent { limit: u32 },
+    #[error("index {index} is out of range: indices run from 1 to {length}")]
+    Index { index: i64, length: usize },
+    #[error("expected {expected} value(s) here, but found {found}")]
+    Size { expected: usize, found: usize },
+    #[error("{0} are not supported; only square systems of equations in scalars and vectors are")]
+    Unsupported(&'static str),
+    #[error("too many {what}: the limit is {limit}")]
+    TooMany { what: &'static str, limit: usize },
+}

@@ -1,0 +1,70 @@
+//! Roots as text, JSON and CSV.
+
+use std::io::{self, Write};
+
+use crate::decimal;
+use crate::findings::{Class, Region, Roots};
+use crate::graph::Interval;
+use crate::problem::{Problem, Variable};
+
+fn bracketed(side: Interval) -> String {
+    format!("[{}, {}]", decimal::down(side.low()), decimal::up(side.high()))
+}
+
+/// Writes a line for each box, and then the count of each class.
+pub fn write_text(mut out: impl Write, variables: &[Variable], roots: &Roots) -> io::Result<()> {
+    for (class, region) in roots.iter() {
+        write!(out, "{class:9}")?;
+        for (variable, side) in variables.iter().zip(region) {
+            write!(out, "  {} = {}", variable.name, bracketed(*side))?;
+        }
+        writeln!(out)?;
+    }
+    writeln!(out, "{}", Class::ALL.map(|class| format!("{} {class}", roots.of(class).len())).join(", "))
+}
+
+/// Writes a JSON object with a list of boxes for each class. A serializer would round to nearest.
+pub fn write_json(mut out: impl Write, roots: &Roots) -> io::Result<()> {
+    let list = |items: Vec<String>| format!("[{}]", items.join(", "));
+    let region = |region: &Region| list(region.iter().copied().map(bracketed).collect());
+    let member = |class| format!("\"{class}\": {}", list(roots.of(class).iter().map(region).collect()));
+    write!(out, "{{{}}}", Class::ALL.map(member).join(", "))
+}
+
+/// Writes a row for each box: the step and the parameter if there is a sweep, the class, and the two
+/// ends of each variable.
+#[derive(Debug)]
+pub struct CsvWriter<'a, W: Write> {
+    problem: &'a Problem,
+    rows: csv::Writer<W>,
+}
+
+impl<'a, W: Write> CsvWriter<'a, W> {
+    /// Writes the header.
+    pub fn new(out: W, problem: &'a Problem) -> io::Result<Self> {
+        let mut header = problem.sweep().map_or(Vec::new(), |sweep| vec!["step".into(), sweep.name.clone()]);
+        header.push("class".into());
+        for Variable { name, .. } in problem.variables() {
+            header.extend([format!("{name}_low"), format!("{name}_high")]);
+        }
+        let mut rows = csv::Writer::from_writer(out);
+        rows.write_record(header)?;
+        Ok(Self { problem, rows })
+    }
+
+    /// Writes the rows of one step. A step without roots has none.
+    pub fn write(&mut self, step: u32, roots: &Roots) -> io::Result<()> {
+        let label = |_| vec![step.to_string(), decimal::shortest(self.problem.parameter(step))];
+        let label = self.problem.sweep().map_or(Vec::new(), label);
+        for (class, region) in roots.iter() {
+            let ends = region.iter().flat_map(|side| [decimal::down(side.low()), decimal::up(side.high())]);
+            self.rows.write_record(label.iter().cloned().chain([class.to_string()]).chain(ends))?;
+        }
+        Ok(())
+    }
+
+    /// Flushes the last rows.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.rows.flush()
+    }
+}
