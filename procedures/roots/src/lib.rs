@@ -4,6 +4,7 @@
 //! and yield [`Findings`]; those are settled into [`Roots`], which [`output`] prints and draws.
 
 pub mod decimal;
+mod elimination;
 mod expression;
 mod findings;
 pub mod graph;

@@ -50,6 +50,13 @@ pub struct Sweep {
     pub steps: u32,
 }
 
+impl Sweep {
+    /// Holds every value.
+    pub(crate) fn range(&self) -> Interval {
+        self.grid.value(0).hull(self.grid.value(self.steps))
+    }
+}
+
 /// A square system, compiled, and the box to search.
 ///
 /// ```

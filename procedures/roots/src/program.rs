@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use crate::elimination::Linear;
 use crate::expression::{Expressions, Id, Node};
 use crate::graph::{CONSTANT, Instruction, Interval, Operation, Tape};
 use crate::input::Cause;
@@ -26,12 +27,17 @@ impl Program {
 
     pub(crate) fn tape(&self) -> Tape<'_> {
         let registers = 2 * (self.variables + 1 + self.longest);
-        Tape { instructions: &self.instructions, starts: &self.starts, constants: &self.constants, registers }
+        Tape {
+            variables: self.variables,
+            instructions: &self.instructions,
+            starts: &self.starts,
+            constants: &self.constants,
+            registers,
+        }
     }
 
     /// Appends the equation `root = 0`.
     pub(crate) fn push(&mut self, expressions: &Expressions, root: Id) -> Result<(), Cause> {
-        let start = self.instructions.len();
         let mut operands = HashMap::new();
         for id in reachable(expressions, root)? {
             let operand = match expressions.node(id) {
@@ -39,20 +45,44 @@ impl Program {
                 Node::Variable(index) => index as u16,
                 Node::Parameter => self.variables as u16,
                 Node::Apply(operation, x, y) => {
-                    let y = y.map_or(CONSTANT, |y| operands[&y]);
-                    self.instructions.push(Instruction::new(operation, operands[&x], y));
-                    (self.variables + self.instructions.len() - start) as u16
+                    self.emit(operation, operands[&x], y.map_or(CONSTANT, |y| operands[&y]))
                 }
             };
             operands.insert(id, operand);
         }
-        if self.instructions.len() == start {
+        if self.current_length() == 0 {
             let zero = self.constant(Interval::ZERO)?;
-            self.instructions.push(Instruction::new(Operation::Add, operands[&root], zero));
+            self.emit(Operation::Add, operands[&root], zero);
         }
-        self.longest = self.longest.max(self.instructions.len() - start);
-        self.starts.push(self.instructions.len() as u32);
+        self.end_equation();
         Ok(())
+    }
+
+    /// Appends a redundant equation, after all of the system's own.
+    pub(crate) fn push_linear(&mut self, linear: &Linear) -> Result<(), Cause> {
+        let mut sum = self.constant(linear.constant)?;
+        for &(variable, coefficient) in &linear.terms {
+            let coefficient = self.constant(coefficient)?;
+            let term = self.emit(Operation::Mul, variable as u16, coefficient);
+            sum = self.emit(Operation::Add, term, sum);
+        }
+        self.end_equation();
+        Ok(())
+    }
+
+    /// Adds an instruction to the current equation, and returns the register of its result.
+    fn emit(&mut self, operation: Operation, x: u16, y: u16) -> u16 {
+        self.instructions.push(Instruction::new(operation, x, y));
+        (self.variables + self.current_length()) as u16
+    }
+
+    fn current_length(&self) -> usize {
+        self.instructions.len() - self.starts.last().map_or(0, |&start| start as usize)
+    }
+
+    fn end_equation(&mut self) {
+        self.longest = self.longest.max(self.current_length());
+        self.starts.push(self.instructions.len() as u32);
     }
 
     fn constant(&mut self, value: Interval) -> Result<u16, Cause> {

@@ -21,6 +21,9 @@ pub(super) fn settle(findings: Findings, variables: &[Variable], system: &mut im
     let mut proved = distinct(proved, &mut undecided, system);
     for region in proved.iter_mut().filter(|region| !is_inside(region)) {
         sharpen(region, system);
+        if let Some(point) = exact_root(region, variables, system) {
+            *region = point;
+        }
     }
     proved.retain(|region| clip(region).is_some());
     absorb(&mut proved, &mut undecided);
@@ -53,6 +56,19 @@ fn sharpen(region: &mut Region, system: &mut impl Evaluator) {
     if let Some(enclosure) = prove(region, system) {
         trim(region, &enclosure);
     }
+}
+
+/// The root in a proved box, if it is a round point at which the equations are exactly zero. No box of
+/// any width could show that a root on a face is inside.
+fn exact_root(region: &Region, variables: &[Variable], system: &mut impl Evaluator) -> Option<Region> {
+    const GRAIN: f64 = 65536.0;
+    let guess = |(side, variable): (&Interval, &Variable)| {
+        let guesses = [variable.low.high(), variable.high.low(), (side.midpoint() * GRAIN).round() / GRAIN];
+        guesses.into_iter().find(|&guess| side.contains(guess)).map(Interval::point)
+    };
+    let point: Region = region.iter().zip(variables).map(guess).collect::<Option<_>>()?;
+    point.iter().enumerate().for_each(|(variable, side)| system.set_side(variable, *side));
+    (0..point.len()).all(|equation| system.range(equation).range == Interval::ZERO).then_some(point)
 }
 
 /// Intersects two enclosures of the same root.

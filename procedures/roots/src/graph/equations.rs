@@ -49,6 +49,12 @@ pub trait Evaluator {
     /// As [`Self::range`]; if the function is smooth, also reports its derivative by each variable.
     fn gradient(&mut self, equation: usize, report: impl FnMut(usize, Interval)) -> Decorated;
 
+    /// The number of equations, with any redundant ones that follow the system's own.
+    #[inline]
+    fn constraints(&self) -> usize {
+        self.variables()
+    }
+
     /// Trims the box by one equation, keeping all its roots. Returns false if there are none.
     #[inline]
     fn revise(&mut self, equation: usize) -> bool {
@@ -75,7 +81,7 @@ pub fn contract(system: &mut impl Evaluator, region: &mut [Interval], tolerance:
     for (variable, side) in region.iter().enumerate() {
         system.set_side(variable, *side);
     }
-    if !(0..n).all(|equation| system.revise(equation)) {
+    if !(0..system.constraints()).all(|equation| system.revise(equation)) {
         return Contraction::Excluded;
     }
     let mut shrunk = false;

@@ -49,9 +49,11 @@ macro_rules! codes {
 
 codes!(1 Add, 2 Sub, 3 Mul, 4 Div, 5 Pow, 6 Neg, 7 Sqrt, 8 Exp, 9 Ln, 10 Sin, 11 Cos, 12 Tan, 13 Atan, 14 Abs);
 
-/// A compiled system: three slices of plain data and a size.
+/// A compiled system: three slices of plain data and two sizes.
 #[derive(Clone, Copy, Debug)]
 pub struct Tape<'a> {
+    /// The number of variables. Equations beyond that many are redundant, and serve only to contract.
+    pub variables: usize,
     /// The instructions of all equations, end to end.
     pub instructions: &'a [Instruction],
     /// Where each equation's instructions start, and then where the last one's end.
@@ -73,7 +75,7 @@ impl<'a, R: Registers> Interpreter<'a, R> {
     /// An evaluator for one value of the parameter.
     #[inline]
     pub fn new(tape: Tape<'a>, mut registers: R, parameter: Interval) -> Self {
-        registers.write(tape.starts.len() - 1, parameter);
+        registers.write(tape.variables, parameter);
         Self { tape, registers }
     }
 
@@ -85,7 +87,7 @@ impl<'a, R: Registers> Interpreter<'a, R> {
     /// The register of an equation's first instruction.
     #[inline(always)]
     fn base(&self) -> usize {
-        self.tape.starts.len()
+        self.tape.variables + 1
     }
 
     #[inline(always)]
@@ -119,6 +121,11 @@ fn bit(register: usize) -> u64 {
 impl<R: Registers> Evaluator for Interpreter<'_, R> {
     #[inline(always)]
     fn variables(&self) -> usize {
+        self.tape.variables
+    }
+
+    #[inline(always)]
+    fn constraints(&self) -> usize {
         self.tape.starts.len() - 1
     }
 

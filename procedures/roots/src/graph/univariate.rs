@@ -100,7 +100,12 @@ impl Candidate {
         if residual.contains(0.0) {
             let variation = slope.magnitude() * x.radius();
             let is_lost_in_rounding = variation <= residual.width() && variation.is_finite();
-            return if is_lost_in_rounding { self.give_up() } else { self.split(tolerance) };
+            let is_lost_in_overflow = !residual.is_bounded() && 32.0 * x.radius() < x.mignitude();
+            return if is_lost_in_rounding || is_lost_in_overflow {
+                self.give_up()
+            } else {
+                self.split(tolerance)
+            };
         }
         let [right, left] = residual.div_extended(slope);
         let piece = |offset: Option<Interval>| (centre - offset?).intersect(x);

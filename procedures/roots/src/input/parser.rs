@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use super::error::{Cause, InputError, Origin};
 use super::lexer::{Kind, Token, tokenize};
+use crate::elimination::eliminate;
 use crate::expression::{Expressions, Id, Node};
-use crate::graph::{Interval, MAX_VARIABLES};
+use crate::graph::{Interpreter, Interval, MAX_VARIABLES};
 use crate::problem::{Problem, Sweep, Variable};
 use crate::program::Program;
 
@@ -184,6 +185,14 @@ impl<'a> Parser<'a> {
         let mut program = Program::new(variables);
         for &(at, root) in &self.equations {
             program.push(&self.expressions, root).map_err(|cause| self.error(at, cause))?;
+        }
+        let region: Vec<_> = self.variables.iter().map(Variable::range).collect();
+        let parameter = self.sweep.as_ref().map_or(Interval::ZERO, Sweep::range);
+        let mut registers = vec![Interval::ZERO; program.tape().registers];
+        for linear in
+            eliminate(&mut Interpreter::new(program.tape(), registers.as_mut_slice(), parameter), &region)
+        {
+            program.push_linear(&linear).map_err(|cause| self.error(self.peek(), cause))?;
         }
         Ok(Problem { variables: self.variables, sweep: self.sweep, program })
     }

@@ -45,10 +45,7 @@ pub fn plot<'a>(
             let curves = (0..2).map(|equation| zero_curve(&mut system, equation, &axes)).collect();
             (axes, curves)
         }
-        (Some(sweep), 1) => (
-            [Axis::new(&sweep.name, sweep.grid.value(0).hull(sweep.grid.value(sweep.steps))), axis(0)],
-            Vec::new(),
-        ),
+        (Some(sweep), 1) => ([Axis::new(&sweep.name, sweep.range()), axis(0)], Vec::new()),
         (sweep, variables) => return Err(PlotError { axes: variables + usize::from(sweep.is_some()) }),
     };
 
