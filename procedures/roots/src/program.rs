@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::elimination::Linear;
 use crate::expression::{Expressions, Id, Node};
-use crate::graph::{CONSTANT, Instruction, Interval, Operation, Tape};
+use crate::graph::{BANKS, CONSTANT, Instruction, Interval, Operation, Tape};
 use crate::input::Cause;
 
 /// The most operations in one equation, after equal parts are shared.
@@ -26,7 +26,7 @@ impl Program {
     }
 
     pub(crate) fn tape(&self) -> Tape<'_> {
-        let registers = 2 * (self.variables + 1 + self.longest);
+        let registers = BANKS * (self.variables + 1 + self.longest);
         Tape {
             variables: self.variables,
             instructions: &self.instructions,

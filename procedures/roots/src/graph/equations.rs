@@ -36,6 +36,15 @@ pub trait System {
     fn equation<N: Number>(&self, index: usize, x: impl Fn(usize) -> N, parameter: Interval) -> N;
 }
 
+/// What the gradient of a linearisation must hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// The slopes between any two points of the box. Only these can show that a root is the only one.
+    Derivatives,
+    /// The slopes from the midpoint alone, which for a quadratic spread half as widely.
+    CentredSlopes,
+}
+
 /// One lane's means of evaluating a system over a box that it holds.
 pub trait Evaluator {
     /// The number of variables and of equations.
@@ -48,6 +57,23 @@ pub trait Evaluator {
     fn range(&mut self, equation: usize) -> Decorated;
     /// As [`Self::range`]; if the function is smooth, also reports its derivative by each variable.
     fn gradient(&mut self, equation: usize, report: impl FnMut(usize, Interval)) -> Decorated;
+
+    /// Linearises an equation about the box's midpoint `c`, and may leave another box behind. Returns
+    /// the range and, if the function is smooth, `f(c)`; it then also reports a gradient `g` such that
+    /// `f(x)` lies in `f(c) + g · (x − c)` throughout the box.
+    #[inline]
+    fn linearise(
+        &mut self,
+        equation: usize,
+        _form: Form,
+        report: impl FnMut(usize, Interval),
+    ) -> (Decorated, Interval) {
+        let value = self.gradient(equation, report);
+        for variable in 0..self.variables() {
+            self.set_side(variable, Interval::point(self.side(variable).midpoint()));
+        }
+        (value, self.range(equation).range)
+    }
 
     /// The number of equations, with any redundant ones that follow the system's own.
     #[inline]

@@ -20,7 +20,7 @@ mod tape;
 mod univariate;
 mod workspace;
 
-pub use equations::{Contraction, Evaluator, MAX_VARIABLES, Native, System, contract};
+pub use equations::{Contraction, Evaluator, Form, MAX_VARIABLES, Native, System, contract};
 pub use geometry::{Grid, Tolerance};
 pub use interval::{Bound, Interval};
 pub use lanes::{Lanes, OneLane, Registers, Shared};
@@ -29,7 +29,7 @@ pub use number::{Arithmetic, Dual, Number};
 pub(crate) use operation::Operation;
 pub use operation::{Decorated, Decoration};
 pub use rounding::DirectedRounding;
-pub(crate) use tape::CONSTANT;
+pub(crate) use tape::{BANKS, CONSTANT};
 pub use tape::{Instruction, Interpreter, Tape};
 pub use univariate::{Candidate, Step};
 pub use workspace::{Workspace, workspace_cells};

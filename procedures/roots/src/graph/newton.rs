@@ -4,8 +4,11 @@
 //! lies in the image, whose side `i` is `cᵢ − (bᵢ + Σⱼ Mᵢⱼ (Xⱼ − cⱼ)) / Mᵢᵢ`, summed over `j ≠ i`. If the
 //! image lies strictly within `X`, then `X` holds exactly one root. All rows start from the same `X`, so
 //! lanes take a row each, and the result does not depend on how many lanes there are.
+//!
+//! Most boxes hold no root, so the first step puts centred slopes in place of the Jacobian `J`. They
+//! exclude and trim far better, but prove nothing.
 
-use super::equations::Evaluator;
+use super::equations::{Evaluator, Form};
 use super::geometry::Tolerance;
 use super::interval::Interval;
 use super::lanes::{Lanes, Shared};
@@ -65,7 +68,8 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
         let (mut is_proved, mut steps) = (false, 0);
         loop {
             self.lanes.sync();
-            let (is_inside, is_nearly_linear) = match self.step(system) {
+            let form = if steps == 0 { Form::CentredSlopes } else { Form::Derivatives };
+            let (is_inside, is_nearly_linear) = match self.step(system, form) {
                 Outcome::NoRoot => return Verdict::Excluded,
                 Outcome::NoImage if is_proved => return self.accept_trial(),
                 Outcome::NoImage => return self.choose_split(false, tolerance),
@@ -75,7 +79,7 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
                 return Verdict::Excluded;
             }
             steps += 1;
-            is_proved |= is_inside;
+            is_proved |= is_inside && form == Form::Derivatives;
             if is_proved {
                 let is_shrinking = self.any_side(|variable| {
                     let trial = self.get(Slot::Trial, variable);
@@ -129,8 +133,8 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
 
     /// Computes the image of the trial box.
     #[inline]
-    fn step(&self, system: &mut impl Evaluator) -> Outcome {
-        if let Some(outcome) = self.linearise(system) {
+    fn step(&self, system: &mut impl Evaluator, form: Form) -> Outcome {
+        if let Some(outcome) = self.linearise(system, form) {
             return outcome;
         }
         self.invert();
@@ -177,14 +181,14 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
 
     /// Stores the Jacobian over the trial box and the residual at its centre, unless that ends the step.
     #[inline]
-    fn linearise(&self, system: &mut impl Evaluator) -> Option<Outcome> {
+    fn linearise(&self, system: &mut impl Evaluator, form: Form) -> Option<Outcome> {
         let (mut has_no_root, mut is_unusable) = (false, false);
         for equation in self.mine(self.n) {
             for variable in 0..self.n {
                 system.set_side(variable, self.get(Slot::Trial, variable));
             }
             let mut change = Interval::ZERO;
-            let value = system.gradient(equation, |variable, slope| {
+            let (value, residual) = system.linearise(equation, form, |variable, slope| {
                 let side = self.get(Slot::Trial, variable);
                 change = change + slope * (side - Interval::point(side.midpoint()));
                 is_unusable |= !slope.is_bounded();
@@ -193,10 +197,6 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
             has_no_root |= !value.may_vanish();
             is_unusable |= !value.is_smooth();
             if value.is_smooth() {
-                for variable in 0..self.n {
-                    system.set_side(variable, Interval::point(self.get(Slot::Trial, variable).midpoint()));
-                }
-                let residual = system.range(equation).range;
                 has_no_root |= !(residual + change).contains(0.0);
                 is_unusable |= !residual.is_bounded();
                 self.set_entry(equation, self.n, residual);

@@ -146,6 +146,17 @@ impl Operation {
     }
 }
 
+/// Encloses `(xⁿ − cⁿ) / (x − c)` for `n ≥ 2`, by Horner's rule.
+#[inline]
+pub(crate) fn power_slope(x: Interval, c: Interval, n: u32) -> Interval {
+    let (mut slope, mut power) = (x + c, c);
+    for _ in 2..n {
+        power = power * c;
+        slope = slope * x + power;
+    }
+    slope
+}
+
 #[inline]
 fn over(dividend: Interval, divisor: Interval) -> Interval {
     if divisor.contains(0.0) { Interval::entire() } else { dividend.div_nonzero(divisor) }

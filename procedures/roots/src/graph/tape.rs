@@ -1,18 +1,22 @@
 //! Equations as plain data, and the interpreter that runs them forwards and backwards.
 //!
 //! The registers hold the variables, then the parameter, then the result of each instruction of the
-//! current equation, whose last instruction gives its value. A second half holds their adjoints. Lanes
-//! that contract different boxes follow the same instructions, and so stay together.
+//! current equation, whose last instruction gives its value. A second bank holds their adjoints, and a
+//! third their values at the box's midpoint. Lanes that contract different boxes follow the same
+//! instructions, and so stay together.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::equations::Evaluator;
+use super::equations::{Evaluator, Form};
 use super::interval::Interval;
 use super::lanes::Registers;
-use super::operation::{Decorated, Decoration, Operation};
+use super::operation::{Decorated, Decoration, Operation, power_slope};
 
 /// Marks an operand as an index into the constants rather than a register.
 pub(crate) const CONSTANT: u16 = 1 << 15;
+
+/// Values, adjoints and values at the midpoint.
+pub(crate) const BANKS: usize = 3;
 
 /// One operation of a [`Tape`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -60,7 +64,7 @@ pub struct Tape<'a> {
     pub starts: &'a [u32],
     /// The constants that instructions name.
     pub constants: &'a [Interval],
-    /// The registers that an [`Interpreter`] needs. Contraction alone uses only the first half.
+    /// The registers that an [`Interpreter`] needs. Contraction alone uses only the first third.
     pub registers: usize,
 }
 
@@ -69,6 +73,8 @@ pub struct Tape<'a> {
 pub struct Interpreter<'a, R> {
     tape: Tape<'a>,
     registers: R,
+    /// Where the second bank starts.
+    adjoints: usize,
 }
 
 impl<'a, R: Registers> Interpreter<'a, R> {
@@ -76,7 +82,7 @@ impl<'a, R: Registers> Interpreter<'a, R> {
     #[inline]
     pub fn new(tape: Tape<'a>, mut registers: R, parameter: Interval) -> Self {
         registers.write(tape.variables, parameter);
-        Self { tape, registers }
+        Self { tape, registers, adjoints: tape.registers / BANKS }
     }
 
     #[inline(always)]
@@ -91,24 +97,74 @@ impl<'a, R: Registers> Interpreter<'a, R> {
     }
 
     #[inline(always)]
-    fn operand(&self, operand: u16) -> Interval {
+    fn operand(&self, bank: usize, operand: u16) -> Interval {
         if operand >= CONSTANT {
             self.tape.constants[usize::from(operand - CONSTANT)]
         } else {
-            self.registers.read(operand.into())
+            self.registers.read(bank + usize::from(operand))
         }
     }
 
     #[inline(always)]
-    fn operands(&self, instruction: Instruction) -> (Interval, Interval) {
-        let x = self.operand(instruction.x);
-        (x, if instruction.operation().is_binary() { self.operand(instruction.y) } else { x })
+    fn operands(&self, bank: usize, instruction: Instruction) -> (Interval, Interval) {
+        let x = self.operand(bank, instruction.x);
+        (x, if instruction.operation().is_binary() { self.operand(bank, instruction.y) } else { x })
     }
 
     #[inline(always)]
     fn add_to_adjoint(&mut self, operand: u16, term: Interval) {
-        let adjoint = self.tape.registers / 2 + usize::from(operand);
+        let adjoint = self.adjoints + usize::from(operand);
         self.registers.write(adjoint, self.registers.read(adjoint) + term);
+    }
+
+    /// Evaluates an equation in the bank that starts at register `bank`.
+    #[inline]
+    fn forward(&mut self, equation: usize, bank: usize) -> Decorated {
+        let (mut range, mut decoration) = (Interval::ZERO, Decoration::Smooth);
+        for (index, &instruction) in self.code(equation).iter().enumerate() {
+            let (x, y) = self.operands(bank, instruction);
+            let result = instruction.operation().apply(x, y);
+            (range, decoration) = (result.range, decoration.min(result.decoration));
+            self.registers.write(bank + self.base() + index, range);
+        }
+        Decorated { range, decoration }
+    }
+
+    /// Reverse mode: after a forward pass, one backward pass gives the whole gradient.
+    #[inline]
+    fn backward(&mut self, equation: usize, form: Form, mut report: impl FnMut(usize, Interval)) {
+        let (code, base, adjoints) = (self.code(equation), self.base(), self.adjoints);
+        let last = base + code.len() - 1;
+        for register in 0..last {
+            self.registers.write(adjoints + register, Interval::ZERO);
+        }
+        self.registers.write(adjoints + last, Interval::ONE);
+        let (is_centred, centre) = (form == Form::CentredSlopes, 2 * adjoints);
+        for (index, &instruction) in code.iter().enumerate().rev() {
+            let (operation, (mut x, y)) = (instruction.operation(), self.operands(0, instruction));
+            let (mut z, seed) =
+                (self.registers.read(base + index), self.registers.read(adjoints + base + index));
+            if instruction.x < CONSTANT {
+                let term = match operation {
+                    Operation::Powi(n @ 2..=4) if is_centred => {
+                        seed * power_slope(x, self.operand(centre, instruction.x), n)
+                    }
+                    _ => operation.chain_x(seed, x, y, z),
+                };
+                self.add_to_adjoint(instruction.x, term);
+            }
+            if instruction.y < CONSTANT {
+                // With `y` moved first, `x` is still at the centre: xy − ab = y (x − a) + a (y − b).
+                if is_centred && matches!(operation, Operation::Mul | Operation::Div) {
+                    (x, z) =
+                        (self.operand(centre, instruction.x), self.registers.read(centre + base + index));
+                }
+                self.add_to_adjoint(instruction.y, operation.chain_y(seed, x, y, z));
+            }
+        }
+        for variable in 0..self.tape.variables {
+            report(variable, self.registers.read(adjoints + variable));
+        }
     }
 }
 
@@ -141,43 +197,36 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
 
     #[inline]
     fn range(&mut self, equation: usize) -> Decorated {
-        let (mut range, mut decoration) = (Interval::ZERO, Decoration::Smooth);
-        for (index, &instruction) in self.code(equation).iter().enumerate() {
-            let (x, y) = self.operands(instruction);
-            let result = instruction.operation().apply(x, y);
-            (range, decoration) = (result.range, decoration.min(result.decoration));
-            self.registers.write(self.base() + index, range);
-        }
-        Decorated { range, decoration }
+        self.forward(equation, 0)
     }
 
-    /// Reverse mode: one backward pass gives the whole gradient.
     #[inline]
-    fn gradient(&mut self, equation: usize, mut report: impl FnMut(usize, Interval)) -> Decorated {
-        let value = self.range(equation);
-        if !value.is_smooth() {
-            return value;
-        }
-        let (code, base, adjoints) = (self.code(equation), self.base(), self.tape.registers / 2);
-        let last = base + code.len() - 1;
-        for register in 0..last {
-            self.registers.write(adjoints + register, Interval::ZERO);
-        }
-        self.registers.write(adjoints + last, Interval::ONE);
-        for (index, &instruction) in code.iter().enumerate().rev() {
-            let (operation, (x, y)) = (instruction.operation(), self.operands(instruction));
-            let (z, seed) = (self.registers.read(base + index), self.registers.read(adjoints + base + index));
-            if instruction.x < CONSTANT {
-                self.add_to_adjoint(instruction.x, operation.chain_x(seed, x, y, z));
-            }
-            if instruction.y < CONSTANT {
-                self.add_to_adjoint(instruction.y, operation.chain_y(seed, x, y, z));
-            }
-        }
-        for variable in 0..self.variables() {
-            report(variable, self.registers.read(adjoints + variable));
+    fn gradient(&mut self, equation: usize, report: impl FnMut(usize, Interval)) -> Decorated {
+        let value = self.forward(equation, 0);
+        if value.is_smooth() {
+            self.backward(equation, Form::Derivatives, report);
         }
         value
+    }
+
+    #[inline]
+    fn linearise(
+        &mut self,
+        equation: usize,
+        form: Form,
+        report: impl FnMut(usize, Interval),
+    ) -> (Decorated, Interval) {
+        let (value, centre, n) = (self.forward(equation, 0), 2 * self.adjoints, self.tape.variables);
+        if !value.is_smooth() {
+            return (value, value.range);
+        }
+        for variable in 0..n {
+            self.registers.write(centre + variable, Interval::point(self.side(variable).midpoint()));
+        }
+        self.registers.write(centre + n, self.registers.read(n));
+        let residual = self.forward(equation, centre).range;
+        self.backward(equation, form, report);
+        (value, residual)
     }
 
     /// Forward-backward contraction: sets the result to zero, and works back to the variables.
@@ -196,7 +245,7 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
             if narrowed & bit(base + index) == 0 {
                 continue;
             }
-            let (operation, (mut x, y)) = (instruction.operation(), self.operands(instruction));
+            let (operation, (mut x, y)) = (instruction.operation(), self.operands(0, instruction));
             let z = self.registers.read(base + index);
             if instruction.x < CONSTANT {
                 let Some(trimmed) = operation.project_x(x, y, z) else { return false };
