@@ -4,6 +4,8 @@
 //! `sin`, `cos`, `tan`, `asin` and `atan` descend from fdlibm and err by less than one unit in the last
 //! place, for any argument. Each end is moved outward by two numbers, which covers that error even at
 //! a power of two. The signs of `sin` and `cos` are therefore exact, and locate extremes and poles.
+//!
+//! They stay out of line: each is long, and an interpreter names it in several places.
 
 use core::f64::consts::{FRAC_PI_2, PI};
 
@@ -54,16 +56,19 @@ impl Interval {
     pub const PI: Self = Self::new(PI, PI.next_up());
 
     /// The exponential.
+    #[inline(never)]
     pub fn exp(self) -> Self {
         clamp(increasing(self, libm::exp, (0.0, 1.0)), 0.0, f64::INFINITY)
     }
 
     /// The natural logarithms of the positive members.
+    #[inline(never)]
     pub fn ln(self) -> Option<Self> {
         (self.high() > 0.0).then(|| increasing(clamp(self, 0.0, f64::INFINITY), libm::log, (1.0, 0.0)))
     }
 
     /// The real power `x^y`, which exists where `x > 0`, and where `x = 0` and `y > 0`.
+    #[inline(never)]
     pub fn pow(self, exponent: Self) -> Option<Self> {
         match self.ln() {
             Some(logarithm) => Some((logarithm * exponent).exp()),
@@ -72,6 +77,7 @@ impl Interval {
     }
 
     /// The sine.
+    #[inline(never)]
     pub fn sin(self) -> Self {
         wave(self, |x| {
             let (sin, cos) = libm::sincos(x);
@@ -80,6 +86,7 @@ impl Interval {
     }
 
     /// The cosine.
+    #[inline(never)]
     pub fn cos(self) -> Self {
         wave(self, |x| {
             let (sin, cos) = libm::sincos(x);
@@ -88,6 +95,7 @@ impl Interval {
     }
 
     /// The tangent. It is unbounded exactly when the interval may hold a pole.
+    #[inline(never)]
     pub fn tan(self) -> Self {
         let side = |x: f64| libm::cos(x) > 0.0;
         if self.width() < UNDER_HALF_TURN && side(self.low()) == side(self.high()) {
@@ -98,11 +106,13 @@ impl Interval {
     }
 
     /// The inverse tangent.
+    #[inline(never)]
     pub fn atan(self) -> Self {
         clamp(increasing(self, libm::atan, (0.0, 0.0)), -FRAC_PI_2.next_up(), FRAC_PI_2.next_up())
     }
 
     /// The inverse sines of the members that have one.
+    #[inline(never)]
     pub fn asin(self) -> Option<Self> {
         Some(increasing(self.intersect(Self::new(-1.0, 1.0))?, libm::asin, (0.0, 0.0)))
     }

@@ -59,7 +59,21 @@ impl Interval {
         [Self::new(self.low(), cut), Self::new(cut, self.high())]
     }
 
-    /// A slightly wider interval, in which a Newton image has room to prove a root.
+    /// The next interval on which to try a proof, after `attempts` widenings and with this one's `image`.
+    ///
+    /// At first it follows the image. Later it only grows: rounding can toss the image from side to
+    /// side, most of all around a coordinate of zero. A side that already holds its image stays as it
+    /// is, or the sides that depend on it would never catch up.
+    #[inline]
+    pub(crate) fn widen_for_proof(self, image: Self, attempts: u32) -> Self {
+        match attempts {
+            0 | 1 => image.inflate(),
+            _ if image.is_strictly_within(self) => self,
+            _ => image.hull(self).inflate(),
+        }
+    }
+
+    /// A slightly wider interval.
     #[inline]
     pub(crate) fn inflate(self) -> Self {
         let margin = 0.25 * self.radius() + 4.0 * f64::EPSILON * self.magnitude() + 1e-290;

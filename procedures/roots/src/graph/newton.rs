@@ -93,7 +93,8 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
             } else if steps <= MAX_INFLATIONS && (is_nearly_linear || self.is_last_chance(tolerance)) {
                 // Contraction leaves sides too thin to hold their own image, and a root may lie on a face.
                 for variable in self.mine(self.n) {
-                    self.set(Slot::Trial, variable, self.get(Slot::Image, variable).inflate());
+                    let (trial, image) = (self.get(Slot::Trial, variable), self.get(Slot::Image, variable));
+                    self.set(Slot::Trial, variable, trial.widen_for_proof(image, steps - 1));
                 }
             } else {
                 return self.choose_split(true, tolerance);

@@ -59,6 +59,7 @@ fn root(power: Interval, degree: u32) -> Option<Interval> {
 }
 
 /// Trims `x` to the branches `(k + phase) π + offsets[k mod 2]`, whose offsets lie within about ±π/2.
+#[inline(never)]
 fn periodic(x: Interval, phase: f64, offsets: [Interval; 2]) -> Option<Interval> {
     let low = first_on_branch(x.low(), phase, offsets);
     let high = -first_on_branch(-x.high(), -phase, [-offsets[0], -offsets[1]]);

@@ -118,7 +118,7 @@ impl<'a, R: Registers> Interpreter<'a, R> {
     }
 
     /// Evaluates an equation in the bank that starts at register `bank`.
-    #[inline]
+    #[inline(always)]
     fn forward(&mut self, equation: usize, bank: usize) -> Decorated {
         let (mut range, mut decoration) = (Interval::ZERO, Decoration::Smooth);
         for (index, &instruction) in self.code(equation).iter().enumerate() {
@@ -131,7 +131,7 @@ impl<'a, R: Registers> Interpreter<'a, R> {
     }
 
     /// Reverse mode: after a forward pass, one backward pass gives the whole gradient.
-    #[inline]
+    #[inline(always)]
     fn backward(&mut self, equation: usize, form: Form, mut report: impl FnMut(usize, Interval)) {
         let (code, base, adjoints) = (self.code(equation), self.base(), self.adjoints);
         let last = base + code.len() - 1;

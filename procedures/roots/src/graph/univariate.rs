@@ -79,7 +79,7 @@ impl Candidate {
         if self.stage > 0 || is_narrow || (is_stalled && is_nearly_linear) {
             let may_widen = self.stage < MAX_INFLATIONS && image.is_bounded() && is_nearly_linear;
             return if may_widen {
-                self.go_on(image.inflate(), self.stage + 1)
+                self.go_on(x.widen_for_proof(image, self.stage), self.stage + 1)
             } else {
                 Step::Undecided(range)
             };
