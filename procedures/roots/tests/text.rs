@@ -194,6 +194,8 @@ fn plots_mark_each_root() {
     let plane = draw("x^2 + y^2 = 2; x = y", "x=-2..2 y=-2..2").unwrap();
     assert!([128, 384].iter().all(|x| plane.contains(&format!(r#"<circle cx="{x}" cy="{x}""#))));
     assert_eq!(plane.matches("<path").count(), 2);
+    let labelled = draw("x", "x=0.01..0.65").unwrap();
+    assert!(["0.2", "0.4", "0.6"].iter().all(|tick| labelled.contains(&format!("\n{tick}\n"))));
     for (equations, ranges) in [("x - 1", "x=1..1"), ("log(x)", "x=-2..-1"), ("x^3", "x=-1e308..1e308")] {
         let svg = draw(equations, ranges).unwrap();
         assert!(!svg.contains("NaN") && !svg.contains("inf"), "{equations}");

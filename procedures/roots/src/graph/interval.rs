@@ -191,58 +191,6 @@ impl<T: Bound> Interval<T> {
         Some(Self::new(domain.low().sqrt_down(), domain.high().sqrt_up()))
     }
 
-    /// The quotients by the members of `divisor` other than zero.
-    #[inline]
-    pub fn checked_div(self, divisor: Self) -> Option<Self> {
-        if !divisor.contains(T::ZERO) {
-            Some(self.div_nonzero(divisor))
-        } else if divisor == Self::ZERO {
-            None
-        } else if divisor.low() == T::ZERO {
-            Some(self.div_from_zero(divisor.high()))
-        } else if divisor.high() == T::ZERO {
-            Some((-self).div_from_zero(-divisor.low()))
-        } else {
-            Some(if self == Self::ZERO { self } else { Self::entire() })
-        }
-    }
-
-    /// The quotients by an interval that does not hold zero.
-    #[inline]
-    pub(crate) fn div_nonzero(self, divisor: Self) -> Self {
-        let (a, b) = if divisor.low() > T::ZERO { (self, divisor) } else { (-self, -divisor) };
-        Self::new(
-            a.low().div_down(if a.low() >= T::ZERO { b.high() } else { b.low() }),
-            a.high().div_up(if a.high() <= T::ZERO { b.high() } else { b.low() }),
-        )
-    }
-
-    /// The quotients by `0 < y ≤ limit`.
-    #[inline]
-    fn div_from_zero(self, limit: T) -> Self {
-        Self::new(
-            if self.low() >= T::ZERO { self.low().div_down(limit) } else { -T::INFINITY },
-            if self.high() <= T::ZERO { self.high().div_up(limit) } else { T::INFINITY },
-        )
-    }
-
-    /// Extended division: every `x` with `x * y = z` for some `y` in `factor` and `z` in `self`, as up
-    /// to two intervals in ascending order.
-    #[inline]
-    pub fn div_extended(self, factor: Self) -> [Option<Self>; 2] {
-        if !factor.contains(T::ZERO) {
-            return [Some(self.div_nonzero(factor)), None];
-        }
-        if self.contains(T::ZERO) {
-            return [Some(Self::entire()), None];
-        }
-        let (least, y) = if self.low() > T::ZERO { (self.low(), factor) } else { (-self.high(), -factor) };
-        [
-            (y.low() < T::ZERO).then(|| Self::new(-T::INFINITY, least.div_up(y.low()))),
-            (y.high() > T::ZERO).then(|| Self::new(least.div_down(y.high()), T::INFINITY)),
-        ]
-    }
-
     /// The hull of the parts of `pieces` that lie in this interval.
     #[inline]
     pub(crate) fn intersect_pieces(self, pieces: [Option<Self>; 2]) -> Option<Self> {

@@ -6,6 +6,7 @@
 //! [`Workspace::refine`], which shares its linear algebra among many.
 
 mod branching;
+mod division;
 mod elementary;
 mod equations;
 mod geometry;

@@ -154,7 +154,8 @@ pub(crate) fn power_slope(x: Interval, c: Interval, n: u32) -> Interval {
         power = power * c;
         slope = slope * x + power;
     }
-    slope
+    // Horner's rule does not know that an even power is never negative; the derivative does.
+    if n == 2 { slope } else { slope.intersect(Interval::point(n.into()) * x.powi(n - 1)).unwrap_or(slope) }
 }
 
 #[inline]

@@ -100,6 +100,25 @@ impl Axis {
         Interval::point(self.value(first)).hull(Interval::point(self.value(first + count)))
     }
 
+    /// A few round values, each with its pixel.
+    fn ticks(&self) -> Vec<(u32, String)> {
+        let least = self.range.radius() / 3.0;
+        let decade = 10_f64.powf(least.log10().floor());
+        let step = [1.0, 2.0, 5.0].map(|factor| factor * decade).into_iter().find(|&step| step >= least);
+        let step = step.unwrap_or(10.0 * decade);
+        let first = (self.range.low() / step).ceil();
+        let values = (0..7).map(|index| (first + f64::from(index)) * step);
+        let tick = |value| {
+            let point = Interval::point(value);
+            let near = point + Interval::new(-step, step) * Interval::point(1e-3);
+            (
+                self.pixels(point)[0],
+                decimal::shortest(near.intersect(Interval::new(f64::MIN, f64::MAX)).unwrap_or(point)),
+            )
+        };
+        values.filter(|&value| self.range.contains(value)).map(tick).collect()
+    }
+
     fn pixels(&self, side: Interval) -> [u32; 2] {
         let share = |value: f64| (0.5 * value - 0.5 * self.range.low()) / self.range.radius();
         [side.low(), side.high()].map(|end| (share(end).clamp(0.0, 1.0) * f64::from(SIZE)).round() as u32)
@@ -184,14 +203,11 @@ fn frame(axes: &[Axis; 2], counts: [u64; 4]) -> Document {
         .add(rectangle(0, 0, SIZE, SIZE).set("fill", "none").set("stroke", "black"))
         .add(text(axes[0].name.clone(), size / 2, size + 40, "middle"))
         .add(text(axes[1].name.clone(), -6, -14, "end"));
-    for pixel in (0..=SIZE).step_by(SIZE as usize / 4) {
-        let label = |axis: &Axis| {
-            let slack = axis.range.radius() / f64::from(SIZE);
-            let near = Interval::point(axis.value(pixel)) + Interval::new(-slack, slack);
-            decimal::shortest(near.intersect(axis.range).unwrap_or(axis.range))
-        };
-        document = document.add(text(label(&axes[0]), pixel.into(), size + 18, "middle"));
-        document = document.add(text(label(&axes[1]), -6, size - i64::from(pixel) + 4, "end"));
+    for (pixel, label) in axes[0].ticks() {
+        document = document.add(text(label, pixel.into(), size + 18, "middle"));
+    }
+    for (pixel, label) in axes[1].ticks() {
+        document = document.add(text(label, -6, size - i64::from(pixel) + 4, "end"));
     }
     for class in Class::ALL {
         let entry =
