@@ -78,6 +78,32 @@ fn sheared_lattices_give_back_their_roots() {
     }
 }
 
+/// Rounding noise around a zero coordinate, on scales far apart, is what makes a proof hard to finish.
+#[test]
+fn simple_roots_are_proved_on_any_scale() {
+    let rng = &mut StdRng::seed_from_u64(3);
+    for _ in 0..3000 {
+        let scales = [(); 3].map(|()| *["1", "1", "1e3", "1e-3", "0.1"].choose(rng).unwrap());
+        let root = [(); 3].map(|()| *[0, 0, 0, 100, 30, 75, -10].choose(rng).unwrap());
+        let m = [(); 3].map(|()| [(); 3].map(|()| *[0, 0, 1, -1, 2, 3].choose(rng).unwrap()));
+        let cofactor =
+            |j: usize| m[1][(j + 1) % 3] * m[2][(j + 2) % 3] - m[1][(j + 2) % 3] * m[2][(j + 1) % 3];
+        if (0..3).map(|j| m[0][j] * cofactor(j)).sum::<i32>() == 0 {
+            continue;
+        }
+        let equations = m.map(|row| {
+            let terms = [0, 1, 2].map(|j| format!("{}*{}*x{j}", row[j], scales[j])).join(" + ");
+            let form = format!("({terms} - {}e-2)", (0..3).map(|j| row[j] * root[j]).sum::<i32>());
+            ["u", "atan(u)", "exp(u/50) - 1", "u + u^3", "u + 100 - 100"]
+                .choose(rng)
+                .unwrap()
+                .replace('u', &form)
+        });
+        let ranges = [0, 1, 2].map(|j| format!("x{j}=-150/{0}..150/{0}", scales[j])).join(" ");
+        assert_eq!(counts(&solve(&equations.join(";"), &ranges)), [1, 0, 0, 0], "{equations:?} in {ranges}");
+    }
+}
+
 #[test]
 fn awkward_cases_are_classified() {
     let cases = [
@@ -86,6 +112,11 @@ fn awkward_cases_are_classified() {
         ("sin(x)", "x=1..pi", [0, 1, 0, 0]),
         ("x^2 = 2", "x=0..1.41421356237309", [0, 0, 0, 0]),
         ("x - 1", "x=1..1", [1, 0, 0, 0]),
+        (
+            "3*1e-3*x + 3*0.1*y + (3*1e-3*x + 3*0.1*y)^3; 2*1e-3*x",
+            "x=-15e4..15e4 y=-1500..1500",
+            [1, 0, 0, 0],
+        ),
         (
             "(2e3*y + 3*0.1*z - 2.8)*atan(2e3*y + 3*0.1*z - 2.1); atan(x + 2*0.1*z - 2); atan(-x)",
             "x=-150..150 y=-0.15..0.15 z=-1500..1500",

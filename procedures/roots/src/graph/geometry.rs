@@ -67,16 +67,16 @@ impl Interval {
     #[inline]
     pub(crate) fn widen_for_proof(self, image: Self, attempts: u32) -> Self {
         match attempts {
-            0 | 1 => image.inflate(),
+            0 | 1 => image.inflate(0.25),
             _ if image.is_strictly_within(self) => self,
-            _ => image.hull(self).inflate(),
+            _ => image.hull(self).inflate(1.0),
         }
     }
 
-    /// A slightly wider interval.
+    /// Moves each end out by a share of the radius, and by a few numbers more.
     #[inline]
-    pub(crate) fn inflate(self) -> Self {
-        let margin = 0.25 * self.radius() + 4.0 * f64::EPSILON * self.magnitude() + 1e-290;
+    pub(crate) fn inflate(self, share: f64) -> Self {
+        let margin = share * self.radius() + 4.0 * f64::EPSILON * self.magnitude() + 1e-290;
         Self::new((self.low() - margin).max(f64::MIN), (self.high() + margin).min(f64::MAX))
     }
 }

@@ -75,26 +75,37 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
                 Outcome::NoImage => return self.choose_split(false, tolerance),
                 Outcome::Image { is_inside, is_nearly_linear } => (is_inside, is_nearly_linear),
             };
-            if !self.trim(Slot::Region) {
+            if !self.trim() {
                 return Verdict::Excluded;
             }
             steps += 1;
             is_proved |= is_inside && form == Form::Derivatives;
             if is_proved {
+                let mut is_crawling = false;
                 let is_shrinking = self.any_side(|variable| {
                     let trial = self.get(Slot::Trial, variable);
                     let next = trial.intersect(self.get(Slot::Image, variable)).unwrap_or(trial);
                     self.set(Slot::Trial, variable, next);
+                    is_crawling |=
+                        !Tolerance::NEAR_SINGULAR.admits(next) && next.radius() > 0.9 * trial.radius();
                     !tolerance.admits(next) && (is_inside || next.radius() < 0.999 * trial.radius())
                 });
-                if !is_shrinking || steps == MAX_STEPS {
+                // A proof on a wide, curved box may narrow very slowly. Bisection does better.
+                if steps == MAX_STEPS || (!is_nearly_linear && self.lanes.any(is_crawling)) {
+                    return self.choose_split(true, tolerance);
+                }
+                if !is_shrinking {
                     return self.accept_trial();
                 }
-            } else if steps <= MAX_INFLATIONS && (is_nearly_linear || self.is_last_chance(tolerance)) {
+            } else if steps <= MAX_INFLATIONS && (is_inside || is_nearly_linear) {
                 // Contraction leaves sides too thin to hold their own image, and a root may lie on a face.
                 for variable in self.mine(self.n) {
                     let (trial, image) = (self.get(Slot::Trial, variable), self.get(Slot::Image, variable));
                     self.set(Slot::Trial, variable, trial.widen_for_proof(image, steps - 1));
+                }
+            } else if steps == 1 && self.needs_second_look(tolerance) {
+                for variable in self.mine(self.n) {
+                    self.set(Slot::Trial, variable, self.side(variable).inflate(0.25));
                 }
             } else {
                 return self.choose_split(true, tolerance);
@@ -108,18 +119,22 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
         self.lanes.any(self.mine(self.n).fold(false, |found, variable| found | test(variable)))
     }
 
-    /// Whether even the image is too small to be split.
+    /// Whether the region might be given up on the word of a step that saw a larger box.
     #[inline]
-    fn is_last_chance(&self, tolerance: Tolerance) -> bool {
-        !self.any_side(|variable| !tolerance.admits(self.get(Slot::Image, variable)))
+    fn needs_second_look(&self, tolerance: Tolerance) -> bool {
+        let fits = |slot, tolerance: Tolerance| {
+            !self.any_side(|variable| !tolerance.admits(self.get(slot, variable)))
+        };
+        let small = Tolerance::NEAR_SINGULAR;
+        fits(Slot::Region, tolerance) || (fits(Slot::Region, small) && !fits(Slot::Trial, small))
     }
 
-    /// Intersects a box with the image, and tells whether anything is left.
+    /// Intersects the region with the image, and tells whether anything is left.
     #[inline]
-    fn trim(&self, slot: Slot) -> bool {
+    fn trim(&self) -> bool {
         !self.any_side(|variable| {
-            let common = self.get(slot, variable).intersect(self.get(Slot::Image, variable));
-            common.map(|side| self.set(slot, variable, side)).is_none()
+            let common = self.side(variable).intersect(self.get(Slot::Image, variable));
+            common.map(|side| self.set(Slot::Region, variable, side)).is_none()
         })
     }
 

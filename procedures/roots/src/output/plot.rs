@@ -87,7 +87,8 @@ struct Axis {
 
 impl Axis {
     fn new(name: &str, range: Interval) -> Self {
-        let range = if range.radius() > 0.0 { range } else { (range + Interval::new(-1.0, 1.0)).inflate() };
+        let range =
+            if range.radius() > 0.0 { range } else { (range + Interval::new(-1.0, 1.0)).inflate(0.0) };
         Self { name: name.into(), range }
     }
 
