@@ -65,7 +65,7 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
             self.set(Slot::Region, variable, region(variable));
             self.set(Slot::Trial, variable, region(variable));
         }
-        let (mut is_proved, mut steps) = (false, 0);
+        let (mut is_proved, mut has_looked_again, mut steps) = (false, false, 0);
         loop {
             self.lanes.sync();
             let form = if steps == 0 { Form::CentredSlopes } else { Form::Derivatives };
@@ -103,7 +103,8 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
                     let (trial, image) = (self.get(Slot::Trial, variable), self.get(Slot::Image, variable));
                     self.set(Slot::Trial, variable, trial.widen_for_proof(image, steps - 1));
                 }
-            } else if steps == 1 && self.needs_second_look(tolerance) {
+            } else if !has_looked_again && self.needs_second_look(tolerance) {
+                has_looked_again = true;
                 for variable in self.mine(self.n) {
                     self.set(Slot::Trial, variable, self.side(variable).inflate(0.25));
                 }
