@@ -98,6 +98,8 @@ pub mod cause {
     pub const PAUSED: u64 = 1 << 3;
     pub const POOL_LOW: u64 = 1 << 4;
     pub const FRAMES_LOW: u64 = 1 << 5;
+    /// A task has paused the job.
+    pub const HALTED: u64 = 1 << 7;
 
     /// The causes after which no task is kept.
     pub const FINAL: u64 = DONE | CANCELLED | FAILED;

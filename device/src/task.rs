@@ -101,6 +101,9 @@ pub trait Task<P: Procedure>: Group {
     /// Ends the job soon. Waiting tasks are dropped, and running ones finish.
     fn cancel(&self);
 
+    /// Ends the run soon, as `End::Paused`. Running tasks finish, and waiting ones are kept.
+    fn pause(&self);
+
     /// How many phases have ended. Modulo the graph's number of phases, it is the current one.
     fn phase(&self) -> u64;
 

@@ -415,6 +415,12 @@ where
     }
 
     #[inline(always)]
+    fn pause(&self) {
+        self.worker.warp.stop(cause::HALTED);
+        self.worker.heed_alarm();
+    }
+
+    #[inline(always)]
     fn phase(&self) -> u64 {
         self.worker.phase()
     }

@@ -164,6 +164,15 @@ impl Backlog {
         (0..queue.count).map(|index| field(bytes, index * slot_bytes)).collect()
     }
 
+    /// The payloads and indices of a range procedure's tasks.
+    pub fn ranges<T: Pod>(&mut self, id: u32) -> Vec<(T, Range<u64>)> {
+        let (payloads, shape) = (self.payloads(id), &self.outline.shapes[id as usize]);
+        let bytes = self.queues[id as usize].bytes.make_contiguous();
+        let spans =
+            bytes.chunks_exact(slot_bytes(shape)).map(|slot| field(slot, 4 * shape.span_word as usize));
+        payloads.into_iter().zip(spans.map(|Span { start, end }| start..end)).collect()
+    }
+
     /// How many full chunks all the tasks make.
     pub fn chunks(&self, layout: &Layout) -> u64 {
         self.queues

@@ -164,6 +164,9 @@ impl<'r> Driver<'r> {
             if cancelled || summary.causes() & cause::CANCELLED != 0 {
                 return Ok(End::Cancelled);
             }
+            if summary.causes() & cause::HALTED != 0 {
+                return Ok(End::Paused);
+            }
         }
     }
 

@@ -161,6 +161,20 @@ impl<'r, G: Graph> Job<'r, G> {
         self.driver.collect_parked()?;
         Ok(self.driver.backlog.payloads(<G as Lists<P>>::ID))
     }
+
+    /// Like [`pending`](Self::pending), with the indices that have not run. `P` has
+    /// [`Kind::Range`](crate::Kind::Range).
+    ///
+    /// # Errors
+    /// If the device fails.
+    pub fn pending_ranges<P: Procedure<Graph = G>>(&mut self) -> Result<Vec<(P::Payload, Range<u64>)>>
+    where
+        G: Lists<P>,
+    {
+        const { assert!(matches!(P::KIND, crate::Kind::Range), "this procedure has no ranges: use `pending`") };
+        self.driver.collect_parked()?;
+        Ok(self.driver.backlog.ranges(<G as Lists<P>>::ID))
+    }
 }
 
 impl<G: Graph> Results<'_, G> {

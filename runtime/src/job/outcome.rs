@@ -13,7 +13,7 @@ pub enum End {
     Complete,
     /// A task or the host cancelled the job, and its waiting tasks are gone.
     Cancelled,
-    /// A [`Remote`](crate::Remote) paused the job. It can go on.
+    /// A [`Remote`](crate::Remote) or a [task](crate::Task::pause) paused the job. It can go on.
     Paused,
     /// The job's time limit or the runtime's deadline has passed. It can go on.
     TimeLimit,
