@@ -16,6 +16,7 @@ mod group;
 mod handle;
 mod join;
 mod procedure;
+pub mod rounding;
 mod task;
 mod totals;
 

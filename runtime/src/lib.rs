@@ -49,5 +49,5 @@ pub use options::{Backend, Options};
 pub use runtime::Runtime;
 pub use swingletree_device::{
     Ballot, Buffer, Cells, Graph, Group, Input, Integer, Join, Kind, Lists, Number, Order, Procedure, Reply,
-    Scratch, Task, Threads, Totals, graph,
+    Scratch, Task, Threads, Totals, graph, rounding,
 };
