@@ -5,8 +5,9 @@ mod oracle;
 use astro_float_num::{BigFloat, Consts, Radix, RoundingMode};
 use oracle::*;
 use rand::prelude::*;
+use swingletree::rounding::DirectedRounding;
 use swingletree_roots::decimal;
-use swingletree_roots::graph::{Decorated, Decoration, DirectedRounding, Interval, Number};
+use swingletree_roots::graph::{Decorated, Decoration, Interval, Number};
 
 macro_rules! rounding_tests {
     ($module:ident, $float:ty, $draw:expr) => {

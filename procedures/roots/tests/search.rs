@@ -4,29 +4,7 @@ mod common;
 
 use common::*;
 use rand::prelude::*;
-use swingletree_roots::graph::{Interval, Native, Number, System, Tolerance};
-use swingletree_roots::{Class, Limits, Problem, SweepOptions};
-
-#[test]
-fn classic_systems_give_their_counts() {
-    for row in include_str!("data/expected.tsv").lines().skip(1) {
-        let [name, equations, ranges, count, _] = row.split('\t').collect::<Vec<_>>()[..] else {
-            panic!("{row}")
-        };
-        let (roots, count) = (solve(equations, ranges), count.parse().unwrap());
-        let expected = match name {
-            "double-root" => [count - 1, 0, 1, 0],
-            "decimal-edge" => [0, count, 0, 0],
-            "tangent-poles" => [count, 0, 3, 0],
-            "partial-domain" => [count, 0, 1, 0],
-            _ => [count, 0, 0, 0],
-        };
-        assert_eq!(counts(&roots), expected, "{name}");
-        let unique = roots.of(Class::Unique);
-        assert!(unique.iter().flatten().all(|side| Tolerance::default().admits(*side)), "{name}");
-        assert!(unique.is_sorted_by(|a, b| a[0].low() <= b[0].high()), "{name}");
-    }
-}
+use swingletree_roots::Class;
 
 /// Distinct multiples of a quarter in -4..4.
 fn quarters(rng: &mut StdRng, most: usize) -> Vec<f64> {
@@ -161,67 +139,4 @@ fn dense_linear_equations_are_eliminated() {
     let roots = solve(&equations.join(";"), &ranges.join(" "));
     assert_eq!(counts(&roots), [2, 0, 0, 0]);
     assert_eq!(classes_at(&roots, &[1.0; 16]), [Class::Unique]);
-}
-
-#[test]
-fn a_curve_of_solutions_ends_at_the_limit_and_stays_covered() {
-    let problem = Problem::from_equations("x = y; y = x", "x=-1..1 y=-1..1", None).unwrap();
-    let mut limits = Limits::default();
-    limits.undecided = 500;
-    let (roots, _) = solve_step(&problem, 0, Tolerance::default(), limits);
-    assert!(matches!(counts(&roots), [0, 0, 1, pending] if pending > 0));
-    assert!((-64..=64).all(|k| !classes_at(&roots, &[f64::from(k) / 64.0; 2]).is_empty()));
-}
-
-struct Quadratic;
-
-impl System for Quadratic {
-    const VARIABLES: usize = 1;
-
-    fn equation<N: Number>(&self, _: usize, x: impl Fn(usize) -> N, t: Interval) -> N {
-        (x(0) - 1.0).powi(2) - x(0) * t
-    }
-}
-
-#[test]
-fn a_sweep_agrees_with_the_formula_as_text_and_as_rust() {
-    let sweep = SweepOptions { range: "t=0..1", steps: 1000.try_into().unwrap() };
-    let problem = Problem::from_equations("(x - 1)^2 = t*x", "x=0.01..4", Some(sweep)).unwrap();
-    let (tolerance, limits) = (Tolerance::new(1e-6).unwrap(), Limits::default());
-    for step in 0..1000 {
-        let native = &mut Native::<_, 1>::new(&Quadratic, problem.parameter(step));
-        let compiled =
-            search(native, problem.region(), tolerance, limits).0.settle(problem.variables(), native);
-        for roots in [compiled, solve_step(&problem, step, tolerance, limits).0] {
-            assert_eq!(counts(&roots), if step == 0 { [0, 0, 1, 0] } else { [2, 0, 0, 0] });
-            let middle = 1.0 + f64::from(step) / 2000.0;
-            for (root, sign) in roots.of(Class::Unique).iter().zip([-1.0, 1.0]) {
-                let expected = middle + sign * (middle * middle - 1.0).sqrt();
-                assert!(
-                    (root[0] + Interval::new(-1e-13, 1e-13)).contains(expected) && tolerance.admits(root[0])
-                );
-            }
-        }
-    }
-}
-
-#[test]
-fn a_system_in_rust_is_solved() {
-    struct Himmelblau;
-
-    impl System for Himmelblau {
-        const VARIABLES: usize = 2;
-
-        fn equation<N: Number>(&self, index: usize, x: impl Fn(usize) -> N, _: Interval) -> N {
-            let terms = [x(0).powi(2) + x(1) - 11.0, x(0) + x(1).powi(2) - 7.0];
-            x(index) * terms[index] * 2.0 + terms[1 - index]
-        }
-    }
-
-    let variables = Problem::from_equations("x; y", "x=-5..5 y=-5..5", None).unwrap();
-    let native = &mut Native::<_, 2>::new(&Himmelblau, Interval::ZERO);
-    let (findings, _) = search(native, variables.region(), Tolerance::default(), Limits::default());
-    let roots = findings.settle(variables.variables(), native);
-    assert_eq!(counts(&roots), [9, 0, 0, 0]);
-    assert_eq!(classes_at(&roots, &[3.0, 2.0]), [Class::Unique]);
 }

@@ -78,8 +78,6 @@ fn compiled_derivatives_match_the_tape() {
     struct Everything;
 
     impl System for Everything {
-        const VARIABLES: usize = 1;
-
         fn equation<N: Number>(&self, _: usize, x: impl Fn(usize) -> N, _: Interval) -> N {
             let x = x(0);
             (x.sin() * x.exp() - x.ln() / x.sqrt()).atan() + x.cos().abs().pow(x) + (-x).tan().powi(-3) / 2.0

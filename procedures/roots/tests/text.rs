@@ -4,7 +4,7 @@ mod common;
 
 use common::*;
 use rand::prelude::*;
-use swingletree_roots::output::{CsvWriter, PlotError, plot, write_json, write_text};
+use swingletree_roots::output::{CsvWriter, PlotError, plot, write_text};
 use swingletree_roots::{Cause, Class, Origin, Problem, SweepOptions};
 
 const CHAIN: &str = include_str!("data/chain.mbx");
@@ -161,10 +161,6 @@ fn text_and_json_round_outward() {
     assert_eq!(
         written(|out| write_text(out, problem.variables(), &roots)),
         format!("unique     x = {side}\n1 unique, 0 boundary, 0 undecided, 0 pending\n")
-    );
-    assert_eq!(
-        written(|out| write_json(out, &roots)),
-        format!(r#"{{"unique": [[{side}]], "boundary": [], "undecided": [], "pending": []}}"#)
     );
 }
 

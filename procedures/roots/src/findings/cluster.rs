@@ -8,11 +8,11 @@ pub(super) fn touch(a: &[Interval], b: &[Interval]) -> bool {
 }
 
 /// The smallest box that holds some boxes, of which there is at least one.
-pub(super) fn hull<'a>(regions: impl IntoIterator<Item = &'a Region>) -> Region {
+pub(super) fn hull(regions: impl IntoIterator<Item = impl AsRef<[Interval]>>) -> Region {
     let mut regions = regions.into_iter();
-    let mut hull = regions.next().cloned().unwrap_or_default();
+    let mut hull = regions.next().map(|first| first.as_ref().to_vec()).unwrap_or_default();
     for region in regions {
-        hull.iter_mut().zip(region).for_each(|(side, other)| *side = side.hull(*other));
+        hull.iter_mut().zip(region.as_ref()).for_each(|(side, other)| *side = side.hull(*other));
     }
     hull
 }

@@ -1,10 +1,12 @@
 //! From what a search found to the roots that it reports.
 
 mod cluster;
+mod cover;
 mod settle;
 
 use std::fmt;
 
+pub(crate) use self::cover::cover;
 use crate::graph::{Evaluator, Interval};
 use crate::problem::Variable;
 
@@ -12,7 +14,8 @@ use crate::problem::Variable;
 pub type Region = Vec<Interval>;
 
 /// Where a search stops, so that a curve of solutions cannot fill the memory. What has not been
-/// searched by then is pending.
+/// searched by then is pending. A search may pass a limit by the tasks that were running, and a problem of
+/// one variable has its first four roots free.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
@@ -29,11 +32,9 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Whether a search of `problems` problems that has found so much should stop. Each problem of a
-    /// sweep after the first raises both limits by 16.
-    pub fn are_reached(&self, problems: u32, roots: u64, undecided: u64) -> bool {
-        let allowance = 16 * u64::from(problems.saturating_sub(1));
-        roots >= self.roots.saturating_add(allowance) || undecided >= self.undecided.saturating_add(allowance)
+    /// Whether a search that has found so much should stop.
+    pub fn are_reached(&self, roots: u64, undecided: u64) -> bool {
+        roots >= self.roots || undecided >= self.undecided
     }
 }
 

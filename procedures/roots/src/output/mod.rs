@@ -4,4 +4,4 @@ mod plot;
 mod table;
 
 pub use plot::{PlotError, plot};
-pub use table::{CsvWriter, write_json, write_text};
+pub use table::{CsvWriter, write_text};

@@ -1,9 +1,9 @@
-//! Roots as text, JSON and CSV.
+//! Roots as text and CSV.
 
 use std::io::{self, Write};
 
 use crate::decimal;
-use crate::findings::{Class, Region, Roots};
+use crate::findings::{Class, Roots};
 use crate::graph::Interval;
 use crate::problem::{Problem, Variable};
 
@@ -21,14 +21,6 @@ pub fn write_text(mut out: impl Write, variables: &[Variable], roots: &Roots) ->
         writeln!(out)?;
     }
     writeln!(out, "{}", Class::ALL.map(|class| format!("{} {class}", roots.of(class).len())).join(", "))
-}
-
-/// Writes a JSON object with a list of boxes for each class. A serializer would round to nearest.
-pub fn write_json(mut out: impl Write, roots: &Roots) -> io::Result<()> {
-    let list = |items: Vec<String>| format!("[{}]", items.join(", "));
-    let region = |region: &Region| list(region.iter().copied().map(bracketed).collect());
-    let member = |class| format!("\"{class}\": {}", list(roots.of(class).iter().map(region).collect()));
-    write!(out, "{{{}}}", Class::ALL.map(member).join(", "))
 }
 
 /// Writes a row for each box: the step and the parameter if there is a sweep, the class, and the two

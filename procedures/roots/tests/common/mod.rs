@@ -1,105 +1,25 @@
-//! A plain sequential search, as a reference for the steps.
+//! Searches on the CPU, and ways to look at their answers.
 #![allow(dead_code, reason = "each test file uses a part")]
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
-use swingletree_roots::graph::*;
-use swingletree_roots::{Class, Findings, Limits, Problem, Region, Roots};
+use swingletree::{Backend, Options, Runtime};
+use swingletree_roots::{Class, Problem, Region, Roots, Settings, Solve};
 
-/// How much a search had to do.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Effort {
-    pub contractions: u64,
-    pub newtons: u64,
-    pub depth: u32,
+pub fn runtime(backend: Backend) -> Runtime {
+    let mut options = Options::on(backend);
+    options.threads = Some(2);
+    Runtime::with(options).unwrap()
 }
 
-pub fn search(
-    system: &mut impl Evaluator,
-    region: Region,
-    tolerance: Tolerance,
-    limits: Limits,
-) -> (Findings, Effort) {
-    if region.len() == 1 {
-        search_line(system, region[0], tolerance, limits)
-    } else {
-        search_box(system, region, tolerance, limits)
-    }
-}
-
-fn is_full(findings: &Findings, limits: Limits) -> bool {
-    limits.are_reached(1, findings.proved.len() as u64, findings.undecided.len() as u64)
-}
-
-fn search_line(
-    system: &mut impl Evaluator,
-    range: Interval,
-    tolerance: Tolerance,
-    limits: Limits,
-) -> (Findings, Effort) {
-    let (mut findings, mut effort) = (Findings::default(), Effort::default());
-    let mut waiting = vec![(Candidate::new(range, 0), 1)];
-    while let Some((candidate, depth)) = waiting.pop_if(|_| !is_full(&findings, limits)) {
-        (effort.newtons, effort.depth) = (effort.newtons + 1, effort.depth.max(depth));
-        match candidate.step(system, tolerance) {
-            Step::Excluded => {}
-            Step::Root(root) => findings.proved.push(vec![root]),
-            Step::Undecided(range) => findings.undecided.push(vec![range]),
-            Step::Continue(first, second) => {
-                waiting.extend(second.into_iter().chain([first]).map(|c| (c, depth + 1)))
-            }
-        }
-    }
-    findings.pending = waiting.iter().map(|(candidate, _)| vec![candidate.range]).collect();
-    (findings, effort)
-}
-
-pub fn search_box(
-    system: &mut impl Evaluator,
-    region: Region,
-    tolerance: Tolerance,
-    limits: Limits,
-) -> (Findings, Effort) {
-    let (mut findings, mut effort, n) = (Findings::default(), Effort::default(), region.len());
-    let memory = vec![Cell::new(f64::NAN); workspace_cells(n)];
-    let workspace = Workspace::new(&OneLane, memory.as_slice(), n);
-    let mut waiting = vec![(region, 1)];
-    while let Some((mut region, depth)) = waiting.pop_if(|_| !is_full(&findings, limits)) {
-        (effort.contractions, effort.depth) = (effort.contractions + 1, effort.depth.max(depth));
-        match contract(system, &mut region, tolerance) {
-            Contraction::Excluded => continue,
-            Contraction::Shrunk => {
-                waiting.push((region, depth + 1));
-                continue;
-            }
-            Contraction::Settled => effort.newtons += 1,
-        }
-        let verdict = workspace.refine(system, |variable| region[variable], tolerance);
-        let region: Region = (0..n).map(|variable| workspace.side(variable)).collect();
-        match verdict {
-            Verdict::Excluded => {}
-            Verdict::Root => findings.proved.push(region),
-            Verdict::Undecided => findings.undecided.push(region),
-            Verdict::Split(variable) => waiting.extend(region[variable].bisect().map(|side| {
-                let mut part = region.clone();
-                part[variable] = side;
-                (part, depth + 2)
-            })),
-        }
-    }
-    findings.pending = waiting.into_iter().map(|(region, _)| region).collect();
-    (findings, effort)
-}
-
-pub fn solve_step(problem: &Problem, step: u32, tolerance: Tolerance, limits: Limits) -> (Roots, Effort) {
-    let mut registers = Vec::new();
-    let mut system = problem.evaluator(step, &mut registers);
-    let (findings, effort) = search(&mut system, problem.region(), tolerance, limits);
-    (findings.settle(problem.variables(), &mut system), effort)
+pub fn solve_step(problem: &Problem, step: u32) -> Roots {
+    thread_local!(static CPU: RefCell<Runtime> = RefCell::new(runtime(Backend::Cpu)));
+    let batch = CPU.with_borrow_mut(|cpu| problem.search(cpu, step..step + 1, &Settings::default())).unwrap();
+    problem.settle(step, batch.findings(step))
 }
 
 pub fn solve_problem(problem: &Problem) -> Roots {
-    solve_step(problem, 0, Tolerance::default(), Limits::default()).0
+    solve_step(problem, 0)
 }
 
 pub fn solve(equations: &str, ranges: &str) -> Roots {
@@ -115,4 +35,30 @@ pub fn counts(roots: &Roots) -> [usize; 4] {
 pub fn classes_at(roots: &Roots, point: &[f64]) -> Vec<Class> {
     let holds = |region: &Region| region.iter().zip(point).all(|(side, x)| side.contains(*x));
     roots.iter().filter(|(_, region)| holds(region)).map(|(class, _)| class).collect()
+}
+
+/// Makes each function of a runtime a test on each back end.
+#[macro_export]
+macro_rules! on_every_backend {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use swingletree::Backend;
+
+            #[test]
+            fn cpu() {
+                super::$test(&mut $crate::common::runtime(Backend::Cpu));
+            }
+
+            #[test]
+            fn sim() {
+                super::$test(&mut $crate::common::runtime(Backend::Sim));
+            }
+
+            #[test]
+            #[ignore = "needs a GPU"]
+            fn cuda() {
+                super::$test(&mut $crate::common::runtime(Backend::Cuda));
+            }
+        }
+    )*};
 }

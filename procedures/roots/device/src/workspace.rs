@@ -1,15 +1,15 @@
 //! The shared memory of a Newton step, and the linear algebra on it.
 
-use super::interval::Interval;
-use super::lanes::{Lanes, Shared};
-use super::rounding::DirectedRounding;
+use crate::interval::Interval;
+use crate::lanes::{Lanes, Shared};
+use swingletree_device::rounding::DirectedRounding;
 
 /// Bounds the relative rounding error of a dot product of up to 32 terms, with a factor of two to spare.
 const DOT_ERROR: f64 = 32.0 * f64::EPSILON;
 
 /// The boxes that a workspace holds.
 #[derive(Clone, Copy)]
-pub(super) enum Slot {
+pub(crate) enum Slot {
     /// The box being searched.
     Region,
     /// The box over which the system is linearised.
@@ -20,7 +20,7 @@ pub(super) enum Slot {
 
 /// The vectors that a workspace holds.
 #[derive(Clone, Copy)]
-pub(super) enum Vector {
+pub(crate) enum Vector {
     /// How far rounding errors could move each coordinate of a root; zero if the step rises above them.
     Blur,
     /// How much each equation varies over the region.
@@ -35,9 +35,9 @@ pub(super) enum Vector {
 /// residual, their radii, and a row of the preconditioner.
 #[derive(Debug)]
 pub struct Workspace<'a, L, S: ?Sized> {
-    pub(super) lanes: &'a L,
+    pub(crate) lanes: &'a L,
     memory: &'a S,
-    pub(super) n: usize,
+    pub(crate) n: usize,
 }
 
 /// An odd length keeps lanes, which take a row each, in different banks.
@@ -53,47 +53,53 @@ pub const fn workspace_cells(variables: usize) -> usize {
 impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
     /// A workspace in at least [`workspace_cells`] cells. Any number of lanes will do, and up to one
     /// for each variable has work.
-    #[inline]
+    #[inline(always)]
     pub fn new(lanes: &'a L, memory: &'a S, variables: usize) -> Self {
-        assert!(variables <= super::equations::MAX_VARIABLES);
+        assert!(variables <= crate::equations::MAX_VARIABLES);
         Self { lanes, memory, n: variables }
     }
 
     /// A side of the box, as [`Self::refine`] left it.
-    #[inline]
+    #[inline(always)]
     pub fn side(&self, variable: usize) -> Interval {
         self.get(Slot::Region, variable)
     }
 
     /// This lane's share of `0..count`.
     #[inline(always)]
-    pub(super) fn mine(&self, count: usize) -> impl Iterator<Item = usize> + use<L, S> {
+    pub(crate) fn mine(&self, count: usize) -> impl Iterator<Item = usize> + use<L, S> {
+        self.shared_among(self.lanes.size(), count)
+    }
+
+    /// This lane's share of `0..count`, if only the first `lanes` take part.
+    #[inline(always)]
+    pub(crate) fn shared_among(&self, lanes: usize, count: usize) -> impl Iterator<Item = usize> + use<L, S> {
+        let first = if self.lanes.lane() < lanes { self.lanes.lane() } else { count };
         // `step_by` would divide, which a GPU does slowly.
-        let size = self.lanes.size();
-        core::iter::successors(Some(self.lanes.lane()), move |index| Some(index + size))
+        core::iter::successors(Some(first), move |index| Some(index + lanes))
             .take_while(move |&index| index < count)
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, slot: Slot, variable: usize) -> Interval {
+    pub(crate) fn get(&self, slot: Slot, variable: usize) -> Interval {
         let at = 2 * slot as usize * self.n + variable;
         Interval::new(self.memory.get(at), self.memory.get(at + self.n))
     }
 
     #[inline(always)]
-    pub(super) fn set(&self, slot: Slot, variable: usize, side: Interval) {
+    pub(crate) fn set(&self, slot: Slot, variable: usize, side: Interval) {
         let at = 2 * slot as usize * self.n + variable;
         self.memory.set(at, side.low());
         self.memory.set(at + self.n, side.high());
     }
 
     #[inline(always)]
-    pub(super) fn number(&self, vector: Vector, index: usize) -> f64 {
+    pub(crate) fn number(&self, vector: Vector, index: usize) -> f64 {
         self.memory.get((6 + vector as usize) * self.n + index)
     }
 
     #[inline(always)]
-    pub(super) fn set_number(&self, vector: Vector, index: usize, value: f64) {
+    pub(crate) fn set_number(&self, vector: Vector, index: usize, value: f64) {
         self.memory.set((6 + vector as usize) * self.n + index, value);
     }
 
@@ -109,14 +115,14 @@ impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
 
     /// The midpoint and radius of a derivative, or in column `n` of the residual.
     #[inline(always)]
-    pub(super) fn entry(&self, row: usize, column: usize) -> (f64, f64) {
+    pub(crate) fn entry(&self, row: usize, column: usize) -> (f64, f64) {
         let at = self.row(row) + column;
         (self.memory.get(at), self.memory.get(at + self.n + 1))
     }
 
     /// Stores a bounded entry. Its radius grows by the error that its midpoint can cause in a product.
     #[inline(always)]
-    pub(super) fn set_entry(&self, row: usize, column: usize, entry: Interval) {
+    pub(crate) fn set_entry(&self, row: usize, column: usize, entry: Interval) {
         let middle = entry.midpoint();
         let radius = (entry - Interval::point(middle)).magnitude().add_up(middle.abs().mul_up(DOT_ERROR));
         let at = self.row(row) + column;
@@ -131,7 +137,7 @@ impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
     ///
     /// Two plain dot products and a bound on their errors cost far less than rounding each term.
     #[inline(always)]
-    pub(super) fn preconditioned(&self, row: usize, column: usize) -> Interval {
+    pub(crate) fn preconditioned(&self, row: usize, column: usize) -> Interval {
         let (mut middle, mut radius) = (0.0, 0.0);
         for k in 0..self.n {
             let (weight, entry) = (self.memory.get(self.inverse_row(row) + k), self.entry(k, column));
@@ -149,8 +155,8 @@ impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
 
     /// Inverts the midpoint matrix in place by Gauss–Jordan elimination. Pivoting reorders the
     /// equations themselves. Any matrix is a sound preconditioner, so a singular one needs no care.
-    #[inline]
-    pub(super) fn invert(&self) {
+    #[inline(always)]
+    pub(crate) fn invert(&self) {
         let (n, memory) = (self.n, self.memory);
         for k in 0..n {
             let (mut best, mut pivot) = (k, 0.0_f64);

@@ -2,8 +2,8 @@
 
 use core::f64::consts::FRAC_1_PI;
 
-use super::interval::Interval;
-use super::operation::Operation;
+use crate::interval::Interval;
+use crate::operation::Operation;
 
 /// Beyond this size a periodic function's branch is not worked out.
 const LARGEST_ANGLE: f64 = 1e8;

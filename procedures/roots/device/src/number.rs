@@ -2,8 +2,8 @@
 
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::interval::Interval;
-use super::operation::{Decorated, Operation};
+use crate::interval::Interval;
+use crate::operation::{Decorated, Operation};
 
 mod sealed {
     pub trait Sealed {}

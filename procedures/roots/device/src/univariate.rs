@@ -5,9 +5,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::equations::Evaluator;
-use super::geometry::Tolerance;
-use super::interval::Interval;
+use crate::equations::Evaluator;
+use crate::geometry::Tolerance;
+use crate::interval::Interval;
+use crate::number::Dual;
 
 /// How often an interval is widened in search of a proof.
 const MAX_INFLATIONS: u32 = 6;
@@ -50,9 +51,8 @@ impl Candidate {
     #[inline(always)]
     pub fn step(self, function: &mut impl Evaluator, tolerance: Tolerance) -> Step {
         let x = self.range;
-        let mut slope = Interval::entire();
         function.set_side(0, x);
-        let value = function.gradient(0, |_, derivative| slope = derivative);
+        let Dual { value, slope } = function.derivative();
         if !value.may_vanish() {
             return Step::Excluded;
         }

@@ -1,6 +1,6 @@
 //! Division of intervals, whose divisor may hold zero.
 
-use super::interval::{Bound, Interval};
+use crate::interval::{Bound, Interval};
 
 impl<T: Bound> Interval<T> {
     /// The quotients by the members of `divisor` other than zero.

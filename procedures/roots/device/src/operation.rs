@@ -1,6 +1,6 @@
 //! The operations of an expression: their values, where they are smooth, and their derivatives.
 
-use super::interval::Interval;
+use crate::interval::Interval;
 
 /// What is known of a function on the whole of a box, from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +57,8 @@ impl Decorated {
 
 /// An operation on `x`, or on `x` and `y`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Operation {
+#[doc(hidden)]
+pub enum Operation {
     Add,
     Sub,
     Mul,
@@ -82,7 +83,8 @@ impl Operation {
     }
 
     #[inline(always)]
-    pub(crate) fn apply(self, x: Interval, y: Interval) -> Decorated {
+    #[doc(hidden)]
+    pub fn apply(self, x: Interval, y: Interval) -> Decorated {
         Decorated::smooth(match self {
             Self::Add => x + y,
             Self::Sub => x - y,

@@ -4,7 +4,7 @@ use core::ops::{Add, Mul, Neg, Sub};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::rounding::DirectedRounding;
+use swingletree_device::rounding::DirectedRounding;
 
 mod sealed {
     pub trait Sealed {}

@@ -1,9 +1,14 @@
-//! Everything that runs on the device. It uses `core` alone and allocates nothing.
+//! The `no_std` half of `swingletree-roots`: intervals, the steps of a search, and its procedures.
+//!
+//! To solve equations written in Rust, implement [`System`] in a graph module and declare its kernel
+//! with [`search_graph!`]. `swingletree_roots::Compiled` then runs it.
 //!
 //! An [`Evaluator`] gives the ranges and derivatives of equations: [`Interpreter`] for text compiled
-//! to a [`Tape`], [`Native`] for a [`System`] written in Rust. One variable is searched by
-//! [`Candidate::step`]. A system alternates [`contract`], which is cheap and takes one lane, with
-//! [`Workspace::refine`], which shares its linear algebra among many.
+//! to a [`Tape`], [`Native`] for a [`System`]. One variable is searched by [`Candidate::step`].
+//! A system alternates [`contract`], which is cheap and takes one lane, with [`Workspace::refine`],
+//! which shares its linear algebra among many.
+
+#![no_std]
 
 mod branching;
 mod division;
@@ -16,10 +21,12 @@ mod newton;
 mod number;
 mod operation;
 mod projection;
-mod rounding;
 mod tape;
 mod univariate;
 mod workspace;
+
+#[doc(hidden)]
+pub mod procedures;
 
 pub use equations::{Contraction, Evaluator, Form, MAX_VARIABLES, Native, System, contract};
 pub use geometry::{Grid, Tolerance};
@@ -27,10 +34,13 @@ pub use interval::{Bound, Interval};
 pub use lanes::{Lanes, OneLane, Registers, Shared};
 pub use newton::Verdict;
 pub use number::{Arithmetic, Dual, Number};
-pub(crate) use operation::Operation;
 pub use operation::{Decorated, Decoration};
-pub use rounding::DirectedRounding;
-pub(crate) use tape::{BANKS, CONSTANT};
 pub use tape::{Instruction, Interpreter, Tape};
 pub use univariate::{Candidate, Step};
 pub use workspace::{Workspace, workspace_cells};
+#[doc(hidden)]
+pub use {
+    operation::Operation,
+    swingletree_device::graph,
+    tape::{BANKS, CONSTANT},
+};

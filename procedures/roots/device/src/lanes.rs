@@ -2,7 +2,7 @@
 
 use core::cell::Cell;
 
-use super::interval::Interval;
+use crate::interval::Interval;
 
 /// Threads that work on one box together. All of them make the same calls in the same order.
 pub trait Lanes {
@@ -10,6 +10,11 @@ pub trait Lanes {
     fn lane(&self) -> usize;
     /// How many threads there are.
     fn size(&self) -> usize;
+    /// How many of them, from the first, have an evaluator of their own.
+    #[inline]
+    fn evaluators(&self) -> usize {
+        self.size()
+    }
     /// Waits for all lanes, and makes their writes to [`Shared`] memory visible.
     fn sync(&self);
     /// Whether any lane passed `true`. It need not order memory.

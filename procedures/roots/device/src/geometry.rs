@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::interval::Interval;
+use crate::interval::Interval;
 
 /// Where a side is cut. Roots favour round numbers, and one on a cut is found from both sides.
 const CUT: f64 = 0.484_131_7;
@@ -17,7 +17,8 @@ impl Tolerance {
     /// The least tolerance: a side any narrower may have no number left to be cut at.
     pub const MIN: f64 = 1e-15;
     /// Narrows a proved root until rounding stops it. Not for searching.
-    pub(crate) const EXHAUSTIVE: Self = Self(0.0);
+    #[doc(hidden)]
+    pub const EXHAUSTIVE: Self = Self(0.0);
     /// A box this narrow is given up when rounding errors hide what is in it.
     pub(crate) const NEAR_SINGULAR: Self = Self(1e-4);
 
@@ -48,7 +49,7 @@ impl Interval {
 
     /// About half the width; finite for any bounded interval.
     #[inline]
-    pub(crate) fn radius(self) -> f64 {
+    pub fn radius(self) -> f64 {
         0.5 * self.high() - 0.5 * self.low()
     }
 
@@ -75,7 +76,7 @@ impl Interval {
 
     /// Moves each end out by a share of the radius, and by a few numbers more.
     #[inline]
-    pub(crate) fn inflate(self, share: f64) -> Self {
+    pub fn inflate(self, share: f64) -> Self {
         let margin = share * self.radius() + 4.0 * f64::EPSILON * self.magnitude() + 1e-290;
         Self::new((self.low() - margin).max(f64::MIN), (self.high() + margin).min(f64::MAX))
     }

@@ -1,15 +1,15 @@
 //! Choosing the variable to bisect.
 
-use super::geometry::Tolerance;
-use super::lanes::{Lanes, Shared};
-use super::newton::Verdict;
-use super::workspace::{Vector, Workspace};
+use crate::geometry::Tolerance;
+use crate::lanes::{Lanes, Shared};
+use crate::newton::Verdict;
+use crate::workspace::{Vector, Workspace};
 
 impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
     /// Picks the variable that accounts for the largest share of the equations' variation (the relative
     /// smear sum), or the widest if there is no Jacobian. Gives up if no cut could tell more.
-    #[inline]
-    pub(super) fn choose_split(&self, has_jacobian: bool, tolerance: Tolerance) -> Verdict {
+    #[inline(always)]
+    pub(crate) fn choose_split(&self, has_jacobian: bool, tolerance: Tolerance) -> Verdict {
         self.lanes.sync();
         if has_jacobian {
             for equation in self.mine(self.n) {
@@ -41,14 +41,14 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
     }
 
     /// About how much an equation can change from the middle of one side to its end.
-    #[inline]
+    #[inline(always)]
     fn smear(&self, equation: usize, variable: usize) -> f64 {
         let (middle, radius) = self.entry(equation, variable);
         ((middle.abs() + radius) * self.side(variable).radius()).min(1e300)
     }
 
     /// Zero if rounding errors hide whatever the variable does, as they do around a multiple root.
-    #[inline]
+    #[inline(always)]
     fn share_of_variation(&self, variable: usize) -> f64 {
         let side = self.side(variable);
         if Tolerance::NEAR_SINGULAR.admits(side) && self.number(Vector::Blur, variable) >= side.radius() {

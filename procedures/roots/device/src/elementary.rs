@@ -9,7 +9,7 @@
 
 use core::f64::consts::{FRAC_PI_2, PI};
 
-use super::interval::Interval;
+use crate::interval::Interval;
 
 /// A little less than π: an interval this narrow holds at most one extreme or pole.
 const UNDER_HALF_TURN: f64 = 3.125;

@@ -1,9 +1,9 @@
 //! Equations as the search sees them, and the form that they take when written in Rust.
 
-use super::geometry::Tolerance;
-use super::interval::Interval;
-use super::number::{Dual, Number};
-use super::operation::Decorated;
+use crate::geometry::Tolerance;
+use crate::interval::Interval;
+use crate::number::{Dual, Number};
+use crate::operation::Decorated;
 
 /// The most variables that a system may have.
 pub const MAX_VARIABLES: usize = 32;
@@ -14,23 +14,18 @@ const WORTHWHILE_SHARE: f64 = 0.7;
 /// A square system, written once for every number type.
 ///
 /// ```
-/// use swingletree_roots::graph::{Interval, Number, System};
+/// use swingletree_roots_device::{Interval, Number, System};
 ///
 /// /// (x − 1)² = t x
 /// struct Quadratic;
 ///
 /// impl System for Quadratic {
-///     const VARIABLES: usize = 1;
-///
 ///     fn equation<N: Number>(&self, _index: usize, x: impl Fn(usize) -> N, t: Interval) -> N {
 ///         (x(0) - 1.0).powi(2) - x(0) * t
 ///     }
 /// }
 /// ```
 pub trait System {
-    /// The number of variables and of equations, at most [`MAX_VARIABLES`].
-    const VARIABLES: usize;
-
     /// The function that equation `index` sets to zero. `x(i)` is variable `i`, and `parameter` the
     /// value of a sweep.
     fn equation<N: Number>(&self, index: usize, x: impl Fn(usize) -> N, parameter: Interval) -> N;
@@ -57,6 +52,13 @@ pub trait Evaluator {
     fn range(&mut self, equation: usize) -> Decorated;
     /// As [`Self::range`]; if the function is smooth, also reports its derivative by each variable.
     fn gradient(&mut self, equation: usize, report: impl FnMut(usize, Interval)) -> Decorated;
+
+    /// The range and the derivative of a system of one variable.
+    #[inline(always)]
+    fn derivative(&mut self) -> Dual {
+        let mut slope = Interval::entire();
+        Dual { value: self.gradient(0, |_, derivative| slope = derivative), slope }
+    }
 
     /// Linearises an equation about the box's midpoint `c`, and may leave another box behind. Returns
     /// the range and, if the function is smooth, `f(c)`; it then also reports a gradient `g` such that
@@ -133,7 +135,7 @@ impl<'a, S: System, const N: usize> Native<'a, S, N> {
     /// An evaluator for one value of the parameter.
     #[inline]
     pub fn new(system: &'a S, parameter: Interval) -> Self {
-        const { assert!(N == S::VARIABLES && N <= MAX_VARIABLES, "N must be the system's VARIABLES, at most 32") };
+        const { assert!(0 < N && N <= MAX_VARIABLES, "a system has 1 to 32 variables") };
         Self { system, parameter, region: [Interval::ZERO; N] }
     }
 }

@@ -8,11 +8,11 @@
 //! Most boxes hold no root, so the first step puts centred slopes in place of the Jacobian `J`. They
 //! exclude and trim far better, but prove nothing.
 
-use super::equations::{Evaluator, Form};
-use super::geometry::Tolerance;
-use super::interval::Interval;
-use super::lanes::{Lanes, Shared};
-use super::workspace::{Slot, Vector, Workspace};
+use crate::equations::{Evaluator, Form};
+use crate::geometry::Tolerance;
+use crate::interval::Interval;
+use crate::lanes::{Lanes, Shared};
+use crate::workspace::{Slot, Vector, Workspace};
 
 /// How often a box is widened in search of a proof.
 const MAX_INFLATIONS: u32 = 10;
@@ -52,7 +52,7 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
     /// near, goes on to prove and narrow it. [`Self::side`] then gives the new box.
     ///
     /// All lanes call this, each with an evaluator of its own, and all get the verdict.
-    #[inline]
+    #[inline(always)]
     pub fn refine(
         &self,
         system: &mut impl Evaluator,
@@ -116,12 +116,12 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
 
     /// Runs `test` on every variable, and tells whether it held for any.
     #[inline(always)]
-    pub(super) fn any_side(&self, mut test: impl FnMut(usize) -> bool) -> bool {
+    pub(crate) fn any_side(&self, mut test: impl FnMut(usize) -> bool) -> bool {
         self.lanes.any(self.mine(self.n).fold(false, |found, variable| found | test(variable)))
     }
 
     /// Whether the region might be given up on the word of a step that saw a larger box.
-    #[inline]
+    #[inline(always)]
     fn needs_second_look(&self, tolerance: Tolerance) -> bool {
         let fits = |slot, tolerance: Tolerance| {
             !self.any_side(|variable| !tolerance.admits(self.get(slot, variable)))
@@ -131,7 +131,7 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
     }
 
     /// Intersects the region with the image, and tells whether anything is left.
-    #[inline]
+    #[inline(always)]
     fn trim(&self) -> bool {
         !self.any_side(|variable| {
             let common = self.side(variable).intersect(self.get(Slot::Image, variable));
@@ -139,7 +139,7 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn accept_trial(&self) -> Verdict {
         for variable in self.mine(self.n) {
             self.set(Slot::Region, variable, self.get(Slot::Trial, variable));
@@ -149,7 +149,7 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
     }
 
     /// Computes the image of the trial box.
-    #[inline]
+    #[inline(always)]
     fn step(&self, system: &mut impl Evaluator, form: Form) -> Outcome {
         if let Some(outcome) = self.linearise(system, form) {
             return outcome;
@@ -197,10 +197,10 @@ impl<L: Lanes, S: Shared + ?Sized> Workspace<'_, L, S> {
     }
 
     /// Stores the Jacobian over the trial box and the residual at its centre, unless that ends the step.
-    #[inline]
+    #[inline(always)]
     fn linearise(&self, system: &mut impl Evaluator, form: Form) -> Option<Outcome> {
         let (mut has_no_root, mut is_unusable) = (false, false);
-        for equation in self.mine(self.n) {
+        for equation in self.shared_among(self.lanes.evaluators(), self.n) {
             for variable in 0..self.n {
                 system.set_side(variable, self.get(Slot::Trial, variable));
             }

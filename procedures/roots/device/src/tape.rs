@@ -7,16 +7,17 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::equations::{Evaluator, Form};
-use super::interval::Interval;
-use super::lanes::Registers;
-use super::operation::{Decorated, Decoration, Operation, power_slope};
+use crate::equations::{Evaluator, Form};
+use crate::interval::Interval;
+use crate::lanes::Registers;
+use crate::number::Dual;
+use crate::operation::{Decorated, Decoration, Operation, power_slope};
 
 /// Marks an operand as an index into the constants rather than a register.
-pub(crate) const CONSTANT: u16 = 1 << 15;
+pub const CONSTANT: u16 = 1 << 15;
 
 /// Values, adjoints and values at the midpoint.
-pub(crate) const BANKS: usize = 3;
+pub const BANKS: usize = 3;
 
 /// One operation of a [`Tape`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -32,7 +33,8 @@ macro_rules! codes {
     ($($code:literal $operation:ident),*) => {
         impl Instruction {
             /// An exponent must fit 16 bits.
-            pub(crate) fn new(operation: Operation, x: u16, y: u16) -> Self {
+            #[doc(hidden)]
+            pub fn new(operation: Operation, x: u16, y: u16) -> Self {
                 let (code, exponent) = match operation {
                     $(Operation::$operation => ($code, 0),)*
                     Operation::Powi(exponent) => (0, exponent as u16),
@@ -79,7 +81,7 @@ pub struct Interpreter<'a, R> {
 
 impl<'a, R: Registers> Interpreter<'a, R> {
     /// An evaluator for one value of the parameter.
-    #[inline]
+    #[inline(always)]
     pub fn new(tape: Tape<'a>, mut registers: R, parameter: Interval) -> Self {
         registers.write(tape.variables, parameter);
         Self { tape, registers, adjoints: tape.registers / BANKS }
@@ -195,12 +197,12 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
         self.registers.write(variable, side);
     }
 
-    #[inline]
+    #[inline(always)]
     fn range(&mut self, equation: usize) -> Decorated {
         self.forward(equation, 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn gradient(&mut self, equation: usize, report: impl FnMut(usize, Interval)) -> Decorated {
         let value = self.forward(equation, 0);
         if value.is_smooth() {
@@ -209,7 +211,36 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
         value
     }
 
-    #[inline]
+    /// Forward mode, which for one variable needs a single pass.
+    #[inline(always)]
+    fn derivative(&mut self) -> Dual {
+        let slopes = self.adjoints;
+        self.registers.write(slopes, Interval::ONE);
+        self.registers.write(slopes + 1, Interval::ZERO);
+        let mut result = Dual::variable(Interval::ZERO);
+        for (index, &instruction) in self.code(0).iter().enumerate() {
+            let (x, y) = self.operands(0, instruction);
+            let slope_of = |operand: u16| self.registers.read(slopes + usize::from(operand));
+            let operation = instruction.operation();
+            let Decorated { range, decoration } = operation.apply(x, y);
+            let mut slope = Interval::ZERO;
+            if instruction.x < CONSTANT {
+                slope = operation.chain_x(slope_of(instruction.x), x, y, range);
+            }
+            if instruction.y < CONSTANT {
+                slope = slope + operation.chain_y(slope_of(instruction.y), x, y, range);
+            }
+            self.registers.write(self.base() + index, range);
+            self.registers.write(slopes + self.base() + index, slope);
+            result = Dual {
+                value: Decorated { range, decoration: decoration.min(result.value.decoration) },
+                slope,
+            };
+        }
+        result
+    }
+
+    #[inline(always)]
     fn linearise(
         &mut self,
         equation: usize,
@@ -230,7 +261,7 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
     }
 
     /// Forward-backward contraction: sets the result to zero, and works back to the variables.
-    #[inline]
+    #[inline(always)]
     fn revise(&mut self, equation: usize) -> bool {
         let value = self.range(equation);
         if !value.may_vanish() {

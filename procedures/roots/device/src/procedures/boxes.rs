@@ -1,0 +1,187 @@
+//! The procedures for systems. A payload of `CELLS` intervals serves up to `CELLS - 1` variables.
+
+use core::marker::PhantomData;
+
+use bytemuck::{Pod, Zeroable};
+use swingletree_device::{Cells, Group, Procedure, Task, Threads};
+
+use super::{Boxed, Piece, Register, Search, Source, Status, next_serial};
+use crate::{Contraction, Interval, Lanes, Shared, Verdict, Workspace, contract, workspace_cells};
+
+/// The problem's number as a point, and then the sides: a generic type is `Pod` only as one array.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Region<const CELLS: usize>([Interval; CELLS]);
+
+impl<const CELLS: usize> Region<CELLS> {
+    #[inline(always)]
+    fn of(problem: u32, variables: usize, side: impl Fn(usize) -> Interval) -> Self {
+        let mut cells = [Interval::point(problem.into()); CELLS];
+        for (variable, cell) in cells[1..].iter_mut().enumerate() {
+            if variable < variables {
+                *cell = side(variable);
+            }
+        }
+        Self(cells)
+    }
+}
+
+impl<const CELLS: usize> Boxed for Region<CELLS> {
+    #[inline(always)]
+    fn new(problem: u32, sides: &[Interval]) -> Self {
+        Self::of(problem, sides.len(), |variable| sides[variable])
+    }
+
+    #[inline(always)]
+    fn problem(&self) -> u32 {
+        self.0[0].low() as u32
+    }
+
+    #[inline(always)]
+    fn sides(&self) -> &[Interval] {
+        &self.0[1..]
+    }
+}
+
+/// Trims a box by each equation in turn.
+pub struct Contract<G, const CELLS: usize>(PhantomData<G>);
+
+impl<G: Search<First = Self, Second = Newton<G, CELLS>>, const CELLS: usize> Procedure
+    for Contract<G, CELLS>
+{
+    type Graph = G;
+    type Payload = Region<CELLS>;
+    type Scratch = [Register];
+
+    #[inline(always)]
+    fn run(mut region: Region<CELLS>, task: &impl Task<Self>) {
+        let env = task.env();
+        let (variables, parameter) = (env.code.variables as usize, env.parameter(region.problem()));
+        let mut system = G::Source::evaluator(task, task.scratch(), variables, parameter);
+        match contract(&mut system, &mut region.0[1..], env.tolerance) {
+            Contraction::Excluded => {}
+            Contraction::Shrunk => task.spawn::<Self>(region),
+            Contraction::Settled => task.spawn::<Newton<G, CELLS>>(region),
+        }
+    }
+}
+
+/// How the scratch of a [`Newton`] task is shared out: the workspace, then each evaluator's registers.
+#[derive(Clone, Copy)]
+pub struct NewtonScratch {
+    workspace: usize,
+    each: usize,
+}
+
+impl NewtonScratch {
+    /// What a task may take, so that it fits the smallest GPUs too.
+    const BUDGET: usize = (56 << 10) / size_of::<Register>();
+
+    #[inline(always)]
+    pub fn new(variables: usize, registers: usize) -> Self {
+        // An odd distance keeps the lanes in different banks.
+        Self { workspace: workspace_cells(variables).div_ceil(2), each: registers | 1 }
+    }
+
+    /// One for each equation, unless the equations are very long.
+    pub fn evaluators(self, variables: usize) -> usize {
+        ((Self::BUDGET - self.workspace) / self.each).clamp(1, variables)
+    }
+
+    /// The cells before this evaluator's registers.
+    #[inline(always)]
+    pub fn before(self, evaluator: usize) -> usize {
+        self.workspace + evaluator * self.each
+    }
+}
+
+/// Takes a Newton step with a lane for each equation, and then proves a root or bisects.
+pub struct Newton<G, const CELLS: usize>(PhantomData<G>);
+
+impl<G: Search<First = Contract<G, CELLS>, Second = Self>, const CELLS: usize> Procedure
+    for Newton<G, CELLS>
+{
+    type Graph = G;
+    type Payload = Region<CELLS>;
+    type Scratch = [Register];
+    const THREADS: Threads = Threads::preferably(CELLS as u32 - 1);
+
+    #[inline(always)]
+    fn run(region: Region<CELLS>, task: &impl Task<Self>) {
+        let (env, problem, scratch) = (task.env(), region.problem(), task.scratch());
+        let (variables, lane, size) =
+            (env.code.variables as usize, task.lane() as usize, task.size() as usize);
+        let lanes = TaskLanes { group: task, evaluators: size.min(env.evaluators as usize) };
+        let shares = NewtonScratch::new(variables, env.code.registers as usize);
+        // Lanes without registers evaluate nothing, so they may borrow the last lane's.
+        let seat = lane.min(lanes.evaluators - 1);
+        let registers = scratch.slice(shares.before(seat)..shares.before(seat + 1));
+        let mut system = G::Source::evaluator(task, registers, variables, env.parameter(problem));
+        let memory = scratch.cast::<f64>();
+        let workspace = Workspace::new(&lanes, &memory, variables);
+
+        let status = match workspace.refine(&mut system, |variable| region.sides()[variable], env.tolerance) {
+            Verdict::Excluded => return,
+            Verdict::Root => Status::Proved,
+            Verdict::Undecided => Status::Undecided,
+            Verdict::Split(cut) => {
+                let [lower, upper] = workspace.side(cut).bisect();
+                for half in workspace.mine(2) {
+                    let part = if half == 0 { lower } else { upper };
+                    let side = |variable| if variable == cut { part } else { workspace.side(variable) };
+                    task.spawn::<Contract<G, CELLS>>(Region::of(problem, variables, side));
+                }
+                return;
+            }
+        };
+        let serial = task.broadcast(if lane == 0 { next_serial(task, status) } else { 0 });
+        for variable in workspace.mine(variables) {
+            let side = workspace.side(variable);
+            task.emit(Piece { side, serial, problem, variable: variable as u16, status: status as u16 });
+        }
+    }
+}
+
+struct TaskLanes<'a, T> {
+    group: &'a T,
+    evaluators: usize,
+}
+
+impl<T: Group> Lanes for TaskLanes<'_, T> {
+    #[inline(always)]
+    fn lane(&self) -> usize {
+        self.group.lane() as usize
+    }
+
+    #[inline(always)]
+    fn size(&self) -> usize {
+        self.group.size() as usize
+    }
+
+    #[inline(always)]
+    fn evaluators(&self) -> usize {
+        self.evaluators
+    }
+
+    #[inline(always)]
+    fn sync(&self) {
+        self.group.sync();
+    }
+
+    #[inline(always)]
+    fn any(&self, vote: bool) -> bool {
+        self.group.any(vote)
+    }
+}
+
+impl Shared for Cells<'_, f64> {
+    #[inline(always)]
+    fn get(&self, index: usize) -> f64 {
+        Cells::get(self, index)
+    }
+
+    #[inline(always)]
+    fn set(&self, index: usize, value: f64) {
+        Cells::set(self, index, value);
+    }
+}

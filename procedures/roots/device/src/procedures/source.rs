@@ -1,0 +1,88 @@
+//! Where a task gets its equations: from a tape, or from code in the kernel.
+
+use core::marker::PhantomData;
+
+use bytemuck::{Pod, Zeroable};
+use swingletree_device::{Cells, Input, Procedure, Task};
+
+use super::Search;
+use crate::{Evaluator, Instruction, Interpreter, Interval, Native, Registers, System, Tape};
+
+/// A cell of scratch, aligned so that one access moves both ends.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Register(Interval);
+
+impl Registers for Cells<'_, Register> {
+    #[inline(always)]
+    fn read(&self, index: usize) -> Interval {
+        self.get(index).0
+    }
+
+    #[inline(always)]
+    fn write(&mut self, index: usize, value: Interval) {
+        self.set(index, Register(value));
+    }
+}
+
+/// The equations on the device: the parts of a [`Tape`], or the bytes of a [`System`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Code {
+    pub instructions: Input<Instruction>,
+    pub starts: Input<u32>,
+    pub constants: Input<Interval>,
+    pub system: Input<u64>,
+    pub variables: u32,
+    pub registers: u32,
+}
+
+/// A way to evaluate the equations of a job.
+pub trait Source {
+    fn evaluator<'a, P: Procedure<Graph: Search>>(
+        task: &'a impl Task<P>,
+        registers: Cells<'a, Register>,
+        variables: usize,
+        parameter: Interval,
+    ) -> impl Evaluator;
+}
+
+/// Equations that were read from text.
+pub struct Text;
+
+impl Source for Text {
+    #[inline(always)]
+    fn evaluator<'a, P: Procedure<Graph: Search>>(
+        task: &'a impl Task<P>,
+        registers: Cells<'a, Register>,
+        variables: usize,
+        parameter: Interval,
+    ) -> impl Evaluator {
+        let code = &task.env().code;
+        let tape = Tape {
+            variables,
+            instructions: task.read(code.instructions),
+            starts: task.read(code.starts),
+            constants: task.read(code.constants),
+            registers: code.registers as usize,
+        };
+        Interpreter::new(tape, registers, parameter)
+    }
+}
+
+/// The system `S` of `N` variables, compiled into the kernel.
+pub struct Rust<S, const N: usize>(PhantomData<S>);
+
+impl<S: System + Pod, const N: usize> Source for Rust<S, N> {
+    #[inline(always)]
+    fn evaluator<'a, P: Procedure<Graph: Search>>(
+        task: &'a impl Task<P>,
+        _: Cells<'a, Register>,
+        _: usize,
+        parameter: Interval,
+    ) -> impl Evaluator {
+        const { assert!(align_of::<S>() <= 8, "a system's alignment is at most 8") };
+        let words = if size_of::<S>() == 0 { &[] } else { task.read(task.env().code.system) };
+        Native::<S, N>::new(bytemuck::from_bytes(&bytemuck::cast_slice(words)[..size_of::<S>()]), parameter)
+    }
+}

@@ -1,0 +1,131 @@
+//! One job of a search: its memory, its run, and what it leaves.
+
+use std::ops::{ControlFlow, Range};
+
+use bytemuck::Zeroable;
+use swingletree::{End, Error, Result, Runtime};
+
+use super::batch::{Batch, List};
+use super::{Ending, Settings};
+use crate::graph::procedures::{Begin, Boxed, Env, NewtonScratch, PLACES, Search};
+use crate::graph::{BANKS, Grid, Interval, Tape};
+
+/// What to search. Equations are either on the tape, or in the kernel with `system` as their data.
+pub(super) struct Plan<'a> {
+    pub tape: Tape<'a>,
+    pub system: &'a [u64],
+    pub region: Vec<Interval>,
+    pub grid: Grid,
+    pub steps: Range<u32>,
+    pub settings: &'a Settings,
+}
+
+impl Plan<'_> {
+    pub(super) fn run<G: Search>(self, runtime: &mut Runtime) -> Result<Batch> {
+        let mut env = Env::zeroed();
+        let mut releases: Vec<fn(&mut Runtime, &Env)> = Vec::new();
+        let batch =
+            self.upload(runtime, &mut env, &mut releases).and_then(|()| self.search::<G>(runtime, env));
+        releases.iter().for_each(|release| release(runtime, &env));
+        batch
+    }
+
+    /// Fills `env`, and notes how to free each array that it gets, even if a later one fails.
+    fn upload(
+        &self,
+        runtime: &mut Runtime,
+        env: &mut Env,
+        releases: &mut Vec<fn(&mut Runtime, &Env)>,
+    ) -> Result<()> {
+        macro_rules! allocate {
+            ($free:ident: $($($field:ident).+ = $array:expr;)*) => {$(
+                env.$($field).+ = $array?;
+                releases.push(|runtime, env| runtime.$free(env.$($field).+));
+            )*};
+        }
+        let (Self { tape, settings, .. }, problems) = (self, self.steps.len());
+        let placed = if tape.variables == 1 { problems } else { 0 };
+        allocate! { free_input:
+            code.instructions = runtime.input(tape.instructions);
+            code.starts = runtime.input(tape.starts);
+            code.constants = runtime.input(tape.constants);
+            code.system = runtime.input(self.system);
+            region = runtime.input(&self.region);
+        }
+        allocate! { free_buffer:
+            streamed = runtime.buffer(2);
+            counts = runtime.buffer(placed);
+            places = runtime.buffer(placed * PLACES as usize);
+        }
+        (env.code.variables, env.code.registers) = (tape.variables as u32, tape.registers as u32);
+        (env.grid, env.first_step, env.problems) = (self.grid, self.steps.start, problems as u32);
+        (env.tolerance, env.limits) =
+            (settings.tolerance, [settings.limits.roots, settings.limits.undecided]);
+        env.evaluators = NewtonScratch::new(tape.variables, tape.registers).evaluators(tape.variables) as u64;
+        Ok(())
+    }
+
+    /// The scratch of the graph's first and second procedure.
+    fn scratch(&self, env: &Env) -> [usize; 2] {
+        let Tape { variables, registers, .. } = self.tape;
+        match variables {
+            1 => [2 * registers / BANKS, 0],
+            _ => {
+                [registers / BANKS, NewtonScratch::new(variables, registers).before(env.evaluators as usize)]
+            }
+        }
+    }
+
+    fn search<G: Search>(&self, runtime: &mut Runtime, env: Env) -> Result<Batch> {
+        let (mut lists, [first, second]) =
+            ([(); 3].map(|()| List::new(self.tape.variables)), self.scratch(&env));
+        let mut job = runtime
+            .job::<G>(env)
+            .scratch::<G::First>(first)
+            .scratch::<G::Second>(second)
+            .spawn_range::<Begin<G>>((), 0..env.problems.into())
+            .on_output(|piece| ControlFlow::Continue(lists[usize::from(piece.status)].receive(piece)));
+        if job.run()?.end == End::Cancelled {
+            // The waiting boxes are gone, so no answer could cover every root.
+            return Err(Error::JobOver);
+        }
+        let (firsts, seconds) = (job.pending::<G::First>()?, job.pending::<G::Second>()?);
+        let mut unstarted: Vec<_> =
+            job.pending_ranges::<Begin<G>>()?.into_iter().map(|task| task.1).collect();
+        drop(job);
+
+        file(&mut lists, &firsts);
+        file(&mut lists, &seconds);
+        lists.iter_mut().for_each(List::sort);
+        unstarted.sort_by_key(|range| range.start);
+        let [proved, undecided, pending] = lists.each_ref().map(List::len);
+        let ending = if pending == 0 && unstarted.is_empty() {
+            Ending::Complete
+        } else if self.settings.limits.are_reached(proved, undecided) && !runtime.should_stop() {
+            Ending::Limit
+        } else {
+            Ending::Stopped
+        };
+
+        let counts = runtime.read(env.counts)?;
+        let filled = counts.iter().max().map_or(0, |&most| most.min(PLACES)) as usize;
+        let place = |place| runtime.read(env.places.slice(place * counts.len()..(place + 1) * counts.len()));
+        let places = (0..filled).map(place).collect::<Result<_>>()?;
+        Ok(Batch {
+            steps: self.steps.clone(),
+            ending,
+            region: self.region.clone(),
+            counts,
+            places,
+            lists,
+            unstarted,
+        })
+    }
+}
+
+/// Adds the boxes of waiting tasks to the lists, which are by status.
+fn file(lists: &mut [List; 3], waiting: &[impl Boxed]) {
+    for payload in waiting {
+        lists[payload.status() as usize].push(payload.problem(), payload.sides());
+    }
+}

@@ -1,0 +1,42 @@
+//! Searching equations that were read from text.
+
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use swingletree::{Description, Result, Runtime};
+
+use super::job::Plan;
+use super::{Batch, Settings, Solve};
+use crate::graph::{Grid, Line, UpTo4, UpTo8, UpTo16, UpTo32};
+use crate::{Findings, Problem, Roots};
+
+impl Solve for Problem {
+    fn steps(&self) -> u32 {
+        self.sweep().map_or(1, |sweep| sweep.steps)
+    }
+
+    fn search(&self, runtime: &mut Runtime, steps: Range<u32>, settings: &Settings) -> Result<Batch> {
+        let grid = self.sweep().map_or(Grid::zeroed(), |sweep| sweep.grid);
+        let plan = Plan { tape: self.tape(), system: &[], region: self.region(), grid, steps, settings };
+        match self.variables().len() {
+            1 => plan.run::<Line>(runtime),
+            ..=4 => plan.run::<UpTo4>(runtime),
+            ..=8 => plan.run::<UpTo8>(runtime),
+            ..=16 => plan.run::<UpTo16>(runtime),
+            _ => plan.run::<UpTo32>(runtime),
+        }
+    }
+
+    fn settle(&self, step: u32, findings: Findings) -> Roots {
+        findings.settle(self.variables(), &mut self.evaluator(step, &mut Vec::new()))
+    }
+}
+
+/// The layout of the graph for systems of five to eight variables. Those for other sizes differ in
+/// their payloads and threads. See [`swingletree::describe`].
+///
+/// # Errors
+/// If it does not fit GPUs of that compute capability.
+pub fn describe(capability: u32) -> Result<Description> {
+    swingletree::describe::<UpTo8>(capability)
+}

@@ -1,0 +1,8 @@
+//! The graphs, on every back end.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod operations;
+#[path = "../oracle/mod.rs"]
+mod oracle;
+mod searches;

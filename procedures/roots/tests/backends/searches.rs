@@ -1,0 +1,166 @@
+//! Whole searches: their answers, their limits and their sweeps.
+
+use std::ops::ControlFlow;
+
+use swingletree::{Backend, Runtime};
+use swingletree_roots::graph::{Interval, Tolerance};
+use swingletree_roots::{Class, Compiled, Ending, Problem, Roots, Settings, Solve, SweepOptions};
+use swingletree_roots_test_kernels::graph::{Anomalies, Himmelblau, Kepler, StationaryPoints};
+
+use crate::common::{classes_at, counts};
+
+crate::on_every_backend!(
+    classic_systems_give_their_counts,
+    every_size_of_system_is_solved,
+    long_equations_share_their_registers,
+    a_curve_ends_at_the_limit_and_stays_covered,
+    endless_roots_end_at_the_limit_and_stay_covered,
+    a_paused_runtime_leaves_the_box_pending,
+    a_sweep_agrees_with_the_formula,
+    a_sweep_over_the_limit_goes_on_in_smaller_jobs,
+    a_stopped_sweep_covers_every_step,
+    systems_in_rust_are_solved,
+);
+
+fn solve(runtime: &mut Runtime, equations: &str, ranges: &str) -> Roots {
+    Problem::from_equations(equations, ranges, None).unwrap().solve(runtime, &Settings::default()).unwrap()
+}
+
+fn swept(equations: &str, ranges: &str, range: &str, steps: u32) -> Problem {
+    Problem::from_equations(equations, ranges, Some(SweepOptions { range, steps: steps.try_into().unwrap() }))
+        .unwrap()
+}
+
+fn each(runtime: &mut Runtime, problem: &impl Solve, settings: &Settings) -> (Vec<Roots>, Ending) {
+    let mut all = Vec::new();
+    let ending = problem.solve_each(runtime, settings, |_, step, roots| {
+        assert_eq!(step as usize, all.len());
+        ControlFlow::Continue(all.push(roots))
+    });
+    (all, ending.unwrap())
+}
+
+fn limited(roots: u64, undecided: u64) -> Settings {
+    let mut settings = Settings::default();
+    (settings.limits.roots, settings.limits.undecided) = (roots, undecided);
+    settings
+}
+
+fn classic_systems_give_their_counts(runtime: &mut Runtime) {
+    for row in include_str!("../data/expected.tsv").lines().skip(1) {
+        let [name, equations, ranges, count, _] = row.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        // Its 400,000 tasks would take the simulator minutes.
+        if name == "katsura-6" && runtime.backend() == Backend::Sim {
+            continue;
+        }
+        let (roots, count) = (solve(runtime, equations, ranges), count.parse().unwrap());
+        let expected = match name {
+            "double-root" => [count - 1, 0, 1, 0],
+            "decimal-edge" => [0, count, 0, 0],
+            "tangent-poles" => [count, 0, 3, 0],
+            "partial-domain" => [count, 0, 1, 0],
+            _ => [count, 0, 0, 0],
+        };
+        assert_eq!(counts(&roots), expected, "{name}");
+        let unique = roots.of(Class::Unique);
+        assert!(unique.iter().flatten().all(|side| Tolerance::default().admits(*side)), "{name}");
+        assert!(unique.is_sorted_by(|a, b| a[0].low() <= b[0].high()), "{name}");
+    }
+}
+
+/// A chain whose roots are `±(1, 2, 3, …)`, with `extra` added to each equation.
+fn assert_chain_is_solved(runtime: &mut Runtime, n: u32, extra: &str) {
+    let link = |i| format!("x{i} + x{i}^3 = {i}*x1 + ({i}*x1)^3 {extra}");
+    let equations: Vec<_> = ["x1^2 = 1".to_owned()].into_iter().chain((2..=n).map(link)).collect();
+    let ranges: Vec<_> = (1..=n).map(|i| format!("x{i}=-40..40")).collect();
+    let roots = solve(runtime, &equations.join(";"), &ranges.join(" "));
+    assert_eq!(counts(&roots), [2, 0, 0, 0], "{n} variables");
+    for sign in [-1.0, 1.0] {
+        let root: Vec<_> = (1..=n).map(|i| sign * f64::from(i)).collect();
+        assert_eq!(classes_at(&roots, &root), [Class::Unique], "{n} variables");
+    }
+}
+
+fn every_size_of_system_is_solved(runtime: &mut Runtime) {
+    [1, 2, 4, 5, 8, 9, 16, 17, 32].into_iter().for_each(|n| assert_chain_is_solved(runtime, n, ""));
+}
+
+fn long_equations_share_their_registers(runtime: &mut Runtime) {
+    let zeros: String = (1..=300).map(|k| format!("+ (x1^2 - 1)/{k}e3")).collect();
+    assert_chain_is_solved(runtime, 3, &zeros);
+}
+
+fn a_curve_ends_at_the_limit_and_stays_covered(runtime: &mut Runtime) {
+    let problem = Problem::from_equations("x = y; y = x", "x=-1..1 y=-1..1", None).unwrap();
+    let (all, ending) = each(runtime, &problem, &limited(1000, 200));
+    assert_eq!(ending, Ending::Limit);
+    assert!(matches!(counts(&all[0]), [0, 0, (1..), 1..=1024]));
+    assert!((-512..=512).all(|k| !classes_at(&all[0], &[f64::from(k) / 512.0; 2]).is_empty()));
+}
+
+fn endless_roots_end_at_the_limit_and_stay_covered(runtime: &mut Runtime) {
+    let problem = Problem::from_equations("sin(pi*x)", "x=0.5..1e9", None).unwrap();
+    let (all, ending) = each(runtime, &problem, &limited(300, 1000));
+    assert_eq!(ending, Ending::Limit);
+    assert!(matches!(counts(&all[0]), [(300..), 0, 0, 1..=1024]));
+    assert!((1..1000).all(|k| !classes_at(&all[0], &[f64::from(k * 999_983)]).is_empty()));
+}
+
+fn a_paused_runtime_leaves_the_box_pending(runtime: &mut Runtime) {
+    runtime.remote().pause();
+    let problem = Problem::from_equations("x; y", "x=-1..1 y=-2..2", None).unwrap();
+    let (all, ending) = each(runtime, &problem, &Settings::default());
+    assert_eq!((ending, counts(&all[0])), (Ending::Stopped, [0, 0, 0, 1]));
+    assert_eq!(all[0].of(Class::Pending), [problem.region()]);
+}
+
+fn a_sweep_agrees_with_the_formula(runtime: &mut Runtime) {
+    for (equations, ranges, steps) in
+        [("(x - 1)^2 = t*x", "x=0.01..4", 1000), ("(x - 1)^2 = t*y; y = x", "x=0.01..4 y=0..4", 50)]
+    {
+        let (all, ending) = each(runtime, &swept(equations, ranges, "t=0..1", steps), &Settings::default());
+        assert_eq!((all.len(), ending, counts(&all[0])), (steps as usize, Ending::Complete, [0, 0, 1, 0]));
+        for (step, roots) in all.iter().enumerate().skip(1) {
+            assert_eq!(counts(roots), [2, 0, 0, 0]);
+            let middle = 1.0 + step as f64 / f64::from(2 * steps);
+            for (root, sign) in roots.of(Class::Unique).iter().zip([-1.0, 1.0]) {
+                let expected = middle + sign * (middle * middle - 1.0).sqrt();
+                assert!((root[0] + Interval::new(-1e-13, 1e-13)).contains(expected));
+            }
+        }
+    }
+}
+
+fn a_sweep_over_the_limit_goes_on_in_smaller_jobs(runtime: &mut Runtime) {
+    let (all, ending) = each(runtime, &swept("sin(x) = t", "x=-1..62", "t=0..0.5", 40), &limited(50, 50));
+    assert_eq!((all.len(), ending), (40, Ending::Complete));
+    assert!(all.iter().all(|roots| counts(roots) == [20, 0, 0, 0]));
+}
+
+fn a_stopped_sweep_covers_every_step(runtime: &mut Runtime) {
+    let (problem, steps) = (swept("(x - t)^2", "x=-1..1", "t=0..1", 1 << 14), 100..1 << 14);
+    let batch = problem.search(runtime, steps.clone(), &limited(10, 10)).unwrap();
+    assert!(batch.ending() == Ending::Limit || runtime.backend() == Backend::Cuda);
+    for step in steps {
+        let roots = problem.settle(step, batch.findings(step));
+        assert!(!classes_at(&roots, &[f64::from(step) / 16384.0]).is_empty(), "step {step}");
+    }
+}
+
+fn systems_in_rust_are_solved(runtime: &mut Runtime) {
+    let problem = Compiled::<StationaryPoints>::new(Himmelblau, [Interval::new(-5.0, 5.0); 2]);
+    let roots = problem.solve(runtime, &Settings::default()).unwrap();
+    assert_eq!((counts(&roots), classes_at(&roots, &[3.0, 2.0])), ([9, 0, 0, 0], vec![Class::Unique]));
+
+    let orbit = Compiled::<Anomalies>::new(Kepler { eccentricity: 0.9 }, [Interval::new(-1.0, 8.0)]);
+    let (all, _) =
+        each(runtime, &orbit.sweep(Interval::new(0.0, 6.0), 96.try_into().unwrap()), &Settings::default());
+    assert_eq!(all.len(), 96);
+    for (step, roots) in all.iter().enumerate() {
+        assert_eq!(counts(roots), [1, 0, 0, 0]);
+        let anomaly = roots.of(Class::Unique)[0][0].midpoint();
+        assert!((anomaly - 0.9 * anomaly.sin() - step as f64 / 16.0).abs() < 1e-10);
+    }
+}

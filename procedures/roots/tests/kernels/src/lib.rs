@@ -1,0 +1,3 @@
+//! Graphs for the tests of `swingletree-roots`. A kernel needs a build script, and so a crate.
+
+pub mod graph;
