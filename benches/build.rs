@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 fn main() {
-    swingletree_builder::Kernels::new("src/graph/mod.rs").build();
+    swingletree_builder::Kernels::new("src/graph/mod.rs").dependency("swingletree-roots-device").build();
 
     println!("cargo::rerun-if-changed=baselines");
     println!("cargo::rerun-if-env-changed=CUDA_LIBRARY_PATH");

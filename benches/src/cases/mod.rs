@@ -4,6 +4,7 @@ mod bfs;
 mod fib;
 mod mixed;
 mod queens;
+mod roots;
 mod tree;
 mod uts;
 
@@ -20,7 +21,7 @@ pub struct UnknownCase(String);
 
 /// Each module's way of knowing its cases' names.
 const FAMILIES: &[fn(&str) -> Option<Case>] =
-    &[tree::find, fib::find, mixed::find, bfs::find, queens::find, uts::find];
+    &[tree::find, fib::find, mixed::find, bfs::find, queens::find, uts::find, roots::find];
 
 pub fn find(name: &str) -> Result<Case, UnknownCase> {
     FAMILIES.iter().find_map(|find| find(name)).ok_or_else(|| UnknownCase(name.to_owned()))
@@ -47,6 +48,9 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "uts-T1XL",
             "uts-T3L",
             "uts-T3XXL",
+            "sweep",
+            "sweep-text",
+            "katsura-8",
         ],
         Backend::Cpu => &[
             "empty",
@@ -58,6 +62,9 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "queens-15",
             "uts-T1",
             "uts-T3",
+            "sweep-18",
+            "sweep-text-18",
+            "katsura-5",
         ],
         _ => &["empty", "tree-12", "fib-15", "mixed-1", "bfs-road-10", "bfs-rmat-8", "queens-8"],
     }

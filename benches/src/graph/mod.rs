@@ -4,4 +4,5 @@ pub mod bfs;
 pub mod fib;
 pub mod generate;
 pub mod mixed;
+pub mod sweep;
 pub mod tree;

@@ -3,4 +3,5 @@
 pub mod doctor;
 pub mod graph;
 pub mod queens;
+pub mod roots;
 pub mod uts;

@@ -1,0 +1,115 @@
+//! `swingletree roots`.
+
+mod json;
+mod report;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use clap::{Args, value_parser};
+use swingletree_roots::graph::Tolerance;
+use swingletree_roots::{Limits, MAX_INPUT_BYTES, Problem, Settings, Solve, SweepOptions, output};
+
+use self::report::Report;
+use crate::exit::{Status, bad_input};
+use crate::options::Common;
+use crate::session::Session;
+
+/// Find every root of a system of equations, with proof
+#[derive(Args)]
+pub struct Roots {
+    /// With --box, equations such as 'x^2 + y^2 = 1; y = x'. Without it, a Minibex file, or - for standard input
+    #[arg(value_name = "EQUATIONS|FILE", allow_hyphen_values = true)]
+    input: String,
+
+    /// Each variable's range, such as 'x=0..1 y=-5..5'
+    #[arg(long = "box", value_name = "RANGES")]
+    ranges: Option<String>,
+
+    /// The width to narrow roots to, relative to the larger of 1 and their size
+    #[arg(long, value_name = "WIDTH", default_value = "1e-12", value_parser = tolerance, allow_hyphen_values = true)]
+    tolerance: Tolerance,
+
+    /// Solve one problem for each value of a parameter, such as t=0..1, and write CSV
+    #[arg(long, value_name = "RANGE")]
+    sweep: Option<String>,
+
+    /// How many values the parameter takes. The upper end of its range is not one of them
+    #[arg(long, value_name = "N", default_value = "100", requires = "sweep")]
+    steps: NonZeroU32,
+
+    /// Draw one or two variables, or a sweep of one, with the roots
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+
+    /// Stop after about this many roots
+    #[arg(long, value_name = "N", default_value_t = Limits::default().roots, value_parser = value_parser!(u64).range(1..))]
+    max_roots: u64,
+
+    /// Stop after about this many undecided boxes, counted before they are merged
+    #[arg(long, value_name = "N", default_value_t = Limits::default().undecided, value_parser = value_parser!(u64).range(1..))]
+    max_undecided: u64,
+
+    #[command(flatten)]
+    common: Common,
+}
+
+fn tolerance(text: &str) -> Result<Tolerance, &'static str> {
+    text.parse().ok().and_then(Tolerance::new).ok_or("expected a width from 1e-15 to 1")
+}
+
+impl Roots {
+    pub fn run(self, began: Instant) -> anyhow::Result<Status> {
+        let (mut session, problem) = Session::start("roots", &self.common, began, || self.prepare())?;
+        let mut settings = Settings::default();
+        settings.tolerance = self.tolerance;
+        (settings.limits.roots, settings.limits.undecided) = (self.max_roots, self.max_undecided);
+
+        let mut report = Report::new(&problem, &settings, self.common.json, self.plot.is_some())?;
+        let ending = problem.solve_each(&mut session.runtime, &settings, |runtime, step, roots| {
+            report.add(step, roots, runtime.should_stop())
+        })?;
+        if let Some(path) = &self.plot {
+            fs::write(path, report.plot()?)
+                .map_err(|error| anyhow::anyhow!("cannot write {}: {error}", path.display()))?;
+        }
+        session.finish(report.finish(ending)?)
+    }
+
+    fn prepare(&self) -> anyhow::Result<Problem> {
+        let sweep = self.sweep.as_deref().map(|range| SweepOptions { range, steps: self.steps });
+        let problem = match &self.ranges {
+            Some(ranges) => Problem::from_equations(&self.input, ranges, sweep).map_err(bad_input)?,
+            None => {
+                let name = if self.input == "-" { "standard input" } else { &self.input };
+                let unreadable = |error| {
+                    bad_input(format_args!(
+                        "cannot read {name}: {error}; equations need `--box`, such as `--box x=0..1`"
+                    ))
+                };
+                let text = self.read_file().map_err(unreadable)?;
+                Problem::from_minibex(&text, sweep)
+                    .map_err(|error| bad_input(format_args!("{name}: {error}")))?
+            }
+        };
+        // A plot that cannot be made must not cost a whole search.
+        if let Some(path) = &self.plot {
+            output::plot(&problem, []).map_err(bad_input)?;
+            let file = File::options().append(true).create(true).open(path);
+            file.map_err(|error| bad_input(format_args!("cannot write {}: {error}", path.display())))?;
+        }
+        Ok(problem)
+    }
+
+    /// Reads just enough of a long file for it to be refused.
+    fn read_file(&self) -> io::Result<String> {
+        let source: Box<dyn Read> =
+            if self.input == "-" { Box::new(io::stdin()) } else { Box::new(File::open(&self.input)?) };
+        let mut bytes = Vec::new();
+        source.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
