@@ -3,10 +3,10 @@
 
 pub use swingletree_roots_device::*;
 
-use self::procedures::{Begin, Contract, Narrow, Newton, Report, Text};
+use self::procedures::{Begin, Contract, Narrow, Newton, Text};
 
-__search_graph! { pub(crate) Line, Text, 96, Begin<Line>, Narrow<Line>, Report<Line> }
-__search_graph! { pub(crate) UpTo4, Text, 168, Begin<UpTo4>, Contract<UpTo4, 5>, Newton<UpTo4, 5> }
-__search_graph! { pub(crate) UpTo8, Text, 255, Begin<UpTo8>, Contract<UpTo8, 9>, Newton<UpTo8, 9> }
-__search_graph! { pub(crate) UpTo16, Text, 255, Begin<UpTo16>, Contract<UpTo16, 17>, Newton<UpTo16, 17> }
-__search_graph! { pub(crate) UpTo32, Text, 255, Begin<UpTo32>, Contract<UpTo32, 33>, Newton<UpTo32, 33> }
+__search_graph! { pub(crate) Line, Text, 96, [Narrow<Line>] }
+__search_graph! { pub(crate) UpTo4, Text, 168, [Begin<UpTo4, 5>, Contract<UpTo4, 5>, Newton<UpTo4, 5>] }
+__search_graph! { pub(crate) UpTo8, Text, 255, [Begin<UpTo8, 9>, Contract<UpTo8, 9>, Newton<UpTo8, 9>] }
+__search_graph! { pub(crate) UpTo16, Text, 255, [Begin<UpTo16, 17>, Contract<UpTo16, 17>, Newton<UpTo16, 17>] }
+__search_graph! { pub(crate) UpTo32, Text, 255, [Begin<UpTo32, 33>, Contract<UpTo32, 33>, Newton<UpTo32, 33>] }

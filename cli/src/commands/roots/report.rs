@@ -59,7 +59,10 @@ impl<'a> Report<'a> {
         self.written = match &mut self.format {
             Format::Text(text) => output::write_text(text, self.problem.variables(), &roots),
             Format::Csv(rows) => rows.write(step, &roots),
-            Format::Json(lists) => Ok(lists.add(step, &roots)),
+            Format::Json(lists) => {
+                lists.add(step, &roots);
+                Ok(())
+            }
         };
         let proved = roots.of(Class::Unique).iter().chain(roots.of(Class::Boundary));
         self.wide +=

@@ -20,6 +20,17 @@ fn around(value: f64) -> Interval {
     Interval::new(value.next_down().next_down(), value.next_up().next_up())
 }
 
+/// One copy of the long code that reduces an angle.
+#[inline(never)]
+fn sincos(x: f64) -> (f64, f64) {
+    libm::sincos(x)
+}
+
+#[inline(never)]
+fn tan(x: f64) -> f64 {
+    libm::tan(x)
+}
+
 /// Encloses an increasing function that takes the value `exact.1` at `exact.0`.
 #[inline]
 fn increasing(x: Interval, function: impl Fn(f64) -> f64, exact: (f64, f64)) -> Interval {
@@ -80,7 +91,7 @@ impl Interval {
     #[inline(never)]
     pub fn sin(self) -> Self {
         wave(self, |x| {
-            let (sin, cos) = libm::sincos(x);
+            let (sin, cos) = sincos(x);
             (if x == 0.0 { Self::ZERO } else { around(sin) }, cos > 0.0)
         })
     }
@@ -89,7 +100,7 @@ impl Interval {
     #[inline(never)]
     pub fn cos(self) -> Self {
         wave(self, |x| {
-            let (sin, cos) = libm::sincos(x);
+            let (sin, cos) = sincos(x);
             (if x == 0.0 { Self::ONE } else { around(cos) }, sin < 0.0)
         })
     }
@@ -97,9 +108,9 @@ impl Interval {
     /// The tangent. It is unbounded exactly when the interval may hold a pole.
     #[inline(never)]
     pub fn tan(self) -> Self {
-        let side = |x: f64| libm::cos(x) > 0.0;
+        let side = |x: f64| sincos(x).1 > 0.0;
         if self.width() < UNDER_HALF_TURN && side(self.low()) == side(self.high()) {
-            increasing(self, libm::tan, (0.0, 0.0))
+            increasing(self, tan, (0.0, 0.0))
         } else {
             Self::entire()
         }

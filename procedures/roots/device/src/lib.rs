@@ -15,6 +15,7 @@ mod division;
 mod elementary;
 mod equations;
 mod geometry;
+mod instruction;
 mod interval;
 mod lanes;
 mod newton;
@@ -30,17 +31,14 @@ pub mod procedures;
 
 pub use equations::{Contraction, Evaluator, Form, MAX_VARIABLES, Native, System, contract};
 pub use geometry::{Grid, Tolerance};
+pub use instruction::Instruction;
 pub use interval::{Bound, Interval};
 pub use lanes::{Lanes, OneLane, Registers, Shared};
 pub use newton::Verdict;
 pub use number::{Arithmetic, Dual, Number};
 pub use operation::{Decorated, Decoration};
-pub use tape::{Instruction, Interpreter, Tape};
+pub use tape::{Interpreter, Tape};
 pub use univariate::{Candidate, Step};
 pub use workspace::{Workspace, workspace_cells};
 #[doc(hidden)]
-pub use {
-    operation::Operation,
-    swingletree_device::graph,
-    tape::{BANKS, CONSTANT},
-};
+pub use {instruction::CONSTANT, operation::Operation, swingletree_device::graph, tape::BANKS};

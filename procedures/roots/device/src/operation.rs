@@ -78,11 +78,6 @@ pub enum Operation {
 
 impl Operation {
     #[inline(always)]
-    pub(crate) fn is_binary(self) -> bool {
-        matches!(self, Self::Add | Self::Sub | Self::Mul | Self::Div | Self::Pow)
-    }
-
-    #[inline(always)]
     #[doc(hidden)]
     pub fn apply(self, x: Interval, y: Interval) -> Decorated {
         Decorated::smooth(match self {

@@ -5,55 +5,16 @@
 //! third their values at the box's midpoint. Lanes that contract different boxes follow the same
 //! instructions, and so stay together.
 
-use bytemuck::{Pod, Zeroable};
-
 use crate::equations::{Evaluator, Form};
+use crate::instruction::Operand::{X, Y};
+use crate::instruction::{CONSTANT, Instruction};
 use crate::interval::Interval;
 use crate::lanes::Registers;
 use crate::number::Dual;
-use crate::operation::{Decorated, Decoration, Operation, power_slope};
-
-/// Marks an operand as an index into the constants rather than a register.
-pub const CONSTANT: u16 = 1 << 15;
+use crate::operation::{Decorated, Decoration, power_slope};
 
 /// Values, adjoints and values at the midpoint.
 pub const BANKS: usize = 3;
-
-/// One operation of a [`Tape`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C, align(8))]
-pub struct Instruction {
-    code: u16,
-    exponent: u16,
-    x: u16,
-    y: u16,
-}
-
-macro_rules! codes {
-    ($($code:literal $operation:ident),*) => {
-        impl Instruction {
-            /// An exponent must fit 16 bits.
-            #[doc(hidden)]
-            pub fn new(operation: Operation, x: u16, y: u16) -> Self {
-                let (code, exponent) = match operation {
-                    $(Operation::$operation => ($code, 0),)*
-                    Operation::Powi(exponent) => (0, exponent as u16),
-                };
-                Self { code, exponent, x, y }
-            }
-
-            #[inline(always)]
-            fn operation(self) -> Operation {
-                match self.code {
-                    $($code => Operation::$operation,)*
-                    _ => Operation::Powi(self.exponent.into()),
-                }
-            }
-        }
-    };
-}
-
-codes!(1 Add, 2 Sub, 3 Mul, 4 Div, 5 Pow, 6 Neg, 7 Sqrt, 8 Exp, 9 Ln, 10 Sin, 11 Cos, 12 Tan, 13 Atan, 14 Abs);
 
 /// A compiled system: three slices of plain data and two sizes.
 #[derive(Clone, Copy, Debug)]
@@ -110,7 +71,7 @@ impl<'a, R: Registers> Interpreter<'a, R> {
     #[inline(always)]
     fn operands(&self, bank: usize, instruction: Instruction) -> (Interval, Interval) {
         let x = self.operand(bank, instruction.x);
-        (x, if instruction.operation().is_binary() { self.operand(bank, instruction.y) } else { x })
+        (x, if instruction.is_binary() { self.operand(bank, instruction.y) } else { x })
     }
 
     #[inline(always)]
@@ -125,7 +86,7 @@ impl<'a, R: Registers> Interpreter<'a, R> {
         let (mut range, mut decoration) = (Interval::ZERO, Decoration::Smooth);
         for (index, &instruction) in self.code(equation).iter().enumerate() {
             let (x, y) = self.operands(bank, instruction);
-            let result = instruction.operation().apply(x, y);
+            let result = instruction.apply(x, y);
             (range, decoration) = (result.range, decoration.min(result.decoration));
             self.registers.write(bank + self.base() + index, range);
         }
@@ -143,25 +104,23 @@ impl<'a, R: Registers> Interpreter<'a, R> {
         self.registers.write(adjoints + last, Interval::ONE);
         let (is_centred, centre) = (form == Form::CentredSlopes, 2 * adjoints);
         for (index, &instruction) in code.iter().enumerate().rev() {
-            let (operation, (mut x, y)) = (instruction.operation(), self.operands(0, instruction));
+            let (mut x, y) = self.operands(0, instruction);
             let (mut z, seed) =
                 (self.registers.read(base + index), self.registers.read(adjoints + base + index));
             if instruction.x < CONSTANT {
-                let term = match operation {
-                    Operation::Powi(n @ 2..=4) if is_centred => {
-                        seed * power_slope(x, self.operand(centre, instruction.x), n)
-                    }
-                    _ => operation.chain_x(seed, x, y, z),
+                let term = match instruction.exponent() {
+                    n @ 2..=4 if is_centred => seed * power_slope(x, self.operand(centre, instruction.x), n),
+                    _ => instruction.chain(X, seed, x, y, z),
                 };
                 self.add_to_adjoint(instruction.x, term);
             }
             if instruction.y < CONSTANT {
                 // With `y` moved first, `x` is still at the centre: xy − ab = y (x − a) + a (y − b).
-                if is_centred && matches!(operation, Operation::Mul | Operation::Div) {
+                if is_centred && instruction.is_multiplicative() {
                     (x, z) =
                         (self.operand(centre, instruction.x), self.registers.read(centre + base + index));
                 }
-                self.add_to_adjoint(instruction.y, operation.chain_y(seed, x, y, z));
+                self.add_to_adjoint(instruction.y, instruction.chain(Y, seed, x, y, z));
             }
         }
         for variable in 0..self.tape.variables {
@@ -221,14 +180,13 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
         for (index, &instruction) in self.code(0).iter().enumerate() {
             let (x, y) = self.operands(0, instruction);
             let slope_of = |operand: u16| self.registers.read(slopes + usize::from(operand));
-            let operation = instruction.operation();
-            let Decorated { range, decoration } = operation.apply(x, y);
+            let Decorated { range, decoration } = instruction.apply(x, y);
             let mut slope = Interval::ZERO;
             if instruction.x < CONSTANT {
-                slope = operation.chain_x(slope_of(instruction.x), x, y, range);
+                slope = instruction.chain(X, slope_of(instruction.x), x, y, range);
             }
             if instruction.y < CONSTANT {
-                slope = slope + operation.chain_y(slope_of(instruction.y), x, y, range);
+                slope = slope + instruction.chain(Y, slope_of(instruction.y), x, y, range);
             }
             self.registers.write(self.base() + index, range);
             self.registers.write(slopes + self.base() + index, slope);
@@ -276,16 +234,16 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
             if narrowed & bit(base + index) == 0 {
                 continue;
             }
-            let (operation, (mut x, y)) = (instruction.operation(), self.operands(0, instruction));
+            let (mut x, y) = self.operands(0, instruction);
             let z = self.registers.read(base + index);
             if instruction.x < CONSTANT {
-                let Some(trimmed) = operation.project_x(x, y, z) else { return false };
+                let Some(trimmed) = instruction.project(X, x, y, z) else { return false };
                 narrowed |= if trimmed == x { 0 } else { bit(instruction.x.into()) };
                 self.registers.write(instruction.x.into(), trimmed);
                 x = trimmed;
             }
             if instruction.y < CONSTANT {
-                let Some(trimmed) = operation.project_y(x, y, z) else { return false };
+                let Some(trimmed) = instruction.project(Y, x, y, z) else { return false };
                 narrowed |= if trimmed == y { 0 } else { bit(instruction.y.into()) };
                 self.registers.write(instruction.y.into(), trimmed);
             }

@@ -20,10 +20,9 @@ const PROVED: u32 = u32::MAX;
 pub struct Candidate {
     /// Where to look.
     pub range: Interval,
-    /// Which problem of a sweep this belongs to. Steps pass it on unchanged.
-    pub problem: u32,
     /// `PROVED`, or how often the interval has been widened.
     stage: u32,
+    padding: u32,
 }
 
 /// What one Newton step made of a [`Candidate`].
@@ -36,15 +35,17 @@ pub enum Step {
     Root(Interval),
     /// Any roots lie in this interval, which splitting would not resolve.
     Undecided(Interval),
-    /// Any roots lie in these.
-    Continue(Candidate, Option<Candidate>),
+    /// Any roots lie in this candidate.
+    Continue(Candidate),
+    /// Any roots lie in these two intervals, each a new search.
+    Split(Interval, Interval),
 }
 
 impl Candidate {
     /// The start of a search over a bounded interval.
     #[inline]
-    pub fn new(range: Interval, problem: u32) -> Self {
-        Self { range, problem, stage: 0 }
+    pub fn new(range: Interval) -> Self {
+        Self { range, stage: 0, padding: 0 }
     }
 
     /// Takes one step. Searching, proving and narrowing share it, so that lanes stay together.
@@ -117,7 +118,7 @@ impl Candidate {
         if self.stage > 0 || tolerance.admits(x) {
             return self.give_up();
         }
-        Step::Continue(Self { range: first, ..self }, second.map(|range| Self { range, ..self }))
+        second.map_or(self.go_on(first, 0), |second| Step::Split(first, second))
     }
 
     #[inline(always)]
@@ -126,7 +127,7 @@ impl Candidate {
             return self.give_up();
         }
         let [left, right] = self.range.bisect();
-        Step::Continue(Self { range: left, ..self }, Some(Self { range: right, ..self }))
+        Step::Split(left, right)
     }
 
     #[inline(always)]
@@ -136,6 +137,6 @@ impl Candidate {
 
     #[inline(always)]
     fn go_on(self, range: Interval, stage: u32) -> Step {
-        Step::Continue(Self { range, stage, ..self }, None)
+        Step::Continue(Self { range, stage, ..self })
     }
 }

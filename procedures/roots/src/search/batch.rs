@@ -86,7 +86,7 @@ impl List {
         self.index.len() as u64
     }
 
-    /// Takes one side of a streamed box. They come in any order, and before any [`push`](Self::push).
+    /// Takes one side of a streamed box. They come in any order.
     pub(super) fn receive(&mut self, piece: Piece) {
         let start = piece.serial as usize * self.variables;
         self.sides.resize(self.sides.len().max(start + self.variables), Interval::ZERO);

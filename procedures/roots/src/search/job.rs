@@ -7,7 +7,7 @@ use swingletree::{End, Error, Result, Runtime};
 
 use super::batch::{Batch, List};
 use super::{Ending, Settings};
-use crate::graph::procedures::{Begin, Boxed, Env, NewtonScratch, PLACES, Search};
+use crate::graph::procedures::{Boxed, Env, NewtonScratch, PLACES, Search, Status};
 use crate::graph::{BANKS, Grid, Interval, Tape};
 
 /// What to search. Equations are either on the tape, or in the kernel with `system` as their data.
@@ -50,7 +50,6 @@ impl Plan<'_> {
             code.starts = runtime.input(tape.starts);
             code.constants = runtime.input(tape.constants);
             code.system = runtime.input(self.system);
-            region = runtime.input(&self.region);
         }
         allocate! { free_buffer:
             streamed = runtime.buffer(2);
@@ -65,37 +64,43 @@ impl Plan<'_> {
         Ok(())
     }
 
-    /// The scratch of the graph's first and second procedure.
-    fn scratch(&self, env: &Env) -> [usize; 2] {
-        let Tape { variables, registers, .. } = self.tape;
-        match variables {
-            1 => [2 * registers / BANKS, 0],
-            _ => {
-                [registers / BANKS, NewtonScratch::new(variables, registers).before(env.evaluators as usize)]
-            }
-        }
-    }
-
     fn search<G: Search>(&self, runtime: &mut Runtime, env: Env) -> Result<Batch> {
-        let (mut lists, [first, second]) =
-            ([(); 3].map(|()| List::new(self.tape.variables)), self.scratch(&env));
-        let mut job = runtime
+        let Tape { variables, registers, .. } = self.tape;
+        let mut lists = [(); 3].map(|()| List::new(variables));
+        let job = runtime
             .job::<G>(env)
-            .scratch::<G::First>(first)
-            .scratch::<G::Second>(second)
-            .spawn_range::<Begin<G>>((), 0..env.problems.into())
-            .on_output(|piece| ControlFlow::Continue(lists[usize::from(piece.status)].receive(piece)));
+            .spawn_range::<G::Begin>(Boxed::new(&self.region), 0..env.problems.into())
+            .on_output(|piece| {
+                lists[usize::from(piece.status)].receive(piece);
+                ControlFlow::Continue(())
+            });
+        let mut job = if variables == 1 {
+            job.scratch::<G::Newton>(2 * registers / BANKS)
+        } else {
+            let newton = NewtonScratch::new(variables, registers).before(env.evaluators as usize);
+            job.scratch::<G::Contract>(registers / BANKS).scratch::<G::Newton>(newton)
+        };
         if job.run()?.end == End::Cancelled {
             // The waiting boxes are gone, so no answer could cover every root.
             return Err(Error::JobOver);
         }
-        let (firsts, seconds) = (job.pending::<G::First>()?, job.pending::<G::Second>()?);
-        let mut unstarted: Vec<_> =
-            job.pending_ranges::<Begin<G>>()?.into_iter().map(|task| task.1).collect();
+        let ranges = job.pending_ranges::<G::Begin>()?;
+        let (to_contract, to_refine) = match variables {
+            1 => Default::default(),
+            _ => (job.pending::<G::Contract>()?, job.pending::<G::Newton>()?),
+        };
         drop(job);
 
-        file(&mut lists, &firsts);
-        file(&mut lists, &seconds);
+        let (pending, mut unstarted) = (&mut lists[Status::Pending as usize], Vec::new());
+        for (payload, problems) in ranges {
+            // Only the job's first task has more than one index.
+            match problems.end - problems.start {
+                1 => pending.push(problems.start as u32, payload.sides()),
+                _ => unstarted.push(problems),
+            }
+        }
+        to_contract.iter().for_each(|region| pending.push(region.problem(), region.sides()));
+        to_refine.iter().for_each(|region| pending.push(region.problem(), region.sides()));
         lists.iter_mut().for_each(List::sort);
         unstarted.sort_by_key(|range| range.start);
         let [proved, undecided, pending] = lists.each_ref().map(List::len);
@@ -120,12 +125,5 @@ impl Plan<'_> {
             lists,
             unstarted,
         })
-    }
-}
-
-/// Adds the boxes of waiting tasks to the lists, which are by status.
-fn file(lists: &mut [List; 3], waiting: &[impl Boxed]) {
-    for payload in waiting {
-        lists[payload.status() as usize].push(payload.problem(), payload.sides());
     }
 }

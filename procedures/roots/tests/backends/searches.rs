@@ -35,7 +35,8 @@ fn each(runtime: &mut Runtime, problem: &impl Solve, settings: &Settings) -> (Ve
     let mut all = Vec::new();
     let ending = problem.solve_each(runtime, settings, |_, step, roots| {
         assert_eq!(step as usize, all.len());
-        ControlFlow::Continue(all.push(roots))
+        all.push(roots);
+        ControlFlow::Continue(())
     });
     (all, ending.unwrap())
 }
@@ -142,6 +143,7 @@ fn a_sweep_over_the_limit_goes_on_in_smaller_jobs(runtime: &mut Runtime) {
 fn a_stopped_sweep_covers_every_step(runtime: &mut Runtime) {
     let (problem, steps) = (swept("(x - t)^2", "x=-1..1", "t=0..1", 1 << 14), 100..1 << 14);
     let batch = problem.search(runtime, steps.clone(), &limited(10, 10)).unwrap();
+    // A GPU runs all of these at once.
     assert!(batch.ending() == Ending::Limit || runtime.backend() == Backend::Cuda);
     for step in steps {
         let roots = problem.settle(step, batch.findings(step));

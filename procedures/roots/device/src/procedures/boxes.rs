@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
-use swingletree_device::{Cells, Group, Procedure, Task, Threads};
+use swingletree_device::{Cells, Group, Kind, Procedure, Task, Threads};
 
 use super::{Boxed, Piece, Register, Search, Source, Status, next_serial};
 use crate::{Contraction, Interval, Lanes, Shared, Verdict, Workspace, contract, workspace_cells};
@@ -27,9 +27,8 @@ impl<const CELLS: usize> Region<CELLS> {
 }
 
 impl<const CELLS: usize> Boxed for Region<CELLS> {
-    #[inline(always)]
-    fn new(problem: u32, sides: &[Interval]) -> Self {
-        Self::of(problem, sides.len(), |variable| sides[variable])
+    fn new(sides: &[Interval]) -> Self {
+        Self::of(0, sides.len(), |variable| sides[variable])
     }
 
     #[inline(always)]
@@ -43,10 +42,28 @@ impl<const CELLS: usize> Boxed for Region<CELLS> {
     }
 }
 
+/// Starts the search of the problem that its index names.
+pub struct Begin<G, const CELLS: usize>(PhantomData<G>);
+
+impl<G: Search<Contract = Contract<G, CELLS>, Newton = Newton<G, CELLS>, Begin = Self>, const CELLS: usize>
+    Procedure for Begin<G, CELLS>
+{
+    type Graph = G;
+    type Payload = Region<CELLS>;
+    type Scratch = ();
+    const KIND: Kind = Kind::Range;
+
+    #[inline(always)]
+    fn run(mut region: Region<CELLS>, task: &impl Task<Self>) {
+        region.0[0] = Interval::point((task.index() as u32).into());
+        task.spawn::<Contract<G, CELLS>>(region);
+    }
+}
+
 /// Trims a box by each equation in turn.
 pub struct Contract<G, const CELLS: usize>(PhantomData<G>);
 
-impl<G: Search<First = Self, Second = Newton<G, CELLS>>, const CELLS: usize> Procedure
+impl<G: Search<Contract = Self, Newton = Newton<G, CELLS>>, const CELLS: usize> Procedure
     for Contract<G, CELLS>
 {
     type Graph = G;
@@ -98,7 +115,7 @@ impl NewtonScratch {
 /// Takes a Newton step with a lane for each equation, and then proves a root or bisects.
 pub struct Newton<G, const CELLS: usize>(PhantomData<G>);
 
-impl<G: Search<First = Contract<G, CELLS>, Second = Self>, const CELLS: usize> Procedure
+impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize> Procedure
     for Newton<G, CELLS>
 {
     type Graph = G;

@@ -1,9 +1,8 @@
-//! The procedures for one variable.
+//! The procedure for one variable.
 
 use core::marker::PhantomData;
 
-use bytemuck::{Pod, Zeroable};
-use swingletree_device::{Procedure, Task};
+use swingletree_device::{Kind, Procedure, Task};
 
 use super::{Boxed, Piece, Register, Search, Source, Status, next_serial};
 use crate::{Candidate, Interval, Step};
@@ -12,14 +11,13 @@ use crate::{Candidate, Interval, Step};
 /// more than one counter can number, or a stream can carry.
 pub const PLACES: u32 = 4;
 
+/// The most Newton steps in one task. An easy problem needs no second task, and neighbours in a sweep,
+/// which take the same turns, keep their lanes together.
+const STEPS: u32 = 24;
+
 impl Boxed for Candidate {
-    #[inline(always)]
-    fn new(problem: u32, sides: &[Interval]) -> Self {
-        Self::new(sides[0], problem)
-    }
-
-    fn problem(&self) -> u32 {
-        self.problem
+    fn new(sides: &[Interval]) -> Self {
+        Self::new(sides[0])
     }
 
     fn sides(&self) -> &[Interval] {
@@ -27,87 +25,60 @@ impl Boxed for Candidate {
     }
 }
 
-/// An interval at which the search ended.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Finding {
-    range: Interval,
-    problem: u32,
-    is_proved: u32,
-}
-
-impl Boxed for Finding {
-    fn new(problem: u32, sides: &[Interval]) -> Self {
-        Self { range: sides[0], problem, is_proved: 0 }
-    }
-
-    fn problem(&self) -> u32 {
-        self.problem
-    }
-
-    fn sides(&self) -> &[Interval] {
-        core::slice::from_ref(&self.range)
-    }
-
-    #[inline(always)]
-    fn status(&self) -> Status {
-        if self.is_proved == 0 { Status::Undecided } else { Status::Proved }
-    }
-}
-
-/// Takes one Newton step on an interval.
+/// Searches an interval depth first for a few steps, and spawns what is left. Its index is the problem.
 pub struct Narrow<G>(PhantomData<G>);
 
-impl<G: Search<First = Self, Second = Report<G>>> Procedure for Narrow<G> {
+impl<G: Search<Begin = Self>> Procedure for Narrow<G> {
     type Graph = G;
     type Payload = Candidate;
     type Scratch = [Register];
+    const KIND: Kind = Kind::Range;
 
     #[inline(always)]
-    fn run(candidate: Candidate, task: &impl Task<Self>) {
-        let (env, problem) = (task.env(), candidate.problem);
+    fn run(mut candidate: Candidate, task: &impl Task<Self>) {
+        let (env, problem) = (task.env(), task.index() as u32);
         let mut function = G::Source::evaluator(task, task.scratch(), 1, env.parameter(problem));
-        let (range, is_proved) = match candidate.step(&mut function, env.tolerance) {
-            Step::Excluded => return,
-            Step::Continue(first, second) => {
-                task.spawn::<Self>(first);
-                if let Some(second) = second {
-                    task.spawn::<Self>(second);
+        let spawn = |candidate| task.spawn_range::<Self>(candidate, task.index()..task.index() + 1);
+        // The second half of the latest split.
+        let (mut held, mut is_held) = (candidate.range, false);
+        for _ in 0..STEPS {
+            match candidate.step(&mut function, env.tolerance) {
+                Step::Continue(next) => {
+                    candidate = next;
+                    continue;
                 }
+                Step::Split(first, second) => {
+                    if is_held {
+                        spawn(Candidate::new(held));
+                    }
+                    (candidate, held, is_held) = (Candidate::new(first), second, true);
+                    continue;
+                }
+                Step::Excluded => {}
+                Step::Root(root) => record(task, Status::Proved, root),
+                Step::Undecided(range) => record(task, Status::Undecided, range),
+            }
+            if !core::mem::take(&mut is_held) {
                 return;
             }
-            Step::Root(root) => {
-                let place = task.cells(env.counts).fetch_add(problem as usize, 1);
-                if place < PLACES {
-                    return task
-                        .cells(env.places)
-                        .set(place as usize * env.problems as usize + problem as usize, root);
-                }
-                (root, 1)
-            }
-            Step::Undecided(range) => (range, 0),
-        };
-        task.spawn::<Report<G>>(Finding { range, problem, is_proved });
+            candidate = Candidate::new(held);
+        }
+        if is_held {
+            spawn(Candidate::new(held));
+        }
+        spawn(candidate);
     }
 }
 
-/// Streams a finding that has no place. Apart from [`Narrow`], it does not slow that procedure's loop.
-pub struct Report<G>(PhantomData<G>);
-
-impl<G: Search> Procedure for Report<G> {
-    type Graph = G;
-    type Payload = Finding;
-    type Scratch = [Register];
-
-    #[inline(always)]
-    fn run(finding: Finding, task: &impl Task<Self>) {
-        let (status, Finding { range: side, problem, .. }) = (finding.status(), finding);
-        task.emit(Piece {
-            side,
-            serial: next_serial(task, status),
-            problem,
-            variable: 0,
-            status: status as u16,
-        });
+#[inline(always)]
+fn record<G: Search<Begin = Narrow<G>>>(task: &impl Task<Narrow<G>>, status: Status, side: Interval) {
+    let (env, problem) = (task.env(), task.index() as usize);
+    if status == Status::Proved {
+        let place = task.cells(env.counts).fetch_add(problem, 1);
+        if place < PLACES {
+            return task.cells(env.places).set(place as usize * env.problems as usize + problem, side);
+        }
     }
+    let serial = next_serial(task, status);
+    task.emit(Piece { side, serial, problem: problem as u32, variable: 0, status: status as u16 });
 }

@@ -1,7 +1,7 @@
 //! The graphs of a search, and their contract with the host.
 //!
 //! ```text
-//! one variable   Begin -> Narrow -> Narrow, Report
+//! one variable   Narrow -> Narrow
 //! a system       Begin -> Contract -> Contract, Newton;  Newton -> Contract
 //! ```
 //!
@@ -11,13 +11,11 @@ mod boxes;
 mod line;
 mod source;
 
-use core::marker::PhantomData;
-
 use bytemuck::{Pod, Zeroable};
-use swingletree_device::{Buffer, Graph, Input, Kind, Lists, Procedure, Task};
+use swingletree_device::{Buffer, Graph, Lists, Procedure, Task};
 
-pub use self::boxes::{Contract, Newton, NewtonScratch};
-pub use self::line::{Narrow, PLACES, Report};
+pub use self::boxes::{Begin, Contract, Newton, NewtonScratch};
+pub use self::line::{Narrow, PLACES};
 pub use self::source::{Code, Register, Rust, Source, Text};
 use crate::{Grid, Interval, Tolerance};
 
@@ -26,7 +24,6 @@ use crate::{Grid, Interval, Tolerance};
 #[repr(C)]
 pub struct Env {
     pub code: Code,
-    pub region: Input<Interval>,
     pub grid: Grid,
     pub tolerance: Tolerance,
     /// The step of the grid that is problem 0.
@@ -84,43 +81,29 @@ fn next_serial<P: Procedure<Graph: Search>>(task: &impl Task<P>, status: Status)
 /// A payload that stands for a box.
 pub trait Boxed: Pod {
     /// A box still to be searched.
-    fn new(problem: u32, sides: &[Interval]) -> Self;
-    fn problem(&self) -> u32;
+    fn new(sides: &[Interval]) -> Self;
     /// Any sides beyond the number of variables mean nothing.
     fn sides(&self) -> &[Interval];
 
-    fn status(&self) -> Status {
-        Status::Pending
+    /// The problem that it belongs to, unless the task's index says that.
+    fn problem(&self) -> u32 {
+        0
     }
 }
 
-/// A graph that [`search_graph!`](crate::search_graph!) has declared.
+/// A graph that [`search_graph!`](crate::search_graph!) has declared. With one variable, all three
+/// procedures are [`Narrow`].
 pub trait Search:
     Graph<Env = Env, Output = Piece>
-    + Lists<Begin<Self>>
-    + Lists<<Self as Search>::First>
-    + Lists<<Self as Search>::Second>
+    + Lists<<Self as Search>::Begin>
+    + Lists<<Self as Search>::Contract>
+    + Lists<<Self as Search>::Newton>
 {
     type Source: Source;
-    /// [`Narrow`] or [`Contract`].
-    type First: Procedure<Graph = Self, Payload: Boxed, Scratch = [Register]>;
-    /// [`Report`] or [`Newton`].
-    type Second: Procedure<Graph = Self, Payload: Boxed, Scratch = [Register]>;
-}
-
-/// Starts the search of one problem.
-pub struct Begin<G>(PhantomData<G>);
-
-impl<G: Search> Procedure for Begin<G> {
-    type Graph = G;
-    type Payload = ();
-    type Scratch = ();
-    const KIND: Kind = Kind::Range;
-
-    #[inline(always)]
-    fn run((): (), task: &impl Task<Self>) {
-        task.spawn::<G::First>(Boxed::new(task.index() as u32, task.read(task.env().region)));
-    }
+    /// It has a task for each problem.
+    type Begin: Procedure<Graph = Self, Payload: Boxed>;
+    type Contract: Procedure<Graph = Self, Payload: Boxed, Scratch = [Register]>;
+    type Newton: Procedure<Graph = Self, Payload: Boxed, Scratch = [Register]>;
 }
 
 /// Declares the graph that searches a [`System`](crate::System), which is also `bytemuck::Pod`.
@@ -153,7 +136,7 @@ macro_rules! search_graph {
     ) => {
         $crate::__search_graph! {
             $(#[$attribute])* $visibility $name, $crate::procedures::Rust<$system, 1>, [$($registers,)? 80][0],
-            $crate::procedures::Begin<$name>, $crate::procedures::Narrow<$name>, $crate::procedures::Report<$name>
+            [$crate::procedures::Narrow<$name>]
         }
     };
     (
@@ -162,7 +145,7 @@ macro_rules! search_graph {
     ) => {
         $crate::__search_graph! {
             $(#[$attribute])* $visibility $name, $crate::procedures::Rust<$system, $n>, [$($registers,)? 168][0],
-            $crate::procedures::Begin<$name>, $crate::procedures::Contract<$name, { $n + 1 }>, $crate::procedures::Newton<$name, { $n + 1 }>
+            [$crate::procedures::Begin<$name, { $n + 1 }>, $crate::procedures::Contract<$name, { $n + 1 }>, $crate::procedures::Newton<$name, { $n + 1 }>]
         }
     };
 }
@@ -170,21 +153,28 @@ macro_rules! search_graph {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __search_graph {
-    ($(#[$attribute:meta])* $visibility:vis $name:ident, $source:ty, $registers:expr, $begin:ty, $first:ty, $second:ty) => {
+    ($(#[$attribute:meta])* $visibility:vis $name:ident, $source:ty, $registers:expr, [$($procedure:ty),+]) => {
         $crate::graph! {
             $(#[$attribute])*
             $visibility $name {
                 env: $crate::procedures::Env,
                 output: $crate::procedures::Piece,
-                procedures: [$begin, $first, $second],
+                procedures: [$($procedure),+],
                 registers: $registers,
             }
         }
 
         impl $crate::procedures::Search for $name {
             type Source = $source;
-            type First = $first;
-            type Second = $second;
+            $crate::__search_graph!(@roles $($procedure),+);
         }
+    };
+    (@roles $narrow:ty) => {
+        $crate::__search_graph!(@roles $narrow, $narrow, $narrow);
+    };
+    (@roles $begin:ty, $contract:ty, $newton:ty) => {
+        type Begin = $begin;
+        type Contract = $contract;
+        type Newton = $newton;
     };
 }

@@ -1,0 +1,165 @@
+//! One operation of a tape, as plain data.
+//!
+//! Sums, products and squares are most of any system, and run in line. All other operations sit behind
+//! three calls, which keeps the interpreter's loops short and their state in registers.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::interval::Interval;
+use crate::operation::{Decorated, Decoration, Operation};
+
+/// Marks an operand as an index into the constants rather than a register.
+pub const CONSTANT: u16 = 1 << 15;
+
+/// One operation of a [`Tape`](crate::Tape).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub struct Instruction {
+    code: u16,
+    exponent: u16,
+    pub(crate) x: u16,
+    pub(crate) y: u16,
+}
+
+/// An operand of an instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Operand {
+    X,
+    Y,
+}
+
+macro_rules! codes {
+    ($($code:literal $operation:ident),*) => {
+        impl Instruction {
+            /// An exponent must fit 16 bits.
+            #[doc(hidden)]
+            pub fn new(operation: Operation, x: u16, y: u16) -> Self {
+                let (code, exponent) = match operation {
+                    $(Operation::$operation => ($code, 0),)*
+                    Operation::Powi(exponent) => (0, exponent as u16),
+                };
+                Self { code, exponent, x, y }
+            }
+
+            #[inline(always)]
+            fn operation(self) -> Operation {
+                match self.code {
+                    $($code => Operation::$operation,)*
+                    _ => Operation::Powi(self.exponent.into()),
+                }
+            }
+        }
+    };
+}
+
+codes!(1 Add, 2 Sub, 3 Mul, 4 Div, 5 Pow, 6 Neg, 7 Sqrt, 8 Exp, 9 Ln, 10 Sin, 11 Cos, 12 Tan, 13 Atan, 14 Abs);
+
+/// Evaluates `$common` with `$operation` a constant if it is a common one, and otherwise `$rare`.
+macro_rules! dispatch {
+    ($instruction:expr, |$operation:ident| $common:expr, $rare:expr) => {
+        dispatch!(@arms $instruction, $operation, $common, $rare,
+            (3, _) => Operation::Mul, (1, _) => Operation::Add, (2, _) => Operation::Sub, (0, 2) => Operation::Powi(2))
+    };
+    (@arms $instruction:expr, $operation:ident, $common:expr, $rare:expr, $($pattern:pat_param => $constant:expr),*) => {
+        match ($instruction.code, $instruction.exponent) {
+            $($pattern => {
+                let $operation = $constant;
+                $common
+            })*
+            _ => $rare,
+        }
+    };
+}
+
+impl Instruction {
+    #[inline(always)]
+    pub(crate) fn is_binary(self) -> bool {
+        matches!(self.code, 1..=5)
+    }
+
+    /// The exponent of a whole power, and otherwise zero.
+    #[inline(always)]
+    pub(crate) fn exponent(self) -> u32 {
+        self.exponent.into()
+    }
+
+    /// Whether this is a product or a quotient.
+    #[inline(always)]
+    pub(crate) fn is_multiplicative(self) -> bool {
+        matches!(self.code, 3 | 4)
+    }
+
+    /// See [`Operation::apply`].
+    #[inline(always)]
+    pub(crate) fn apply(self, x: Interval, y: Interval) -> Decorated {
+        dispatch!(self, |operation| operation.apply(x, y), {
+            let (range, decoration) = apply(self, x, y);
+            Decorated { range, decoration }
+        })
+    }
+
+    /// See [`Operation::chain_x`].
+    #[inline(always)]
+    pub(crate) fn chain(
+        self,
+        by: Operand,
+        seed: Interval,
+        x: Interval,
+        y: Interval,
+        z: Interval,
+    ) -> Interval {
+        dispatch!(self, |operation| operation.chain(by, seed, x, y, z), chain(self, by, seed, x, y, z))
+    }
+
+    /// See [`Operation::project_x`].
+    #[inline(always)]
+    pub(crate) fn project(self, onto: Operand, x: Interval, y: Interval, z: Interval) -> Option<Interval> {
+        dispatch!(self, |operation| operation.project(onto, x, y, z), {
+            let (trimmed, exists) = project(self, onto, x, y, z);
+            exists.then_some(trimmed)
+        })
+    }
+}
+
+impl Operation {
+    #[inline(always)]
+    fn chain(self, by: Operand, seed: Interval, x: Interval, y: Interval, z: Interval) -> Interval {
+        if by == Operand::X { self.chain_x(seed, x, y, z) } else { self.chain_y(seed, x, y, z) }
+    }
+
+    #[inline(always)]
+    fn project(self, onto: Operand, x: Interval, y: Interval, z: Interval) -> Option<Interval> {
+        if onto == Operand::X { self.project_x(x, y, z) } else { self.project_y(x, y, z) }
+    }
+}
+
+// A large result is returned through memory. With a type of its own, it takes no other result there.
+
+#[inline(never)]
+fn apply(instruction: Instruction, x: Interval, y: Interval) -> (Interval, Decoration) {
+    let result = instruction.operation().apply(x, y);
+    (result.range, result.decoration)
+}
+
+#[inline(never)]
+fn chain(
+    instruction: Instruction,
+    by: Operand,
+    seed: Interval,
+    x: Interval,
+    y: Interval,
+    z: Interval,
+) -> Interval {
+    instruction.operation().chain(by, seed, x, y, z)
+}
+
+#[inline(never)]
+fn project(
+    instruction: Instruction,
+    onto: Operand,
+    x: Interval,
+    y: Interval,
+    z: Interval,
+) -> (Interval, bool) {
+    instruction.operation().project(onto, x, y, z).map_or((x, false), |trimmed| (trimmed, true))
+}
