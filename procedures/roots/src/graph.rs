@@ -5,8 +5,7 @@ pub use swingletree_roots_device::*;
 
 use self::procedures::{Begin, Contract, Narrow, Newton, Text};
 
-__search_graph! { pub(crate) Line, Text, 96, [Narrow<Line>] }
+__search_graph! { pub(crate) Line, Text, 128, [Narrow<Line>] }
 __search_graph! { pub(crate) UpTo4, Text, 168, [Begin<UpTo4, 5>, Contract<UpTo4, 5>, Newton<UpTo4, 5>] }
-__search_graph! { pub(crate) UpTo8, Text, 255, [Begin<UpTo8, 9>, Contract<UpTo8, 9>, Newton<UpTo8, 9>] }
-__search_graph! { pub(crate) UpTo16, Text, 255, [Begin<UpTo16, 17>, Contract<UpTo16, 17>, Newton<UpTo16, 17>] }
+__search_graph! { pub(crate) UpTo12, Text, 255, [Begin<UpTo12, 13>, Contract<UpTo12, 13>, Newton<UpTo12, 13>] }
 __search_graph! { pub(crate) UpTo32, Text, 255, [Begin<UpTo32, 33>, Contract<UpTo32, 33>, Newton<UpTo32, 33>] }

@@ -6,6 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::interval::Interval;
+use crate::number::Dual;
 use crate::operation::{Decorated, Decoration, Operation};
 
 /// Marks an operand as an index into the constants rather than a register.
@@ -93,8 +94,8 @@ impl Instruction {
     #[inline(always)]
     pub(crate) fn apply(self, x: Interval, y: Interval) -> Decorated {
         dispatch!(self, |operation| operation.apply(x, y), {
-            let (range, decoration) = apply(self, x, y);
-            Decorated { range, decoration }
+            let (range, decoration) = apply(self, ends(x), ends(y));
+            Decorated { range: interval(range), decoration }
         })
     }
 
@@ -108,15 +109,40 @@ impl Instruction {
         y: Interval,
         z: Interval,
     ) -> Interval {
-        dispatch!(self, |operation| operation.chain(by, seed, x, y, z), chain(self, by, seed, x, y, z))
+        dispatch!(self, |operation| operation.chain(by, seed, x, y, z), {
+            interval(chain(self, by, ends(seed), ends(x), ends(y), ends(z)))
+        })
+    }
+
+    /// The result and its slope, in one dispatch. `slope_of` gives the slope in a register.
+    #[inline(always)]
+    pub(crate) fn apply_with_slope(
+        self,
+        x: Interval,
+        y: Interval,
+        slope_of: impl Fn(u16) -> Interval,
+    ) -> Dual {
+        macro_rules! dual {
+            ($rule:expr) => {{
+                let (value, mut slope) = ($rule.apply(x, y), Interval::ZERO);
+                if self.x < CONSTANT {
+                    slope = $rule.chain(Operand::X, slope_of(self.x), x, y, value.range);
+                }
+                if self.y < CONSTANT {
+                    slope = slope + $rule.chain(Operand::Y, slope_of(self.y), x, y, value.range);
+                }
+                Dual { value, slope }
+            }};
+        }
+        dispatch!(self, |operation| dual!(operation), dual!(self))
     }
 
     /// See [`Operation::project_x`].
     #[inline(always)]
     pub(crate) fn project(self, onto: Operand, x: Interval, y: Interval, z: Interval) -> Option<Interval> {
         dispatch!(self, |operation| operation.project(onto, x, y, z), {
-            let (trimmed, exists) = project(self, onto, x, y, z);
-            exists.then_some(trimmed)
+            let trimmed = project(self, onto, ends(x), ends(y), ends(z));
+            (trimmed.0 <= trimmed.1).then_some(interval(trimmed))
         })
     }
 }
@@ -133,33 +159,33 @@ impl Operation {
     }
 }
 
-// A large result is returned through memory. With a type of its own, it takes no other result there.
+/// A call takes a pair in registers. It takes an `Interval`, which is an array, by its address, and
+/// that would keep the operands of the common operations in memory too.
+type Ends = (f64, f64);
 
-#[inline(never)]
-fn apply(instruction: Instruction, x: Interval, y: Interval) -> (Interval, Decoration) {
-    let result = instruction.operation().apply(x, y);
-    (result.range, result.decoration)
+#[inline(always)]
+fn ends(interval: Interval) -> Ends {
+    (interval.low(), interval.high())
+}
+
+#[inline(always)]
+fn interval((low, high): Ends) -> Interval {
+    Interval::new(low, high)
 }
 
 #[inline(never)]
-fn chain(
-    instruction: Instruction,
-    by: Operand,
-    seed: Interval,
-    x: Interval,
-    y: Interval,
-    z: Interval,
-) -> Interval {
-    instruction.operation().chain(by, seed, x, y, z)
+fn apply(instruction: Instruction, x: Ends, y: Ends) -> (Ends, Decoration) {
+    let result = instruction.operation().apply(interval(x), interval(y));
+    (ends(result.range), result.decoration)
 }
 
 #[inline(never)]
-fn project(
-    instruction: Instruction,
-    onto: Operand,
-    x: Interval,
-    y: Interval,
-    z: Interval,
-) -> (Interval, bool) {
-    instruction.operation().project(onto, x, y, z).map_or((x, false), |trimmed| (trimmed, true))
+fn chain(instruction: Instruction, by: Operand, seed: Ends, x: Ends, y: Ends, z: Ends) -> Ends {
+    ends(instruction.operation().chain(by, interval(seed), interval(x), interval(y), interval(z)))
+}
+
+/// Reversed ends stand for nothing.
+#[inline(never)]
+fn project(instruction: Instruction, onto: Operand, x: Ends, y: Ends, z: Ends) -> Ends {
+    instruction.operation().project(onto, interval(x), interval(y), interval(z)).map_or((1.0, 0.0), ends)
 }

@@ -180,14 +180,8 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
         for (index, &instruction) in self.code(0).iter().enumerate() {
             let (x, y) = self.operands(0, instruction);
             let slope_of = |operand: u16| self.registers.read(slopes + usize::from(operand));
-            let Decorated { range, decoration } = instruction.apply(x, y);
-            let mut slope = Interval::ZERO;
-            if instruction.x < CONSTANT {
-                slope = instruction.chain(X, slope_of(instruction.x), x, y, range);
-            }
-            if instruction.y < CONSTANT {
-                slope = slope + instruction.chain(Y, slope_of(instruction.y), x, y, range);
-            }
+            let Dual { value: Decorated { range, decoration }, slope } =
+                instruction.apply_with_slope(x, y, slope_of);
             self.registers.write(self.base() + index, range);
             self.registers.write(slopes + self.base() + index, slope);
             result = Dual {
