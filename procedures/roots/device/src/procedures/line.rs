@@ -11,7 +11,7 @@ use crate::{Candidate, Interval, Step};
 /// more than one counter can number, or a stream can carry.
 pub const PLACES: u32 = 4;
 
-/// The most Newton steps in one task. An easy problem needs no second task, and neighbours in a sweep,
+/// The most Newton steps in one task. An easy problem needs few tasks, and neighbours in a sweep,
 /// which take the same turns, keep their lanes together.
 const STEPS: u32 = 24;
 
