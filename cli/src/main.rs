@@ -29,6 +29,7 @@ enum Command {
     Queens(commands::queens::Queens),
     Uts(commands::uts::Uts),
     Count(commands::count::Count),
+    Roots(commands::roots::Roots),
     Graph(commands::graph::Graph),
     Doctor(commands::doctor::Doctor),
 }
@@ -44,6 +45,7 @@ fn main() -> ExitCode {
         Command::Queens(command) => command.run(began),
         Command::Uts(command) => command.run(began),
         Command::Count(command) => command.run(began),
+        Command::Roots(command) => command.run(began),
         Command::Graph(command) => command.run(),
         Command::Doctor(command) => command.run(),
     })

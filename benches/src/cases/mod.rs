@@ -5,6 +5,7 @@ pub mod count;
 mod fib;
 mod mixed;
 mod queens;
+mod roots;
 mod tree;
 mod uts;
 
@@ -23,7 +24,7 @@ pub struct UnknownCase(String);
 
 /// Each module's way of knowing its cases' names.
 const FAMILIES: &[fn(&str) -> Option<Case>] =
-    &[tree::find, fib::find, mixed::find, bfs::find, queens::find, uts::find, count::find];
+    &[tree::find, fib::find, mixed::find, bfs::find, queens::find, uts::find, count::find, roots::find];
 
 pub fn find(name: &str) -> Result<Case, UnknownCase> {
     FAMILIES.iter().find_map(|find| find(name)).ok_or_else(|| UnknownCase(name.to_owned()))
@@ -56,6 +57,9 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "uts-T3L",
             "uts-T3XXL",
             "count-grid-20",
+            "sweep",
+            "sweep-text",
+            "katsura-8",
         ],
         Backend::Cpu => &[
             "empty",
@@ -68,6 +72,9 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "uts-T1",
             "uts-T3",
             "count-grid-14",
+            "sweep-18",
+            "sweep-text-18",
+            "katsura-5",
         ],
         _ => &["empty", "tree-12", "fib-15", "mixed-1", "bfs-road-10", "bfs-rmat-8", "queens-8"],
     }

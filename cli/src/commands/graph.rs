@@ -28,6 +28,7 @@ enum Workload {
     Queens,
     Uts,
     Count,
+    Roots,
 }
 
 const COLUMNS: [&str; 10] =
@@ -39,6 +40,7 @@ impl Graph {
             Workload::Queens => swingletree_queens::describe,
             Workload::Uts => swingletree_uts::describe,
             Workload::Count => swingletree_count::describe,
+            Workload::Roots => swingletree_roots::describe,
         };
         let graph = describe(self.capability).map_err(bad_input)?;
         let mut out = io::stdout().lock();

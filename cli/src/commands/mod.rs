@@ -4,4 +4,5 @@ pub mod count;
 pub mod doctor;
 pub mod graph;
 pub mod queens;
+pub mod roots;
 pub mod uts;

@@ -1,0 +1,44 @@
+//! The `no_std` half of `swingletree-roots`: intervals, the steps of a search, and its procedures.
+//!
+//! To solve equations written in Rust, implement [`System`] in a graph module and declare its kernel
+//! with [`search_graph!`]. `swingletree_roots::Compiled` then runs it.
+//!
+//! An [`Evaluator`] gives the ranges and derivatives of equations: [`Interpreter`] for text compiled
+//! to a [`Tape`], [`Native`] for a [`System`]. One variable is searched by [`Candidate::step`].
+//! A system alternates [`contract`], which is cheap and takes one lane, with [`Workspace::refine`],
+//! which shares its linear algebra among many.
+
+#![no_std]
+
+mod branching;
+mod division;
+mod elementary;
+mod equations;
+mod geometry;
+mod instruction;
+mod interval;
+mod lanes;
+mod newton;
+mod number;
+mod operation;
+mod projection;
+mod tape;
+mod univariate;
+mod workspace;
+
+#[doc(hidden)]
+pub mod procedures;
+
+pub use equations::{Contraction, Evaluator, Form, MAX_VARIABLES, Native, System, contract};
+pub use geometry::{Grid, Tolerance};
+pub use instruction::Instruction;
+pub use interval::{Bound, Interval};
+pub use lanes::{Lanes, OneLane, Registers, Shared};
+pub use newton::Verdict;
+pub use number::{Arithmetic, Dual, Number};
+pub use operation::{Decorated, Decoration};
+pub use tape::{Interpreter, Tape};
+pub use univariate::{Candidate, Step};
+pub use workspace::{Workspace, workspace_cells};
+#[doc(hidden)]
+pub use {instruction::CONSTANT, operation::Operation, swingletree_device::graph, tape::BANKS};

@@ -1,0 +1,247 @@
+//! Equations as plain data, and the interpreter that runs them forwards and backwards.
+//!
+//! The registers hold the variables, then the parameter, then the result of each instruction of the
+//! current equation, whose last instruction gives its value. A second bank holds their adjoints, and a
+//! third their values at the box's midpoint. Lanes that contract different boxes follow the same
+//! instructions, and so stay together.
+
+use crate::equations::{Evaluator, Form};
+use crate::instruction::Operand::{X, Y};
+use crate::instruction::{CONSTANT, Instruction};
+use crate::interval::Interval;
+use crate::lanes::Registers;
+use crate::number::Dual;
+use crate::operation::{Decorated, Decoration, power_slope};
+
+/// Values, adjoints and values at the midpoint.
+pub const BANKS: usize = 3;
+
+/// A compiled system: three slices of plain data and two sizes.
+#[derive(Clone, Copy, Debug)]
+pub struct Tape<'a> {
+    /// The number of variables. Equations beyond that many are redundant, and serve only to contract.
+    pub variables: usize,
+    /// The instructions of all equations, end to end.
+    pub instructions: &'a [Instruction],
+    /// Where each equation's instructions start, and then where the last one's end.
+    pub starts: &'a [u32],
+    /// The constants that instructions name.
+    pub constants: &'a [Interval],
+    /// The registers that an [`Interpreter`] needs. Contraction alone uses only the first third.
+    pub registers: usize,
+}
+
+/// Evaluates a [`Tape`].
+#[derive(Debug)]
+pub struct Interpreter<'a, R> {
+    tape: Tape<'a>,
+    registers: R,
+    /// Where the second bank starts.
+    adjoints: usize,
+}
+
+impl<'a, R: Registers> Interpreter<'a, R> {
+    /// An evaluator for one value of the parameter.
+    #[inline(always)]
+    pub fn new(tape: Tape<'a>, mut registers: R, parameter: Interval) -> Self {
+        registers.write(tape.variables, parameter);
+        Self { tape, registers, adjoints: tape.registers / BANKS }
+    }
+
+    #[inline(always)]
+    fn code(&self, equation: usize) -> &'a [Instruction] {
+        &self.tape.instructions[self.tape.starts[equation] as usize..self.tape.starts[equation + 1] as usize]
+    }
+
+    /// The register of an equation's first instruction.
+    #[inline(always)]
+    fn base(&self) -> usize {
+        self.tape.variables + 1
+    }
+
+    #[inline(always)]
+    fn operand(&self, bank: usize, operand: u16) -> Interval {
+        if operand >= CONSTANT {
+            self.tape.constants[usize::from(operand - CONSTANT)]
+        } else {
+            self.registers.read(bank + usize::from(operand))
+        }
+    }
+
+    #[inline(always)]
+    fn operands(&self, bank: usize, instruction: Instruction) -> (Interval, Interval) {
+        let x = self.operand(bank, instruction.x);
+        (x, if instruction.is_binary() { self.operand(bank, instruction.y) } else { x })
+    }
+
+    #[inline(always)]
+    fn add_to_adjoint(&mut self, operand: u16, term: Interval) {
+        let adjoint = self.adjoints + usize::from(operand);
+        self.registers.write(adjoint, self.registers.read(adjoint) + term);
+    }
+
+    /// Evaluates an equation in the bank that starts at register `bank`.
+    #[inline(always)]
+    fn forward(&mut self, equation: usize, bank: usize) -> Decorated {
+        let (mut range, mut decoration) = (Interval::ZERO, Decoration::Smooth);
+        for (index, &instruction) in self.code(equation).iter().enumerate() {
+            let (x, y) = self.operands(bank, instruction);
+            let result = instruction.apply(x, y);
+            (range, decoration) = (result.range, decoration.min(result.decoration));
+            self.registers.write(bank + self.base() + index, range);
+        }
+        Decorated { range, decoration }
+    }
+
+    /// Reverse mode: after a forward pass, one backward pass gives the whole gradient.
+    #[inline(always)]
+    fn backward(&mut self, equation: usize, form: Form, mut report: impl FnMut(usize, Interval)) {
+        let (code, base, adjoints) = (self.code(equation), self.base(), self.adjoints);
+        let last = base + code.len() - 1;
+        for register in 0..last {
+            self.registers.write(adjoints + register, Interval::ZERO);
+        }
+        self.registers.write(adjoints + last, Interval::ONE);
+        let (is_centred, centre) = (form == Form::CentredSlopes, 2 * adjoints);
+        for (index, &instruction) in code.iter().enumerate().rev() {
+            let (mut x, y) = self.operands(0, instruction);
+            let (mut z, seed) =
+                (self.registers.read(base + index), self.registers.read(adjoints + base + index));
+            if instruction.x < CONSTANT {
+                let term = match instruction.exponent() {
+                    n @ 2..=4 if is_centred => seed * power_slope(x, self.operand(centre, instruction.x), n),
+                    _ => instruction.chain(X, seed, x, y, z),
+                };
+                self.add_to_adjoint(instruction.x, term);
+            }
+            if instruction.y < CONSTANT {
+                // With `y` moved first, `x` is still at the centre: xy − ab = y (x − a) + a (y − b).
+                if is_centred && instruction.is_multiplicative() {
+                    (x, z) =
+                        (self.operand(centre, instruction.x), self.registers.read(centre + base + index));
+                }
+                self.add_to_adjoint(instruction.y, instruction.chain(Y, seed, x, y, z));
+            }
+        }
+        for variable in 0..self.tape.variables {
+            report(variable, self.registers.read(adjoints + variable));
+        }
+    }
+}
+
+/// A register's bit in a set of those that have narrowed. Distant registers share one, which is safe.
+#[inline(always)]
+fn bit(register: usize) -> u64 {
+    1 << (register % 64)
+}
+
+impl<R: Registers> Evaluator for Interpreter<'_, R> {
+    #[inline(always)]
+    fn variables(&self) -> usize {
+        self.tape.variables
+    }
+
+    #[inline(always)]
+    fn constraints(&self) -> usize {
+        self.tape.starts.len() - 1
+    }
+
+    #[inline(always)]
+    fn side(&self, variable: usize) -> Interval {
+        self.registers.read(variable)
+    }
+
+    #[inline(always)]
+    fn set_side(&mut self, variable: usize, side: Interval) {
+        self.registers.write(variable, side);
+    }
+
+    #[inline(always)]
+    fn range(&mut self, equation: usize) -> Decorated {
+        self.forward(equation, 0)
+    }
+
+    #[inline(always)]
+    fn gradient(&mut self, equation: usize, report: impl FnMut(usize, Interval)) -> Decorated {
+        let value = self.forward(equation, 0);
+        if value.is_smooth() {
+            self.backward(equation, Form::Derivatives, report);
+        }
+        value
+    }
+
+    /// Forward mode, which for one variable needs a single pass.
+    #[inline(always)]
+    fn derivative(&mut self) -> Dual {
+        let slopes = self.adjoints;
+        self.registers.write(slopes, Interval::ONE);
+        self.registers.write(slopes + 1, Interval::ZERO);
+        let mut result = Dual::variable(Interval::ZERO);
+        for (index, &instruction) in self.code(0).iter().enumerate() {
+            let (x, y) = self.operands(0, instruction);
+            let slope_of = |operand: u16| self.registers.read(slopes + usize::from(operand));
+            let Dual { value: Decorated { range, decoration }, slope } =
+                instruction.apply_with_slope(x, y, slope_of);
+            self.registers.write(self.base() + index, range);
+            self.registers.write(slopes + self.base() + index, slope);
+            result = Dual {
+                value: Decorated { range, decoration: decoration.min(result.value.decoration) },
+                slope,
+            };
+        }
+        result
+    }
+
+    #[inline(always)]
+    fn linearise(
+        &mut self,
+        equation: usize,
+        form: Form,
+        report: impl FnMut(usize, Interval),
+    ) -> (Decorated, Interval) {
+        let (value, centre, n) = (self.forward(equation, 0), 2 * self.adjoints, self.tape.variables);
+        if !value.is_smooth() {
+            return (value, value.range);
+        }
+        for variable in 0..n {
+            self.registers.write(centre + variable, Interval::point(self.side(variable).midpoint()));
+        }
+        self.registers.write(centre + n, self.registers.read(n));
+        let residual = self.forward(equation, centre).range;
+        self.backward(equation, form, report);
+        (value, residual)
+    }
+
+    /// Forward-backward contraction: sets the result to zero, and works back to the variables.
+    #[inline(always)]
+    fn revise(&mut self, equation: usize) -> bool {
+        let value = self.range(equation);
+        if !value.may_vanish() {
+            return false;
+        }
+        let (code, base) = (self.code(equation), self.base());
+        let last = base + code.len() - 1;
+        self.registers.write(last, Interval::ZERO);
+        // An operation whose result is unchanged can only trim its operands to its domain.
+        let mut narrowed = if value.is_smooth() { bit(last) } else { u64::MAX };
+        for (index, &instruction) in code.iter().enumerate().rev() {
+            if narrowed & bit(base + index) == 0 {
+                continue;
+            }
+            let (mut x, y) = self.operands(0, instruction);
+            let z = self.registers.read(base + index);
+            if instruction.x < CONSTANT {
+                let Some(trimmed) = instruction.project(X, x, y, z) else { return false };
+                narrowed |= if trimmed == x { 0 } else { bit(instruction.x.into()) };
+                self.registers.write(instruction.x.into(), trimmed);
+                x = trimmed;
+            }
+            if instruction.y < CONSTANT {
+                let Some(trimmed) = instruction.project(Y, x, y, z) else { return false };
+                narrowed |= if trimmed == y { 0 } else { bit(instruction.y.into()) };
+                self.registers.write(instruction.y.into(), trimmed);
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,111 @@
+//! Compiles expressions to a tape.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::elimination::Linear;
+use crate::expression::{Expressions, Id, Node};
+use crate::graph::{BANKS, CONSTANT, Instruction, Interval, Operation, Tape};
+use crate::input::Cause;
+
+/// The most operations in one equation, after equal parts are shared.
+pub(crate) const MAX_OPERATIONS: usize = 1000;
+
+/// Owns what a [`Tape`] borrows.
+#[derive(Clone, Debug)]
+pub(crate) struct Program {
+    instructions: Vec<Instruction>,
+    starts: Vec<u32>,
+    constants: Vec<Interval>,
+    variables: usize,
+    longest: usize,
+}
+
+impl Program {
+    pub(crate) fn new(variables: usize) -> Self {
+        Self { instructions: Vec::new(), starts: vec![0], constants: Vec::new(), variables, longest: 0 }
+    }
+
+    pub(crate) fn tape(&self) -> Tape<'_> {
+        let registers = BANKS * (self.variables + 1 + self.longest);
+        Tape {
+            variables: self.variables,
+            instructions: &self.instructions,
+            starts: &self.starts,
+            constants: &self.constants,
+            registers,
+        }
+    }
+
+    /// Appends the equation `root = 0`.
+    pub(crate) fn push(&mut self, expressions: &Expressions, root: Id) -> Result<(), Cause> {
+        let mut operands = HashMap::new();
+        for id in reachable(expressions, root)? {
+            let operand = match expressions.node(id) {
+                Node::Constant(value) => self.constant(value)?,
+                Node::Variable(index) => index as u16,
+                Node::Parameter => self.variables as u16,
+                Node::Apply(operation, x, y) => {
+                    self.emit(operation, operands[&x], y.map_or(CONSTANT, |y| operands[&y]))
+                }
+            };
+            operands.insert(id, operand);
+        }
+        if self.current_length() == 0 {
+            let zero = self.constant(Interval::ZERO)?;
+            self.emit(Operation::Add, operands[&root], zero);
+        }
+        self.end_equation();
+        Ok(())
+    }
+
+    /// Appends a redundant equation, after all of the system's own.
+    pub(crate) fn push_linear(&mut self, linear: &Linear) -> Result<(), Cause> {
+        let mut sum = self.constant(linear.constant)?;
+        for &(variable, coefficient) in &linear.terms {
+            let coefficient = self.constant(coefficient)?;
+            let term = self.emit(Operation::Mul, variable as u16, coefficient);
+            sum = self.emit(Operation::Add, term, sum);
+        }
+        self.end_equation();
+        Ok(())
+    }
+
+    /// Adds an instruction to the current equation, and returns the register of its result.
+    fn emit(&mut self, operation: Operation, x: u16, y: u16) -> u16 {
+        self.instructions.push(Instruction::new(operation, x, y));
+        (self.variables + self.current_length()) as u16
+    }
+
+    fn current_length(&self) -> usize {
+        self.instructions.len() - self.starts.last().map_or(0, |&start| start as usize)
+    }
+
+    fn end_equation(&mut self) {
+        self.longest = self.longest.max(self.current_length());
+        self.starts.push(self.instructions.len() as u32);
+    }
+
+    fn constant(&mut self, value: Interval) -> Result<u16, Cause> {
+        if self.constants.len() == usize::from(CONSTANT) {
+            return Err(Cause::TooMany { what: "constants", limit: CONSTANT.into() });
+        }
+        self.constants.push(value);
+        Ok(CONSTANT + (self.constants.len() - 1) as u16)
+    }
+}
+
+/// The nodes on which `root` depends, operands first.
+fn reachable(expressions: &Expressions, root: Id) -> Result<BTreeSet<Id>, Cause> {
+    let (mut found, mut waiting, mut operations) = (BTreeSet::new(), vec![root], 0);
+    while let Some(id) = waiting.pop() {
+        if let (true, Node::Apply(_, x, y)) = (found.insert(id), expressions.node(id)) {
+            waiting.push(x);
+            waiting.extend(y);
+            operations += 1;
+        }
+        if operations > MAX_OPERATIONS {
+            return Err(Cause::TooMany { what: "operations in one equation", limit: MAX_OPERATIONS });
+        }
+    }
+    Ok(found)
+}
