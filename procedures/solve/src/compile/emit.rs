@@ -1,0 +1,261 @@
+//! Lays a simplified network out as a plan.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
+
+use super::lower::small;
+use super::network::{Condition, Linear, Network, Operand, Rule};
+use super::store::Store;
+use super::{CompileOptions, Plan, strategy, watches};
+use crate::domain::Domain;
+use crate::graph::{Kind, Layout, Propagator, Term, View};
+use crate::model::Goal;
+use crate::{Cause, InputError, Model, limits};
+
+/// Where the parts of a plan came from, in the network.
+pub(super) struct Sources {
+    pub variables: Vec<u32>,
+    /// For each propagator, its rule, if it has one.
+    pub rules: Vec<Option<usize>>,
+}
+
+/// Lists laid end to end, with equal ones stored once so that they share the cache.
+struct Pool<T> {
+    items: Vec<T>,
+    starts: HashMap<Vec<T>, u32>,
+}
+
+impl<T: Clone + Eq + Hash> Pool<T> {
+    fn new() -> Self {
+        Self { items: Vec::new(), starts: HashMap::new() }
+    }
+
+    fn add(&mut self, list: Vec<T>) -> u32 {
+        *self.starts.entry(list).or_insert_with_key(|list| {
+            self.items.extend_from_slice(list);
+            (self.items.len() - list.len()) as u32
+        })
+    }
+}
+
+struct Emitter<'a> {
+    store: &'a Store<'a>,
+    views: Pool<View>,
+    terms: Pool<Term>,
+    numbers: Pool<i32>,
+    /// The root node's cells so far.
+    cells: Vec<i32>,
+    workspace: u32,
+}
+
+pub(super) fn emit(
+    model: &Model,
+    network: &Network,
+    options: CompileOptions,
+) -> Result<(Plan, Sources), InputError> {
+    let store = Store::new(model, network);
+    let (cells, holes) = store.cells();
+    let mut emitter = Emitter {
+        store: &store,
+        views: Pool::new(),
+        terms: Pool::new(),
+        numbers: Pool::new(),
+        cells,
+        workspace: 0,
+    };
+
+    let (mut narrow, mut wide) = (Vec::new(), Vec::new());
+    for (index, (origin, rule)) in network.rules.iter().enumerate() {
+        let origin = &model.constraints[*origin as usize];
+        let propagator = emitter.propagator(rule, &origin.name).map_err(|cause| cause.at(origin.line))?;
+        let is_wide = work(network, rule) > options.narrow_limit || propagator.kind == Kind::CUMULATIVE;
+        (if is_wide { &mut wide } else { &mut narrow }).push((propagator, Some(index)));
+    }
+    for &variable in &store.variables[store.holey as usize + 1..] {
+        let domain = &network.domains[variable as usize];
+        if domain.has_gaps() {
+            narrow.push((emitter.member(Operand::of(variable), domain, Condition::ALWAYS), None));
+        }
+    }
+    narrow.sort_by_key(|(propagator, _)| (propagator.kind, propagator.link));
+    narrow.resize(narrow.len().next_multiple_of(32), (Propagator::default(), None));
+    let layout = emitter.layout(narrow.len(), wide.len());
+    let (propagators, rules): (Vec<_>, Vec<_>) = narrow.into_iter().chain(wide).unzip();
+
+    let mut root = emitter.cells;
+    root.resize(layout.queue as usize, 0);
+    for (index, _) in propagators.iter().enumerate().filter(|(_, propagator)| propagator.kind != Kind::IDLE) {
+        root[layout.woken as usize + index / 32] |= 1 << (index % 32);
+    }
+    let mut plan = Plan {
+        layout,
+        propagators,
+        views: emitter.views.items,
+        terms: emitter.terms.items,
+        numbers: emitter.numbers.items,
+        holes,
+        root,
+        infeasible: network.infeasible,
+        ..Plan::default()
+    };
+    watches::add(&mut plan, &store);
+    if !network.infeasible {
+        plan.objective = match model.goal {
+            Goal::Satisfy => None,
+            Goal::Minimize(atom) => Some(store.view(atom.into())),
+            Goal::Maximize(atom) => Some(-store.view(atom.into())),
+        };
+        plan.model_views =
+            (1..=model.variables.len() as u32).map(|variable| store.view(Operand::of(variable))).collect();
+        plan.printed = model
+            .outputs
+            .iter()
+            .flat_map(|output| output.items.iter())
+            .filter(|atom| atom.constant().is_none())
+            .map(|&atom| store.view(atom.into()).variable())
+            .filter(|&variable| variable != 0)
+            .collect();
+        plan.printed.sort_unstable();
+        plan.printed.dedup();
+        strategy::add(&mut plan, model, options.free_search);
+    }
+    Ok((plan, Sources { variables: store.variables, rules }))
+}
+
+/// About how many items a rule's propagator could share out among lanes.
+fn work(network: &Network, rule: &Rule) -> usize {
+    match rule {
+        Rule::Linear(sum) if !is_pair(sum) => sum.terms.len(),
+        Rule::Clause { literals: items, .. }
+        | Rule::Parity { literals: items }
+        | Rule::Maximum { items, .. } => items.len(),
+        Rule::Element { index, .. } => network.domain(*index).width() as usize,
+        Rule::AllDifferent { items } => 2 * items.len(),
+        Rule::Table { items, rows } => rows.len() / items.len(),
+        _ => 0,
+    }
+}
+
+fn is_pair(sum: &Linear) -> bool {
+    sum.terms.len() <= 2 && sum.terms.iter().all(|term| term.1.abs() == 1)
+}
+
+impl Emitter<'_> {
+    fn layout(&self, narrow: usize, wide: usize) -> Layout {
+        let (variables, holey) = (self.store.variables.len() as u32, self.store.holey);
+        let (narrow_cells, wide_cells) = (narrow.div_ceil(32) as u32, wide.div_ceil(32) as u32);
+        let retired = self.cells.len() as u32;
+        let events = retired + narrow_cells + wide_cells;
+        let woken = events + (2 * variables + holey).div_ceil(32);
+        let queue = woken + narrow_cells + wide_cells;
+        let workspace = queue + Layout::QUEUE;
+        let cells = workspace + self.workspace;
+        Layout { variables, holey, narrow_cells, wide_cells, retired, events, woken, queue, workspace, cells }
+    }
+
+    fn propagator(&mut self, rule: &Rule, name: &str) -> Result<Propagator, Cause> {
+        let store = self.store;
+        let view = |operand: &Operand| store.view(*operand);
+        Ok(match rule {
+            Rule::Linear(sum) => self.linear(sum, name)?,
+            Rule::Clause { literals, condition } => Propagator {
+                c: view(&condition.flag),
+                link: condition.link,
+                ..self.list(Kind::CLAUSE, literals)
+            },
+            Rule::Parity { literals } => self.list(Kind::PARITY, literals),
+            Rule::Member { item, set, condition } => self.member(*item, set, *condition),
+            Rule::Maximum { items, result } => {
+                Propagator { c: view(result), ..self.list(Kind::MAXIMUM, items) }
+            }
+            Rule::Arithmetic { kind, operands: [a, b, c] } => {
+                Propagator { kind: *kind, a: view(a), b: view(b), c: view(c), ..Propagator::default() }
+            }
+            Rule::Element { index, items, result } => {
+                Propagator { a: view(index), c: view(result), ..self.list(Kind::ELEMENT, items) }
+            }
+            Rule::AllDifferent { items } => self.list(Kind::ALL_DIFFERENT, items),
+            Rule::Table { items, rows } => self.table(items, rows),
+            Rule::Cumulative { tasks, capacity } => {
+                // The workspace holds the tasks' ends in 32 bits.
+                for task in tasks.chunks(3) {
+                    small(name, store.network.bounds(task[0]).1 + store.network.bounds(task[1]).1)?;
+                }
+                self.workspace = self.workspace.max(tasks.len() as u32 / 3 * Layout::CELLS_PER_TASK);
+                Propagator { c: view(capacity), ..self.list(Kind::CUMULATIVE, tasks) }
+            }
+        })
+    }
+
+    fn list(&mut self, kind: Kind, items: &[Operand]) -> Propagator {
+        let start = self.views.add(items.iter().map(|&item| self.store.view(item)).collect());
+        Propagator { kind, start, len: items.len() as u32, ..Propagator::default() }
+    }
+
+    fn linear(&mut self, sum: &Linear, name: &str) -> Result<Propagator, Cause> {
+        let (mut terms, mut reach) = (Vec::new(), 0);
+        for &(variable, coefficient) in &sum.terms {
+            let term = Operand { variable, sign: coefficient.signum(), offset: 0 };
+            let (min, max) = self.store.network.bounds(term);
+            reach += i128::from(coefficient.abs()) * i128::from(max.max(-min));
+            terms.push(Term {
+                slot: self.store.view(term).slot,
+                coefficient: small(name, coefficient)?.abs() as i32,
+            });
+        }
+        if reach > limits::SUM.into() {
+            return Err(Cause::SumTooLarge { name: name.into(), reach });
+        }
+        let (c, link) = (self.store.view(sum.condition.flag), sum.condition.link);
+        let constant = sum.constant.clamp(-reach - 1, reach + 1) as i64;
+        let common = Propagator { c, link, constant, ..Propagator::default() };
+        Ok(if is_pair(sum) {
+            let side = |at: usize| View::of(terms.get(at).map_or(0, |term| term.slot));
+            let kind = if sum.is_equality { Kind::PAIR_EQUAL } else { Kind::PAIR_AT_MOST };
+            Propagator { kind, a: side(0), b: side(1), ..common }
+        } else {
+            let kind = if sum.is_equality { Kind::SUM_EQUAL } else { Kind::SUM_AT_MOST };
+            Propagator { kind, len: terms.len() as u32, start: self.terms.add(terms), ..common }
+        })
+    }
+
+    fn member(&mut self, item: Operand, set: &Domain, condition: Condition) -> Propagator {
+        Propagator {
+            kind: Kind::MEMBER,
+            link: condition.link,
+            start: self
+                .numbers
+                .add(set.ranges().iter().flat_map(|&(min, max)| [min as i32, max as i32]).collect()),
+            len: set.ranges().len() as u32,
+            a: self.store.view(item),
+            c: self.store.view(condition.flag),
+            ..Propagator::default()
+        }
+    }
+
+    fn table(&mut self, items: &[Operand], rows: &[i64]) -> Propagator {
+        let count = rows.len() / items.len();
+        let mut supports: BTreeMap<[i32; 2], Vec<i32>> = BTreeMap::new();
+        for (row, values) in (0..).zip(rows.chunks(items.len())) {
+            for (column, &value) in (0..).zip(values) {
+                supports.entry([column, value as i32]).or_default().push(row);
+            }
+        }
+        let mut numbers = vec![count as i32, supports.len() as i32];
+        numbers.extend(rows.iter().map(|&value| value as i32));
+        let mut start = numbers.len() + 4 * supports.len();
+        for (&[column, value], rows) in &supports {
+            numbers.extend([column, value, start as i32, (start + rows.len()) as i32]);
+            start += rows.len();
+        }
+        numbers.extend(supports.into_values().flatten());
+
+        let live_rows = View::of(self.cells.len() as u32);
+        self.cells.resize(self.cells.len() + count.div_ceil(32), -1);
+        Propagator {
+            a: live_rows,
+            constant: self.numbers.add(numbers).into(),
+            ..self.list(Kind::TABLE, items)
+        }
+    }
+}

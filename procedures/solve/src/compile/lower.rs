@@ -1,0 +1,133 @@
+//! Restates the model's constraints as rules.
+
+use super::network::{Condition, Linear, Network, Operand, Rule};
+use crate::domain::Domain;
+use crate::graph::{Kind, Link};
+use crate::model::{Atom, Comparison, Constraint, Goal, Predicate, Reification};
+use crate::{Cause, InputError, Model, limits};
+
+pub(super) fn lower(model: &Model) -> Result<Network, InputError> {
+    let mut network = Network::default();
+    network.add_variable(Domain::range(0, 0));
+    for variable in &model.variables {
+        network.add_variable(variable.domain.clone());
+    }
+    for (origin, constraint) in (0..).zip(&model.constraints) {
+        let rule = rule(&mut network, origin, constraint).map_err(|cause| cause.at(constraint.line))?;
+        network.rules.push((origin, rule));
+    }
+    if let Goal::Minimize(Atom::Int(value)) | Goal::Maximize(Atom::Int(value)) = model.goal {
+        small("solve", value).map_err(|cause| cause.at(model.goal_line))?;
+    }
+    Ok(network)
+}
+
+/// Refuses a value that the device cannot hold.
+pub(super) fn small(name: &str, value: i64) -> Result<i64, Cause> {
+    match (-limits::VALUE..=limits::VALUE).contains(&value) {
+        true => Ok(value),
+        false => Err(Cause::ValueTooLarge { name: name.into(), value: value.into() }),
+    }
+}
+
+fn rule(network: &mut Network, origin: u32, constraint: &Constraint) -> Result<Rule, Cause> {
+    let operand =
+        |atom: Atom| small(&constraint.name, Operand::from(atom).offset).map(|_| Operand::from(atom));
+    let one = |position| operand(constraint.atom(position));
+    let many = |position| {
+        constraint.array(position).iter().map(|&atom| operand(atom)).collect::<Result<Vec<_>, _>>()
+    };
+    let arithmetic = |kind| Ok(Rule::Arithmetic { kind, operands: [one(0)?, one(1)?, one(2)?] });
+    let minimum = |items: Vec<Operand>, result: Operand| Rule::Maximum {
+        items: items.into_iter().map(|item| -item).collect(),
+        result: -result,
+    };
+    let condition = match constraint.reification {
+        Reification::None => Condition::ALWAYS,
+        Reification::Full(flag) => Condition { flag: flag.into(), link: Link::BOTH },
+        Reification::Half(flag) => Condition { flag: flag.into(), link: Link::WHEN_TRUE },
+    };
+    let all = |literals: Vec<Operand>| Rule::Clause {
+        literals: literals.into_iter().map(Operand::not).collect(),
+        condition: condition.opposite(),
+    };
+    let signed =
+        |signs: &[i64]| signs.iter().enumerate().map(|(at, &sign)| (sign, constraint.atom(at))).collect();
+    Ok(match constraint.predicate {
+        Predicate::Compare(comparison) => linear(constraint, signed(&[1, -1]), comparison, condition)?,
+        Predicate::Plus => linear(constraint, signed(&[1, 1, -1]), Comparison::Equal, condition)?,
+        Predicate::Linear(comparison) => {
+            let coefficients = constraint.array(0).iter().filter_map(|atom| atom.constant());
+            let terms =
+                coefficients.zip(constraint.array(1).iter().copied()).chain([(-1, constraint.atom(2))]);
+            linear(constraint, terms.collect(), comparison, condition)?
+        }
+        Predicate::Times => arithmetic(Kind::TIMES)?,
+        Predicate::Divide => arithmetic(Kind::DIVIDE)?,
+        Predicate::Remainder => arithmetic(Kind::REMAINDER)?,
+        Predicate::Power => arithmetic(Kind::POWER)?,
+        Predicate::Absolute => {
+            network.restrict(one(1)?, &Domain::range(0, i64::MAX));
+            Rule::Maximum { items: vec![one(0)?, -one(0)?], result: one(1)? }
+        }
+        Predicate::Larger => Rule::Maximum { items: vec![one(0)?, one(1)?], result: one(2)? },
+        Predicate::Smaller => minimum(vec![one(0)?, one(1)?], one(2)?),
+        Predicate::Maximum => Rule::Maximum { items: many(1)?, result: one(0)? },
+        Predicate::Minimum => minimum(many(1)?, one(0)?),
+        Predicate::Element => Rule::Element { index: one(0)?, items: many(1)?, result: one(2)? },
+        Predicate::Member => Rule::Member { item: one(0)?, set: constraint.set(1).clone(), condition },
+        Predicate::Both => all(vec![one(0)?, one(1)?]),
+        Predicate::All => all(many(0)?),
+        Predicate::Either => Rule::Clause { literals: vec![one(0)?, one(1)?], condition },
+        Predicate::Any => Rule::Clause { literals: many(0)?, condition },
+        Predicate::Clause => {
+            let literals = many(0)?.into_iter().chain(many(1)?.into_iter().map(Operand::not)).collect();
+            Rule::Clause { literals, condition }
+        }
+        Predicate::Odd => {
+            let mut truth = condition.flag;
+            if let Reification::Half(_) = constraint.reification {
+                truth = network.add_variable(Domain::range(0, 1));
+                network.rules.push((origin, Rule::Clause { literals: vec![truth], condition }));
+            }
+            Rule::Parity { literals: many(0)?.into_iter().chain([truth.not()]).collect() }
+        }
+        Predicate::AllDifferent => Rule::AllDifferent { items: many(0)? },
+        Predicate::Table => {
+            Rule::Table { items: many(0)?, rows: many(1)?.iter().map(|cell| cell.offset).collect() }
+        }
+        Predicate::Cumulative => {
+            let (starts, durations, demands, capacity) = (many(0)?, many(1)?, many(2)?, one(3)?);
+            for &amount in durations.iter().chain(&demands).chain(starts.first().map(|_| &capacity)) {
+                network.restrict(amount, &Domain::range(0, i64::MAX));
+            }
+            let tasks = (0..starts.len()).flat_map(|task| [starts[task], durations[task], demands[task]]);
+            Rule::Cumulative { tasks: tasks.collect(), capacity }
+        }
+    })
+}
+
+/// Compares a sum with zero.
+fn linear(
+    constraint: &Constraint,
+    parts: Vec<(i64, Atom)>,
+    comparison: Comparison,
+    condition: Condition,
+) -> Result<Rule, Cause> {
+    let (mut terms, mut constant) = (Vec::new(), -i128::from(comparison == Comparison::Below));
+    for (coefficient, atom) in parts {
+        let (coefficient, operand) = (small(&constraint.name, coefficient)?, Operand::from(atom));
+        match operand.value() {
+            Some(value) => constant -= i128::from(coefficient) * i128::from(value),
+            None if coefficient != 0 => terms.push((operand.variable, coefficient)),
+            None => {}
+        }
+    }
+    Ok(Rule::Linear(Linear {
+        terms,
+        is_equality: matches!(comparison, Comparison::Equal | Comparison::Different),
+        constant,
+        condition: if comparison == Comparison::Different { condition.opposite() } else { condition },
+        wants_domain: constraint.wants_domain,
+    }))
+}

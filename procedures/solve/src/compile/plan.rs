@@ -1,0 +1,151 @@
+//! A compiled model, and its propagation at the root.
+
+use std::cell::Cell;
+
+use super::bounds::Assumptions;
+use super::emit::Sources;
+use super::network::{Network, Operand};
+use crate::domain::Domain;
+use crate::graph::{
+    Holes, Kind, Layout, Outcome, Phase, Program, Propagator, Solo, Space, Term, View, Watch,
+};
+use crate::{Violation, Warning};
+
+/// The host leaves the rest of a slow fixpoint to the search, which can be stopped.
+const ROOT_ROUNDS: u32 = 256;
+
+/// A model that is ready to search: a [`Program`], its root node, and the way back to the model's variables.
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub(super) layout: Layout,
+    pub(super) propagators: Vec<Propagator>,
+    pub(super) views: Vec<View>,
+    pub(super) terms: Vec<Term>,
+    pub(super) numbers: Vec<i32>,
+    pub(super) holes: Vec<Holes>,
+    pub(super) watch_starts: Vec<u32>,
+    pub(super) watches: Vec<Watch>,
+    pub(super) scope_starts: Vec<u32>,
+    pub(super) scopes: Vec<u32>,
+    pub(super) phases: Vec<Phase>,
+    pub(super) root: Vec<i32>,
+    pub(super) weights: Vec<i32>,
+    pub(super) objective: Option<View>,
+    pub(super) infeasible: bool,
+    pub(super) assumptions: Assumptions,
+    /// Each variable of the model, over those of the plan.
+    pub(super) model_views: Vec<View>,
+    /// The variables whose values show in the output.
+    pub(super) printed: Vec<u32>,
+}
+
+impl Plan {
+    /// The arrays that the search reads.
+    pub fn program(&self) -> Program<'_> {
+        Program {
+            layout: self.layout,
+            propagators: &self.propagators,
+            views: &self.views,
+            terms: &self.terms,
+            numbers: &self.numbers,
+            holes: &self.holes,
+            watch_starts: &self.watch_starts,
+            watches: &self.watches,
+            scope_starts: &self.scope_starts,
+            scopes: &self.scopes,
+            phases: &self.phases,
+        }
+    }
+
+    /// The cells for [`Space::load`], or `None` if there is no solution to search for. The node may still
+    /// have propagation to do.
+    pub fn root(&self) -> Option<&[i32]> {
+        (!self.infeasible).then_some(&self.root)
+    }
+
+    /// The first weights for [`Space::branch`]: the number of propagators on each variable.
+    pub fn weights(&self) -> &[i32] {
+        &self.weights
+    }
+
+    /// What to minimise: the objective, negated if the model maximises it.
+    pub fn objective(&self) -> Option<View> {
+        self.objective
+    }
+
+    /// Names the variables whose bounds had to be assumed, if there are any.
+    pub fn warning(&self) -> Option<&Warning> {
+        self.assumptions.warning.as_ref()
+    }
+
+    /// How many propagators simplification left.
+    pub fn propagator_count(&self) -> usize {
+        self.propagators.iter().filter(|propagator| propagator.kind != Kind::IDLE).count()
+    }
+
+    /// The value of each variable of the model, from that of each variable of the plan: for variable `v`
+    /// the cell `2v` of a node that has no branch.
+    pub fn model_values(&self, solution: &[i32]) -> Result<Vec<i64>, Violation> {
+        let variables = self.layout.variables as usize;
+        if solution.len() != variables {
+            return Err(Violation::Length { values: solution.len(), variables });
+        }
+        let value = |view: &View| {
+            let sign = if view.slot.is_multiple_of(2) { 1 } else { -1 };
+            solution[view.variable() as usize].wrapping_mul(sign).wrapping_add(view.offset).into()
+        };
+        Ok(self.model_views.iter().map(value).collect())
+    }
+
+    pub(crate) fn has_unprinted_variables(&self) -> bool {
+        self.printed.len() + 1 < self.layout.variables as usize
+    }
+
+    pub(crate) fn printed_part(&self, solution: &[i32]) -> Box<[i32]> {
+        self.printed.iter().map(|&variable| solution[variable as usize]).collect()
+    }
+
+    /// Whether a complete search of the plan is one of the model.
+    pub(crate) fn can_prove(&self, found_solution: bool) -> bool {
+        self.assumptions.warning.is_none() || (found_solution && !self.assumptions.may_hide_better)
+    }
+
+    pub(super) fn propagate_root(&mut self) {
+        let mut cells = std::mem::take(&mut self.root);
+        cells.resize(self.layout.cells as usize, 0);
+        let (program, shared) = (self.program(), Cell::from_mut(&mut cells[..]).as_slice_of_cells());
+        let outcome = Space::new(&program, shared).propagate(&mut Solo, ROOT_ROUNDS, &mut 0);
+        self.infeasible |= matches!(outcome, Outcome::Failed { .. });
+        cells.truncate(self.layout.queue as usize);
+        self.root = cells;
+    }
+}
+
+impl Network {
+    /// Takes over the domains at a plan's root, and drops the rules that are entailed there. Says whether
+    /// that makes the network any smaller.
+    pub(super) fn learn_from(&mut self, plan: &Plan, sources: &Sources) -> bool {
+        let (program, cells) = (plan.program(), plan.root.iter().copied().map(Cell::new).collect::<Vec<_>>());
+        let space = Space::new(&program, &cells[..]);
+        let mut shrank = false;
+        for (place, &variable) in (0..).zip(&sources.variables) {
+            let view = View::of(2 * place);
+            let (min, max) = space.bounds(view);
+            let domain = match space.has_holes(view) {
+                true => (min..=max).filter(|&value| space.contains(view, value)).collect(),
+                false => Domain::range(min, max),
+            };
+            shrank |= domain.width() < self.domains[variable as usize].width();
+            self.restrict(Operand::of(variable), &domain);
+        }
+        let mut is_entailed = vec![false; self.rules.len()];
+        for (index, rule) in (0..).zip(&sources.rules) {
+            if let Some(rule) = *rule {
+                is_entailed[rule] = space.is_retired(index);
+            }
+        }
+        let mut verdicts = is_entailed.iter();
+        self.rules.retain(|_| verdicts.next() == Some(&false));
+        shrank || is_entailed.contains(&true)
+    }
+}

@@ -1,0 +1,50 @@
+//! The phases of the search: the model's own, then ours for whatever those leave open.
+
+use super::Plan;
+use crate::Model;
+use crate::graph::{Phase, ValueChoice, VariableChoice, View};
+use crate::model::Atom;
+
+struct Phases<'a> {
+    plan: &'a mut Plan,
+    /// The variables that an earlier phase fixes.
+    is_covered: Vec<bool>,
+}
+
+impl Phases<'_> {
+    fn add(&mut self, views: impl IntoIterator<Item = View>, variable: VariableChoice, value: ValueChoice) {
+        let start = self.plan.views.len();
+        let is_new = |view: &View| !std::mem::replace(&mut self.is_covered[view.variable() as usize], true);
+        self.plan.views.extend(views.into_iter().filter(is_new));
+        let len = (self.plan.views.len() - start) as u32;
+        if len > 0 {
+            self.plan.phases.push(Phase { start: start as u32, len, variable, value });
+        }
+    }
+}
+
+pub(super) fn add(plan: &mut Plan, model: &Model, free_search: bool) {
+    let (views, objective, count) = (plan.model_views.clone(), plan.objective, plan.layout.variables);
+    let mut phases = Phases { plan, is_covered: (0..count).map(|variable| variable == 0).collect() };
+
+    // A free search keeps the modeller's word on which variables and values matter, but finds its own order.
+    for search in &model.searches {
+        let items = search.items.iter().filter_map(|item| match item {
+            Atom::Variable(index) => Some(views[*index as usize]),
+            _ => None,
+        });
+        phases.add(
+            items,
+            if free_search { VariableChoice::DOM_W_DEG } else { search.variable },
+            search.value,
+        );
+    }
+
+    let is_not_objective = |view: &View| objective.is_none_or(|goal| goal.variable() != view.variable());
+    let stated = model.variables.iter().zip(&views).filter(|(variable, _)| !variable.is_auxiliary);
+    let stated = stated.map(|(_, &view)| view).filter(is_not_objective);
+    phases.add(stated, VariableChoice::DOM_W_DEG, ValueChoice::SPLIT);
+    let rest = (1..count).map(|variable| View::of(2 * variable)).filter(is_not_objective);
+    phases.add(rest, VariableChoice::DOM_W_DEG, ValueChoice::SPLIT);
+    phases.add(objective, VariableChoice::INPUT_ORDER, ValueChoice::SPLIT);
+}

@@ -1,0 +1,133 @@
+//! What the solver needs from the hardware: a group of lanes, and memory that they share.
+
+use core::cell::Cell;
+
+/// The lanes that work on one search node together.
+///
+/// Every lane must make the same collective calls in the same order, and gets a result from each.
+/// Each of them is also a [`sync`](Lanes::sync).
+pub trait Lanes {
+    /// This lane's number, below [`size`](Lanes::size).
+    fn lane(&self) -> u32;
+    /// How many lanes the group has.
+    fn size(&self) -> u32;
+    /// Waits for all lanes, and makes what each has written visible to the others.
+    fn sync(&mut self);
+    /// Whether any lane passed `true`.
+    fn any(&mut self, vote: bool) -> bool;
+    /// All lanes' values, merged by an associative and commutative operation.
+    fn reduce(&mut self, value: i64, merge: impl Fn(i64, i64) -> i64) -> i64;
+    /// The sum of the lower lanes' values, and the sum of all.
+    fn scan(&mut self, value: u32) -> (u32, u32);
+}
+
+/// A group of one lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Solo;
+
+impl Lanes for Solo {
+    fn lane(&self) -> u32 {
+        0
+    }
+    fn size(&self) -> u32 {
+        1
+    }
+    fn sync(&mut self) {}
+    fn any(&mut self, vote: bool) -> bool {
+        vote
+    }
+    fn reduce(&mut self, value: i64, _: impl Fn(i64, i64) -> i64) -> i64 {
+        value
+    }
+    fn scan(&mut self, value: u32) -> (u32, u32) {
+        (0, value)
+    }
+}
+
+/// Shorthands over [`Lanes`].
+pub(super) trait Teamwork: Lanes {
+    /// This lane's part of `start..start + len`. Neighbouring lanes get neighbouring items.
+    fn share(&self, start: u32, len: u32) -> Share {
+        Share { next: start + self.lane(), end: start + len, step: self.size() }
+    }
+
+    fn sum(&mut self, value: i64) -> i64 {
+        self.reduce(value, |a, b| a + b)
+    }
+
+    fn union(&mut self, bits: u32) -> u32 {
+        self.reduce(bits.into(), |a, b| a | b) as u32
+    }
+
+    /// The smallest range around every lane's range of 32-bit values.
+    fn hull(&mut self, (min, max): (i64, i64)) -> (i64, i64) {
+        let pack = |min: i64, max: i64| (min << 32) | i64::from(max as u32);
+        let low = |pair: i64| i64::from(pair as i32);
+        let pair = self.reduce(pack(min, max), |a, b| pack((a >> 32).min(b >> 32), low(a).max(low(b))));
+        (pair >> 32, low(pair))
+    }
+}
+
+impl<L: Lanes> Teamwork for L {}
+
+/// `StepBy` without its division and its first-item flag, which cost too much in the inner loops.
+pub(super) struct Share {
+    next: u32,
+    end: u32,
+    step: u32,
+}
+
+impl Iterator for Share {
+    type Item = u32;
+
+    #[inline]
+    fn next(&mut self) -> Option<u32> {
+        let item = self.next;
+        self.next += self.step;
+        (item < self.end).then_some(item)
+    }
+}
+
+/// A handle to 32-bit cells that lanes share. Every access is a relaxed atomic one.
+pub trait Cells: Copy {
+    /// Reads a cell.
+    fn get(self, index: u32) -> i32;
+    /// Writes a cell.
+    fn set(self, index: u32, value: i32);
+    /// Raises a cell to at least `value`.
+    fn max(self, index: u32, value: i32);
+    /// Adds to a cell, wrapping.
+    fn add(self, index: u32, value: i32);
+    /// Sets the given bits of a cell.
+    fn or(self, index: u32, bits: u32);
+    /// Clears all but the given bits of a cell.
+    fn and(self, index: u32, bits: u32);
+}
+
+/// Memory that a single thread owns.
+impl Cells for &[Cell<i32>] {
+    #[inline]
+    fn get(self, index: u32) -> i32 {
+        self[index as usize].get()
+    }
+    #[inline]
+    fn set(self, index: u32, value: i32) {
+        self[index as usize].set(value);
+    }
+    #[inline]
+    fn max(self, index: u32, value: i32) {
+        self[index as usize].update(|old| old.max(value));
+    }
+    #[inline]
+    fn add(self, index: u32, value: i32) {
+        self[index as usize].update(|old| old.wrapping_add(value));
+    }
+    #[inline]
+    fn or(self, index: u32, bits: u32) {
+        self[index as usize].update(|old| old | bits as i32);
+    }
+    #[inline]
+    fn and(self, index: u32, bits: u32) {
+        self[index as usize].update(|old| old & bits as i32);
+    }
+}

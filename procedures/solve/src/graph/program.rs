@@ -1,0 +1,253 @@
+//! A compiled model, as flat arrays of plain data.
+
+use core::ops::Neg;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Phase;
+
+/// A variable or its negation, plus a constant.
+///
+/// Variable `v` owns two cells, its *slots*: `2v` holds the least value of `v`, and `2v + 1` the least
+/// value of `-v`. So both bounds tighten by an atomic maximum, and negation flips one bit. Variable 0
+/// is always zero, which makes constants views too. A Boolean is a view with the values 0 and 1.
+///
+/// The compiler sees to it that every value of a view lies within `±i32::MAX`.
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub struct View {
+    /// The cell that holds the least value, less the offset.
+    pub slot: u32,
+    /// The constant, modulo 2^32.
+    pub offset: i32,
+}
+
+impl View {
+    /// The view of a slot as it is.
+    #[inline]
+    pub const fn of(slot: u32) -> Self {
+        Self { slot, offset: 0 }
+    }
+
+    /// The variable under the view.
+    #[inline]
+    pub const fn variable(self) -> u32 {
+        self.slot >> 1
+    }
+
+    #[inline]
+    pub(super) const fn is_negated(self) -> bool {
+        self.slot & 1 == 1
+    }
+}
+
+impl Neg for View {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        Self { slot: self.slot ^ 1, offset: self.offset.wrapping_neg() }
+    }
+}
+
+/// One term of a linear sum.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub struct Term {
+    /// The variable, with the term's sign.
+    pub slot: u32,
+    /// Always positive.
+    pub coefficient: i32,
+}
+
+/// What a [`Propagator`] enforces. Its *list* is `start..start + len`, in [`Program::views`] unless
+/// another array is named.
+#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Kind(u32);
+
+impl Kind {
+    /// Does nothing: padding between the narrow and the wide propagators.
+    pub const IDLE: Self = Self(0);
+    /// `a + b <= constant`, linked to the flag `c`.
+    pub const PAIR_AT_MOST: Self = Self(1);
+    /// `a + b == constant`, linked to the flag `c`.
+    pub const PAIR_EQUAL: Self = Self(2);
+    /// The list of [`Program::terms`] sums to at most `constant`; linked to the flag `c`.
+    pub const SUM_AT_MOST: Self = Self(3);
+    /// The list of [`Program::terms`] sums to `constant`; linked to the flag `c`.
+    pub const SUM_EQUAL: Self = Self(4);
+    /// Some Boolean of the list is true; linked to the flag `c`.
+    pub const CLAUSE: Self = Self(5);
+    /// An odd number of the list's Booleans are true.
+    pub const PARITY: Self = Self(6);
+    /// `a` lies in one of the `len` sorted ranges at `start` in [`Program::numbers`], two numbers
+    /// each; linked to the flag `c`.
+    pub const MEMBER: Self = Self(7);
+    /// `c` is the largest of the list.
+    pub const MAXIMUM: Self = Self(8);
+    /// `a * b == c`.
+    pub const TIMES: Self = Self(9);
+    /// `a / b == c`, rounded toward zero.
+    pub const DIVIDE: Self = Self(10);
+    /// `a % b == c`, with the sign of `a`.
+    pub const REMAINDER: Self = Self(11);
+    /// `a` to the power of `b` is `c`.
+    pub const POWER: Self = Self(12);
+    /// `c` is item `a` of the list, counting from 1.
+    pub const ELEMENT: Self = Self(13);
+    /// The list's values all differ.
+    pub const ALL_DIFFERENT: Self = Self(14);
+    /// The list equals a row of the table at `constant` in [`Program::numbers`]. The cells from
+    /// `a.slot` on have a bit for each row that is still possible.
+    ///
+    /// A table is: the number of rows; the number of entries; the rows; the entries, each a column, a
+    /// value, and the start and end of the numbers of the rows with that value in that column; and
+    /// those row numbers. Starts and ends count from the table's first number.
+    pub const TABLE: Self = Self(15);
+    /// The list holds a start, a duration and a demand for each task, and the demands never add up to
+    /// more than `c`. Always wide, since it uses the workspace.
+    pub const CUMULATIVE: Self = Self(16);
+}
+
+/// How a relation is tied to its flag. A plain constraint has a constant flag.
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Link(u32);
+
+impl Link {
+    /// A true flag makes the relation hold.
+    pub const WHEN_TRUE: Self = Self(1);
+    /// A false flag makes the relation fail.
+    pub const WHEN_FALSE: Self = Self(2);
+    /// The flag is the relation's truth.
+    pub const BOTH: Self = Self(3);
+
+    /// Whether a flag with this value binds the relation.
+    #[inline]
+    pub const fn binds(self, flag: bool) -> bool {
+        self.0 & if flag { Self::WHEN_TRUE.0 } else { Self::WHEN_FALSE.0 } != 0
+    }
+
+    /// The link between the opposite flag and the opposite relation.
+    pub const fn opposite(self) -> Self {
+        Self((self.0 >> 1) | ((self.0 & 1) << 1))
+    }
+}
+
+/// One constraint. Its [`Kind`] says what the fields mean.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Propagator {
+    /// What it enforces.
+    pub kind: Kind,
+    /// How it is tied to its flag, if it has one.
+    pub link: Link,
+    /// Where its list starts.
+    pub start: u32,
+    /// The length of its list.
+    pub len: u32,
+    /// The first operand.
+    pub a: View,
+    /// The second operand.
+    pub b: View,
+    /// The result or the flag.
+    pub c: View,
+    /// The right-hand side.
+    pub constant: i64,
+}
+
+/// Up to 32 neighbouring propagators that an event wakes with one atomic operation.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub struct Watch {
+    /// The cell with their bits.
+    pub cell: u32,
+    /// Their bits.
+    pub bits: u32,
+}
+
+/// Where a variable keeps a bit for each of its values. Bits outside its bounds mean nothing.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub struct Holes {
+    /// The first of its cells.
+    pub cell: u32,
+    /// The value of the first bit.
+    pub base: i32,
+}
+
+/// Where things are among the cells of a node.
+///
+/// In order: bounds, value bits, table rows and `retired`, which together are the node's state; then
+/// `events`, `woken`, `queue` and `workspace`, which say nothing at a fixpoint.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Layout {
+    /// How many variables there are, the constant one included.
+    pub variables: u32,
+    /// Variables `1..=holey` have value bits.
+    pub holey: u32,
+    /// Cells of bits for the narrow propagators, which take a lane each.
+    pub narrow_cells: u32,
+    /// Cells of bits for the wide propagators, which come next and take the whole group.
+    pub wide_cells: u32,
+    /// A bit for each propagator that is entailed.
+    pub retired: u32,
+    /// A bit for each event that has not been handled. A copy of the cells before these saves a node.
+    pub events: u32,
+    /// A bit for each propagator that has to run.
+    pub woken: u32,
+    /// [`Layout::QUEUE`] cells, through which set bits are dealt out to the lanes.
+    pub queue: u32,
+    /// For the wide propagator that is running.
+    pub workspace: u32,
+    /// How many cells a node needs.
+    pub cells: u32,
+}
+
+impl Layout {
+    /// The length of the queue.
+    pub const QUEUE: u32 = 128;
+    /// Workspace cells for each task of a cumulative constraint.
+    pub const CELLS_PER_TASK: u32 = 7;
+
+    /// The event of losing a value between the bounds. The event of a tighter bound is its slot.
+    #[inline]
+    pub const fn hole_event(&self, variable: u32) -> u32 {
+        2 * self.variables + variable - 1
+    }
+
+    /// The event of having one value left. It follows from the others, so it has watches but no bit.
+    #[inline]
+    pub const fn fixed_event(&self, variable: u32) -> u32 {
+        2 * self.variables + self.holey + variable
+    }
+}
+
+/// A compiled model. Nothing in it changes during the search.
+#[derive(Clone, Copy, Debug)]
+pub struct Program<'a> {
+    /// Where things are among a node's cells.
+    pub layout: Layout,
+    /// Narrow ones first, sorted by kind so that neighbouring lanes take the same path.
+    pub propagators: &'a [Propagator],
+    /// The lists of the propagators and of the phases.
+    pub views: &'a [View],
+    /// The terms of the sums.
+    pub terms: &'a [Term],
+    /// Ranges and tables.
+    pub numbers: &'a [i32],
+    /// For variables `1..=layout.holey`.
+    pub holes: &'a [Holes],
+    /// Where each event's watches start, and where the last one's end.
+    pub watch_starts: &'a [u32],
+    /// The watches of all events.
+    pub watches: &'a [Watch],
+    /// Where each propagator's variables start in `scopes`, and where the last one's end.
+    pub scope_starts: &'a [u32],
+    /// The variables of all propagators.
+    pub scopes: &'a [u32],
+    /// The search strategy. Together the phases cover every variable.
+    pub phases: &'a [Phase],
+}

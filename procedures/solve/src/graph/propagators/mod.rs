@@ -1,0 +1,52 @@
+//! The propagators. Each narrows domains, and says whether its constraint is now entailed.
+//!
+//! Those that take [`Lanes`] run on one lane or on a group alike. To keep a group together, whatever
+//! steers a collective call is the result of an earlier one, or is read before the first write.
+//!
+//! None has to reach its own fixpoint, but each must fail on a full assignment that breaks its
+//! constraint.
+
+mod all_different;
+mod arithmetic;
+mod boolean;
+mod cumulative;
+mod linear;
+mod power;
+mod relation;
+mod selection;
+mod table;
+
+use super::{Cells, Kind, Lanes, Propagator, Space};
+
+impl<C: Cells> Space<'_, C> {
+    #[inline]
+    pub(super) fn enforce(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
+        match p.kind {
+            Kind::PAIR_AT_MOST => self.pair_at_most(p),
+            Kind::PAIR_EQUAL => self.pair_equal(p),
+            Kind::SUM_AT_MOST | Kind::SUM_EQUAL => self.linear(lanes, p),
+            Kind::CLAUSE => self.clause(lanes, p),
+            Kind::PARITY => self.parity(lanes, p),
+            Kind::MEMBER => self.member(p),
+            Kind::MAXIMUM => self.maximum(lanes, p),
+            Kind::TIMES => self.times(p),
+            Kind::DIVIDE => self.divide(p),
+            Kind::REMAINDER => self.remainder(p),
+            Kind::POWER => self.power(p),
+            Kind::ELEMENT => self.element(lanes, p),
+            Kind::ALL_DIFFERENT => self.all_different(lanes, p),
+            Kind::TABLE => self.table(lanes, p),
+            Kind::CUMULATIVE => self.cumulative(lanes, p),
+            _ => true,
+        }
+    }
+
+    /// Tells the flag that the relation is decided, which leaves nothing more to do.
+    #[inline]
+    fn conclude(&mut self, p: &Propagator, holds: bool) -> bool {
+        if p.link.binds(!holds) {
+            self.assign(p.c, holds.into());
+        }
+        true
+    }
+}

@@ -1,0 +1,82 @@
+//! Constraints whose result is one item of a list: the largest, or the one at an index.
+
+use super::super::lanes::Teamwork;
+use super::super::space::{EMPTY, hull};
+use super::super::{Cells, Lanes, Propagator, Space};
+
+/// The widest result whose holes an element constraint looks for; each 32 values cost it a pass.
+const WIDEST_SIFTED: i64 = 128;
+
+impl<C: Cells> Space<'_, C> {
+    /// Also the minimum, on negated views, and the absolute value, as the larger of `x` and `-x`.
+    #[inline]
+    pub(super) fn maximum(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
+        let (least, most) = self.bounds(p.c);
+        let (mut floor, mut ceiling) = (EMPTY.1, EMPTY.1);
+        let (mut candidates, mut candidate) = (0, None);
+        for index in lanes.share(p.start, p.len) {
+            let item = self.view(index);
+            let (min, max) = self.bounds(item);
+            (floor, ceiling) = (floor.max(min), ceiling.max(max));
+            if max >= least {
+                (candidates, candidate) = (candidates + 1, Some(item));
+            }
+        }
+        let (negated_floor, ceiling) = lanes.hull((-floor, ceiling));
+        let candidates = lanes.sum(candidates);
+        self.confine(p.c, (-negated_floor, ceiling));
+        if ceiling > most {
+            for index in lanes.share(p.start, p.len) {
+                self.at_most(self.view(index), most);
+            }
+        }
+        if let (1, Some(item)) = (candidates, candidate) {
+            self.at_least(item, least);
+        }
+        -negated_floor == ceiling
+    }
+
+    #[inline]
+    pub(super) fn element(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
+        let ((first, last), (least, most)) = (self.bounds(p.a), self.bounds(p.c));
+        lanes.sync();
+        let item = |space: &Self, position: u32| space.view(p.start + position - 1);
+        if first >= last {
+            return lanes.lane() == 0 && self.equate(item(self, first as u32), p.c, 0);
+        }
+        let (first, len) = (first as u32, (last - first) as u32 + 1);
+        let (mut positions, mut values) = (EMPTY, EMPTY);
+        for position in lanes.share(first, len) {
+            let at = i64::from(position);
+            if self.has_holes(p.a) && !self.has_bit(p.a, at) {
+                continue;
+            }
+            let item = item(self, position);
+            if self.may_meet(item, p.c, 0) {
+                (positions, values) = (hull(positions, (at, at)), hull(values, self.bounds(item)));
+            } else {
+                self.remove(p.a, at);
+            }
+        }
+        let (positions, values) = (lanes.hull(positions), lanes.hull(values));
+        self.confine(p.a, positions);
+        self.confine(p.c, values);
+        let (mut base, most) = (least.max(values.0), most.min(values.1));
+        if self.has_holes(p.c) && (2..WIDEST_SIFTED).contains(&(most - base)) {
+            while base < most {
+                let mut supported = 0;
+                for position in lanes.share(first, len) {
+                    if self.contains(p.a, position.into()) {
+                        supported |= self.window(item(self, position), base);
+                    }
+                }
+                let supported = lanes.union(supported);
+                if lanes.lane() == 0 {
+                    self.remove_all(p.c, base, !supported);
+                }
+                base += 32;
+            }
+        }
+        values.0 == values.1 && self.has_holes(p.a)
+    }
+}

@@ -1,0 +1,140 @@
+//! One lane's access to the bounds of a search node.
+
+use super::lanes::Teamwork;
+use super::{Cells, Lanes, Program, View};
+
+/// The least and the greatest value. Empty if the first is the larger.
+pub(super) type Bounds = (i64, i64);
+
+/// The bounds that add nothing to a hull.
+pub(super) const EMPTY: Bounds = (i32::MAX as i64, -(i32::MAX as i64));
+
+#[inline]
+pub(super) fn hull(a: Bounds, b: Bounds) -> Bounds {
+    (a.0.min(b.0), a.1.max(b.1))
+}
+
+/// A search node, as one lane sees it. Each lane of the group has its own, over the same cells.
+///
+/// Methods that take [`Lanes`] are collective: all lanes call them with the same arguments, and get the
+/// same result.
+#[derive(Debug)]
+pub struct Space<'a, C> {
+    pub(super) program: &'a Program<'a>,
+    pub(super) cells: C,
+    /// This lane has found a contradiction. It carries on, so that the group stays together.
+    pub(super) failed: bool,
+}
+
+impl<'a, C: Cells> Space<'a, C> {
+    /// A node in `cells`, of which there are `program.layout.cells`. Begin with [`load`](Self::load).
+    pub fn new(program: &'a Program<'a>, cells: C) -> Self {
+        Self { program, cells, failed: false }
+    }
+
+    /// Becomes the root node, whose cells `read` gives.
+    pub fn load(&mut self, lanes: &mut impl Lanes, read: impl Fn(u32) -> i32) {
+        self.overwrite(lanes, self.program.layout.queue, read);
+    }
+
+    /// Hands the `layout.events` cells of a node at a fixpoint to `write`.
+    pub fn save(&self, lanes: &mut impl Lanes, mut write: impl FnMut(u32, i32)) {
+        for cell in lanes.share(0, self.program.layout.events) {
+            write(cell, self.cells.get(cell));
+        }
+        lanes.sync();
+    }
+
+    /// Becomes a node that was saved. Each lane reads the cells that it wrote.
+    pub fn restore(&mut self, lanes: &mut impl Lanes, read: impl Fn(u32) -> i32) {
+        self.overwrite(lanes, self.program.layout.events, read);
+    }
+
+    fn overwrite(&mut self, lanes: &mut impl Lanes, len: u32, read: impl Fn(u32) -> i32) {
+        lanes.sync();
+        for cell in lanes.share(0, len) {
+            self.cells.set(cell, read(cell));
+        }
+        for cell in lanes.share(len, self.program.layout.queue - len) {
+            self.cells.set(cell, 0);
+        }
+        self.failed = false;
+        lanes.sync();
+    }
+
+    /// The least value of a view.
+    #[inline]
+    pub fn min(&self, view: View) -> i64 {
+        self.cells.get(view.slot).wrapping_add(view.offset).into()
+    }
+
+    /// The greatest value of a view.
+    #[inline]
+    pub fn max(&self, view: View) -> i64 {
+        -self.min(-view)
+    }
+
+    /// The least and the greatest value of a view.
+    #[inline]
+    pub fn bounds(&self, view: View) -> (i64, i64) {
+        (self.min(view), self.max(view))
+    }
+
+    /// Removes the values below `least`. Any lane may call it; the next propagation sees to the rest.
+    #[inline]
+    pub fn at_least(&mut self, view: View, least: i64) {
+        if least > self.min(view) {
+            self.raise(view, least);
+        }
+    }
+
+    /// Removes the values above `most`, like [`at_least`](Self::at_least).
+    #[inline]
+    pub fn at_most(&mut self, view: View, most: i64) {
+        self.at_least(-view, -most);
+    }
+
+    #[inline]
+    pub(super) fn confine(&mut self, view: View, (least, most): Bounds) {
+        self.at_least(view, least);
+        self.at_most(view, most);
+    }
+
+    #[inline]
+    pub(super) fn assign(&mut self, view: View, value: i64) {
+        self.confine(view, (value, value));
+    }
+
+    /// Bounds never leave the root's domain, even in a failed node, so they are safe as indices.
+    fn raise(&mut self, view: View, least: i64) {
+        match self.first_from(view, least) {
+            Some(value) => {
+                self.cells.max(view.slot, (value as i32).wrapping_sub(view.offset));
+                self.signal(view.slot);
+            }
+            None => self.failed = true,
+        }
+    }
+
+    #[inline]
+    pub(super) fn signal(&self, event: u32) {
+        self.cells.or(self.program.layout.events + event / 32, 1 << (event % 32));
+    }
+
+    /// The value of a Boolean, once it has one.
+    #[inline]
+    pub(super) fn truth(&self, flag: View) -> Option<bool> {
+        let (min, max) = self.bounds(flag);
+        (min >= max).then_some(min > 0)
+    }
+
+    #[inline]
+    pub(super) fn view(&self, index: u32) -> View {
+        self.program.views[index as usize]
+    }
+
+    #[inline]
+    pub(super) fn number(&self, index: u32) -> i64 {
+        self.program.numbers[index as usize].into()
+    }
+}

@@ -1,0 +1,23 @@
+//! The largest models that the solver takes. Anything larger is refused with a message.
+
+/// Variables in a file.
+pub const VARIABLES: usize = 1 << 22;
+
+/// Constraints in a file.
+pub const CONSTRAINTS: usize = 1 << 23;
+
+/// Array items and ranges of sets in a file, counted again wherever their name is used.
+pub const OPERANDS: usize = 1 << 26;
+
+/// Brackets and annotations inside each other.
+pub const NESTING: usize = 64;
+
+/// The magnitude of a variable's value, of a coefficient, and of a constant outside a linear constraint.
+/// It is also the bound assumed for a `var int` that the constraints do not confine.
+pub const VALUE: i64 = i32::MAX as i64;
+
+/// The magnitude that a linear sum may reach.
+pub const SUM: i64 = 1 << 61;
+
+/// The widest domain that can lose values between its bounds. Wider ones are narrowed from their ends.
+pub const WIDTH_WITH_HOLES: i64 = 2048;

@@ -1,0 +1,181 @@
+//! A model as its file states it.
+
+use std::sync::Arc;
+
+use crate::Warning;
+use crate::domain::Domain;
+use crate::graph::{ValueChoice, VariableChoice};
+
+/// A FlatZinc model, with its names resolved and its types checked, but otherwise as it was written.
+#[derive(Debug, Default)]
+pub struct Model {
+    pub(crate) variables: Vec<Variable>,
+    pub(crate) constraints: Vec<Constraint>,
+    pub(crate) outputs: Vec<Output>,
+    pub(crate) goal: Goal,
+    pub(crate) goal_line: u32,
+    pub(crate) searches: Vec<Search>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl Model {
+    /// The annotations that the reader did not understand.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// Whether the model minimises or maximises something.
+    pub fn is_optimisation(&self) -> bool {
+        !matches!(self.goal, Goal::Satisfy)
+    }
+
+    /// The objective's value, given a value for each variable in the order of declaration.
+    pub fn objective(&self, values: &[i64]) -> Option<i64> {
+        match self.goal {
+            Goal::Satisfy => None,
+            Goal::Minimize(atom) | Goal::Maximize(atom) => Some(atom.value(values)),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Variable {
+    pub name: String,
+    pub line: u32,
+    pub domain: Domain,
+    pub is_bool: bool,
+    /// MiniZinc made it up, so it likely follows from the others.
+    pub is_auxiliary: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Atom {
+    Int(i64),
+    Bool(bool),
+    Variable(u32),
+}
+
+impl Atom {
+    pub fn value(self, values: &[i64]) -> i64 {
+        match self {
+            Self::Int(value) => value,
+            Self::Bool(value) => value.into(),
+            Self::Variable(index) => values[index as usize],
+        }
+    }
+
+    pub fn constant(self) -> Option<i64> {
+        (!matches!(self, Self::Variable(_))).then(|| self.value(&[]))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Argument {
+    Atom(Atom),
+    Array(Arc<[Atom]>),
+    Set(Arc<Domain>),
+}
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Comparison {
+    Equal,
+    Different,
+    AtMost,
+    Below,
+}
+
+/// What a constraint says. Builtins that differ only in their types share one.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Predicate {
+    Compare(Comparison),
+    Linear(Comparison),
+    Plus,
+    Times,
+    Divide,
+    Remainder,
+    Power,
+    Absolute,
+    Larger,
+    Smaller,
+    Maximum,
+    Minimum,
+    Element,
+    Member,
+    Both,
+    Either,
+    All,
+    Any,
+    Odd,
+    Clause,
+    AllDifferent,
+    Table,
+    Cumulative,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reification {
+    None,
+    /// The flag is the predicate's truth.
+    Full(Atom),
+    /// A true flag forces the predicate.
+    Half(Atom),
+}
+
+#[derive(Debug)]
+pub(crate) struct Constraint {
+    pub name: Arc<str>,
+    pub line: u32,
+    pub predicate: Predicate,
+    /// Without the flag. The reader has checked them against the predicate's signature.
+    pub arguments: Vec<Argument>,
+    pub reification: Reification,
+    /// The model asks for holes to be propagated, not just bounds.
+    pub wants_domain: bool,
+}
+
+impl Constraint {
+    pub fn atom(&self, position: usize) -> Atom {
+        match self.arguments[position] {
+            Argument::Atom(atom) => atom,
+            _ => unreachable!("the reader checks signatures"),
+        }
+    }
+
+    pub fn array(&self, position: usize) -> &[Atom] {
+        match &self.arguments[position] {
+            Argument::Array(items) => items,
+            _ => unreachable!("the reader checks signatures"),
+        }
+    }
+
+    pub fn set(&self, position: usize) -> &Domain {
+        match &self.arguments[position] {
+            Argument::Set(set) => set,
+            _ => unreachable!("the reader checks signatures"),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Output {
+    pub name: String,
+    /// The index ranges of an array; none for a single variable.
+    pub ranges: Vec<(i64, i64)>,
+    pub items: Arc<[Atom]>,
+    pub is_bool: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Goal {
+    #[default]
+    Satisfy,
+    Minimize(Atom),
+    Maximize(Atom),
+}
+
+#[derive(Debug)]
+pub(crate) struct Search {
+    pub items: Arc<[Atom]>,
+    pub variable: VariableChoice,
+    pub value: ValueChoice,
+}

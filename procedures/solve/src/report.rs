@@ -1,0 +1,253 @@
+//! Prints solutions, the closing marker and statistics, as the FlatZinc specification has them.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use crate::model::{Goal, Output};
+use crate::{Model, Plan, Violation};
+
+/// The line that tells MiniZinc that the solver failed.
+pub const ERROR_MARKER: &str = "=====ERROR=====";
+
+/// Which solutions to print. The default is one solution, or the best.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct ReportOptions {
+    /// `-a`: every solution, or every improvement when optimising.
+    pub all: bool,
+    /// `-i`: every improvement when optimising.
+    pub intermediate: bool,
+    /// `-n`: so many solutions of a satisfaction problem; 0 for all.
+    pub limit: Option<u64>,
+}
+
+/// Why a search ended.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Ending {
+    /// Nothing was left to search.
+    Exhausted,
+    /// A limit, a signal or the reporter stopped it.
+    Stopped,
+}
+
+/// What is known at the end.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub enum Status {
+    /// There is a solution; there may be others, or better ones.
+    Satisfied,
+    /// No solution is better than the last.
+    Optimal,
+    /// Every solution was listed.
+    All,
+    /// There is no solution.
+    Unsatisfiable,
+    /// No solution was found, and none was ruled out.
+    Unknown,
+}
+
+impl Status {
+    /// The status as one lower-case word.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Satisfied => "satisfied",
+            Self::Optimal => "optimal",
+            Self::All => "all",
+            Self::Unsatisfiable => "unsatisfiable",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+/// The figures of a search.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Statistics {
+    /// Nodes propagated.
+    pub nodes: u64,
+    /// Nodes that failed.
+    pub failures: u64,
+    /// Runs of a propagator.
+    pub propagations: u64,
+    /// The most decisions on a path.
+    pub peak_depth: u64,
+    /// From the start of the process to that of the search.
+    pub init_time: Duration,
+    /// From the start of the search to its end.
+    pub solve_time: Duration,
+    /// The part of `solve_time` that the average worker spent propagating.
+    pub propagation_time: Duration,
+    /// The part of `solve_time` that the average worker spent branching and backtracking.
+    pub search_time: Duration,
+}
+
+/// Why a solution was not printed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReportError {
+    /// The checker caught a fault of the solver.
+    #[error("the search gave a wrong solution: {0}; this is a fault in swingletree, so please report it")]
+    WrongSolution(#[from] Violation),
+    /// The output is closed or full.
+    #[error("cannot write the solution: {0}")]
+    Write(#[from] io::Error),
+}
+
+/// Checks the solutions of a search, which may come in any order, and prints those that are wanted.
+#[derive(Debug)]
+pub struct Reporter<'a, W> {
+    model: &'a Model,
+    plan: &'a Plan,
+    out: W,
+    wanted: u64,
+    prints_at_once: bool,
+    /// The printed values of each solution, kept only if two solutions can look the same.
+    seen: Option<HashSet<Box<[i32]>>>,
+    last: Option<Vec<i64>>,
+    solutions: u64,
+}
+
+impl<'a, W: Write> Reporter<'a, W> {
+    /// A reporter for a model and the plan that was compiled from it.
+    pub fn new(model: &'a Model, plan: &'a Plan, options: ReportOptions, out: W) -> Self {
+        let optimising = model.is_optimisation();
+        let wanted = match options.limit {
+            _ if optimising => u64::MAX,
+            Some(limit @ 1..) => limit,
+            None if !options.all => 1,
+            _ => u64::MAX,
+        };
+        let prints_at_once = !optimising || options.all || options.intermediate;
+        let seen = (!optimising && plan.has_unprinted_variables()).then(HashSet::new);
+        Self { model, plan, out, wanted, prints_at_once, seen, last: None, solutions: 0 }
+    }
+
+    /// Takes the value of each of the plan's variables at a solution, and says whether to search on.
+    /// A repeat, or a solution that is no better than the last, is dropped.
+    pub fn offer(&mut self, solution: &[i32]) -> Result<ControlFlow<()>, ReportError> {
+        if self.solutions < self.wanted {
+            let values = self.plan.model_values(solution)?;
+            self.model.check(&values)?;
+            if self.is_news(solution, &values) {
+                self.solutions += 1;
+                self.last = Some(values);
+                if self.prints_at_once {
+                    self.print_last()?;
+                }
+            }
+        }
+        Ok(if self.solutions < self.wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    }
+
+    fn is_news(&mut self, solution: &[i32], values: &[i64]) -> bool {
+        match (self.model.goal, &self.last) {
+            (Goal::Minimize(atom), Some(last)) => atom.value(values) < atom.value(last),
+            (Goal::Maximize(atom), Some(last)) => atom.value(values) > atom.value(last),
+            _ => self.seen.as_mut().is_none_or(|seen| seen.insert(self.plan.printed_part(solution))),
+        }
+    }
+
+    /// How many solutions were accepted.
+    pub fn solutions(&self) -> u64 {
+        self.solutions
+    }
+
+    /// The best objective value so far.
+    pub fn objective(&self) -> Option<i64> {
+        self.model.objective(self.last.as_ref()?)
+    }
+
+    /// Prints the best solution if it was held back, the closing marker, and the statistics if given.
+    /// Call it once.
+    pub fn finish(&mut self, ending: Ending, statistics: Option<&Statistics>) -> io::Result<Status> {
+        if !self.prints_at_once {
+            self.print_last()?;
+        }
+        let found = self.solutions > 0;
+        let exhausted = ending == Ending::Exhausted && self.solutions < self.wanted;
+        let status = match (found, exhausted && self.plan.can_prove(found)) {
+            (true, true) if self.model.is_optimisation() => Status::Optimal,
+            (true, true) => Status::All,
+            (true, false) => Status::Satisfied,
+            (false, true) => Status::Unsatisfiable,
+            (false, false) => Status::Unknown,
+        };
+        if exhausted && !self.plan.can_prove(found) {
+            writeln!(self.out, "% The search was complete only within the bounds assumed for `var int`.")?;
+        }
+        match status {
+            Status::Optimal | Status::All => writeln!(self.out, "==========")?,
+            Status::Unsatisfiable => writeln!(self.out, "=====UNSATISFIABLE=====")?,
+            Status::Unknown => writeln!(self.out, "=====UNKNOWN=====")?,
+            Status::Satisfied => {}
+        }
+        if let Some(statistics) = statistics {
+            self.print_statistics(statistics, status)?;
+        }
+        self.out.flush().map(|()| status)
+    }
+
+    fn print_last(&mut self) -> io::Result<()> {
+        let Some(values) = &self.last else { return Ok(()) };
+        // One write for the whole solution, since standard output would flush at every line.
+        let mut text = Vec::new();
+        for output in &self.model.outputs {
+            print_output(&mut text, output, values)?;
+        }
+        writeln!(text, "----------")?;
+        self.out.write_all(&text)?;
+        self.out.flush()
+    }
+
+    fn print_statistics(&mut self, statistics: &Statistics, status: Status) -> io::Result<()> {
+        let counts = [
+            ("variables", u64::from(self.plan.program().layout.variables) - 1),
+            ("propagators", self.plan.propagator_count() as u64),
+            ("nodes", statistics.nodes),
+            ("failures", statistics.failures),
+            ("propagations", statistics.propagations),
+            ("peakDepth", statistics.peak_depth),
+            ("nSolutions", self.solutions),
+        ];
+        for (name, count) in counts {
+            writeln!(self.out, "%%%mzn-stat: {name}={count}")?;
+        }
+        if let Some(objective) = self.objective() {
+            writeln!(self.out, "%%%mzn-stat: objective={objective}")?;
+            if status == Status::Optimal {
+                writeln!(self.out, "%%%mzn-stat: objectiveBound={objective}")?;
+            }
+        }
+        let times = [
+            ("initTime", statistics.init_time),
+            ("solveTime", statistics.solve_time),
+            ("propagationTime", statistics.propagation_time),
+            ("searchTime", statistics.search_time),
+        ];
+        for (name, time) in times {
+            writeln!(self.out, "%%%mzn-stat: {name}={:.6}", time.as_secs_f64())?;
+        }
+        writeln!(self.out, "%%%mzn-stat-end")
+    }
+}
+
+fn print_output(out: &mut impl Write, output: &Output, values: &[i64]) -> io::Result<()> {
+    let is_array = !output.ranges.is_empty();
+    write!(out, "{} = ", output.name)?;
+    if is_array {
+        write!(out, "array{}d(", output.ranges.len())?;
+        output.ranges.iter().try_for_each(|(min, max)| write!(out, "{min}..{max}, "))?;
+        write!(out, "[")?;
+    }
+    for (position, item) in output.items.iter().enumerate() {
+        let (separator, value) = (if position == 0 { "" } else { ", " }, item.value(values));
+        if output.is_bool {
+            write!(out, "{separator}{}", value == 1)?;
+        } else {
+            write!(out, "{separator}{value}")?;
+        }
+    }
+    writeln!(out, "{};", if is_array { "])" } else { "" })
+}

@@ -1,0 +1,257 @@
+//! Seeded random models, each solved by trying every assignment on the checker.
+
+mod support;
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use support::{fibers, search::search};
+use swingletree_solve::graph::{Cells, Lanes, Solo};
+use swingletree_solve::{Cause, CompileOptions, Model, Plan, Statistics, compile, read};
+
+/// Builtins with their arguments: an `i`nteger, a `b`oolean, a `s`et, arrays of them in upper case,
+/// `C`oefficients, and the rows of a `T`able.
+const RELATIONS: &[(&str, &str)] = &[
+    ("int_eq", "ii"),
+    ("int_ne", "ii"),
+    ("int_le", "ii"),
+    ("int_lt", "ii"),
+    ("int_plus", "iii"),
+    ("int_lin_eq", "CIi"),
+    ("int_lin_ne", "CIi"),
+    ("int_lin_le", "CIi"),
+    ("bool_lin_eq", "CBi"),
+    ("bool_lin_le", "CBi"),
+    ("bool_eq", "bb"),
+    ("bool_le", "bb"),
+    ("bool_lt", "bb"),
+    ("bool_not", "bb"),
+    ("bool_xor", "bb"),
+    ("bool_and", "bb"),
+    ("bool_or", "bb"),
+    ("bool2int", "bi"),
+    ("bool_clause", "BB"),
+    ("array_bool_and", "B"),
+    ("array_bool_or", "B"),
+    ("array_bool_xor", "B"),
+    ("set_in", "is"),
+];
+const FUNCTIONS: &[(&str, &str)] = &[
+    ("int_times", "iii"),
+    ("int_div", "iii"),
+    ("int_mod", "iii"),
+    ("int_pow", "iii"),
+    ("int_abs", "ii"),
+    ("int_max", "iii"),
+    ("int_min", "iii"),
+    ("array_int_maximum", "iI"),
+    ("array_int_minimum", "iI"),
+    ("array_int_element", "iCi"),
+    ("array_var_int_element", "iIi"),
+    ("array_var_bool_element", "iBb"),
+    ("bool_xor", "bbb"),
+    ("bool_and", "bbb"),
+    ("array_bool_or", "Bb"),
+    ("fzn_all_different_int", "I"),
+    ("swingletree_table_int", "IT"),
+    ("fzn_cumulative", "IIIi"),
+];
+const INTEGERS: usize = 4;
+const BOOLEANS: usize = 3;
+const MAX: i64 = i32::MAX as i64;
+
+struct Generator {
+    random: SmallRng,
+    /// Those of the integers, then those of the Booleans.
+    domains: Vec<Vec<i64>>,
+}
+
+fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(",")
+}
+
+impl Generator {
+    fn new(seed: u64) -> Self {
+        let mut generator = Self { random: SmallRng::seed_from_u64(seed), domains: Vec::new() };
+        let style = generator.random.random_range(0..6);
+        generator.domains = (0..INTEGERS).map(|_| generator.domain(style)).collect();
+        generator.domains.extend(vec![vec![0, 1]; BOOLEANS]);
+        generator
+    }
+
+    fn domain(&mut self, style: u32) -> Vec<i64> {
+        let random = &mut self.random;
+        let extremes = [-MAX, 1 - MAX, -46341, -2, -1, 0, 1, 2, 31, 46340, 1 << 30, MAX - 1, MAX];
+        let (start, len) = (random.random_range(-6..3), random.random_range(1..7));
+        let values: BTreeSet<i64> = match style {
+            0 => (start..=start + len).collect(),
+            1 => (0..=len.min(4)).collect(),
+            2 => (0..=len).map(|_| random.random_range(-5..9)).collect(),
+            3 => (0..=len)
+                .map(|_| *[-64, -33, -8, -1, 0, 1, 2, 3, 4, 27, 31, 32, 64].choose(random).unwrap())
+                .collect(),
+            4 => extremes.choose_multiple(random, len as usize).copied().collect(),
+            _ => {
+                let style = random.random_range(0..5);
+                return self.domain(style);
+            }
+        };
+        values.into_iter().collect()
+    }
+
+    fn value(&mut self) -> i64 {
+        *self.domains.choose(&mut self.random).unwrap().choose(&mut self.random).unwrap()
+    }
+
+    fn argument(&mut self, shape: char, len: usize) -> String {
+        match shape {
+            'i' if self.random.random_ratio(1, 6) => self.value().to_string(),
+            'i' => format!("x{}", self.random.random_range(0..INTEGERS)),
+            'b' if self.random.random_ratio(1, 8) => self.random.random::<bool>().to_string(),
+            'b' => format!("x{}", INTEGERS + self.random.random_range(0..BOOLEANS)),
+            's' => format!("{{{}}}", listed((0..2 * len).map(|_| self.value()))),
+            'C' => format!("[{}]", listed((0..len).map(|_| self.random.random_range(-3..4)))),
+            'T' => format!("[{}]", listed((0..len * self.random.random_range(0..50)).map(|_| self.value()))),
+            _ => format!("[{}]", listed((0..len).map(|_| self.argument(shape.to_ascii_lowercase(), 0)))),
+        }
+    }
+
+    fn constraint(&mut self, builtin: usize) -> String {
+        let (name, shapes) = *RELATIONS.iter().chain(FUNCTIONS).nth(builtin).unwrap();
+        let suffix = if builtin < RELATIONS.len() {
+            ["", "_reif", "_imp"].choose(&mut self.random).unwrap()
+        } else {
+            ""
+        };
+        let len = self.random.random_range(usize::from(shapes == "IT")..5);
+        let shapes = shapes.chars().chain((!suffix.is_empty()).then_some('b'));
+        let arguments = listed(shapes.map(|shape| self.argument(shape, len)));
+        let hint = if self.random.random() { ":: domain" } else { "" };
+        format!("constraint {name}{suffix}({arguments}){hint};\n")
+    }
+
+    fn model(&mut self, builtins: &[usize], goal: &str) -> String {
+        let mut text = String::new();
+        for (index, domain) in self.domains.iter().enumerate() {
+            let kind = if index < INTEGERS { format!("{{{}}}", listed(domain)) } else { "bool".into() };
+            writeln!(text, "var {kind}: x{index} :: output_var;").unwrap();
+        }
+        builtins.iter().for_each(|&builtin| text += &self.constraint(builtin));
+        let order = ["input_order", "first_fail", "anti_first_fail", "smallest", "largest", "dom_w_deg"];
+        let values = ["min", "max", "median", "random", "split", "reverse_split"];
+        let (order, values) =
+            (order.choose(&mut self.random).unwrap(), values.choose(&mut self.random).unwrap());
+        let items = self.argument('I', 3);
+        text + &format!("solve :: int_search({items}, {order}, indomain_{values}, complete) {goal};")
+    }
+
+    fn brute_force(&self, model: &Model) -> Vec<Vec<i64>> {
+        let mut values = vec![0; self.domains.len()];
+        let mut solutions = Vec::new();
+        for mut number in 0..self.domains.iter().map(Vec::len).product() {
+            for (value, domain) in values.iter_mut().zip(&self.domains).rev() {
+                (*value, number) = (domain[number % domain.len()], number / domain.len());
+            }
+            if model.check(&values).is_ok() {
+                solutions.push(values.clone());
+            }
+        }
+        solutions
+    }
+}
+
+fn solutions(plan: &Plan, lanes: &mut impl Lanes, cells: impl Cells, weights: impl Cells) -> Vec<Vec<i64>> {
+    let mut found = Vec::new();
+    search(plan, lanes, cells, weights, u64::MAX, &mut Statistics::default(), |solution| {
+        found.push(plan.model_values(solution).unwrap());
+        ControlFlow::Continue(())
+    });
+    found
+}
+
+/// Compares the search with brute force, and says whether the model had a solution.
+fn compare(seed: u64, builtins: &[usize], goal: &str, lanes: u32) -> bool {
+    let mut generator = Generator::new(seed);
+    let text = generator.model(builtins, goal);
+    let model = read(text.as_bytes()).unwrap();
+    let mut options = CompileOptions::default();
+    options.narrow_limit = if generator.random.random() { 0 } else { 100 };
+    let plan = match compile(&model, options) {
+        Ok(plan) => plan,
+        Err(error) => {
+            let is_limit = matches!(error.cause, Cause::ValueTooLarge { .. } | Cause::SumTooLarge { .. });
+            assert!(
+                is_limit && generator.domains.concat().iter().any(|value| value.abs() >= 1 << 30),
+                "{error}\n{text}"
+            );
+            return false;
+        }
+    };
+    let cells = vec![Cell::new(-1); plan.program().layout.cells as usize];
+    let weights: Vec<_> = plan.weights().iter().copied().map(Cell::new).collect();
+    let mut found = if lanes == 1 {
+        solutions(&plan, &mut Solo, &cells[..], &weights[..])
+    } else {
+        let shared = Rc::new((plan, cells, weights));
+        let mut all = fibers::run(lanes, seed, move |mut fiber| {
+            let (cells, weights) = (fiber.cells(&shared.1), fiber.cells(&shared.2));
+            solutions(&shared.0, &mut fiber, cells, weights)
+        });
+        assert!(all.iter().all(|found| *found == all[0]), "seed {seed}\n{text}");
+        all.remove(0)
+    };
+    let expected = generator.brute_force(&model);
+    if model.is_optimisation() {
+        let objectives = expected.iter().map(|values| model.objective(values));
+        let best = if goal.starts_with("min") { objectives.min() } else { objectives.max() };
+        assert_eq!(found.last().map(|values| model.objective(values)), best, "seed {seed}\n{text}");
+        assert!(found.iter().all(|values| expected.contains(values)), "seed {seed}\n{text}");
+    } else {
+        found.sort();
+        assert!(found == expected, "seed {seed}: {} solutions, not {}\n{text}", found.len(), expected.len());
+    }
+    !expected.is_empty()
+}
+
+/// `SOLVE_TEST_SCALE=100` makes a long run of these tests.
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..count * std::env::var("SOLVE_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
+}
+
+fn mixed(count: u64, lanes: &[u32]) {
+    let satisfiable = seeds(count).filter(|&seed| {
+        let mut random = SmallRng::seed_from_u64(!seed);
+        let len = random.random_range(2..6);
+        let builtins: Vec<_> =
+            (0..len).map(|_| random.random_range(0..RELATIONS.len() + FUNCTIONS.len())).collect();
+        let goal = ["satisfy", "satisfy", "minimize x0", "maximize x1"].choose(&mut random).unwrap();
+        compare(seed, &builtins, goal, *lanes.choose(&mut random).unwrap())
+    });
+    assert!(satisfiable.count() as u64 > count / 5);
+}
+
+#[test]
+fn each_builtin_alone() {
+    for builtin in 0..RELATIONS.len() + FUNCTIONS.len() {
+        let run = |&seed: &u64| {
+            compare(seed * 64 + builtin as u64, &[builtin], "satisfy", if seed % 16 == 0 { 3 } else { 1 })
+        };
+        assert!(seeds(100).filter(run).count() > 5, "builtin {builtin} was hardly ever satisfiable");
+    }
+}
+
+#[test]
+fn builtins_together() {
+    mixed(4000, &[1]);
+}
+
+#[test]
+fn builtins_together_on_racing_lanes() {
+    mixed(600, &[2, 3, 4, 8]);
+}

@@ -1,0 +1,63 @@
+//! The corners of FlatZinc, each a file in `edge/` with its answer in `edge/expected.tsv`.
+
+mod support;
+
+use std::fs;
+use std::path::Path;
+
+fn for_each_case(mut test: impl FnMut(&str, [&str; 6])) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/edge");
+    let table = fs::read_to_string(folder.join("expected.tsv")).unwrap();
+    assert_eq!(table.lines().count(), fs::read_dir(&folder).unwrap().count(), "a file has no row");
+    for row in table.lines().skip(1) {
+        let row: [&str; 6] = row.split('\t').collect::<Vec<_>>().try_into().unwrap();
+        test(&fs::read_to_string(folder.join(row[0])).unwrap(), row);
+    }
+}
+
+#[test]
+fn every_file_gives_its_answer() {
+    for_each_case(|text, [file, flags, solutions, last, status, _]| {
+        let output = match support::solve(text, flags) {
+            Ok(output) => output,
+            Err(error) => return assert!(status.ends_with("refuse"), "{file}: {error}"),
+        };
+        match solutions {
+            "*" => assert!(support::count(&output) > 0, "{file}"),
+            count => assert_eq!(support::count(&output).to_string(), count, "{file}"),
+        }
+        if last != "-" {
+            let solution = output.rsplit("----------").nth(1).unwrap().replace(' ', "");
+            assert!(solution.contains(last), "{file}: {solution}");
+        }
+        let marker = output.lines().find(|line| line.starts_with("=====")).unwrap_or("none");
+        assert_eq!(marker, status.split('|').next().unwrap(), "{file}");
+    });
+}
+
+#[test]
+fn the_way_a_file_is_saved_does_not_matter() {
+    for_each_case(|text, [file, flags, ..]| {
+        let expected = support::solve(text, flags);
+        let saved = [
+            text.replace('\n', "\r\n"),
+            text.replace('\n', "\r"),
+            text.replace(' ', "\t"),
+            format!("\u{FEFF}{text}"),
+        ];
+        for variant in saved {
+            assert_eq!(support::solve(variant, flags), expected, "{file}");
+        }
+        assert_eq!(support::solve([text.as_bytes(), b"% caf\xE9"].concat(), flags), expected, "{file}");
+    });
+}
+
+#[test]
+fn a_file_cut_short_is_refused() {
+    for_each_case(|text, [file, ..]| {
+        let end = text.rfind(';').unwrap();
+        for len in 0..=end {
+            assert!(swingletree_solve::read(&text.as_bytes()[..len]).is_err(), "{file} at {len}");
+        }
+    });
+}
