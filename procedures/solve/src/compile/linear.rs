@@ -7,6 +7,9 @@ use crate::graph::Link;
 /// The most assignments tried in order to turn an equality into a table.
 const MOST_TABULATED: i64 = 4096;
 
+/// The most tried for a whole model, which keeps a short file from growing into a vast plan.
+const MOST_TABULATED_IN_ALL: i64 = 1 << 22;
+
 fn gcd(a: i64, b: i64) -> i64 {
     if b == 0 { a.abs() } else { gcd(b, a % b) }
 }
@@ -104,14 +107,15 @@ impl Network {
     }
 
     /// Lists the solutions of a short equation if they are few, so that holes propagate through it.
-    fn tabulate(&self, mut sum: Linear) -> Rule {
+    fn tabulate(&mut self, mut sum: Linear) -> Rule {
         let domain = |variable: u32| &self.domains[variable as usize];
         sum.terms.sort_by_key(|term| domain(term.0).width());
         let (free, (last, weight)) = (&sum.terms[..sum.terms.len() - 1], sum.terms[sum.terms.len() - 1]);
-        if free.iter().fold(1i64, |count, term| count.saturating_mul(domain(term.0).width())) > MOST_TABULATED
-        {
+        let count = free.iter().fold(1i64, |count, term| count.saturating_mul(domain(term.0).width()));
+        if count > MOST_TABULATED.min(MOST_TABULATED_IN_ALL - self.tabulated) {
             return Rule::Linear(sum);
         }
+        self.tabulated += count;
         let mut partial = vec![(Vec::new(), sum.constant)];
         for &(variable, coefficient) in free {
             let mut longer = Vec::new();

@@ -189,6 +189,8 @@ pub(super) struct Network {
     pub infeasible: bool,
     /// A variable was fixed or merged since this was cleared.
     pub progressed: bool,
+    /// Assignments tried so far in turning equations into tables.
+    pub tabulated: i64,
 }
 
 impl Network {

@@ -41,6 +41,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Which of the 32 values from `base` on a view can take.
+    #[inline]
     pub(super) fn window(&self, view: View, base: i64) -> u32 {
         let (min, max) = self.bounds(view);
         let (first, last) = (min.max(base), max.min(base + 31));
@@ -49,7 +50,8 @@ impl<C: Cells> Space<'_, C> {
         }
         let count = (last - first) as u32 + 1;
         let mut bits = u32::MAX;
-        if self.has_holes(view) {
+        // A fixed value whose bit is clear fails the node anyway.
+        if min < max && self.has_holes(view) {
             let (cell, bit) = self.locate(view, if view.is_negated() { last } else { first });
             bits = self.cells.get(cell) as u32 >> bit;
             if bit + count > 32 {

@@ -45,6 +45,9 @@ impl<C: Cells> Space<'_, C> {
             return lanes.lane() == 0 && self.equate(item(self, first as u32), p.c, 0);
         }
         let (first, len) = (first as u32, (last - first) as u32 + 1);
+        if most - least < 32 {
+            return self.element_in_window(lanes, p, (first, len), least);
+        }
         let (mut positions, mut values) = (EMPTY, EMPTY);
         for position in lanes.share(first, len) {
             let at = i64::from(position);
@@ -78,5 +81,42 @@ impl<C: Cells> Space<'_, C> {
             }
         }
         values.0 == values.1 && self.has_holes(p.a)
+    }
+
+    /// The usual case: one window, at `base`, holds the result, so one pass finds every support.
+    #[inline]
+    fn element_in_window(
+        &mut self,
+        lanes: &mut impl Lanes,
+        p: &Propagator,
+        (first, len): (u32, u32),
+        base: i64,
+    ) -> bool {
+        let wanted = self.window(p.c, base);
+        let (mut positions, mut supported, mut open) = (EMPTY, 0, false);
+        for position in lanes.share(first, len) {
+            let at = i64::from(position);
+            if !self.has_holes(p.a) || self.has_bit(p.a, at) {
+                let item = self.view(p.start + position - 1);
+                let (min, max) = self.bounds(item);
+                let values = self.window(item, base) & wanted;
+                if values == 0 {
+                    self.remove(p.a, at);
+                } else {
+                    (positions, supported) = (hull(positions, (at, at)), supported | values);
+                    open |= min != max;
+                }
+            }
+        }
+        let (positions, supported) = (lanes.hull(positions), lanes.union(supported));
+        if lanes.lane() == 0 {
+            self.confine(p.a, positions);
+            let (low, high) = (supported.trailing_zeros(), supported.leading_zeros());
+            self.confine(p.c, (base + i64::from(low), base + 31 - i64::from(high)));
+            if self.has_holes(p.c) && wanted & !supported != 0 {
+                self.remove_all(p.c, base, !supported);
+            }
+        }
+        supported.is_power_of_two() && self.has_holes(p.a) && !lanes.any(open)
     }
 }

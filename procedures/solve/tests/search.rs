@@ -1,0 +1,120 @@
+//! What brute force cannot see: the order of the search, and how much is deduced without any.
+
+mod support;
+
+use std::cell::Cell;
+
+use support::{count, solve};
+use swingletree_solve::graph::{Outcome, Solo, Space};
+use swingletree_solve::{CompileOptions, compile, read};
+
+fn values(output: &str) -> Vec<i64> {
+    output.lines().filter_map(|line| line.split_once(" = ")?.1.strip_suffix(';')?.parse().ok()).collect()
+}
+
+#[test]
+fn values_come_in_the_annotated_order() {
+    let order = |choice: &str| {
+        let search = format!("int_search([x], input_order, indomain_{choice}, complete)");
+        values(
+            &solve(format!("var {{-3, 0, 1, 5, 40}}: x :: output_var; solve :: {search} satisfy;"), "-a")
+                .unwrap(),
+        )
+    };
+    assert_eq!(order("min"), [-3, 0, 1, 5, 40]);
+    assert_eq!(order("split"), [-3, 0, 1, 5, 40]);
+    assert_eq!(order("max"), [40, 5, 1, 0, -3]);
+    assert_eq!(order("reverse_split"), [40, 5, 1, 0, -3]);
+    assert_eq!(order("median"), [1, 0, 5, -3, 40]);
+}
+
+#[test]
+fn the_annotated_variable_goes_first() {
+    // Only the variable that is chosen first can keep its least value.
+    let domains = ["3..6", "{4, 9}", "2..8", "1..4", "{5, 6, 20}"];
+    let mut file = String::new();
+    for (n, domain) in domains.iter().enumerate() {
+        let least = &domain.trim_start_matches('{')[..1];
+        file += &format!("var {domain}: x{n}; var bool: b{n}; constraint int_eq_reif(x{n}, {least}, b{n});");
+    }
+    file += "var 0..4: first :: output_var; constraint bool_lin_le([1, 1, 1, 1, 1], [b0, b1, b2, b3, b4], 1);
+        constraint bool_lin_eq([1, 2, 3, 4], [b1, b2, b3, b4], first);";
+    for (first, choice) in (0..).zip(["input_order", "first_fail", "anti_first_fail", "smallest", "largest"])
+    {
+        let search =
+            format!("seq_search([int_search([x0, x1, x2, x3, x4], {choice}, indomain_min, complete)])");
+        assert_eq!(
+            values(&solve(format!("{file} solve :: {search} satisfy;"), "").unwrap()),
+            [first],
+            "{choice}"
+        );
+    }
+}
+
+#[test]
+fn propagation_alone_decides_these() {
+    let cases = [
+        "constraint int_times(x, y, 81); constraint int_le(0, z); constraint int_le(z, 0);",
+        "constraint int_div(x, 4, y); constraint int_le(2, y); constraint int_mod(x, 4, 1); constraint int_eq(z, 0);",
+        "constraint int_pow(2, x, 64); constraint int_pow(y, 3, 27); constraint int_abs(z, 0);",
+        "constraint array_int_element(x, [4, 7, 5], y); constraint set_in(y, {3, 5, 8}); constraint int_max(z, 2, 6);",
+        "constraint fzn_all_different_int([x, y, z, 2]); constraint int_le(x, 0); constraint int_le(y, 1); constraint int_le(z, 3);",
+        "constraint swingletree_table_int([x, y, z], [1, 2, 3, 2, 5, 4, 3, 7, 5]); constraint set_in(y, {1, 5, 9});",
+        "constraint fzn_cumulative([0, x, y, 9], [7, 1, 1, z], [2, 1, 2, 3], 2); constraint int_lt(x, y); constraint int_le(y, 8);",
+        "constraint int_lin_eq([10, 3, 1], [x, y, z], 25) :: domain; constraint set_in(z, {0, 1, 5}); constraint int_le(y, 4);",
+    ];
+    for constraints in cases {
+        let variables = "var 0..9: x :: output_var; var 0..9: y :: output_var; var 0..9: z :: output_var;";
+        let output = solve(format!("{variables} {constraints} solve satisfy;"), "-a -s").unwrap();
+        assert!(count(&output) == 1 && output.contains(" nodes=1\n"), "{constraints}\n{output}");
+    }
+}
+
+#[test]
+fn an_endless_fixpoint_can_be_interrupted() {
+    let file = b"var int: x; var int: y; constraint int_lt(x, y); constraint int_lt(y, x); solve satisfy;";
+    let plan = compile(&read(file).unwrap(), CompileOptions::default()).unwrap();
+    let program = plan.program();
+    let cells = vec![Cell::new(0); program.layout.cells as usize];
+    let mut space = Space::new(&program, &cells[..]);
+    space.load(&mut Solo, |cell| plan.root().unwrap()[cell as usize]);
+    assert_eq!(space.propagate(&mut Solo, 10, &mut 0), Outcome::Unfinished);
+}
+
+/// More events and propagators than the queue holds, on a full warp.
+#[test]
+fn a_warp_finds_what_one_lane_does() {
+    let n = 6;
+    let mut file: String = (0..n).map(|row| format!("var 1..{n}: q{row} :: output_var;")).collect();
+    for (a, b) in (0..n).flat_map(|a| (0..a).map(move |b| (a, b))) {
+        for (copy, step) in (0..12).zip([0, a - b, b - a].into_iter().cycle()) {
+            let flag = format!("f{a}_{b}_{copy}");
+            file += &format!(
+                "var bool: {flag}; constraint int_lin_le_reif([1, -1], [q{a}, q{b}], {step}, {flag});"
+            );
+            file += &format!("constraint int_lin_ne([1, -1], [q{a}, q{b}], {step});");
+        }
+    }
+    file += "solve :: int_search([q0, q1, q2, q3, q4, q5], input_order, indomain_min, complete) satisfy;";
+    let alone = solve(&file, "-a -s").unwrap();
+    assert_eq!(count(&alone), 4);
+
+    let plan = compile(&read(file.as_bytes()).unwrap(), CompileOptions::default()).unwrap();
+    let cells = vec![Cell::new(0); plan.program().layout.cells as usize];
+    let weights: Vec<_> = plan.weights().iter().copied().map(Cell::new).collect();
+    let shared = std::rc::Rc::new((plan, cells, weights));
+    let results = support::fibers::run(32, 1, move |mut fiber| {
+        let (cells, weights) = (fiber.cells(&shared.1), fiber.cells(&shared.2));
+        let (mut statistics, mut solutions) = (Default::default(), 0);
+        support::search::search(&shared.0, &mut fiber, cells, weights, u64::MAX, &mut statistics, |_| {
+            solutions += 1;
+            std::ops::ControlFlow::Continue(())
+        });
+        (solutions, statistics.nodes)
+    });
+    assert!(
+        results
+            .iter()
+            .all(|(solutions, nodes)| *solutions == 4 && alone.contains(&format!(" nodes={nodes}\n")))
+    );
+}
