@@ -110,6 +110,7 @@ const NO_CANDIDATE: i64 = i64::MAX;
 
 impl<C: Cells> Space<'_, C> {
     /// Applies a decision. Any lane may call it; the next propagation sees to the rest.
+    #[inline(always)]
     pub fn decide(&mut self, decision: Decision) {
         let (view, value) = (View::of(decision.subject >> 2), decision.value.into());
         match decision.subject & 3 {
@@ -123,6 +124,7 @@ impl<C: Cells> Space<'_, C> {
     ///
     /// `cursor` is 0 or that of a branch above. `weights` has a cell for each variable, and may be shared
     /// with other groups. `random` is a fresh random number.
+    #[inline(always)]
     pub fn branch(
         &self,
         lanes: &mut impl Lanes,
@@ -159,6 +161,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Adds to the weights of the variables of a propagator that failed.
+    #[inline(always)]
     pub fn blame(&self, lanes: &impl Lanes, culprit: u32, weights: impl Cells) {
         let starts = self.program.scope_starts;
         let (start, end) = (starts[culprit as usize], starts[culprit as usize + 1]);
@@ -172,6 +175,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Lower is better.
+    #[inline(always)]
     fn score(&self, view: View, choice: VariableChoice, weights: impl Cells) -> i32 {
         let signed = |size: u32| (size ^ (1 << 31)) as i32;
         match choice {
@@ -187,6 +191,7 @@ impl<C: Cells> Space<'_, C> {
         }
     }
 
+    #[inline(always)]
     fn split(&self, view: View, choice: ValueChoice, random: u32) -> Decision {
         let (min, max) = self.bounds(view);
         let at_least = |value: i64| Decision::new(view, Decision::AT_LEAST, value);

@@ -4,7 +4,7 @@
 //! Only when none of those is awake do the wide ones run, one at a time on the whole group.
 
 use super::lanes::Teamwork;
-use super::{Cells, Lanes, Layout, Solo, Space, View};
+use super::{Cells, Lanes, Layout, Space, View};
 
 /// How a propagation ended.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -27,6 +27,7 @@ impl<C: Cells> Space<'_, C> {
     /// because `x < y` and `y < x` take as many rounds as the domains have values.
     ///
     /// Adds the propagators that this lane ran to `runs`; a wide one counts on lane 0.
+    #[inline(always)]
     pub fn propagate(&mut self, lanes: &mut impl Lanes, rounds: u32, runs: &mut u64) -> Outcome {
         let layout = self.program.layout;
         let mut culprit = NOBODY;
@@ -35,10 +36,17 @@ impl<C: Cells> Space<'_, C> {
             let events = layout.woken - layout.events;
             let mut busy = self.deal(lanes, events, Self::take_events, Self::handle);
             if !lanes.any(self.failed) {
-                let narrow = self.deal(lanes, layout.narrow_cells, Self::take_woken, |space, index| {
-                    *runs += 1;
-                    space.run(&mut Solo, index, &mut culprit);
-                });
+                let narrow = self.deal(
+                    lanes,
+                    layout.narrow_cells,
+                    Self::take_woken,
+                    #[inline(always)]
+                    |space, index| {
+                        *runs += 1;
+                        let entailed = space.enforce_alone(&space.program.propagators[index as usize]);
+                        space.record(index, entailed, &mut culprit);
+                    },
+                );
                 busy |= narrow || self.run_wide(lanes, runs, &mut culprit);
             }
             if lanes.any(self.failed) {
@@ -53,12 +61,13 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Whether a propagator is entailed at this node and all below it.
+    #[inline(always)]
     pub fn is_retired(&self, index: u32) -> bool {
         (self.cells.get(self.program.layout.retired + index / 32) >> (index % 32)) & 1 == 1
     }
 
     /// No lane sets bits while they are being taken, so a read and a write do for an exchange.
-    #[inline]
+    #[inline(always)]
     fn take(&self, cell: u32) -> u32 {
         let bits = self.cells.get(cell);
         if bits != 0 {
@@ -67,12 +76,12 @@ impl<C: Cells> Space<'_, C> {
         bits as u32
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_events(&self, cell: u32) -> u32 {
         self.take(self.program.layout.events + cell)
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_woken(&self, cell: u32) -> u32 {
         let layout = &self.program.layout;
         self.take(layout.woken + cell) & !(self.cells.get(layout.retired + cell) as u32)
@@ -80,7 +89,7 @@ impl<C: Cells> Space<'_, C> {
 
     /// Takes the bits of `cells` cells and spreads them evenly over the lanes, however they are
     /// clustered. Says whether there were any.
-    #[inline]
+    #[inline(always)]
     fn deal(
         &mut self,
         lanes: &mut impl Lanes,
@@ -129,7 +138,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Repairs what racing lanes may have left of the event's variable, and wakes its watchers.
-    #[inline]
+    #[inline(always)]
     fn handle(&mut self, event: u32) {
         let layout = &self.program.layout;
         let is_bound = event < 2 * layout.variables;
@@ -154,7 +163,7 @@ impl<C: Cells> Space<'_, C> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn wake(&self, event: u32) {
         let starts = self.program.watch_starts;
         let (start, end) = (starts[event as usize], starts[event as usize + 1]);
@@ -164,7 +173,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Runs each woken wide propagator once, and says whether there were any.
-    #[inline]
+    #[inline(always)]
     fn run_wide(&mut self, lanes: &mut impl Lanes, runs: &mut u64, culprit: &mut u32) -> bool {
         let layout = self.program.layout;
         let mut found = false;
@@ -173,7 +182,9 @@ impl<C: Cells> Space<'_, C> {
             found |= bits != 0;
             while bits != 0 {
                 *runs += u64::from(lanes.lane() == 0);
-                self.run(lanes, cell * 32 + bits.trailing_zeros(), culprit);
+                let index = cell * 32 + bits.trailing_zeros();
+                let entailed = self.enforce_together(lanes, &self.program.propagators[index as usize]);
+                self.record(index, entailed && lanes.lane() == 0, culprit);
                 if lanes.any(self.failed) {
                     return true;
                 }
@@ -183,12 +194,11 @@ impl<C: Cells> Space<'_, C> {
         found
     }
 
-    #[inline]
-    fn run(&mut self, lanes: &mut impl Lanes, index: u32, culprit: &mut u32) {
-        let entailed = self.enforce(lanes, &self.program.propagators[index as usize]);
+    #[inline(always)]
+    fn record(&self, index: u32, entailed: bool, culprit: &mut u32) {
         if self.failed {
             *culprit = index;
-        } else if entailed && lanes.lane() == 0 {
+        } else if entailed {
             self.cells.or(self.program.layout.retired + index / 32, 1 << (index % 32));
         }
     }

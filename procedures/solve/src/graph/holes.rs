@@ -12,13 +12,13 @@ fn low_bits(count: u32) -> u32 {
 
 impl<C: Cells> Space<'_, C> {
     /// Whether a view can lose values between its bounds.
-    #[inline]
+    #[inline(always)]
     pub fn has_holes(&self, view: View) -> bool {
         view.variable().wrapping_sub(1) < self.program.layout.holey
     }
 
     /// The cell and the bit of a value that lies within the bounds.
-    #[inline]
+    #[inline(always)]
     fn locate(&self, view: View, value: i64) -> (u32, u32) {
         let holes = self.program.holes[view.variable() as usize - 1];
         let signed = (value as i32).wrapping_sub(view.offset);
@@ -28,20 +28,20 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Whether a view can still take a value.
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, view: View, value: i64) -> bool {
         let (min, max) = self.bounds(view);
         min <= value && value <= max && (!self.has_holes(view) || self.has_bit(view, value))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_bit(&self, view: View, value: i64) -> bool {
         let (cell, bit) = self.locate(view, value);
         (self.cells.get(cell) >> bit) & 1 == 1
     }
 
     /// Which of the 32 values from `base` on a view can take.
-    #[inline]
+    #[inline(always)]
     pub(super) fn window(&self, view: View, base: i64) -> u32 {
         let (min, max) = self.bounds(view);
         let (first, last) = (min.max(base), max.min(base + 31));
@@ -65,7 +65,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// The least value that is at least `from`, itself no less than a lower bound read before.
-    #[inline]
+    #[inline(always)]
     pub(super) fn first_from(&self, view: View, mut from: i64) -> Option<i64> {
         let max = self.max(view);
         if !self.has_holes(view) {
@@ -81,7 +81,13 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Removes a value if the view is able to lose it, and says whether it is gone.
+    #[inline(always)]
     pub(super) fn remove(&mut self, view: View, value: i64) -> bool {
+        self.out_of_line(move |space| space.strike(view, value))
+    }
+
+    #[inline(always)]
+    fn strike(&mut self, view: View, value: i64) -> bool {
         let (min, max) = self.bounds(view);
         if value == min {
             self.at_least(view, value + 1);
@@ -101,6 +107,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Removes the values whose bits are set, in the window at `base`.
+    #[inline(always)]
     pub(super) fn remove_all(&mut self, view: View, base: i64, bits: u32) {
         let mut doomed = self.window(view, base) & bits;
         while doomed != 0 {
@@ -110,6 +117,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// How many values a view has.
+    #[inline(always)]
     pub(super) fn size(&self, view: View) -> u32 {
         let (mut base, max) = self.bounds(view);
         if !self.has_holes(view) {
@@ -124,6 +132,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// The value that has `rank` smaller ones, for a rank below the size.
+    #[inline(always)]
     pub(super) fn nth(&self, view: View, mut rank: u32) -> i64 {
         let (mut base, max) = self.bounds(view);
         if !self.has_holes(view) {
@@ -142,7 +151,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Whether `a == b + shift` may be possible. Holes count only where the bounds overlap by little.
-    #[inline]
+    #[inline(always)]
     pub(super) fn may_meet(&self, a: View, b: View, shift: i64) -> bool {
         let first = self.min(a).max(self.min(b) + shift);
         let last = self.max(a).min(self.max(b) + shift);
@@ -157,7 +166,13 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Enforces `a == b + shift`, and says whether that is entailed.
+    #[inline(always)]
     pub(super) fn equate(&mut self, a: View, b: View, shift: i64) -> bool {
+        self.out_of_line(move |space| space.intersect(a, b, shift))
+    }
+
+    #[inline(always)]
+    fn intersect(&mut self, a: View, b: View, shift: i64) -> bool {
         let (min, max) = self.bounds(b);
         self.confine(a, (min + shift, max + shift));
         let (min, max) = self.bounds(a);

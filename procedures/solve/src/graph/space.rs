@@ -28,16 +28,19 @@ pub struct Space<'a, C> {
 
 impl<'a, C: Cells> Space<'a, C> {
     /// A node in `cells`, of which there are `program.layout.cells`. Begin with [`load`](Self::load).
+    #[inline(always)]
     pub fn new(program: &'a Program<'a>, cells: C) -> Self {
         Self { program, cells, failed: false }
     }
 
     /// Becomes the root node, whose cells `read` gives.
+    #[inline(always)]
     pub fn load(&mut self, lanes: &mut impl Lanes, read: impl Fn(u32) -> i32) {
         self.overwrite(lanes, self.program.layout.queue, read);
     }
 
     /// Hands the `layout.events` cells of a node at a fixpoint to `write`.
+    #[inline(always)]
     pub fn save(&self, lanes: &mut impl Lanes, mut write: impl FnMut(u32, i32)) {
         for cell in lanes.share(0, self.program.layout.events) {
             write(cell, self.cells.get(cell));
@@ -46,10 +49,12 @@ impl<'a, C: Cells> Space<'a, C> {
     }
 
     /// Becomes a node that was saved. Each lane reads the cells that it wrote.
+    #[inline(always)]
     pub fn restore(&mut self, lanes: &mut impl Lanes, read: impl Fn(u32) -> i32) {
         self.overwrite(lanes, self.program.layout.events, read);
     }
 
+    #[inline(always)]
     fn overwrite(&mut self, lanes: &mut impl Lanes, len: u32, read: impl Fn(u32) -> i32) {
         lanes.sync();
         for cell in lanes.share(0, len) {
@@ -63,49 +68,68 @@ impl<'a, C: Cells> Space<'a, C> {
     }
 
     /// The least value of a view.
-    #[inline]
+    #[inline(always)]
     pub fn min(&self, view: View) -> i64 {
         self.cells.get(view.slot).wrapping_add(view.offset).into()
     }
 
     /// The greatest value of a view.
-    #[inline]
+    #[inline(always)]
     pub fn max(&self, view: View) -> i64 {
         -self.min(-view)
     }
 
     /// The least and the greatest value of a view.
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self, view: View) -> (i64, i64) {
         (self.min(view), self.max(view))
     }
 
     /// Removes the values below `least`. Any lane may call it; the next propagation sees to the rest.
-    #[inline]
+    #[inline(always)]
     pub fn at_least(&mut self, view: View, least: i64) {
         if least > self.min(view) {
-            self.raise(view, least);
+            self.out_of_line(move |space| space.raise(view, least));
         }
     }
 
     /// Removes the values above `most`, like [`at_least`](Self::at_least).
-    #[inline]
+    #[inline(always)]
     pub fn at_most(&mut self, view: View, most: i64) {
         self.at_least(-view, -most);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn confine(&mut self, view: View, (least, most): Bounds) {
         self.at_least(view, least);
         self.at_most(view, most);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn assign(&mut self, view: View, value: i64) {
         self.confine(view, (value, value));
     }
 
+    /// Runs `work` as a call, to keep the kernel small. It gets a copy of `self`, whose address would
+    /// otherwise escape and put it in a GPU's local memory; for that reason everything else is inlined.
+    #[inline(always)]
+    pub(super) fn out_of_line<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        #[inline(never)]
+        fn call<'a, C: Cells, T>(
+            program: &'a Program<'a>,
+            cells: C,
+            work: impl FnOnce(&mut Space<'a, C>) -> T,
+        ) -> (T, bool) {
+            let mut space = Space::new(program, cells);
+            (work(&mut space), space.failed)
+        }
+        let (result, failed) = call(self.program, self.cells, work);
+        self.failed |= failed;
+        result
+    }
+
     /// Bounds never leave the root's domain, even in a failed node, so they are safe as indices.
+    #[inline(always)]
     fn raise(&mut self, view: View, least: i64) {
         match self.first_from(view, least) {
             Some(value) => {
@@ -116,24 +140,24 @@ impl<'a, C: Cells> Space<'a, C> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn signal(&self, event: u32) {
         self.cells.or(self.program.layout.events + event / 32, 1 << (event % 32));
     }
 
     /// The value of a Boolean, once it has one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn truth(&self, flag: View) -> Option<bool> {
         let (min, max) = self.bounds(flag);
         (min >= max).then_some(min > 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn view(&self, index: u32) -> View {
         self.program.views[index as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&self, index: u32) -> i64 {
         self.program.numbers[index as usize].into()
     }

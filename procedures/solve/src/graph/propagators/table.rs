@@ -5,6 +5,7 @@ use super::super::lanes::Teamwork;
 use super::super::{Cells, Lanes, Propagator, Space};
 
 impl<C: Cells> Space<'_, C> {
+    #[inline(always)]
     pub(super) fn table(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         let (table, live_rows) = (p.constant as u32, p.a.slot);
         let (rows, entries) = (self.number(table) as u32, self.number(table + 1) as u32);
