@@ -104,6 +104,10 @@ pub trait Task<P: Procedure>: Group {
     /// How many phases have ended. Modulo the graph's number of phases, it is the current one.
     fn phase(&self) -> u64;
 
+    /// Nanoseconds from an arbitrary start, for a task's own statistics. A GPU's clock may step by
+    /// a microsecond at a time, and the simulator's follows its seed.
+    fn nanos(&self) -> u64;
+
     /// Whether a long task should spawn what is left of itself and return: the job is stopping,
     /// or other tasks are stuck behind this one. All threads call it together, and get one answer.
     fn pause_wanted(&self) -> bool;

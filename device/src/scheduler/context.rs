@@ -420,6 +420,11 @@ where
     }
 
     #[inline(always)]
+    fn nanos(&self) -> u64 {
+        H::nanos()
+    }
+
+    #[inline(always)]
     fn pause_wanted(&self) -> bool {
         let wanted = self.any(self.lane().is_multiple_of(32) && self.vigil.pause_wanted(self.worker.warp));
         if wanted {
