@@ -1,13 +1,23 @@
 //! A complete propagate-and-search solver for FlatZinc.
 //!
 //! Data flows one way: [`read`] gives a [`Model`], [`compile`] turns that into a [`Plan`] of flat arrays,
-//! the code in [`graph`] searches it, and a [`Reporter`] checks and prints what the search finds.
+//! [`search`] runs that on a runtime, and a [`Reporter`] checks and prints what it finds.
 //!
 //! ```
-//! let model = swingletree_solve::read(b"var 1..3: x; constraint int_lt(2, x); solve satisfy;")?;
-//! assert!(model.check(&[3]).is_ok());
-//! assert!(model.check(&[2]).is_err());
-//! # Ok::<(), swingletree_solve::InputError>(())
+//! use swingletree::{Backend, Options, Runtime};
+//! use swingletree_solve::{Reporter, compile, read, search};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let model = read(b"var 1..9: x :: output_var; constraint int_mod(x, 4, 3); solve maximize x;")?;
+//! let plan = compile(&model, Default::default())?;
+//! let (mut runtime, mut out) = (Runtime::with(Options::on(Backend::Cpu))?, Vec::new());
+//! let mut reporter = Reporter::new(&model, &plan, Default::default(), &mut out);
+//! let found = |solution: &[i32]| Ok::<_, Box<dyn std::error::Error>>(reporter.offer(solution)?);
+//! let (ending, _) = search(&mut runtime, &plan, Default::default(), found)?;
+//! reporter.finish(ending, None)?;
+//! assert_eq!(out, b"x = 7;\n----------\n==========\n");
+//! # Ok(())
+//! # }
 //! ```
 
 mod check;
@@ -15,11 +25,12 @@ mod compile;
 mod domain;
 mod error;
 mod flatzinc;
-pub mod graph;
+mod graph;
 pub mod limits;
 mod model;
 mod register;
 mod report;
+mod search;
 
 pub use check::Violation;
 pub use compile::{CompileOptions, Plan, compile};
@@ -27,4 +38,7 @@ pub use error::{Cause, InputError, Warning};
 pub use flatzinc::read;
 pub use model::Model;
 pub use register::{RegisterError, register, user_solver_folder};
-pub use report::{ERROR_MARKER, Ending, ReportError, ReportOptions, Reporter, Statistics, Status};
+pub use report::{
+    ERROR_MARKER, Ending, ReportError, ReportOptions, Reporter, Statistics, Status, UNKNOWN_MARKER,
+};
+pub use search::{Placement, SearchOptions, describe, search};

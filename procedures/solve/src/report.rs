@@ -5,11 +5,16 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use crate::model::{Goal, Output};
 use crate::{Model, Plan, Violation};
 
 /// The line that tells MiniZinc that the solver failed.
 pub const ERROR_MARKER: &str = "=====ERROR=====";
+
+/// The line that says that the search stopped with nothing to show.
+pub const UNKNOWN_MARKER: &str = "=====UNKNOWN=====";
 
 /// Which solutions to print. The default is one solution, or the best.
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,10 +82,12 @@ pub struct Statistics {
     pub init_time: Duration,
     /// From the start of the search to its end.
     pub solve_time: Duration,
-    /// The part of `solve_time` that the average worker spent propagating.
+    /// The part of `solve_time` that went to propagating, by its share of the workers' time.
     pub propagation_time: Duration,
-    /// The part of `solve_time` that the average worker spent branching and backtracking.
+    /// The rest of `solve_time`: branching, backtracking and handing work over.
     pub search_time: Duration,
+    /// How many warps, teams or threads had a task, on average.
+    pub busy_workers: f64,
 }
 
 /// Why a solution was not printed.
@@ -127,7 +134,7 @@ impl<'a, W: Write> Reporter<'a, W> {
     /// Takes the value of each of the plan's variables at a solution, and says whether to search on.
     /// A repeat, or a solution that is no better than the last, is dropped.
     pub fn offer(&mut self, solution: &[i32]) -> Result<ControlFlow<()>, ReportError> {
-        if self.solutions < self.wanted {
+        if !self.has_enough() {
             let values = self.plan.model_values(solution)?;
             self.model.check(&values)?;
             if self.is_news(solution, &values) {
@@ -138,7 +145,7 @@ impl<'a, W: Write> Reporter<'a, W> {
                 }
             }
         }
-        Ok(if self.solutions < self.wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        Ok(if self.has_enough() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
     fn is_news(&mut self, solution: &[i32], values: &[i64]) -> bool {
@@ -154,6 +161,25 @@ impl<'a, W: Write> Reporter<'a, W> {
         self.solutions
     }
 
+    /// Whether as many solutions were accepted as were asked for.
+    pub fn has_enough(&self) -> bool {
+        self.solutions >= self.wanted
+    }
+
+    /// The last solution that was accepted: each output by its name, and an array as one flat list.
+    pub fn solution_json(&self) -> Option<Value> {
+        let values = self.last.as_ref()?;
+        let entry = |output: &Output| {
+            let plain = |value: i64| if output.is_bool { Value::from(value == 1) } else { value.into() };
+            let mut items = output.items.iter().map(|item| plain(item.value(values)));
+            (
+                output.name.clone(),
+                if output.ranges.is_empty() { items.next().into() } else { items.collect() },
+            )
+        };
+        Some(Value::Object(self.model.outputs.iter().map(entry).collect()))
+    }
+
     /// The best objective value so far.
     pub fn objective(&self) -> Option<i64> {
         self.model.objective(self.last.as_ref()?)
@@ -166,7 +192,7 @@ impl<'a, W: Write> Reporter<'a, W> {
             self.print_last()?;
         }
         let found = self.solutions > 0;
-        let exhausted = ending == Ending::Exhausted && self.solutions < self.wanted;
+        let exhausted = ending == Ending::Exhausted && !self.has_enough();
         let status = match (found, exhausted && self.plan.can_prove(found)) {
             (true, true) if self.model.is_optimisation() => Status::Optimal,
             (true, true) => Status::All,
@@ -180,7 +206,7 @@ impl<'a, W: Write> Reporter<'a, W> {
         match status {
             Status::Optimal | Status::All => writeln!(self.out, "==========")?,
             Status::Unsatisfiable => writeln!(self.out, "=====UNSATISFIABLE=====")?,
-            Status::Unknown => writeln!(self.out, "=====UNKNOWN=====")?,
+            Status::Unknown => writeln!(self.out, "{UNKNOWN_MARKER}")?,
             Status::Satisfied => {}
         }
         if let Some(statistics) = statistics {
@@ -229,6 +255,7 @@ impl<'a, W: Write> Reporter<'a, W> {
         for (name, time) in times {
             writeln!(self.out, "%%%mzn-stat: {name}={:.6}", time.as_secs_f64())?;
         }
+        writeln!(self.out, "%%%mzn-stat: busyWorkers={:.1}", statistics.busy_workers)?;
         writeln!(self.out, "%%%mzn-stat-end")
     }
 }

@@ -31,7 +31,7 @@ pub struct CompileOptions {
 
 impl Default for CompileOptions {
     fn default() -> Self {
-        Self { free_search: false, narrow_limit: 16 }
+        Self { free_search: false, narrow_limit: 32 }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{Violation, Warning};
 /// The host leaves the rest of a slow fixpoint to the search, which can be stopped.
 const ROOT_ROUNDS: u32 = 256;
 
-/// A model that is ready to search: a [`Program`], its root node, and the way back to the model's variables.
+/// A model that is ready to search: its arrays, its root node, and the way back to the model's variables.
 #[derive(Debug, Default)]
 pub struct Plan {
     pub(super) layout: Layout,
@@ -41,7 +41,7 @@ pub struct Plan {
 
 impl Plan {
     /// The arrays that the search reads.
-    pub fn program(&self) -> Program<'_> {
+    pub(crate) fn program(&self) -> Program<'_> {
         Program {
             layout: self.layout,
             propagators: &self.propagators,
@@ -57,19 +57,19 @@ impl Plan {
         }
     }
 
-    /// The cells for [`Space::load`], or `None` if there is no solution to search for. The node may still
+    /// The root node's state, or `None` if there is no solution to search for. The node may still
     /// have propagation to do.
-    pub fn root(&self) -> Option<&[i32]> {
+    pub(crate) fn root(&self) -> Option<&[i32]> {
         (!self.infeasible).then_some(&self.root)
     }
 
     /// The first weights for [`Space::branch`]: the number of propagators on each variable.
-    pub fn weights(&self) -> &[i32] {
+    pub(crate) fn weights(&self) -> &[i32] {
         &self.weights
     }
 
     /// What to minimise: the objective, negated if the model maximises it.
-    pub fn objective(&self) -> Option<View> {
+    pub(crate) fn objective(&self) -> Option<View> {
         self.objective
     }
 
@@ -79,12 +79,11 @@ impl Plan {
     }
 
     /// How many propagators simplification left.
-    pub fn propagator_count(&self) -> usize {
+    pub(crate) fn propagator_count(&self) -> usize {
         self.propagators.iter().filter(|propagator| propagator.kind != Kind::IDLE).count()
     }
 
-    /// The value of each variable of the model, from that of each variable of the plan: for variable `v`
-    /// the cell `2v` of a node that has no branch.
+    /// The value of each variable of the model, from a solution that [`search`](crate::search) found.
     pub fn model_values(&self, solution: &[i32]) -> Result<Vec<i64>, Violation> {
         let variables = self.layout.variables as usize;
         if solution.len() != variables {

@@ -106,11 +106,14 @@ pub struct Branch {
     pub cursor: u32,
 }
 
+/// A cell for each variable, which all groups share.
+type Weights<'a> = swingletree::Cells<'a, i32>;
+
 const NO_CANDIDATE: i64 = i64::MAX;
 
 impl<C: Cells> Space<'_, C> {
     /// Applies a decision. Any lane may call it; the next propagation sees to the rest.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn decide(&mut self, decision: Decision) {
         let (view, value) = (View::of(decision.subject >> 2), decision.value.into());
         match decision.subject & 3 {
@@ -122,14 +125,13 @@ impl<C: Cells> Space<'_, C> {
 
     /// The branch at a stable node, or `None` if the node is a solution.
     ///
-    /// `cursor` is 0 or that of a branch above. `weights` has a cell for each variable, and may be shared
-    /// with other groups. `random` is a fresh random number.
-    #[inline(always)]
+    /// `cursor` is 0 or that of a branch above. `random` is a fresh random number.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn branch(
         &self,
         lanes: &mut impl Lanes,
         cursor: u32,
-        weights: impl Cells,
+        weights: Weights<'_>,
         random: u32,
     ) -> Option<Branch> {
         for phase in self.program.phases {
@@ -161,22 +163,22 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Adds to the weights of the variables of a propagator that failed.
-    #[inline(always)]
-    pub fn blame(&self, lanes: &impl Lanes, culprit: u32, weights: impl Cells) {
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn blame(&self, lanes: &impl Lanes, culprit: u32, weights: Weights<'_>) {
         let starts = self.program.scope_starts;
         let (start, end) = (starts[culprit as usize], starts[culprit as usize + 1]);
         for index in lanes.share(start, end - start) {
             let variable = self.program.scopes[index as usize];
             // Far enough from wrapping for every group to add at once.
-            if weights.get(variable) < 1 << 30 {
-                weights.add(variable, 1);
+            if weights.load(variable as usize) < 1 << 30 {
+                weights.fetch_add(variable as usize, 1);
             }
         }
     }
 
     /// Lower is better.
-    #[inline(always)]
-    fn score(&self, view: View, choice: VariableChoice, weights: impl Cells) -> i32 {
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn score(&self, view: View, choice: VariableChoice, weights: Weights<'_>) -> i32 {
         let signed = |size: u32| (size ^ (1 << 31)) as i32;
         match choice {
             VariableChoice::FIRST_FAIL => signed(self.size(view)),
@@ -185,13 +187,14 @@ impl<C: Cells> Space<'_, C> {
             VariableChoice::LARGEST => self.min(-view) as i32,
             // Positive floats are ordered as their bits are.
             VariableChoice::DOM_W_DEG => {
-                (self.size(view) as f32 / weights.get(view.variable()).max(1) as f32).to_bits() as i32
+                let weight = weights.load(view.variable() as usize).max(1);
+                (self.size(view) as f32 / weight as f32).to_bits() as i32
             }
             _ => 0,
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn split(&self, view: View, choice: ValueChoice, random: u32) -> Decision {
         let (min, max) = self.bounds(view);
         let at_least = |value: i64| Decision::new(view, Decision::AT_LEAST, value);

@@ -11,7 +11,7 @@ use super::{Cells, Lanes, Layout, Space, View};
 pub enum Outcome {
     /// No propagator has anything left to remove.
     Stable,
-    /// The node has no solution. Load or restore another before going on.
+    /// The node has no solution. Its cells must be replaced before going on.
     Failed {
         /// The propagator that found out, unless a decision or a race between two emptied the domain.
         culprit: Option<u32>,
@@ -27,7 +27,7 @@ impl<C: Cells> Space<'_, C> {
     /// because `x < y` and `y < x` take as many rounds as the domains have values.
     ///
     /// Adds the propagators that this lane ran to `runs`; a wide one counts on lane 0.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn propagate(&mut self, lanes: &mut impl Lanes, rounds: u32, runs: &mut u64) -> Outcome {
         let layout = self.program.layout;
         let mut culprit = NOBODY;
@@ -89,7 +89,7 @@ impl<C: Cells> Space<'_, C> {
 
     /// Takes the bits of `cells` cells and spreads them evenly over the lanes, however they are
     /// clustered. Says whether there were any.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn deal(
         &mut self,
         lanes: &mut impl Lanes,
@@ -137,8 +137,8 @@ impl<C: Cells> Space<'_, C> {
         }
     }
 
-    /// Repairs what racing lanes may have left of the event's variable, and wakes its watchers.
-    #[inline(always)]
+    /// Checks that the event's variable has a value left, moves its bounds off holes, and wakes its watchers.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn handle(&mut self, event: u32) {
         let layout = &self.program.layout;
         let is_bound = event < 2 * layout.variables;
@@ -150,11 +150,10 @@ impl<C: Cells> Space<'_, C> {
             return;
         }
         if self.has_holes(view) {
-            if !self.has_bit(view, min) {
-                self.at_least(view, min + 1);
-            }
-            if !self.has_bit(view, max) {
-                self.at_most(view, max - 1);
+            let (low, high) = (self.skip_holes(view), self.skip_holes(-view));
+            if is_bound && if event == view.slot { low } else { high } {
+                // That has raised this event again.
+                return;
             }
         }
         self.wake(event);
@@ -173,7 +172,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Runs each woken wide propagator once, and says whether there were any.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run_wide(&mut self, lanes: &mut impl Lanes, runs: &mut u64, culprit: &mut u32) -> bool {
         let layout = self.program.layout;
         let mut found = false;

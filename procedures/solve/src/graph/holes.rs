@@ -41,7 +41,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Which of the 32 values from `base` on a view can take.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn window(&self, view: View, base: i64) -> u32 {
         let (min, max) = self.bounds(view);
         let (first, last) = (min.max(base), max.min(base + 31));
@@ -64,35 +64,34 @@ impl<C: Cells> Space<'_, C> {
         (bits & low_bits(count)) << (first - base)
     }
 
-    /// The least value that is at least `from`, itself no less than a lower bound read before.
-    #[inline(always)]
-    pub(super) fn first_from(&self, view: View, mut from: i64) -> Option<i64> {
-        let max = self.max(view);
-        if !self.has_holes(view) {
-            return (from <= max).then_some(from);
+    /// Moves the lower bound of a view with holes on to one of its values, and says whether it was off them.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(super) fn skip_holes(&mut self, view: View) -> bool {
+        let (min, max) = self.bounds(view);
+        if self.has_bit(view, min) {
+            return false;
         }
-        while from <= max {
-            match self.window(view, from) {
-                0 => from += 32,
-                bits => return Some(from + i64::from(bits.trailing_zeros())),
+        let mut least = min + 1;
+        while least <= max {
+            match self.window(view, least) {
+                0 => least += 32,
+                bits => {
+                    least += i64::from(bits.trailing_zeros());
+                    break;
+                }
             }
         }
-        None
+        self.at_least(view, least);
+        true
     }
 
     /// Removes a value if the view is able to lose it, and says whether it is gone.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn remove(&mut self, view: View, value: i64) -> bool {
-        self.out_of_line(move |space| space.strike(view, value))
-    }
-
-    #[inline(always)]
-    fn strike(&mut self, view: View, value: i64) -> bool {
         let (min, max) = self.bounds(view);
-        if value == min {
-            self.at_least(view, value + 1);
-        } else if value == max {
-            self.at_most(view, value - 1);
+        if value == min || value == max {
+            let (side, bound) = if value == min { (view, min) } else { (-view, -max) };
+            self.at_least(side, bound + 1);
         } else if min < value && value < max {
             if !self.has_holes(view) {
                 return false;
@@ -107,7 +106,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Removes the values whose bits are set, in the window at `base`.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn remove_all(&mut self, view: View, base: i64, bits: u32) {
         let mut doomed = self.window(view, base) & bits;
         while doomed != 0 {
@@ -117,7 +116,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// How many values a view has.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn size(&self, view: View) -> u32 {
         let (mut base, max) = self.bounds(view);
         if !self.has_holes(view) {
@@ -132,7 +131,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// The value that has `rank` smaller ones, for a rank below the size.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn nth(&self, view: View, mut rank: u32) -> i64 {
         let (mut base, max) = self.bounds(view);
         if !self.has_holes(view) {
@@ -151,7 +150,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Whether `a == b + shift` may be possible. Holes count only where the bounds overlap by little.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn may_meet(&self, a: View, b: View, shift: i64) -> bool {
         let first = self.min(a).max(self.min(b) + shift);
         let last = self.max(a).min(self.max(b) + shift);
@@ -166,13 +165,8 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Enforces `a == b + shift`, and says whether that is entailed.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn equate(&mut self, a: View, b: View, shift: i64) -> bool {
-        self.out_of_line(move |space| space.intersect(a, b, shift))
-    }
-
-    #[inline(always)]
-    fn intersect(&mut self, a: View, b: View, shift: i64) -> bool {
         let (min, max) = self.bounds(b);
         self.confine(a, (min + shift, max + shift));
         let (min, max) = self.bounds(a);

@@ -47,19 +47,23 @@ impl Lanes for Solo {
 /// Shorthands over [`Lanes`].
 pub(super) trait Teamwork: Lanes {
     /// This lane's part of `start..start + len`. Neighbouring lanes get neighbouring items.
+    #[inline(always)]
     fn share(&self, start: u32, len: u32) -> Share {
         Share { next: start + self.lane(), end: start + len, step: self.size() }
     }
 
+    #[inline(always)]
     fn sum(&mut self, value: i64) -> i64 {
         self.reduce(value, |a, b| a + b)
     }
 
+    #[inline(always)]
     fn union(&mut self, bits: u32) -> u32 {
         self.reduce(bits.into(), |a, b| a | b) as u32
     }
 
     /// The smallest range around every lane's range of 32-bit values.
+    #[inline(always)]
     fn hull(&mut self, (min, max): (i64, i64)) -> (i64, i64) {
         let pack = |min: i64, max: i64| (min << 32) | i64::from(max as u32);
         let low = |pair: i64| i64::from(pair as i32);
@@ -96,8 +100,6 @@ pub trait Cells: Copy {
     fn set(self, index: u32, value: i32);
     /// Raises a cell to at least `value`.
     fn max(self, index: u32, value: i32);
-    /// Adds to a cell, wrapping.
-    fn add(self, index: u32, value: i32);
     /// Sets the given bits of a cell.
     fn or(self, index: u32, bits: u32);
     /// Clears all but the given bits of a cell.
@@ -117,10 +119,6 @@ impl Cells for &[Cell<i32>] {
     #[inline]
     fn max(self, index: u32, value: i32) {
         self[index as usize].update(|old| old.max(value));
-    }
-    #[inline]
-    fn add(self, index: u32, value: i32) {
-        self[index as usize].update(|old| old.wrapping_add(value));
     }
     #[inline]
     fn or(self, index: u32, bits: u32) {

@@ -179,8 +179,8 @@ pub struct Holes {
 
 /// Where things are among the cells of a node.
 ///
-/// In order: bounds, value bits, table rows and `retired`, which together are the node's state; then
-/// `events`, `woken`, `queue` and `workspace`, which say nothing at a fixpoint.
+/// In order: bounds, value bits, table rows and `retired`, then `events` and `woken`, which are clear
+/// at a fixpoint. Those are the node's *state*. `queue` and `workspace` say nothing between rounds.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Layout {
@@ -194,7 +194,7 @@ pub struct Layout {
     pub wide_cells: u32,
     /// A bit for each propagator that is entailed.
     pub retired: u32,
-    /// A bit for each event that has not been handled. A copy of the cells before these saves a node.
+    /// A bit for each event that has not been handled.
     pub events: u32,
     /// A bit for each propagator that has to run.
     pub woken: u32,
@@ -226,7 +226,7 @@ impl Layout {
 }
 
 /// A compiled model. Nothing in it changes during the search.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Program<'a> {
     /// Where things are among a node's cells.
     pub layout: Layout,

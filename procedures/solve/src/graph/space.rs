@@ -1,7 +1,6 @@
 //! One lane's access to the bounds of a search node.
 
-use super::lanes::Teamwork;
-use super::{Cells, Lanes, Program, View};
+use super::{Cells, Program, View};
 
 /// The least and the greatest value. Empty if the first is the larger.
 pub(super) type Bounds = (i64, i64);
@@ -16,7 +15,7 @@ pub(super) fn hull(a: Bounds, b: Bounds) -> Bounds {
 
 /// A search node, as one lane sees it. Each lane of the group has its own, over the same cells.
 ///
-/// Methods that take [`Lanes`] are collective: all lanes call them with the same arguments, and get the
+/// Methods that take [`Lanes`](super::Lanes) are collective: all lanes call them with the same arguments, and get the
 /// same result.
 #[derive(Debug)]
 pub struct Space<'a, C> {
@@ -27,44 +26,10 @@ pub struct Space<'a, C> {
 }
 
 impl<'a, C: Cells> Space<'a, C> {
-    /// A node in `cells`, of which there are `program.layout.cells`. Begin with [`load`](Self::load).
+    /// A node in `cells`, of which there are `program.layout.cells`.
     #[inline(always)]
     pub fn new(program: &'a Program<'a>, cells: C) -> Self {
         Self { program, cells, failed: false }
-    }
-
-    /// Becomes the root node, whose cells `read` gives.
-    #[inline(always)]
-    pub fn load(&mut self, lanes: &mut impl Lanes, read: impl Fn(u32) -> i32) {
-        self.overwrite(lanes, self.program.layout.queue, read);
-    }
-
-    /// Hands the `layout.events` cells of a node at a fixpoint to `write`.
-    #[inline(always)]
-    pub fn save(&self, lanes: &mut impl Lanes, mut write: impl FnMut(u32, i32)) {
-        for cell in lanes.share(0, self.program.layout.events) {
-            write(cell, self.cells.get(cell));
-        }
-        lanes.sync();
-    }
-
-    /// Becomes a node that was saved. Each lane reads the cells that it wrote.
-    #[inline(always)]
-    pub fn restore(&mut self, lanes: &mut impl Lanes, read: impl Fn(u32) -> i32) {
-        self.overwrite(lanes, self.program.layout.events, read);
-    }
-
-    #[inline(always)]
-    fn overwrite(&mut self, lanes: &mut impl Lanes, len: u32, read: impl Fn(u32) -> i32) {
-        lanes.sync();
-        for cell in lanes.share(0, len) {
-            self.cells.set(cell, read(cell));
-        }
-        for cell in lanes.share(len, self.program.layout.queue - len) {
-            self.cells.set(cell, 0);
-        }
-        self.failed = false;
-        lanes.sync();
     }
 
     /// The least value of a view.
@@ -89,7 +54,13 @@ impl<'a, C: Cells> Space<'a, C> {
     #[inline(always)]
     pub fn at_least(&mut self, view: View, least: i64) {
         if least > self.min(view) {
-            self.out_of_line(move |space| space.raise(view, least));
+            // Bounds never leave the root's domain, even in a failed node, so they are safe as indices.
+            if least > self.max(view) {
+                self.failed = true;
+            } else {
+                self.cells.max(view.slot, (least as i32).wrapping_sub(view.offset));
+                self.signal(view.slot);
+            }
         }
     }
 
@@ -99,45 +70,15 @@ impl<'a, C: Cells> Space<'a, C> {
         self.at_least(-view, -most);
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn confine(&mut self, view: View, (least, most): Bounds) {
         self.at_least(view, least);
         self.at_most(view, most);
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn assign(&mut self, view: View, value: i64) {
         self.confine(view, (value, value));
-    }
-
-    /// Runs `work` as a call, to keep the kernel small. It gets a copy of `self`, whose address would
-    /// otherwise escape and put it in a GPU's local memory; for that reason everything else is inlined.
-    #[inline(always)]
-    pub(super) fn out_of_line<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        #[inline(never)]
-        fn call<'a, C: Cells, T>(
-            program: &'a Program<'a>,
-            cells: C,
-            work: impl FnOnce(&mut Space<'a, C>) -> T,
-        ) -> (T, bool) {
-            let mut space = Space::new(program, cells);
-            (work(&mut space), space.failed)
-        }
-        let (result, failed) = call(self.program, self.cells, work);
-        self.failed |= failed;
-        result
-    }
-
-    /// Bounds never leave the root's domain, even in a failed node, so they are safe as indices.
-    #[inline(always)]
-    fn raise(&mut self, view: View, least: i64) {
-        match self.first_from(view, least) {
-            Some(value) => {
-                self.cells.max(view.slot, (value as i32).wrapping_sub(view.offset));
-                self.signal(view.slot);
-            }
-            None => self.failed = true,
-        }
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use super::super::space::{EMPTY, hull};
 use super::super::{Cells, Lanes, Propagator, Space};
 
 impl<C: Cells> Space<'_, C> {
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn all_different(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         let (mut span, mut open) = (EMPTY, false);
         for index in lanes.share(p.start, p.len) {
@@ -23,7 +23,7 @@ impl<C: Cells> Space<'_, C> {
         !open
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn differ_by_windows(&mut self, lanes: &mut impl Lanes, p: &Propagator, (mut base, last): (i64, i64)) {
         let mut available = 0;
         while base <= last {
@@ -54,7 +54,7 @@ impl<C: Cells> Space<'_, C> {
         self.failed |= available < p.len;
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn differ_by_pairs(&mut self, lanes: &impl Lanes, p: &Propagator) {
         for taker in p.start..p.start + p.len {
             let (min, max) = self.bounds(self.view(taker));

@@ -41,7 +41,7 @@ fn dividends(quotient: Bounds, divisor: Bounds) -> Bounds {
 
 impl<C: Cells> Space<'_, C> {
     /// Keeps the absolute value within bounds.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn confine_magnitude(&mut self, view: View, (least, most): Bounds) {
         self.confine(view, (-most, most));
         if self.min(view) > -least {
@@ -51,7 +51,7 @@ impl<C: Cells> Space<'_, C> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn times(&mut self, p: &Propagator) -> bool {
         let (a, b) = (self.bounds(p.a), self.bounds(p.b));
         let scaled = |by: i64| ((a.0 * by).min(a.1 * by), (a.0 * by).max(a.1 * by));
@@ -65,7 +65,7 @@ impl<C: Cells> Space<'_, C> {
         false
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn narrow_factor(&mut self, factor: View, other: Bounds, product: Bounds) {
         if magnitude(product).0 > 0 {
             self.remove(factor, 0);
@@ -77,7 +77,7 @@ impl<C: Cells> Space<'_, C> {
         self.confine(factor, hull(above, below));
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn divide(&mut self, p: &Propagator) -> bool {
         self.remove(p.b, 0);
         let (a, b, c) = (self.bounds(p.a), self.bounds(p.b), self.bounds(p.c));
@@ -102,7 +102,7 @@ impl<C: Cells> Space<'_, C> {
         is_fixed(a) && is_fixed(b)
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn remainder(&mut self, p: &Propagator) -> bool {
         self.remove(p.b, 0);
         self.confine_magnitude(p.b, (magnitude(self.bounds(p.c)).0 + 1, i32::MAX.into()));
@@ -128,7 +128,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Moves the bounds of a dividend that is not negative to the nearest with a possible remainder.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn step_to_remainder(&mut self, dividend: View, rest: View, modulus: i64) {
         let ((min, max), (least, most)) = (self.bounds(dividend), self.bounds(rest));
         if min >= 0 {

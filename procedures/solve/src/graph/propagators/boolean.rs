@@ -8,7 +8,7 @@ const TRUE_SHIFT: u32 = 32;
 
 impl<C: Cells> Space<'_, C> {
     /// How many of the list are true and how many are open; and an open one, if this lane saw any.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn tally(&self, lanes: &mut impl Lanes, p: &Propagator) -> (u32, u32, Option<u32>) {
         let (mut counts, mut last_open) = (0, None);
         for index in lanes.share(p.start, p.len) {
@@ -21,7 +21,7 @@ impl<C: Cells> Space<'_, C> {
         ((counts >> TRUE_SHIFT) as u32, counts as u32, last_open)
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn clause(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         let flag = self.truth(p.c);
         let (true_ones, open, last_open) = self.tally(lanes, p);
@@ -45,7 +45,7 @@ impl<C: Cells> Space<'_, C> {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn parity(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         let (true_ones, open, last_open) = self.tally(lanes, p);
         let even = true_ones.is_multiple_of(2);

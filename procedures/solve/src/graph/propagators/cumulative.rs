@@ -57,7 +57,7 @@ impl<C: Cells> Profile<C> {
 }
 
 impl<C: Cells> Space<'_, C> {
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn cumulative(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         let profile = Profile { cells: self.cells, start: self.program.layout.workspace, tasks: p.len / 3 };
         let mut steps = 0;
@@ -80,7 +80,7 @@ impl<C: Cells> Space<'_, C> {
         false
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn fit_task(&mut self, p: &Propagator, profile: Profile<C>, steps: u32, task: u32) {
         let part = |part: u32| self.view(p.start + 3 * task + part);
         let (start, duration, demand) = (part(0), part(1), part(2));

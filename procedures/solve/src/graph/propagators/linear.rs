@@ -7,13 +7,13 @@ use super::super::{Cells, Kind, Lanes, Propagator, Space, View};
 const UNLIMITED: i64 = i64::MAX;
 
 impl<C: Cells> Space<'_, C> {
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn term(&self, index: u32) -> (View, i64) {
         let term = self.program.terms[index as usize];
         (View::of(term.slot), term.coefficient.into())
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn linear(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         let (flag, equality) = (self.truth(p.c), p.kind == Kind::SUM_EQUAL);
         match flag {
@@ -59,7 +59,7 @@ impl<C: Cells> Space<'_, C> {
         false
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn sum_differs(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         let (mut fixed, mut open, mut last_open) = (0, 0, 0);
         for index in lanes.share(p.start, p.len) {

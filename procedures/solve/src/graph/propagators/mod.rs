@@ -20,7 +20,7 @@ use super::{Cells, Kind, Lanes, Propagator, Solo, Space};
 
 impl<C: Cells> Space<'_, C> {
     /// Runs a narrow propagator on this lane.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn enforce_alone(&mut self, p: &Propagator) -> bool {
         match p.kind {
             Kind::PAIR_AT_MOST => self.pair_at_most(p),
@@ -35,13 +35,13 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Runs a wide propagator on the group.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn enforce_together(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         if p.kind == Kind::CUMULATIVE { self.cumulative(lanes, p) } else { self.enforce_list(lanes, p) }
     }
 
     /// The kinds that are narrow or wide by the length of their list.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn enforce_list(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         match p.kind {
             Kind::SUM_AT_MOST | Kind::SUM_EQUAL => self.linear(lanes, p),
@@ -56,7 +56,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Tells the flag that the relation is decided, which leaves nothing more to do.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn conclude(&mut self, p: &Propagator, holds: bool) -> bool {
         if p.link.binds(!holds) {
             self.assign(p.c, holds.into());

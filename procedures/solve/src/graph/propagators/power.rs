@@ -31,7 +31,7 @@ fn logarithm(value: i64, base: i64) -> i64 {
 }
 
 impl<C: Cells> Space<'_, C> {
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn power(&mut self, p: &Propagator) -> bool {
         let (base, exponent) = (self.bounds(p.a), self.bounds(p.b));
         let size = magnitude(base);
@@ -71,7 +71,7 @@ impl<C: Cells> Space<'_, C> {
         base.0 == base.1
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn power_with_open_exponent(&mut self, p: &Propagator) {
         let (base, exponent) = (self.bounds(p.a), self.bounds(p.b));
         let size = magnitude(base);

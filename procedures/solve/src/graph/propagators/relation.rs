@@ -3,7 +3,7 @@
 use super::super::{Cells, Propagator, Space};
 
 impl<C: Cells> Space<'_, C> {
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn pair_at_most(&mut self, p: &Propagator) -> bool {
         let ((a_min, a_max), (b_min, b_max)) = (self.bounds(p.a), self.bounds(p.b));
         if a_max + b_max <= p.constant || a_min + b_min > p.constant {
@@ -24,7 +24,7 @@ impl<C: Cells> Space<'_, C> {
         a_min == a_max || b_min == b_max
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn pair_equal(&mut self, p: &Propagator) -> bool {
         let ((a_min, a_max), (b_min, b_max)) = (self.bounds(p.a), self.bounds(p.b));
         match self.truth(p.c) {
@@ -39,7 +39,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// Looks at the bounds alone: the compiler puts a set that must hold into the value bits.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn member(&mut self, p: &Propagator) -> bool {
         let (min, max) = self.bounds(p.a);
         let Some(low) = self.range_reaching(p, min).filter(|&range| self.range(p, range).0 <= max) else {
@@ -72,13 +72,13 @@ impl<C: Cells> Space<'_, C> {
         false
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn range(&self, p: &Propagator, index: u32) -> (i64, i64) {
         (self.number(p.start + 2 * index), self.number(p.start + 2 * index + 1))
     }
 
     /// The first range that ends at `value` or later.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn range_reaching(&self, p: &Propagator, value: i64) -> Option<u32> {
         let (mut low, mut high) = (0, p.len);
         while low < high {

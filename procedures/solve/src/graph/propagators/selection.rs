@@ -9,7 +9,7 @@ const WIDEST_SIFTED: i64 = 128;
 
 impl<C: Cells> Space<'_, C> {
     /// Also the minimum, on negated views, and the absolute value, as the larger of `x` and `-x`.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn maximum(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         let (least, most) = self.bounds(p.c);
         let (mut floor, mut ceiling) = (EMPTY.1, EMPTY.1);
@@ -36,7 +36,7 @@ impl<C: Cells> Space<'_, C> {
         -negated_floor == ceiling
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn element(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         let ((first, last), (least, most)) = (self.bounds(p.a), self.bounds(p.c));
         lanes.sync();
@@ -84,7 +84,7 @@ impl<C: Cells> Space<'_, C> {
     }
 
     /// The usual case: one window, at `base`, holds the result, so one pass finds every support.
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn element_in_window(
         &mut self,
         lanes: &mut impl Lanes,

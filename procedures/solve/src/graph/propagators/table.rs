@@ -5,7 +5,7 @@ use super::super::lanes::Teamwork;
 use super::super::{Cells, Lanes, Propagator, Space};
 
 impl<C: Cells> Space<'_, C> {
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn table(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
         let (table, live_rows) = (p.constant as u32, p.a.slot);
         let (rows, entries) = (self.number(table) as u32, self.number(table + 1) as u32);
@@ -15,8 +15,12 @@ impl<C: Cells> Space<'_, C> {
         let mut live = 0;
         for row in lanes.share(0, rows).filter(|&row| is_live(self, row)) {
             let values = first_row + row * p.len;
-            let fits = |column| self.contains(self.view(p.start + column), self.number(values + column));
-            if (0..p.len).all(fits) {
+            // Not `all`, which stays a call and so puts `self` in a GPU's local memory.
+            let mut column = 0;
+            while column < p.len && self.contains(self.view(p.start + column), self.number(values + column)) {
+                column += 1;
+            }
+            if column == p.len {
                 live += 1;
             } else {
                 self.cells.and(live_rows + row / 32, !(1 << (row % 32)));

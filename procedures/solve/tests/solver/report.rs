@@ -1,8 +1,6 @@
 //! The checker and the output.
 
-mod support;
-
-use support::{count, solve};
+use crate::support::{count, solve};
 use swingletree_solve::{
     CompileOptions, Ending, ReportError, ReportOptions, Reporter, Status, compile, read,
 };

@@ -1,9 +1,11 @@
 //! The corners of FlatZinc, each a file in `edge/` with its answer in `edge/expected.tsv`.
 
-mod support;
-
 use std::fs;
 use std::path::Path;
+
+use swingletree::{Backend, Options, Runtime};
+
+use crate::support;
 
 fn for_each_case(mut test: impl FnMut(&str, [&str; 6])) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/edge");
@@ -16,9 +18,25 @@ fn for_each_case(mut test: impl FnMut(&str, [&str; 6])) {
 }
 
 #[test]
-fn every_file_gives_its_answer() {
+fn every_file_gives_its_answer_on_the_cpu() {
+    every_file_gives_its_answer(Options::on(Backend::Cpu));
+}
+
+#[test]
+fn every_file_gives_its_answer_in_the_simulator() {
+    every_file_gives_its_answer(Options::on(Backend::Sim));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn every_file_gives_its_answer_on_cuda() {
+    every_file_gives_its_answer(Options::on(Backend::Cuda));
+}
+
+fn every_file_gives_its_answer(options: Options) {
+    let mut runtime = Runtime::with(options).unwrap();
     for_each_case(|text, [file, flags, solutions, last, status, _]| {
-        let output = match support::solve(text, flags) {
+        let output = match support::solve_on(&mut runtime, text, flags) {
             Ok(output) => output,
             Err(error) => return assert!(status.ends_with("refuse"), "{file}: {error}"),
         };

@@ -1,19 +1,12 @@
-//! Seeded random models, each solved by trying every assignment on the checker.
+//! Seeded random models that are small enough for brute force.
 
-mod support;
-
-use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fmt::Write;
-use std::ops::ControlFlow;
-use std::rc::Rc;
 
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use support::{fibers, search::search};
-use swingletree_solve::graph::{Cells, Lanes, Solo};
-use swingletree_solve::{Cause, CompileOptions, Model, Plan, Statistics, compile, read};
+use swingletree_solve::Model;
 
 /// Builtins with their arguments: an `i`nteger, a `b`oolean, a `s`et, arrays of them in upper case,
 /// `C`oefficients, and the rows of a `T`able.
@@ -66,10 +59,12 @@ const INTEGERS: usize = 4;
 const BOOLEANS: usize = 3;
 const MAX: i64 = i32::MAX as i64;
 
-struct Generator {
-    random: SmallRng,
+pub const BUILTINS: usize = RELATIONS.len() + FUNCTIONS.len();
+
+pub struct Generator {
+    pub random: SmallRng,
     /// Those of the integers, then those of the Booleans.
-    domains: Vec<Vec<i64>>,
+    pub domains: Vec<Vec<i64>>,
 }
 
 fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
@@ -77,7 +72,7 @@ fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
 }
 
 impl Generator {
-    fn new(seed: u64) -> Self {
+    pub fn new(seed: u64) -> Self {
         let mut generator = Self { random: SmallRng::seed_from_u64(seed), domains: Vec::new() };
         let style = generator.random.random_range(0..6);
         generator.domains = (0..INTEGERS).map(|_| generator.domain(style)).collect();
@@ -136,7 +131,7 @@ impl Generator {
         format!("constraint {name}{suffix}({arguments}){hint};\n")
     }
 
-    fn model(&mut self, builtins: &[usize], goal: &str) -> String {
+    pub fn model(&mut self, builtins: &[usize], goal: &str) -> String {
         let mut text = String::new();
         for (index, domain) in self.domains.iter().enumerate() {
             let kind = if index < INTEGERS { format!("{{{}}}", listed(domain)) } else { "bool".into() };
@@ -151,7 +146,7 @@ impl Generator {
         text + &format!("solve :: int_search({items}, {order}, indomain_{values}, complete) {goal};")
     }
 
-    fn brute_force(&self, model: &Model) -> Vec<Vec<i64>> {
+    pub fn brute_force(&self, model: &Model) -> Vec<Vec<i64>> {
         let mut values = vec![0; self.domains.len()];
         let mut solutions = Vec::new();
         for mut number in 0..self.domains.iter().map(Vec::len).product() {
@@ -166,92 +161,14 @@ impl Generator {
     }
 }
 
-fn solutions(plan: &Plan, lanes: &mut impl Lanes, cells: impl Cells, weights: impl Cells) -> Vec<Vec<i64>> {
-    let mut found = Vec::new();
-    search(plan, lanes, cells, weights, u64::MAX, &mut Statistics::default(), |solution| {
-        found.push(plan.model_values(solution).unwrap());
-        ControlFlow::Continue(())
-    });
-    found
+/// A few builtins and a goal.
+pub fn mixture(seed: u64) -> (Vec<usize>, &'static str) {
+    let mut random = SmallRng::seed_from_u64(!seed);
+    let builtins = (0..random.random_range(2..6)).map(|_| random.random_range(0..BUILTINS)).collect();
+    (builtins, ["satisfy", "satisfy", "minimize x0", "maximize x1"].choose(&mut random).unwrap())
 }
 
-/// Compares the search with brute force, and says whether the model had a solution.
-fn compare(seed: u64, builtins: &[usize], goal: &str, lanes: u32) -> bool {
-    let mut generator = Generator::new(seed);
-    let text = generator.model(builtins, goal);
-    let model = read(text.as_bytes()).unwrap();
-    let mut options = CompileOptions::default();
-    options.narrow_limit = if generator.random.random() { 0 } else { 100 };
-    let plan = match compile(&model, options) {
-        Ok(plan) => plan,
-        Err(error) => {
-            let is_limit = matches!(error.cause, Cause::ValueTooLarge { .. } | Cause::SumTooLarge { .. });
-            assert!(
-                is_limit && generator.domains.concat().iter().any(|value| value.abs() >= 1 << 30),
-                "{error}\n{text}"
-            );
-            return false;
-        }
-    };
-    let cells = vec![Cell::new(-1); plan.program().layout.cells as usize];
-    let weights: Vec<_> = plan.weights().iter().copied().map(Cell::new).collect();
-    let mut found = if lanes == 1 {
-        solutions(&plan, &mut Solo, &cells[..], &weights[..])
-    } else {
-        let shared = Rc::new((plan, cells, weights));
-        let mut all = fibers::run(lanes, seed, move |mut fiber| {
-            let (cells, weights) = (fiber.cells(&shared.1), fiber.cells(&shared.2));
-            solutions(&shared.0, &mut fiber, cells, weights)
-        });
-        assert!(all.iter().all(|found| *found == all[0]), "seed {seed}\n{text}");
-        all.remove(0)
-    };
-    let expected = generator.brute_force(&model);
-    if model.is_optimisation() {
-        let objectives = expected.iter().map(|values| model.objective(values));
-        let best = if goal.starts_with("min") { objectives.min() } else { objectives.max() };
-        assert_eq!(found.last().map(|values| model.objective(values)), best, "seed {seed}\n{text}");
-        assert!(found.iter().all(|values| expected.contains(values)), "seed {seed}\n{text}");
-    } else {
-        found.sort();
-        assert!(found == expected, "seed {seed}: {} solutions, not {}\n{text}", found.len(), expected.len());
-    }
-    !expected.is_empty()
-}
-
-/// `SOLVE_TEST_SCALE=100` makes a long run of these tests.
-fn seeds(count: u64) -> std::ops::Range<u64> {
+/// `SOLVE_TEST_SCALE=100` makes a long run of the random tests.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
     0..count * std::env::var("SOLVE_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap())
-}
-
-fn mixed(count: u64, lanes: &[u32]) {
-    let satisfiable = seeds(count).filter(|&seed| {
-        let mut random = SmallRng::seed_from_u64(!seed);
-        let len = random.random_range(2..6);
-        let builtins: Vec<_> =
-            (0..len).map(|_| random.random_range(0..RELATIONS.len() + FUNCTIONS.len())).collect();
-        let goal = ["satisfy", "satisfy", "minimize x0", "maximize x1"].choose(&mut random).unwrap();
-        compare(seed, &builtins, goal, *lanes.choose(&mut random).unwrap())
-    });
-    assert!(satisfiable.count() as u64 > count / 5);
-}
-
-#[test]
-fn each_builtin_alone() {
-    for builtin in 0..RELATIONS.len() + FUNCTIONS.len() {
-        let run = |&seed: &u64| {
-            compare(seed * 64 + builtin as u64, &[builtin], "satisfy", if seed % 16 == 0 { 3 } else { 1 })
-        };
-        assert!(seeds(100).filter(run).count() > 5, "builtin {builtin} was hardly ever satisfiable");
-    }
-}
-
-#[test]
-fn builtins_together() {
-    mixed(4000, &[1]);
-}
-
-#[test]
-fn builtins_together_on_racing_lanes() {
-    mixed(600, &[2, 3, 4, 8]);
 }

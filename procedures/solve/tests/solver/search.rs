@@ -1,12 +1,6 @@
 //! What brute force cannot see: the order of the search, and how much is deduced without any.
 
-mod support;
-
-use std::cell::Cell;
-
-use support::{count, solve};
-use swingletree_solve::graph::{Outcome, Solo, Space};
-use swingletree_solve::{CompileOptions, compile, read};
+use crate::support::{count, solve};
 
 fn values(output: &str) -> Vec<i64> {
     output.lines().filter_map(|line| line.split_once(" = ")?.1.strip_suffix(';')?.parse().ok()).collect()
@@ -68,53 +62,4 @@ fn propagation_alone_decides_these() {
         let output = solve(format!("{variables} {constraints} solve satisfy;"), "-a -s").unwrap();
         assert!(count(&output) == 1 && output.contains(" nodes=1\n"), "{constraints}\n{output}");
     }
-}
-
-#[test]
-fn an_endless_fixpoint_can_be_interrupted() {
-    let file = b"var int: x; var int: y; constraint int_lt(x, y); constraint int_lt(y, x); solve satisfy;";
-    let plan = compile(&read(file).unwrap(), CompileOptions::default()).unwrap();
-    let program = plan.program();
-    let cells = vec![Cell::new(0); program.layout.cells as usize];
-    let mut space = Space::new(&program, &cells[..]);
-    space.load(&mut Solo, |cell| plan.root().unwrap()[cell as usize]);
-    assert_eq!(space.propagate(&mut Solo, 10, &mut 0), Outcome::Unfinished);
-}
-
-/// More events and propagators than the queue holds, on a full warp.
-#[test]
-fn a_warp_finds_what_one_lane_does() {
-    let n = 6;
-    let mut file: String = (0..n).map(|row| format!("var 1..{n}: q{row} :: output_var;")).collect();
-    for (a, b) in (0..n).flat_map(|a| (0..a).map(move |b| (a, b))) {
-        for (copy, step) in (0..12).zip([0, a - b, b - a].into_iter().cycle()) {
-            let flag = format!("f{a}_{b}_{copy}");
-            file += &format!(
-                "var bool: {flag}; constraint int_lin_le_reif([1, -1], [q{a}, q{b}], {step}, {flag});"
-            );
-            file += &format!("constraint int_lin_ne([1, -1], [q{a}, q{b}], {step});");
-        }
-    }
-    file += "solve :: int_search([q0, q1, q2, q3, q4, q5], input_order, indomain_min, complete) satisfy;";
-    let alone = solve(&file, "-a -s").unwrap();
-    assert_eq!(count(&alone), 4);
-
-    let plan = compile(&read(file.as_bytes()).unwrap(), CompileOptions::default()).unwrap();
-    let cells = vec![Cell::new(0); plan.program().layout.cells as usize];
-    let weights: Vec<_> = plan.weights().iter().copied().map(Cell::new).collect();
-    let shared = std::rc::Rc::new((plan, cells, weights));
-    let results = support::fibers::run(32, 1, move |mut fiber| {
-        let (cells, weights) = (fiber.cells(&shared.1), fiber.cells(&shared.2));
-        let (mut statistics, mut solutions) = (Default::default(), 0);
-        support::search::search(&shared.0, &mut fiber, cells, weights, u64::MAX, &mut statistics, |_| {
-            solutions += 1;
-            std::ops::ControlFlow::Continue(())
-        });
-        (solutions, statistics.nodes)
-    });
-    assert!(
-        results
-            .iter()
-            .all(|(solutions, nodes)| *solutions == 4 && alone.contains(&format!(" nodes={nodes}\n")))
-    );
 }

@@ -1,8 +1,6 @@
 //! Bad, large and unbounded input.
 
-mod support;
-
-use support::solve;
+use crate::support::solve;
 use swingletree_solve::{CompileOptions, compile, read};
 
 #[test]

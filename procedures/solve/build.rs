@@ -1,0 +1,5 @@
+//! Compiles the graph for the GPU.
+
+fn main() {
+    swingletree_builder::Kernels::new("src/graph/mod.rs").build();
+}

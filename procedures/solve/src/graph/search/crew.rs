@@ -1,0 +1,66 @@
+//! A task's threads, in the form that the propagators take.
+
+use bytemuck::Pod;
+use swingletree::{Cells, Group};
+
+use crate::graph::Lanes;
+use crate::graph::lanes::Teamwork;
+
+/// The threads of a task.
+pub struct Crew<'a, T>(pub &'a T);
+
+impl<T: Group> Crew<'_, T> {
+    /// Runs `work` on the first lane, and gives all of them its result.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn lead<R: Pod>(&self, work: impl FnOnce() -> R) -> R {
+        let result = if self.lane() == 0 { work() } else { R::zeroed() };
+        self.0.sync();
+        self.0.broadcast(result)
+    }
+
+    /// Sets the first `len` cells of `to`, once every lane has finished with what they held.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn fill<V: Pod>(&self, to: Cells<'_, V>, len: u32, value: impl Fn(usize) -> V) {
+        self.0.sync();
+        for index in self.share(0, len) {
+            to.set(index as usize, value(index as usize));
+        }
+        self.0.sync();
+    }
+}
+
+impl<T: Group> Lanes for Crew<'_, T> {
+    #[inline(always)]
+    fn lane(&self) -> u32 {
+        self.0.lane()
+    }
+
+    #[inline(always)]
+    fn size(&self) -> u32 {
+        self.0.size()
+    }
+
+    #[inline(always)]
+    fn sync(&mut self) {
+        self.0.sync();
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn any(&mut self, vote: bool) -> bool {
+        self.0.sync();
+        self.0.any(vote)
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn reduce(&mut self, value: i64, merge: impl Fn(i64, i64) -> i64) -> i64 {
+        self.0.sync();
+        self.0.reduce(value, merge)
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn scan(&mut self, value: u32) -> (u32, u32) {
+        self.0.sync();
+        let through = self.0.scan(value, |a, b| a + b);
+        (through - value, self.0.shuffle(through, self.size() - 1))
+    }
+}

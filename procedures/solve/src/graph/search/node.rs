@@ -1,0 +1,80 @@
+//! A node's memory, in the form that the propagators take.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::graph::Cells;
+
+const ON_GPU: bool = cfg!(target_arch = "nvptx64");
+
+/// Four cells, which a GPU moves in one access.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Quad(pub [i32; 4]);
+
+/// The cells of a node.
+#[derive(Clone, Copy)]
+pub struct Shared<'a> {
+    cells: swingletree::Cells<'a, i32>,
+    last: u32,
+    /// One thread has them to itself, which spares a CPU its slow atomic operations.
+    is_private: bool,
+}
+
+impl<'a> Shared<'a> {
+    #[inline(always)]
+    pub fn new(node: swingletree::Cells<'a, Quad>, len: u32, lanes: u32) -> Self {
+        let last = len - 1;
+        Self { cells: node.cast().slice(0..last as usize + 1), last, is_private: !ON_GPU && lanes == 1 }
+    }
+
+    /// On a GPU a minimum stands in for the bounds check, which the compiler then drops: a thousand
+    /// branches to a panic cost the assembler minutes. The CPU and the simulator keep the check.
+    #[inline(always)]
+    fn at(self, index: u32) -> usize {
+        (if ON_GPU { index.min(self.last) } else { index }) as usize
+    }
+}
+
+impl Cells for Shared<'_> {
+    #[inline(always)]
+    fn get(self, index: u32) -> i32 {
+        // The simulator may switch lanes at a `load`, and so tries the races that a GPU has.
+        if ON_GPU || self.is_private {
+            self.cells.get(self.at(index))
+        } else {
+            self.cells.load(self.at(index))
+        }
+    }
+
+    #[inline(always)]
+    fn set(self, index: u32, value: i32) {
+        self.cells.set(self.at(index), value);
+    }
+
+    #[inline(always)]
+    fn max(self, index: u32, value: i32) {
+        if self.is_private {
+            self.set(index, self.get(index).max(value));
+        } else {
+            self.cells.fetch_max(self.at(index), value);
+        }
+    }
+
+    #[inline(always)]
+    fn or(self, index: u32, bits: u32) {
+        if self.is_private {
+            self.set(index, self.get(index) | bits as i32);
+        } else {
+            self.cells.fetch_or(self.at(index), bits as i32);
+        }
+    }
+
+    #[inline(always)]
+    fn and(self, index: u32, bits: u32) {
+        if self.is_private {
+            self.set(index, self.get(index) & bits as i32);
+        } else {
+            self.cells.fetch_and(self.at(index), bits as i32);
+        }
+    }
+}

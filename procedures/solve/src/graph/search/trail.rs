@@ -1,0 +1,112 @@
+//! The path from the root to the current node, and which of its branches are still open.
+
+use bytemuck::{Pod, Zeroable};
+use swingletree::{Buffer, Task};
+
+use super::Searcher;
+use super::crew::Crew;
+use crate::graph::{Branch, Decision};
+
+/// One decision of a path.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Level {
+    pub(super) decision: Decision,
+    /// That of the branch while its other side is still this task's to search, and then [`CLOSED`].
+    cursor: u32,
+    /// The open level above this one, if there is any.
+    open_above: u32,
+}
+
+const CLOSED: u32 = u32::MAX;
+
+impl Level {
+    #[inline(always)]
+    fn closed(decision: Decision) -> Self {
+        Self { decision, cursor: CLOSED, open_above: 0 }
+    }
+}
+
+/// Every lane has a copy, and all call its methods together. The first lane writes the levels.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Trail {
+    /// In the heap.
+    pub levels: Buffer<Level>,
+    pub len: u32,
+    /// How many levels are open.
+    pub open: u32,
+    /// The last open level, if there is any.
+    deepest: u32,
+    /// No level before this one is open.
+    floor: u32,
+}
+
+impl Trail {
+    /// Takes the first side of a branch.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn descend<P: Searcher>(&mut self, task: &impl Task<P>, branch: Branch) {
+        if self.len as usize == self.levels.len() {
+            let longer = self.copy(task, self.len);
+            self.free(task);
+            self.levels = longer;
+        }
+        let level = Level { decision: branch.decision, cursor: branch.cursor, open_above: self.deepest };
+        self.write(task, self.len, level);
+        (self.deepest, self.len, self.open) = (self.len, self.len + 1, self.open + 1);
+    }
+
+    /// Turns to the other side of the deepest open branch, which must exist.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn backtrack<P: Searcher>(&mut self, task: &impl Task<P>) -> Branch {
+        let (levels, at) = (task.cells(self.levels), self.deepest);
+        task.sync();
+        let (level, above) = (levels.get(at as usize), levels.get(at.saturating_sub(1) as usize));
+        let decision = level.decision.opposite();
+        let replaces_above = at > 0 && above.cursor == CLOSED && decision.implies(above.decision);
+        self.len = at + u32::from(!replaces_above);
+        (self.deepest, self.open) = (level.open_above, self.open - 1);
+        task.sync();
+        self.write(task, self.len - 1, Level::closed(decision));
+        Branch { decision, cursor: level.cursor }
+    }
+
+    /// Closes the shallowest open branch, which must exist, and returns the path to its other side.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn split_off<P: Searcher>(&mut self, task: &impl Task<P>) -> Self {
+        let levels = task.cells(self.levels);
+        task.sync();
+        while levels.get(self.floor as usize).cursor == CLOSED {
+            self.floor += 1;
+        }
+        let (at, decision) = (self.floor, levels.get(self.floor as usize).decision);
+        let other = Self { levels: self.copy(task, at), len: at + 1, open: 0, deepest: 0, floor: at };
+        other.write(task, at, Level::closed(decision.opposite()));
+        self.write(task, at, Level::closed(decision));
+        self.open -= 1;
+        other
+    }
+
+    #[inline(always)]
+    pub fn free<P: Searcher>(&self, task: &impl Task<P>) {
+        if task.lane() == 0 {
+            task.free(self.levels);
+        }
+    }
+
+    #[inline(always)]
+    fn write<P: Searcher>(&self, task: &impl Task<P>, at: u32, level: Level) {
+        if task.lane() == 0 {
+            task.cells(self.levels).set(at as usize, level);
+        }
+    }
+
+    /// The first `len` levels, with room for more.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn copy<P: Searcher>(&self, task: &impl Task<P>, len: u32) -> Buffer<Level> {
+        let (crew, levels) = (Crew(task), task.cells(self.levels));
+        let copy = crew.lead(|| task.alloc((len as usize + 32).next_power_of_two()));
+        crew.fill(task.cells(copy), len, |at| levels.get(at));
+        copy
+    }
+}
