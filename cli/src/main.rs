@@ -28,6 +28,7 @@ struct Arguments {
 enum Command {
     Queens(commands::queens::Queens),
     Uts(commands::uts::Uts),
+    Solve(commands::solve::Solve),
     Graph(commands::graph::Graph),
     Doctor(commands::doctor::Doctor),
 }
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
     exit::code(match arguments.command {
         Command::Queens(command) => command.run(began),
         Command::Uts(command) => command.run(began),
+        Command::Solve(command) => command.run(began),
         Command::Graph(command) => command.run(),
         Command::Doctor(command) => command.run(),
     })

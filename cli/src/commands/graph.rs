@@ -27,6 +27,7 @@ pub struct Graph {
 enum Workload {
     Queens,
     Uts,
+    Solve,
 }
 
 const COLUMNS: [&str; 10] =
@@ -37,6 +38,7 @@ impl Graph {
         let describe = match self.workload {
             Workload::Queens => swingletree_queens::describe,
             Workload::Uts => swingletree_uts::describe,
+            Workload::Solve => swingletree_solve::describe,
         };
         let graph = describe(self.capability).map_err(bad_input)?;
         let mut out = io::stdout().lock();

@@ -3,4 +3,5 @@
 pub mod doctor;
 pub mod graph;
 pub mod queens;
+pub mod solve;
 pub mod uts;

@@ -1,0 +1,180 @@
+//! `swingletree solve`, from the command line and under MiniZinc.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+const PAIRS: &str = "var 1..4: x :: output_var; var 1..4: y :: output_var; constraint int_lt(x, y);";
+/// It has a solution at once, and needs 2^31 rounds to refute each better one.
+const ENDLESS: &str = "var bool: b :: output_var; var 0..1: gain; var 0..2000000000: x; var 0..2000000000: y;
+    constraint bool2int(b, gain); constraint int_lt_imp(x, y, b); constraint int_lt_imp(y, x, b);
+    solve :: bool_search([b], input_order, indomain_min, complete) maximize gain;";
+
+fn start(model: &str, flags: &str) -> Child {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_swingletree"));
+    command.args(["solve", "-"]).args(flags.split_whitespace());
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // A time limit may end it before it reads.
+    _ = child.stdin.take().unwrap().write_all(model.as_bytes());
+    child
+}
+
+/// The exit code, standard output and standard error.
+fn solve(model: &str, flags: &str) -> (i32, String, String) {
+    let output = start(model, flags).wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+}
+
+fn count(output: &str) -> usize {
+    output.lines().filter(|line| *line == "----------").count()
+}
+
+#[test]
+fn the_flags_choose_the_solutions() {
+    let search = "solve :: int_search([x, y], input_order, indomain_min, complete)";
+    let cases = [
+        ("satisfy", "-b cpu", 1, false),
+        ("satisfy", "-b cpu -a -f -r -7", 6, true),
+        ("satisfy", "-b sim -a --placement global", 6, true),
+        ("satisfy", "-b cpu -n 4 -t 0 --node-limit 0", 4, false),
+        ("maximize x", "-b cpu -p 1", 1, true),
+        ("maximize x", "-b cpu -p 1 -i", 3, true),
+        ("maximize x", "-b cpu -p 1 -a -v --node-limit 3", 1, false),
+    ];
+    for (goal, flags, solutions, is_proved) in cases {
+        let (code, out, _) = solve(&format!("{PAIRS} {search} {goal};"), flags);
+        assert_eq!((code, count(&out), out.ends_with("==========\n")), (0, solutions, is_proved), "{flags}");
+    }
+}
+
+#[test]
+fn json_is_one_object() {
+    let cases = [
+        (
+            "solve maximize x;",
+            "",
+            true,
+            json!({"status": "optimal", "objective": 3, "solution": {"x": 3, "y": 4}}),
+        ),
+        (
+            "solve satisfy;",
+            "-a -s",
+            true,
+            json!({"status": "all", "solutions": "6", "nodes": "11", "objective": null}),
+        ),
+        ("solve satisfy;", "", true, json!({"status": "satisfied", "solutions": "1"})),
+        (
+            "constraint int_le(y, x); solve satisfy;",
+            "",
+            true,
+            json!({"status": "unsatisfiable", "solution": null}),
+        ),
+        ("solve satisfy;", "--node-limit 1", false, json!({"status": "unknown", "nodes": "1"})),
+        ("solve satisfy;", "--time-limit 0", false, json!({"status": "unknown", "solutions": "0"})),
+    ];
+    for (rest, flags, complete, expected) in cases {
+        let (code, out, _) = solve(&format!("{PAIRS} {rest}"), &format!("--json -b cpu {flags}"));
+        let object: Value = serde_json::from_str(&out).unwrap();
+        assert_eq!(
+            (code, &object["workload"], &object["complete"]),
+            (0, &json!("solve"), &json!(complete)),
+            "{out}"
+        );
+        for (name, value) in expected.as_object().unwrap() {
+            assert_eq!(object["result"].get(name), Some(value), "{out}");
+        }
+    }
+}
+
+#[test]
+fn bad_input_names_the_file_the_line_and_the_cause() {
+    let (code, out, error) = solve("var 1..3: x;\nconstraint frob(x);\nsolve satisfy;", "-b cpu");
+    assert_eq!((code, &*out), (2, "=====ERROR=====\n"));
+    assert!(error.starts_with("error: standard input: line 2: the constraint `frob`"), "{error}");
+
+    let (code, out, warning) = solve("var 1..1: x :: output_var :: odd; solve satisfy;", "-b cpu");
+    assert_eq!((code, &*out), (0, "x = 1;\n----------\n"));
+    assert!(warning.starts_with("warning: standard input: line 1: "), "{warning}");
+}
+
+#[test]
+fn a_time_limit_gives_the_best_so_far_and_no_proof() {
+    let (code, out, _) = solve(ENDLESS, "-b cpu -t 1000");
+    assert_eq!((code, &*out), (0, "b = false;\n----------\n"));
+}
+
+#[cfg(unix)]
+#[test]
+fn solutions_stream_out_until_a_signal() {
+    let mut child = start(ENDLESS, "-b cpu -i -s");
+    let (mut out, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+    out.read_line(&mut text).unwrap();
+    assert_eq!(text, "b = false;\n");
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
+    );
+    out.read_to_string(&mut text).unwrap();
+    assert!(child.wait().unwrap().success());
+    assert!(text.ends_with("%%%mzn-stat-end\n") && !text.contains("====="), "{text}");
+}
+
+const GLOBALS: &str = r#"
+include "globals.mzn";
+array [0..2] of var 0..4: x;
+array [1..2] of var bool: b;
+var set of 1..2: s;
+constraint all_different(x);
+constraint cumulative(array1d(x), [2, 2, 1], [1, 2, 2], 3);
+constraint table([x[0], x[1]], [| 0, 1 | 1, 3 | 2, 2 | 4, 0 | 3, 1 |]);
+constraint table(b, [| true, false | false, true |]);
+constraint b[1] <-> all_different([x[0] + 1, x[1], x[2]]);
+constraint card(s) = 1 /\ max(x) > 2 /\ pow(x[2], 2) < 10;
+output ["\(x) \(b) \(1 in s)\n"];
+"#;
+
+fn minizinc(home: &Path, arguments: &str) -> String {
+    let mut command = Command::new("minizinc");
+    let output = command.current_dir(home).env("HOME", home).args(arguments.split(' ')).output().unwrap();
+    assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+#[ignore = "needs minizinc"]
+fn minizinc_finds_the_solver_and_agrees_with_gecode() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = folder.path();
+    let mut register = Command::new(env!("CARGO_BIN_EXE_swingletree"));
+    assert!(register.args(["solve", "--register"]).env("HOME", home).output().unwrap().status.success());
+    fs::write(home.join("all.mzn"), format!("{GLOBALS} solve satisfy;")).unwrap();
+    fs::write(home.join("best.mzn"), format!("{GLOBALS} solve maximize 100 * x[0] + 10 * x[2] + (1 in s);"))
+        .unwrap();
+
+    minizinc(home, "-c --solver swingletree all.mzn");
+    let flat = fs::read_to_string(home.join("all.fzn")).unwrap();
+    for name in ["fzn_all_different_int", "fzn_cumulative", "swingletree_table_int", "swingletree_table_bool"]
+    {
+        assert!(flat.contains(&format!("constraint {name}(")), "{name}");
+    }
+
+    let sorted = |arguments: &str| {
+        let mut lines: Vec<_> = minizinc(home, arguments).lines().map(str::to_owned).collect();
+        lines.sort();
+        lines
+    };
+    for model in ["-a all.mzn", "best.mzn"] {
+        let expected = sorted(&format!("--solver gecode -G std {model}"));
+        assert!(expected.len() >= 3);
+        for flags in ["--backend cpu -p 2 -f -r 5 --time-limit 60000", "--backend sim --node-limit 100000"] {
+            assert_eq!(sorted(&format!("--solver swingletree {flags} {model}")), expected, "{flags}");
+        }
+    }
+    assert!(
+        minizinc(home, "--solver swingletree --backend cpu -s -i best.mzn").contains("%%%mzn-stat: nodes=")
+    );
+}
