@@ -30,6 +30,7 @@ enum Command {
     Uts(commands::uts::Uts),
     Count(commands::count::Count),
     Roots(commands::roots::Roots),
+    Solve(commands::solve::Solve),
     Graph(commands::graph::Graph),
     Doctor(commands::doctor::Doctor),
 }
@@ -46,6 +47,7 @@ fn main() -> ExitCode {
         Command::Uts(command) => command.run(began),
         Command::Count(command) => command.run(began),
         Command::Roots(command) => command.run(began),
+        Command::Solve(command) => command.run(began),
         Command::Graph(command) => command.run(),
         Command::Doctor(command) => command.run(),
     })

@@ -29,6 +29,7 @@ enum Workload {
     Uts,
     Count,
     Roots,
+    Solve,
 }
 
 const COLUMNS: [&str; 10] =
@@ -41,6 +42,7 @@ impl Graph {
             Workload::Uts => swingletree_uts::describe,
             Workload::Count => swingletree_count::describe,
             Workload::Roots => swingletree_roots::describe,
+            Workload::Solve => swingletree_solve::describe,
         };
         let graph = describe(self.capability).map_err(bad_input)?;
         let mut out = io::stdout().lock();

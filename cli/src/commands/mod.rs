@@ -5,4 +5,5 @@ pub mod doctor;
 pub mod graph;
 pub mod queens;
 pub mod roots;
+pub mod solve;
 pub mod uts;
