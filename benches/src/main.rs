@@ -48,6 +48,10 @@ struct Arguments {
     #[arg(long)]
     no_baselines: bool,
 
+    /// Time the instrumented kernels, to see what profiling costs
+    #[arg(long)]
+    profiled: bool,
+
     /// Print a JSON object for each case
     #[arg(long)]
     json: bool,
@@ -68,6 +72,7 @@ fn run(arguments: &Arguments) -> anyhow::Result<()> {
         BackendChoice::Sim => Some(Backend::Sim),
     };
     (options.threads, options.blocks) = (arguments.threads, arguments.blocks);
+    options.profile = arguments.profiled;
     rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.unwrap_or(0) as usize).build_global()?;
     let runtime = Runtime::with(options)?;
     eprintln!("on {} ({})", runtime.backend(), runtime.device_name());

@@ -75,7 +75,10 @@ impl Kernels {
             let path = out.join(&kernel.symbol).with_extension("ptx");
             write_if_changed(&path, &kernel.text)?;
             let mut cubins = String::new();
-            for (capability, cubin) in assembler.assemble(&path)? {
+            // The runtime sets a profiled kernel's registers as it loads it.
+            let assembled =
+                if kernel.symbol.ends_with("_profiled") { Vec::new() } else { assembler.assemble(&path)? };
+            for (capability, cubin) in assembled {
                 _ = write!(cubins, "({capability}, include_bytes!({cubin:?})), ");
             }
             _ = writeln!(

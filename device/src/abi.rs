@@ -6,6 +6,10 @@ use core::sync::atomic::AtomicU64;
 use bytemuck::{Pod, Zeroable};
 
 use crate::layout::{BlockLayout, MAX_PHASES};
+use crate::tape::Tape;
+
+/// What follows a kernel's symbol in that of its profiled twin.
+pub const PROFILED: &str = "_profiled";
 
 /// A compiled kernel, embedded by the build script.
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +80,8 @@ pub struct Launch {
     pub block: BlockLayout,
     /// For each phase, one bit for each procedure that may run in it.
     pub phases: [u32; MAX_PHASES],
+    /// Only a profiled kernel reads it.
+    pub tape: Tape,
 }
 
 /// Maps the best value to a word that starts at zero and only grows.

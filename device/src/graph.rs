@@ -96,15 +96,8 @@ macro_rules! graph {
         const _: () = {
             const COUNT: usize = <$name as $crate::Graph>::OUTLINE.shapes.len();
 
-            #[unsafe(export_name = concat!("swingletree_", stringify!($name), "_", line!()))]
-            unsafe extern "ptx-kernel" fn kernel(
-                launch: $crate::abi::Launch,
-                stacks: $crate::ptx::Argument<[$crate::layout::StackLayout; COUNT]>,
-                env: $crate::ptx::Argument<<$name as $crate::Graph>::Env>,
-            ) {
-                // SAFETY: the runtime launches this kernel with the memory that `launch` describes.
-                unsafe { $crate::ptx::kernel::<$name, { [$($registers,)? 64][0] }>(&launch, &stacks.value, &env.value) }
-            }
+            $crate::__graph_part!(@kernel $name, kernel, "", false, [$($registers,)? 64][0]);
+            $crate::__graph_part!(@kernel $name, profiled, "_profiled", true, [$($registers,)? 64][0]);
         };
     };
 }
@@ -112,6 +105,17 @@ macro_rules! graph {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __graph_part {
+    (@kernel $name:ident, $function:ident, $suffix:literal, $profile:literal, $registers:expr) => {
+        #[unsafe(export_name = concat!("swingletree_", stringify!($name), "_", line!(), $suffix))]
+        unsafe extern "ptx-kernel" fn $function(
+            launch: $crate::abi::Launch,
+            stacks: $crate::ptx::Argument<[$crate::layout::StackLayout; COUNT]>,
+            env: $crate::ptx::Argument<<$name as $crate::Graph>::Env>,
+        ) {
+            // SAFETY: the runtime launches this kernel with the memory that `launch` describes.
+            unsafe { $crate::ptx::kernel::<$name, { $registers }, $profile>(&launch, &stacks.value, &env.value) }
+        }
+    };
     (@type) => { () };
     (@type $given:ty) => { $given };
     (@list) => { $crate::list::End };

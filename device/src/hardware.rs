@@ -82,6 +82,8 @@ pub trait Hardware: Atomics + Lanes {
     const LANES: u32;
     /// The most steps between two readings of the clock.
     const STRIDE: u32;
+    /// Whether workers record a [tape](crate::tape).
+    const PROFILE: bool;
     /// Called before an author's atomic operation.
     const PREEMPT: Option<fn()> = None;
     /// The lanes that [`fork`](Self::fork) makes.
@@ -106,6 +108,18 @@ pub trait Hardware: Atomics + Lanes {
     fn nanos() -> u64;
     /// Ends this lane.
     fn exit() -> !;
+
+    /// Adds to a sum that only the host reads, after the launch.
+    #[inline(always)]
+    fn tally(cell: &AtomicU64, value: u64) {
+        cell.fetch_add(value, Ordering::Relaxed);
+    }
+
+    /// The part of the machine that this lane of the block `block` runs on.
+    #[inline(always)]
+    fn track(block: u32) -> u32 {
+        block
+    }
 
     /// Whether the compiler has proved `flag` false. It does not fold a ballot of a constant itself.
     #[inline(always)]

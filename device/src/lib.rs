@@ -32,6 +32,8 @@ pub mod list;
 pub mod ptx;
 #[doc(hidden)]
 pub mod scheduler;
+#[doc(hidden)]
+pub mod tape;
 
 pub use cells::{Cells, Integer, Number};
 pub use graph::{Graph, Lists};

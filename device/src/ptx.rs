@@ -36,6 +36,8 @@ unsafe extern "C" {
     safe fn thread_id() -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.ctaid.x"]
     safe fn block_id() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.smid"]
+    safe fn multiprocessor() -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.clock"]
     safe fn clock() -> u32;
     #[link_name = "llvm.nvvm.read.ptx.sreg.globaltimer"]
@@ -56,7 +58,11 @@ pub struct Argument<T> {
 /// # Safety
 /// The launch has the block size, the shared memory and the memory that `launch` describes.
 #[inline(always)]
-pub unsafe fn kernel<G: Graph, const REGISTERS: u32>(launch: &Launch, stacks: &[StackLayout], env: &G::Env) {
+pub unsafe fn kernel<G: Graph, const REGISTERS: u32, const PROFILE: bool>(
+    launch: &Launch,
+    stacks: &[StackLayout],
+    env: &G::Env,
+) {
     // SAFETY: a comment, which the builder turns into the kernel's launch bounds.
     unsafe {
         asm!(
@@ -67,7 +73,7 @@ pub unsafe fn kernel<G: Graph, const REGISTERS: u32>(launch: &Launch, stacks: &[
             options(nomem, nostack),
         );
     }
-    let shared = Gpu::address(());
+    let shared = Gpu::<PROFILE>::address(());
     // SAFETY: the caller vouches for the shared memory.
     unsafe { prepare_block(shared, launch, stacks, thread_id(), WARP) };
     // SAFETY: a barrier that every thread of the block reaches.
@@ -75,16 +81,16 @@ pub unsafe fn kernel<G: Graph, const REGISTERS: u32>(launch: &Launch, stacks: &[
     // The shuffle tells the assembler that all lanes have the same value.
     let place = shuffle_index(u32::MAX, thread_id() / WARP, 0, WARP - 1);
     // SAFETY: the block is prepared, and the caller vouches for the rest.
-    let warp = unsafe { Warp::<Gpu>::new((), launch, place) };
-    work::<G, Gpu>(warp, launch, stacks, env, block_id(), place);
+    let warp = unsafe { Warp::<Gpu<PROFILE>>::new((), launch, place) };
+    work::<G, _>(warp, launch, stacks, env, block_id(), place);
 }
 
 /// Records the panic and ends the lane. A trap would make the whole process lose the GPU.
 #[panic_handler]
 fn panic(info: &PanicInfo) -> ! {
-    let shared = Gpu::address(());
+    let shared = Gpu::<false>::address(());
     // SAFETY: code that can panic runs after the block is prepared, which puts the launch first.
-    let warp = unsafe { Warp::<Gpu>::new((), &*shared.cast::<Launch>(), thread_id() / WARP) };
+    let warp = unsafe { Warp::<Gpu<false>>::new((), &*shared.cast::<Launch>(), thread_id() / WARP) };
     let (file, line) = info.location().map_or(("", 0), |location| (location.file(), location.line()));
     warp.fail(Fault::Panic, file, line, info.message().as_str().unwrap_or(""))
 }
@@ -131,9 +137,9 @@ macro_rules! atom {
 }
 
 /// An NVIDIA GPU.
-pub struct Gpu;
+pub struct Gpu<const PROFILE: bool>;
 
-impl Atomics for Gpu {
+impl<const PROFILE: bool> Atomics for Gpu<PROFILE> {
     #[inline(always)]
     fn load(cell: &AtomicU64, order: Ordering, scope: Scope) -> u64 {
         let value;
@@ -191,7 +197,7 @@ impl Atomics for Gpu {
     }
 }
 
-impl Lanes for Gpu {
+impl<const PROFILE: bool> Lanes for Gpu<PROFILE> {
     #[inline(always)]
     fn lane() -> u32 {
         lane_id()
@@ -238,9 +244,10 @@ impl Lanes for Gpu {
     }
 }
 
-impl Hardware for Gpu {
+impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
     const LANES: u32 = WARP;
     const STRIDE: u32 = 32;
+    const PROFILE: bool = PROFILE;
     type Fibers = Self;
     type Shared = ();
 
@@ -286,6 +293,19 @@ impl Hardware for Gpu {
     fn exit() -> ! {
         // SAFETY: the thread ends, and owns nothing that must be dropped.
         unsafe { asm!("exit;", options(noreturn, nostack)) }
+    }
+
+    #[inline(always)]
+    fn tally(cell: &AtomicU64, value: u64) {
+        // SAFETY: an atomic access through a reference to an atomic, which is in global memory.
+        unsafe {
+            asm!("red.relaxed.gpu.global.add.u64 [{}], {};", in(reg64) cell, in(reg64) value, options(nostack))
+        };
+    }
+
+    #[inline(always)]
+    fn track(_: u32) -> u32 {
+        multiprocessor()
     }
 
     #[inline(always)]

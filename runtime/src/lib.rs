@@ -39,12 +39,13 @@ mod executor;
 mod job;
 mod layouts;
 mod options;
+pub mod profile;
 mod runtime;
 mod workspace;
 
 pub use describe::{Description, Gpu, ProcedureDescription, describe, gpus};
 pub use error::{Error, Result};
-pub use job::{End, Feeder, Job, Outcome, Progress, Remote, Stats};
+pub use job::{End, Feeder, Job, Outcome, ProcedureSnapshot, Progress, Remote, Snapshot, Stats};
 pub use options::{Backend, Options};
 pub use runtime::Runtime;
 pub use swingletree_device::{

@@ -58,6 +58,8 @@ pub struct Options {
     pub slice: Option<Duration>,
     /// When every job stops, with [`End::TimeLimit`](crate::End::TimeLimit).
     pub deadline: Option<Instant>,
+    /// Run instrumented kernels, and record a [`Runtime::profile`](crate::Runtime::profile).
+    pub profile: bool,
 }
 
 impl Options {

@@ -8,9 +8,11 @@ use tracing::{info, info_span};
 
 use crate::arena::Arena;
 use crate::executor::{self, Executor};
+use crate::job::Alarm;
 use crate::layouts::Layouts;
+use crate::profile::{Profile, Recorder};
 use crate::workspace::Workspace;
-use crate::{Backend, Buffer, Error, Graph, Input, Job, Options, Progress, Remote, Result, Stats};
+use crate::{Backend, Buffer, Error, Graph, Input, Job, Options, Progress, Remote, Result, Snapshot, Stats};
 
 /// A device and its memory. Kernels and pools are kept from one job to the next.
 pub struct Runtime {
@@ -19,9 +21,11 @@ pub struct Runtime {
     pub(crate) layouts: Layouts,
     pub(crate) inputs: Arena,
     pub(crate) buffers: Arena,
+    pub(crate) recorder: Option<Recorder>,
     pub(crate) executor: Box<dyn Executor>,
     pub(crate) remote: Remote,
     pub(crate) on_progress: Option<ProgressHandler>,
+    pub(crate) alarm: Alarm,
     pub(crate) stats: Stats,
     fallback: Option<Error>,
 }
@@ -61,6 +65,7 @@ impl Runtime {
         };
         info!(backend = %executor.device().backend, device = executor.device().name);
         Ok(Self {
+            recorder: options.profile.then(Recorder::default),
             options,
             workspace: Workspace::default(),
             layouts: Layouts::default(),
@@ -69,6 +74,7 @@ impl Runtime {
             executor,
             remote: Remote::default(),
             on_progress: None,
+            alarm: Alarm::default(),
             stats: Stats { start: started.elapsed(), ..Stats::default() },
             fallback,
         })
@@ -99,6 +105,12 @@ impl Runtime {
         &self.stats
     }
 
+    /// Where the time of all jobs so far went, if [`Options::profile`] is set. It leaves out
+    /// launches that failed.
+    pub fn profile(&self) -> Option<&Profile> {
+        self.recorder.as_ref().map(|recorder| &recorder.profile)
+    }
+
     /// A handle with which any thread can stop this runtime's jobs.
     pub fn remote(&self) -> Remote {
         self.remote.clone()
@@ -114,6 +126,12 @@ impl Runtime {
     /// Calls `handler` a few times a second while a job runs.
     pub fn on_progress(&mut self, handler: impl FnMut(&Progress) + Send + 'static) {
         self.on_progress = Some(Box::new(handler));
+    }
+
+    /// Calls `handler` when no task of a running job has finished for as long as `after`. By
+    /// default, a warning is logged through `tracing` after five seconds.
+    pub fn on_stall(&mut self, after: Duration, handler: impl FnMut(&Snapshot) + Send + 'static) {
+        self.alarm = Alarm { after, handler: Box::new(handler) };
     }
 
     /// Begins a job of the graph `G`, whose tasks all read `env`.
@@ -208,11 +226,15 @@ impl Runtime {
 
     /// What the memory limit leaves for the scheduler.
     pub(crate) fn scheduler_memory(&self) -> u64 {
-        self.memory_limit().saturating_sub(self.inputs.memory.bytes() + self.buffers.memory.bytes())
+        let tape = if self.options.profile { Recorder::budget(self.memory_limit()) } else { 0 };
+        self.memory_limit().saturating_sub(self.inputs.memory.bytes() + self.buffers.memory.bytes() + tape)
     }
 
     pub(crate) fn slice(&self) -> Option<Duration> {
-        self.options.slice.or(self.executor.device().watchdog.then_some(Duration::from_millis(250)))
+        let slice =
+            self.options.slice.or(self.executor.device().watchdog.then_some(Duration::from_millis(250)));
+        // A tape is a little longer than this.
+        slice.into_iter().chain(self.options.profile.then_some(Duration::from_secs(3600))).min()
     }
 
     fn allocate(&mut self, access: Access, bytes: u64) -> Result<u64> {

@@ -134,6 +134,7 @@ where
     {
         let (worker, warp, id) = (self.worker, self.worker.warp, Child::<Q>::ID);
         let (shape, layout, deep) = worker.describe::<Q>();
+        worker.tally_spawn(id, shape.is_range().then_some(child.span));
         let (mut above, mut limit, mut crowded) = (0, layout.capacity, layout.crowded);
         if const { Child::<Q>::ID == Child::<P>::ID && Child::<P>::SHAPE.is_light() } {
             let (outbox, payload) = (&self.outbox, bytemuck::cast(child.payload));
@@ -441,7 +442,9 @@ where
         let (worker, warp, child) = (self.worker, self.worker.warp, Child::<Q>::single(payload));
         let key = child.key(worker.env, || worker.phase());
         let handed = self.vigil.hand_over(warp, Child::<Q>::ID, |slot| child.write(slot, key));
-        if !handed {
+        if handed {
+            worker.tally_spawn(Child::<Q>::ID, None);
+        } else {
             self.push(&child);
         }
         worker.heed_alarm();

@@ -132,8 +132,10 @@ impl<H: Hardware> Warp<'_, H> {
         self.sync();
         if H::lane() < takers.count {
             let bit = (0..H::lane()).fold(takers.bits, |bits, _| bits & (bits - 1)).trailing_zeros();
+            self.record_post(takers.station, bit);
             self.exchange().post(takers.station, bit, chunk);
         }
+        self.record_hand_over();
     }
 
     /// An empty chunk for each of the first `count` lanes.

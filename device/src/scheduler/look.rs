@@ -153,7 +153,10 @@ impl<H: Hardware> Warp<'_, H> {
     pub fn find_work(self) -> Next {
         let [kind, value] = self.lead(|| {
             self.announce(NO_PROCEDURE as u32);
-            let (kind, value) = match self.await_work() {
+            self.record_queue_work();
+            let found = self.await_work();
+            self.record_idling();
+            let (kind, value) = match found {
                 Found::Stop => return [0, 0],
                 Found::Summons => return [1, 0],
                 Found::Phase => (1, 0),
@@ -291,6 +294,7 @@ impl Vigil {
             let chunk = warp.new_chunk();
             write(warp.chunk(chunk).1);
             warp.label(chunk, id, 1);
+            warp.record_post(station, taker.trailing_zeros());
             warp.exchange().post(station, taker.trailing_zeros(), chunk);
         }
         taker != 0

@@ -15,6 +15,7 @@ use crate::abi::{
 };
 use crate::hardware::Hardware;
 use crate::layout::{Shape, StackLayout, TEAM_WORDS};
+use crate::tape::TapeMap;
 use crate::{Buffer, Cells, Input, Procedure};
 
 /// Words that the caller has to itself, or only reads.
@@ -364,6 +365,29 @@ impl<'a, H: Hardware> Warp<'a, H> {
         debug_assert!(number < launch.workers);
         let bytes = launch.block.report_bytes;
         Words::new(pointer(launch.reports + u64::from(number) * u64::from(bytes)), bytes)
+    }
+
+    #[inline(always)]
+    pub fn tape_map(self) -> TapeMap {
+        let launch = self.launch();
+        TapeMap { tracks: launch.tape.tracks, procedures: launch.block.procedures, workers: launch.workers }
+    }
+
+    #[inline(always)]
+    pub fn tape_word(self, word: u32) -> &'a AtomicU64 {
+        debug_assert!(word < self.tape_map().used(self.launch().tape.scale, crate::tape::LAST_NANO));
+        Self::view(pointer(self.launch().tape.address), word)
+    }
+
+    /// What a worker of a profiled launch remembers between its marks.
+    #[inline(always)]
+    pub fn ledger(self, worker: u32) -> Words {
+        debug_assert!(worker < self.launch().workers);
+        let map = self.tape_map();
+        Words::new(
+            pointer(self.launch().tape.address + 8 * u64::from(map.ledger(worker))),
+            8 * map.ledger_words(),
+        )
     }
 
     #[inline(always)]

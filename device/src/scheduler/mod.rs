@@ -20,6 +20,7 @@ mod overflow;
 mod pace;
 mod pool;
 mod priority;
+mod record;
 mod stack;
 pub(crate) mod state;
 mod team;

@@ -178,6 +178,7 @@ pub fn receive<H: Hardware>(warp: Warp<'_, H>, chunk: u32) {
     let stack = Stack { warp, id: u32::from(header.procedure.get()) };
     stack.absorb(slots.at(u32::from(header.first.get()) * stack.layout().slot_words), header.count.get());
     warp.lead(|| warp.keep_spare(chunk));
+    warp.record_hand_over();
 }
 
 /// Moves all of a worker's tasks to the pool, where the host finds them.

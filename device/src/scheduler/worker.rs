@@ -9,6 +9,7 @@ use super::look::Next;
 use super::memory::Warp;
 use super::overflow::{Log, relieve, settle};
 use super::pace::EAGER_TICKS;
+use super::record::Tally;
 use super::stack::{Stack, park, receive};
 use super::team::{Attend, Summons};
 use crate::abi::{Fault, Launch, NO_PROCEDURE, Report, cause};
@@ -29,6 +30,7 @@ pub struct Worker<'a, G: Graph, H: Hardware> {
     pub log: Cell<Log>,
     /// This lane left something that the warp must see to after the step.
     pub unsettled: Cell<bool>,
+    pub tally: Option<&'a Tally>,
 }
 
 /// Runs one lane of the warp at `place` in the block `block`, until the launch ends.
@@ -49,10 +51,12 @@ pub fn work<'a, G: Graph, H: Hardware>(
         state.running.set(NO_PROCEDURE as u32);
         state.patience.set(EAGER_TICKS);
         state.station.set(warp.station_after(number, 0));
+        warp.record_start(block);
     });
     if launch.fingerprint != const { G::OUTLINE.fingerprint() } {
         warp.run_out(Fault::Mismatch);
     }
+    let tally = Tally::default();
     let worker = Worker::<G, H> {
         warp,
         launch,
@@ -63,9 +67,11 @@ pub fn work<'a, G: Graph, H: Hardware>(
         frames: Frames::default(),
         log: Cell::default(),
         unsettled: Cell::new(false),
+        tally: if H::PROFILE { Some(&tally) } else { None },
     };
     worker.run();
     worker.finish();
+    warp.record_end();
 }
 
 impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
@@ -106,6 +112,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     pub fn begin(&self, id: u32) {
         if H::lane() == 0 {
             self.warp.announce(id);
+            self.warp.record_queue_work();
             self.warp.state().began.set(H::clock());
         }
         self.warp.sync();
@@ -114,6 +121,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     /// Notes what the warp has run of the procedure `id` since it began.
     #[inline(always)]
     pub fn count(&self, id: u32, steps: u32, tasks: u32) {
+        self.tally_steps(steps, tasks);
         if H::lane() == 0 && steps != 0 {
             let state = self.warp.state();
             state.tasks.set(state.tasks.get() + u64::from(tasks));
@@ -138,6 +146,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
                     continue;
                 }
                 G::Procedures::visit(summons.procedure(), Attend(self, summons));
+                self.record_burst(summons.procedure());
                 gathering = if summons == gathering { Summons(0) } else { gathering };
             } else if stopping {
                 return;
@@ -152,6 +161,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
                 }
                 self.begin(id);
                 G::Procedures::visit(id, Burst(self));
+                self.record_burst(id);
                 unsettled = warp.any(self.unsettled.replace(false));
                 if unsettled {
                     settle(warp, self.log.take());

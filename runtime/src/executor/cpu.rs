@@ -87,9 +87,9 @@ impl Executor for Cpu {
 }
 
 /// A CPU thread, as the scheduler sees it.
-pub struct Thread;
+pub struct Thread<const PROFILE: bool>;
 
-impl Atomics for Thread {
+impl<const PROFILE: bool> Atomics for Thread<PROFILE> {
     #[inline(always)]
     fn load(cell: &AtomicU64, order: Ordering, _: Scope) -> u64 {
         cell.load(order)
@@ -119,7 +119,7 @@ impl Atomics for Thread {
     }
 }
 
-impl Lanes for Thread {
+impl<const PROFILE: bool> Lanes for Thread<PROFILE> {
     #[inline(always)]
     fn lane() -> u32 {
         0
@@ -143,9 +143,10 @@ impl Lanes for Thread {
     }
 }
 
-impl Hardware for Thread {
+impl<const PROFILE: bool> Hardware for Thread<PROFILE> {
     const LANES: u32 = 1;
     const STRIDE: u32 = 256;
+    const PROFILE: bool = PROFILE;
     type Fibers = Fibers;
     type Shared = *mut u8;
 

@@ -14,11 +14,12 @@ use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUfunction_attribute, CUresult};
 use cust::{CudaApiVersion, CudaFlags};
-use swingletree_device::abi::Kernel;
+use swingletree_device::abi::{Kernel, PROFILED};
 use swingletree_device::layout::{Layout, Target, WARP};
 use tracing::info_span;
 
 use super::{Allocation, Device, Executor, Grid, Program};
+use crate::profile::Residency;
 use crate::{Backend, Error, Gpu, Result};
 
 const LEAST_CAPABILITY: u32 = 75;
@@ -136,11 +137,17 @@ impl Cuda {
 
     fn function(&mut self, program: &Program) -> Result<sys::CUfunction> {
         self.enter()?;
-        let kernel = program.kernels.iter().find(|kernel| kernel.symbol == program.outline.symbol);
+        let suffix = Some(if program.profiled { PROFILED } else { "" });
+        let kernel = program
+            .kernels
+            .iter()
+            .find(|kernel| kernel.symbol.strip_prefix(program.outline.symbol) == suffix);
         let kernel = kernel.ok_or(Error::NoKernel { graph: program.outline.name })?;
         let key = ptr::from_ref(kernel.ptx);
         if !self.modules.contains_key(&key) {
-            self.modules.insert(key, self.load_module(kernel)?);
+            let module =
+                if program.profiled { self.load_profiled(program, kernel) } else { self.load_module(kernel) };
+            self.modules.insert(key, module?);
         }
         Ok(self.modules[&key].get_function(kernel.symbol).map_err(failed("find the kernel"))?.to_raw())
     }
@@ -153,6 +160,29 @@ impl Cuda {
             Some(Ok(module)) => Ok(module),
             _ => Module::from_ptx(kernel.ptx, &[]).map_err(failed("load the kernel")),
         }
+    }
+
+    /// A profiled kernel gets the registers that the plain one has, so that as many warps are resident.
+    fn load_profiled(&mut self, program: &Program, kernel: &Kernel) -> Result<Module> {
+        let registers = self.plain_registers(program)?.next_multiple_of(8).clamp(32, 255);
+        let _span = info_span!("load", kernel = kernel.symbol, registers).entered();
+        let bound = format!(".maxnreg {registers}");
+        let lines: Vec<_> =
+            kernel.ptx.lines().map(|line| if line.starts_with(".maxnreg") { &bound } else { line }).collect();
+        Module::from_ptx(lines.join("\n"), &[]).map_err(failed("load the kernel"))
+    }
+
+    fn plain_registers(&mut self, program: &Program) -> Result<u32> {
+        let (function, mut registers) = (self.function(&Program { profiled: false, ..*program })?, 0);
+        // SAFETY: the function's module is loaded, and the pointer is to a local.
+        check("describe the kernel", unsafe {
+            sys::cuFuncGetAttribute(
+                &raw mut registers,
+                CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS,
+                function,
+            )
+        })?;
+        Ok(registers as u32)
     }
 
     fn copy_out(&self, stream: &Stream, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
@@ -222,6 +252,26 @@ impl Executor for Cuda {
             )?;
         }
         Ok(resident.max(1) as u32 * self.gpu.multiprocessors)
+    }
+
+    fn residency(&mut self, program: &Program, layout: &Layout, blocks: u32) -> Result<Residency> {
+        let (tracks, block) = (self.gpu.multiprocessors, &layout.block);
+        let warps = self.load(program, layout)? / tracks * block.warps;
+        let registers = self.plain_registers(program)?;
+        let device = CurrentContext::get_device().map_err(failed("describe a GPU"))?;
+        // Registers come in eights, from a quarter of the file each. Newer GPUs add to a block's shared memory.
+        let quarter = attribute(device, DeviceAttribute::MaxRegistersPerMultiprocessor)? / 4;
+        let shared = attribute(device, DeviceAttribute::MaxSharedMemoryPerMultiprocessor)?;
+        let reserved = shared - self.device.target.block_bytes;
+        Ok(Residency {
+            tracks,
+            most_warps: attribute(device, DeviceAttribute::MaxThreadsPerMultiprocessor)? / WARP,
+            warps,
+            launched: blocks * block.warps,
+            registers,
+            by_registers: quarter / (registers.max(1).next_multiple_of(8) * WARP) * 4,
+            by_shared_memory: shared / (block.shared_bytes + reserved).next_multiple_of(128) * block.warps,
+        })
     }
 
     unsafe fn launch(&mut self, mut grid: Grid) -> Result<()> {

@@ -16,6 +16,7 @@ use swingletree_device::abi::{Kernel, Launch};
 use swingletree_device::layout::{Layout, Outline, Target};
 
 pub use self::memory::{Allocation, physical_memory};
+use crate::profile::Residency;
 use crate::{Backend, Graph, Options, Result};
 
 /// A graph, without its types.
@@ -24,17 +25,24 @@ pub struct Program {
     pub outline: &'static Outline,
     #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     kernels: &'static [Kernel],
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    profiled: bool,
     on_cpu: lane::Body,
     on_sim: lane::Body,
 }
 
 impl Program {
-    pub fn of<G: Graph>() -> Self {
+    pub fn of<G: Graph>(profiled: bool) -> Self {
+        if profiled { Self::instance::<G, true>() } else { Self::instance::<G, false>() }
+    }
+
+    fn instance<G: Graph, const PROFILE: bool>() -> Self {
         Self {
             outline: const { &G::OUTLINE },
             kernels: G::KERNELS,
-            on_cpu: lane::body::<G, cpu::Thread>,
-            on_sim: lane::body::<G, sim::Simulated>,
+            profiled: PROFILE,
+            on_cpu: lane::body::<G, cpu::Thread<PROFILE>>,
+            on_sim: lane::body::<G, sim::Simulated<PROFILE>>,
         }
     }
 }
@@ -67,6 +75,11 @@ pub trait Executor: Send {
 
     /// Makes `program` ready to launch, and returns how many of its blocks run at once.
     fn load(&mut self, program: &Program, layout: &Layout) -> Result<u32>;
+
+    /// How the device holds a launch of `blocks` blocks of a loaded program.
+    fn residency(&mut self, _: &Program, layout: &Layout, blocks: u32) -> Result<Residency> {
+        Ok(Residency::unlimited(blocks, layout.block.warps))
+    }
 
     /// # Safety
     /// The memory that the launch describes is allocated, is as the `abi` module says, and is

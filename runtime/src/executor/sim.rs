@@ -257,7 +257,7 @@ impl Machine {
 }
 
 /// A simulated GPU, as the scheduler sees it.
-pub struct Simulated;
+pub struct Simulated<const PROFILE: bool>;
 
 fn let_others_run() {
     suspend(Request::Yield);
@@ -269,7 +269,7 @@ fn preempt() {
     let_others_run();
 }
 
-impl Atomics for Simulated {
+impl<const PROFILE: bool> Atomics for Simulated<PROFILE> {
     fn load(cell: &AtomicU64, _: Ordering, _: Scope) -> u64 {
         let_others_run();
         cell.load(Ordering::SeqCst)
@@ -296,7 +296,7 @@ impl Atomics for Simulated {
     }
 }
 
-impl Lanes for Simulated {
+impl<const PROFILE: bool> Lanes for Simulated<PROFILE> {
     fn lane() -> u32 {
         Fibers::lane()
     }
@@ -318,9 +318,10 @@ impl Lanes for Simulated {
     }
 }
 
-impl Hardware for Simulated {
+impl<const PROFILE: bool> Hardware for Simulated<PROFILE> {
     const LANES: u32 = WARP;
     const STRIDE: u32 = 32;
+    const PROFILE: bool = PROFILE;
     const PREEMPT: Option<fn()> = Some(preempt);
     type Fibers = Self;
     type Shared = *mut u8;

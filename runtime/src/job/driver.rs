@@ -7,12 +7,14 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use swingletree_device::abi::{Fault, Launch, MAX_SHARDS, Region, best_key, best_value, cause};
 use swingletree_device::layout::{Layout, MAX_PHASES, MAX_PROCEDURES, WARP};
+use swingletree_device::tape::Tape;
 use tracing::{debug, info_span};
 
 use super::backlog::{Backlog, Tasks};
 use super::flight::{Flight, Landing};
 use super::summary::Summary;
 use crate::executor::{Grid, Program, physical_memory};
+use crate::profile::Recording;
 use crate::workspace::{ControlMap, Fit};
 use crate::{Backend, End, Error, Result, Runtime, Stats};
 
@@ -90,7 +92,7 @@ impl<'r> Driver<'r> {
         let mut fit = self.fit.take().map_or_else(|| self.prepare(), Ok)?;
         spent.start = started.elapsed();
         let end = self.launch_until_stopped(&mut fit, observer, &mut spent);
-        spent.run = started.elapsed() - spent.start;
+        spent.run = started.elapsed() - spent.start - spent.profiling;
         self.stats.add(&spent);
         self.runtime.stats.add(&spent);
         self.fit = Some(fit);
@@ -155,11 +157,14 @@ impl<'r> Driver<'r> {
                 spent.bytes_copied += self.unpark(&fit.layout)?;
                 continue;
             }
-            let grid = self.submit(fit, spent)?;
+            let recording = self.begin_recording(fit, spent)?;
+            let mut grid = self.submit(fit, spent)?;
+            grid.launch.tape = recording.as_ref().map(Recording::tape).unwrap_or_default();
             let (seeds, tasks) = (grid.launch.seeds, self.stats.tasks + spent.tasks);
             let flight = Flight { fit, deadline, began: started - self.stats.run, tasks_before: tasks };
             let Landing { summary, cancelled } = flight.fly(self, grid, observer)?;
             self.land(fit, &summary, seeds, spent)?;
+            self.collect_recording(fit, recording, spent)?;
             observer.merge(&mut summary.totals());
             if cancelled || summary.causes() & cause::CANCELLED != 0 {
                 return Ok(End::Cancelled);
@@ -247,6 +252,7 @@ impl<'r> Driver<'r> {
             partial: (!self.backlog.is_empty()).into(),
             block: fit.layout.block,
             phases,
+            tape: Tape::default(),
         }
     }
 

@@ -11,6 +11,7 @@ use super::backlog::{Backlog, Tasks};
 use super::driver::{Driver, Observer};
 use super::link::{self, HostLink};
 use super::summary::Summary;
+use super::watch::Watch;
 use crate::executor::{Executor, Grid};
 use crate::workspace::Fit;
 use crate::{Progress, Result};
@@ -86,7 +87,7 @@ impl Flight<'_> {
         let deliver = |observer: &mut dyn Observer, refused: &mut bool, bytes: &[u8]| {
             *refused = *refused || observer.output(bytes).is_break();
         };
-        let mut refused = false;
+        let (mut refused, mut watch) = (false, Watch::new(outline, fit.workers));
         while !running.ended {
             let streaming = running.link.receive(|bytes| deliver(observer, &mut refused, bytes));
             cancelled |= refused || runtime.remote.take_cancel();
@@ -120,6 +121,16 @@ impl Flight<'_> {
                     done: observer.estimate(&mut summary.totals()),
                 });
                 *reported = Instant::now();
+            }
+            let onlookers = runtime.remote.take_onlookers();
+            if watch.is_due(&runtime.alarm) || !onlookers.is_empty() {
+                let summary = Summary::fetch(outline, fit, |offset, bytes| {
+                    running.executor.peek(&workspace.control, offset, bytes)
+                })?;
+                let unseeded = u64::from(seeds).saturating_sub(summary.seeds_taken());
+                let untaken = driver.backlog.len() + outgoing.len() + unseeded;
+                let snapshot = watch.look(&summary, untaken, &mut runtime.alarm);
+                onlookers.iter().for_each(|onlooker| _ = onlooker.send(snapshot.clone()));
             }
             let patience = if streaming {
                 Duration::ZERO

@@ -5,8 +5,10 @@ mod driver;
 mod flight;
 mod link;
 mod outcome;
+mod recording;
 mod remote;
 mod summary;
+mod watch;
 
 use std::marker::PhantomData;
 use std::ops::{ControlFlow, Range};
@@ -17,6 +19,8 @@ use self::backlog::Tasks;
 use self::driver::{Driver, Observer};
 pub use self::outcome::{End, Outcome, Progress, Stats};
 pub use self::remote::{Feeder, Remote};
+pub(crate) use self::watch::Alarm;
+pub use self::watch::{ProcedureSnapshot, Snapshot};
 use crate::executor::Program;
 use crate::{Graph, Lists, Procedure, Result, Runtime, Scratch, Totals};
 
@@ -43,12 +47,8 @@ struct Results<'r, G: Graph> {
 impl<'r, G: Graph> Job<'r, G> {
     pub(crate) fn new(runtime: &'r mut Runtime, env: G::Env) -> Self {
         let results = Results { totals: Totals::EMPTY, outputs: Vec::new(), on_output: None, estimate: None };
-        Self {
-            driver: Driver::new(runtime, Program::of::<G>(), bytemuck::bytes_of(&env)),
-            env,
-            results,
-            sender: None,
-        }
+        let program = Program::of::<G>(runtime.options.profile);
+        Self { driver: Driver::new(runtime, program, bytemuck::bytes_of(&env)), env, results, sender: None }
     }
 
     /// Adds a task of `P` for each payload. Workers take them roughly in this order.

@@ -70,6 +70,8 @@ pub struct Stats {
     pub start: Duration,
     /// The time from submitting the first task until the result was back.
     pub run: Duration,
+    /// The time taken to clear, fetch and add up the profile, which `run` leaves out.
+    pub profiling: Duration,
 }
 
 impl Stats {
@@ -82,6 +84,7 @@ impl Stats {
         self.overflow = self.overflow.max(other.overflow);
         self.start += other.start;
         self.run += other.run;
+        self.profiling += other.profiling;
     }
 }
 

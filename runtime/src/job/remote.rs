@@ -3,12 +3,14 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::Duration;
 
 use super::backlog::Tasks;
-use crate::{Graph, Lists, Procedure};
+use crate::{Graph, Lists, Procedure, Snapshot};
 
-/// Stops a runtime's jobs from any thread. Its methods may be called in a signal handler.
+/// Stops a runtime's jobs from any thread. All its methods but
+/// [`snapshot`](Self::snapshot) may be called in a signal handler.
 #[derive(Clone, Debug, Default)]
 pub struct Remote(Arc<Requests>);
 
@@ -17,6 +19,8 @@ pub struct Remote(Arc<Requests>);
 struct Requests {
     pause: AtomicBool,
     cancel: AtomicBool,
+    /// Those who wait for a snapshot.
+    onlookers: Mutex<Vec<mpsc::Sender<Snapshot>>>,
 }
 
 impl Remote {
@@ -33,6 +37,17 @@ impl Remote {
     /// Makes the running job, or the next, return with [`End::Cancelled`](crate::End::Cancelled).
     pub fn cancel(&self) {
         self.0.cancel.store(true, Relaxed);
+    }
+
+    /// Where the workers of the running job are, or `None` if no job runs within `patience`.
+    pub fn snapshot(&self, patience: Duration) -> Option<Snapshot> {
+        let (sender, receiver) = mpsc::channel();
+        self.0.onlookers.lock().unwrap_or_else(PoisonError::into_inner).push(sender);
+        receiver.recv_timeout(patience).ok()
+    }
+
+    pub(super) fn take_onlookers(&self) -> Vec<mpsc::Sender<Snapshot>> {
+        std::mem::take(&mut self.0.onlookers.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub(crate) fn pause_pending(&self) -> bool {
