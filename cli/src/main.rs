@@ -4,6 +4,7 @@ mod commands;
 mod exit;
 mod logging;
 mod options;
+mod profile;
 mod progress;
 mod session;
 
@@ -28,6 +29,7 @@ struct Arguments {
 enum Command {
     Queens(commands::queens::Queens),
     Uts(commands::uts::Uts),
+    Compare(commands::compare::Compare),
     Graph(commands::graph::Graph),
     Doctor(commands::doctor::Doctor),
 }
@@ -42,6 +44,7 @@ fn main() -> ExitCode {
     exit::code(match arguments.command {
         Command::Queens(command) => command.run(began),
         Command::Uts(command) => command.run(began),
+        Command::Compare(command) => command.run(),
         Command::Graph(command) => command.run(),
         Command::Doctor(command) => command.run(),
     })

@@ -1,5 +1,6 @@
 //! The options that every workload takes.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
@@ -55,6 +56,10 @@ pub struct Common {
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub time_limit: Option<Duration>,
 
+    /// Record where the time goes, and write summary.json, trace.json and report.html there
+    #[arg(long, value_name = "DIR")]
+    pub profile: Option<PathBuf>,
+
     /// Print one JSON object and nothing else
     #[arg(long)]
     pub json: bool,
@@ -89,6 +94,7 @@ impl Common {
         options.memory = self.memory.map(|size| size.as_u64());
         options.host_memory = self.host_memory.map(|size| size.as_u64());
         options.deadline = self.time_limit.and_then(|limit| began.checked_add(limit));
+        options.profile = self.profile.as_deref().map(crate::profile::prepare).transpose()?.is_some();
         Ok(options)
     }
 }

@@ -1,6 +1,7 @@
 //! What every workload does around its own work: start a runtime, heed signals, and report.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -9,8 +10,9 @@ use anyhow::Context;
 use serde_json::{Value, json};
 use swingletree::{Remote, Runtime};
 
-use crate::exit::{STOPPED, Status, note};
+use crate::exit::{Status, note};
 use crate::options::Common;
+use crate::profile;
 use crate::progress::ProgressLine;
 
 /// One run of a workload.
@@ -19,6 +21,7 @@ pub struct Session {
     began: Instant,
     prepare: Duration,
     json: bool,
+    profile: Option<PathBuf>,
     pub runtime: Runtime,
     progress: ProgressLine,
 }
@@ -54,7 +57,18 @@ impl Session {
             note(format_args!("note: using the CPU, because {reason}"));
         }
         let progress = ProgressLine::follow(&mut runtime);
-        Ok((Self { workload, began, prepare, json: common.json, runtime, progress }, prepared))
+        Ok((
+            Self {
+                workload,
+                began,
+                prepare,
+                json: common.json,
+                profile: common.profile.clone(),
+                runtime,
+                progress,
+            },
+            prepared,
+        ))
     }
 
     /// Prints the answer, and which back end found it.
@@ -93,6 +107,7 @@ impl Session {
                 stats.run.as_secs_f64()
             ));
         }
+        self.profile.iter().try_for_each(|folder| profile::save(runtime, folder, self.json))?;
         Ok(if answer.complete { Status::Complete } else { Status::Stopped })
     }
 }
@@ -101,10 +116,10 @@ impl Session {
 /// a signal ends the process.
 fn heed_signals() -> anyhow::Result<Arc<Mutex<Option<Remote>>>> {
     let running = Arc::new(Mutex::new(None::<Remote>));
-    let target = Arc::clone(&running);
+    let (target, mut paused) = (Arc::clone(&running), None);
     let handler = move || match target.lock().expect("no thread panics with the lock").take() {
-        Some(remote) => remote.pause(),
-        None => std::process::exit(STOPPED.into()),
+        Some(remote) => paused.insert(remote).pause(),
+        None => profile::explain_and_exit(paused.as_ref()),
     };
     ctrlc::set_handler(handler).context("cannot handle Ctrl-C")?;
     Ok(running)

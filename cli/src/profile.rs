@@ -1,0 +1,34 @@
+//! `--profile`, and what a run says of itself when it is ended by force.
+
+use std::path::Path;
+use std::time::Duration;
+use std::{env, fs};
+
+use swingletree::{Remote, Runtime};
+
+use crate::exit::{STOPPED, bad_input, note};
+
+/// Makes the folder before the run, so that a long one is not in vain.
+pub fn prepare(folder: &Path) -> anyhow::Result<()> {
+    fs::create_dir_all(folder).map_err(|error| {
+        bad_input(format_args!("cannot make the folder {} for the profile: {error}", folder.display()))
+    })
+}
+
+/// Writes the files, and unless `quiet` prints the table.
+pub fn save(runtime: &Runtime, folder: &Path, quiet: bool) -> anyhow::Result<()> {
+    let arguments: Vec<_> = env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let summary = swingletree_profile::save(runtime, &arguments.join(" "), folder)?;
+    if !quiet {
+        note(format_args!("\n{summary}\n\nMore is in {}", folder.join("report.html").display()));
+    }
+    Ok(())
+}
+
+/// Says where the workers are, if a job still runs, and ends the process.
+pub fn explain_and_exit(remote: Option<&Remote>) -> ! {
+    if let Some(snapshot) = remote.and_then(|remote| remote.snapshot(Duration::from_millis(250))) {
+        note(format_args!("\n{snapshot}"));
+    }
+    std::process::exit(STOPPED.into())
+}

@@ -1,0 +1,54 @@
+//! `--profile` and `compare`, as a user runs them.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+fn swingletree(folder: &Path, arguments: &str) -> (Option<i32>, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_swingletree"));
+    let Output { status, stdout, stderr } =
+        command.args(arguments.split(' ')).current_dir(folder).output().unwrap();
+    (status.code(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+}
+
+#[test]
+fn two_runs_are_profiled_and_compared() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments| swingletree(folder.path(), arguments);
+    let (code, out, errors) = run("queens 8 -b cpu --profile a/new");
+    assert_eq!((code, out.as_str()), (Some(0), "solutions: 92\n"));
+    assert!(errors.contains("resident") && errors.contains("Finish<true>"), "{errors}");
+
+    let (code, out, errors) = run("queens 7 -b sim --profile b --json");
+    assert_eq!((code, errors.as_str()), (Some(0), ""));
+    let summary = fs::read_to_string(folder.path().join("b/summary.json")).unwrap();
+    let [answer, summary] = [out, summary].map(|text| serde_json::from_str::<Value>(&text).unwrap());
+    assert!(answer["tasks"].is_string() && answer["tasks"] == summary["tasks"]);
+    assert!(["trace.json", "report.html"].iter().all(|name| folder.path().join("b").join(name).is_file()));
+
+    let (code, out, _) = run("compare a/new b");
+    assert!(
+        code == Some(0) && out.contains("B: queens 7 -b sim") && out.contains("Queens::Finish<true>"),
+        "{out}"
+    );
+    for (arguments, named) in
+        [("compare a b", "summary.json"), ("queens 8 --profile b/trace.json", "b/trace.json")]
+    {
+        let (code, out, errors) = run(arguments);
+        assert!(code == Some(2) && out.is_empty() && errors.contains(named), "{errors}");
+    }
+}
+
+#[test]
+fn a_run_that_is_stopped_early_is_profiled_too() {
+    let folder = tempfile::tempdir().unwrap();
+    for limit in ["0", "0.2"] {
+        let arguments = format!("queens 24 -b cpu --time-limit {limit} --profile {limit} --json");
+        let (code, out, _) = swingletree(folder.path(), &arguments);
+        let summary = swingletree_profile::Summary::load(folder.path().join(limit)).unwrap();
+        assert_eq!(code, Some(3));
+        assert_eq!(serde_json::from_str::<Value>(&out).unwrap()["tasks"], summary.tasks.0.to_string());
+    }
+}

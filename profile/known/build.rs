@@ -1,0 +1,5 @@
+//! Compiles the graphs for the GPU.
+
+fn main() {
+    swingletree_builder::Kernels::new("src/graph.rs").build();
+}

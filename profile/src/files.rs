@@ -1,0 +1,125 @@
+//! A profile's folder.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use swingletree::Runtime;
+
+use crate::summary::{FORMAT, Summary};
+use crate::{page, trace};
+
+const SUMMARY: &str = "summary.json";
+const MOST_SUMMARY_BYTES: u64 = 16 << 20;
+
+/// Why a profile could not be saved or loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum Error {
+    #[error("this runtime records no profile; start it with `Options::profile`")]
+    NotProfiled,
+
+    #[error("cannot write {}: {reason}", path.display())]
+    Write { path: PathBuf, reason: io::Error },
+
+    #[error("cannot read {}: {reason}; name a folder that `--profile` wrote", path.display())]
+    Read { path: PathBuf, reason: io::Error },
+
+    #[error("{} is not the summary of a profile: {reason}", path.display())]
+    Malformed { path: PathBuf, reason: String },
+
+    #[error("{} has format {found}, and this version reads format {FORMAT}; profile the run again", path.display())]
+    Format { path: PathBuf, found: u64 },
+}
+
+/// Writes `summary.json`, `trace.json` and `report.html` for all of `runtime`'s jobs so far, under
+/// a `title` such as the command line. It makes `folder` if need be.
+///
+/// # Errors
+/// If the runtime records no profile, or a file cannot be written.
+pub fn save(runtime: &Runtime, title: &str, folder: impl AsRef<Path>) -> Result<Summary, Error> {
+    let (folder, profile) = (folder.as_ref(), runtime.profile().ok_or(Error::NotProfiled)?);
+    let summary = Summary::of(runtime, title)?;
+    fs::create_dir_all(folder).map_err(|reason| Error::Write { path: folder.to_owned(), reason })?;
+    write(folder.join(SUMMARY), |out| {
+        serde_json::to_writer_pretty(&mut *out, &summary)?;
+        writeln!(out)
+    })?;
+    write(folder.join("trace.json"), |out| trace::write(out, &summary, profile))?;
+    write(folder.join("report.html"), |out| page::write(out, &summary, profile))?;
+    Ok(summary)
+}
+
+fn write(path: PathBuf, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) -> Result<(), Error> {
+    let file = File::create(&path).map(BufWriter::new);
+    file.and_then(|mut out| fill(&mut out).and_then(|()| out.flush()))
+        .map_err(|reason| Error::Write { path, reason })
+}
+
+impl Summary {
+    /// Reads the summary in a profile's folder, or the file itself.
+    ///
+    /// # Errors
+    /// If it is not there, is no summary, or has another format.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u64,
+        }
+
+        let path =
+            if path.as_ref().is_dir() { path.as_ref().join(SUMMARY) } else { path.as_ref().to_owned() };
+        let mut bytes = Vec::new();
+        File::open(&path)
+            .and_then(|file| file.take(MOST_SUMMARY_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|reason| Error::Read { path: path.clone(), reason })?;
+        let malformed =
+            |reason: &dyn ToString| Error::Malformed { path: path.clone(), reason: reason.to_string() };
+        if bytes.len() as u64 > MOST_SUMMARY_BYTES {
+            return Err(malformed(&"it has more than 16 MiB"));
+        }
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        match serde_json::from_slice::<Version>(json).map_err(|error| malformed(&error))?.format {
+            found if found != u64::from(FORMAT) => Err(Error::Format { path, found }),
+            _ => serde_json::from_slice(json).map_err(|error| malformed(&error)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use swingletree::{Backend, Options};
+    use swingletree_profile_known::{Fork, Mixed};
+
+    use super::*;
+
+    /// The worst case: 132 multiprocessors, which change their procedure and their load at random.
+    #[test]
+    fn ten_minutes_on_a_large_gpu_take_under_20_megabytes() {
+        let mut options = Options::on(Backend::Cpu);
+        options.profile = true;
+        let mut runtime = Runtime::with(options).unwrap();
+        runtime.job::<Mixed>(()).spawn::<Fork>([3]).run().unwrap();
+        let (summary, mut profile) = (Summary::of(&runtime, "").unwrap(), runtime.profile().unwrap().clone());
+        profile.nanos = 600_000_000_000;
+        let widths: Vec<_> = (0..profile.columns())
+            .map(|index| profile.column(index))
+            .map(|time| (time.end - time.start) as f32)
+            .collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut series =
+            |most: f32| widths.iter().map(|width| width * most * random.f32()).collect::<Vec<_>>();
+        profile.resident = vec![widths.iter().map(|width| 64.0 * width).collect(); 132];
+        for procedure in &mut profile.graphs[0].procedures {
+            procedure.running = (0..132).map(|_| series(16.0)).collect();
+            procedure.depth = series(1e9).into_iter().map(f64::from).collect();
+        }
+        let mut bytes = serde_json::to_vec_pretty(&summary).unwrap();
+        trace::write(&mut bytes, &summary, &profile).unwrap();
+        page::write(&mut bytes, &summary, &profile).unwrap();
+        println!("{} bytes", bytes.len());
+        assert!((10_000_000..20_000_000).contains(&bytes.len()), "{} bytes", bytes.len());
+    }
+}

@@ -1,0 +1,168 @@
+//! What cost time, in plain words, and what to try next.
+
+use bytesize::ByteSize;
+use swingletree::profile::Profile;
+
+use crate::summary::FindingKind::{self, *};
+use crate::summary::{Finding, Limit, Procedure, Summary};
+use crate::timeline::stretches;
+use crate::units::{count, duration, percent, ratio, share};
+
+/// What costs a smaller share of the run than this is not mentioned.
+const NOTABLE: f64 = 0.15;
+
+/// Findings, each with about the share of the run that it costs.
+struct Findings<'a> {
+    summary: &'a Summary,
+    found: Vec<(f64, Finding)>,
+}
+
+pub fn find(summary: &Summary, profile: &Profile) -> Vec<Finding> {
+    let mut findings = Findings { summary, found: Vec::new() };
+    findings.idleness(profile);
+    summary.procedures.iter().for_each(|procedure| findings.empty_lanes(procedure));
+    findings.residency();
+    findings.overhead();
+    findings.found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    findings.found.into_iter().map(|(_, finding)| finding).collect()
+}
+
+impl Findings<'_> {
+    fn add(&mut self, cost: f64, kind: FindingKind, text: String, advice: &str) {
+        if cost >= NOTABLE {
+            self.found.push((cost, Finding { kind, text, advice: advice.to_owned() }));
+        }
+    }
+
+    fn idleness(&mut self, profile: &Profile) {
+        let (summary, scheduler, workers) = (self.summary, &self.summary.scheduler, self.summary.workers());
+        let stretches = stretches(profile, 0);
+        let most_busy = stretches.iter().map(|stretch| stretch.busy()).fold(0.0, f64::max);
+        let most_resident = stretches.iter().map(|stretch| stretch.resident()).fold(0.0, f64::max);
+        if most_busy < 1.5 && most_resident > 1.5 {
+            return self.add(
+                scheduler.idle,
+                Chain,
+                format!("The run is one chain: only one of {most_resident:.0} {workers} at a time has work."),
+                "Spawn independent tasks before the long work, or start the job with many.",
+            );
+        }
+        let [ramp_up, tail] = [scheduler.ramp_up_seconds, scheduler.tail_seconds]
+            .map(|time| share(time, summary.seconds.kernel));
+        let (ramp_up_cost, tail_cost) = (ramp_up.min(scheduler.idle), tail.min(scheduler.idle));
+        self.add(
+            tail_cost,
+            Tail,
+            format!(
+                "A tail takes {} of the run ({}): a few {workers} go on after most have run dry.",
+                percent(tail),
+                duration(scheduler.tail_seconds)
+            ),
+            "Split the longest tasks, let them `hand_over` when `work_wanted`, or start them first.",
+        );
+        self.add(
+            ramp_up_cost,
+            RampUp,
+            format!(
+                "The ramp-up takes {} of the run ({}): work is slow to reach the {workers}.",
+                percent(ramp_up),
+                duration(scheduler.ramp_up_seconds)
+            ),
+            "Start the job with more tasks or with a range, or give the device a larger problem.",
+        );
+        self.add(
+            scheduler.idle - ramp_up_cost - tail_cost,
+            Idle,
+            format!(
+                "The {workers} are idle {} of the time, and not only at the ends: at most {most_busy:.0} of {most_resident:.0} have work.",
+                percent(scheduler.idle)
+            ),
+            "Expose more tasks at once: split them finer, or use fewer phases and joins.",
+        );
+    }
+
+    fn empty_lanes(&mut self, procedure: &Procedure) {
+        let Procedure { name, lanes, most_lanes, threads, .. } = procedure;
+        // Where most warps are idle, empty lanes are the lesser loss.
+        let weight = procedure.share * (1.0 - self.summary.scheduler.idle).max(0.2);
+        self.add(
+            weight * (most_lanes - lanes),
+            ShortQueue,
+            format!("{name} fills {:.0} of 32 lanes: its queue is usually short.", 32.0 * lanes),
+            "Spawn more of its tasks at once, or give each more threads with `Threads::preferably`.",
+        );
+        let (cause, advice) = if (32.0 * most_lanes).round() as u32 + threads <= 32 {
+            (
+                "the scratch of more tasks does not fit".to_owned(),
+                "Shrink its scratch, or give each task more threads.",
+            )
+        } else {
+            (format!("its {threads} threads do not divide a warp"), "Give it 1, 2, 4, 8, 16 or 32 threads.")
+        };
+        self.add(
+            weight * (1.0 - most_lanes),
+            NarrowBatch,
+            format!("{name} can fill only {:.0} of 32 lanes: {cause}.", 32.0 * most_lanes),
+            advice,
+        );
+    }
+
+    fn residency(&mut self) {
+        let Some(graph) = self.summary.main_graph() else { return };
+        let advice = match graph.limit {
+            Limit::Nothing => return,
+            Limit::Registers => "If its tasks wait for memory, lower `registers:` in its `graph!`.",
+            Limit::SharedMemory => "Shrink the largest scratch, or move its procedure to a graph of its own.",
+            Limit::BlockSize => "Choose task widths that divide a smaller block.",
+            Limit::Launch => "Leave `--blocks` out, or raise `--memory`.",
+        };
+        // Half of the warps hide most latency, and more are no use while some are idle.
+        let missing = 1.0 - 2.0 * ratio(graph.warps, graph.most_warps.into());
+        let text = format!("{} has {}.", graph.name, graph.residency());
+        self.add(missing * (1.0 - self.summary.scheduler.idle), Residency, text, advice);
+    }
+
+    fn overhead(&mut self) {
+        let (summary, scheduler) = (self.summary, &self.summary.scheduler);
+        self.add(
+            scheduler.queue_work,
+            QueueWork,
+            format!(
+                "Queue work takes {} of the time, with {} spills.",
+                percent(scheduler.queue_work),
+                count(scheduler.spills.0)
+            ),
+            "Do more in each task, merge procedures that take turns, or shrink the payloads.",
+        );
+        self.add(
+            scheduler.hand_over,
+            HandOver,
+            format!(
+                "Hand-overs take {} of the time: there are {}.",
+                percent(scheduler.hand_over),
+                count(scheduler.hand_overs.0)
+            ),
+            "The tasks that are handed over end too soon; make them larger, or launch fewer blocks.",
+        );
+        let outside = if summary.virtual_time {
+            0.0
+        } else {
+            share(summary.seconds.run - summary.seconds.kernel, summary.seconds.run)
+        };
+        self.add(
+            outside,
+            Host,
+            format!(
+                "{} of the run is outside the kernel (launches: {}; copied: {}).",
+                percent(outside),
+                count(scheduler.launches.0),
+                ByteSize(scheduler.bytes_copied.0)
+            ),
+            if scheduler.overflow_bytes.0 != 0 {
+                "Tasks overflowed to the host; raise `--memory`, or run them newest-first."
+            } else {
+                "Do more in each job: phases and joins can take the place of further jobs."
+            },
+        );
+    }
+}
