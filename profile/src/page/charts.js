@@ -63,7 +63,7 @@ const stackWithKey = (parts) => [stack(parts), element("div", { class: "legend" 
 
 function drawScheduler() {
   const { scheduler, seconds } = summary;
-  const times = [["procedures", "lanes"], ["queue_work", "warn"], ["hand_over", "busy"], ["idle", "line"]];
+  const times = [["procedures", "busy"], ["queue_work", "resident"], ["hand_over", "lanes"], ["idle", "line"]];
   const names = { queue_work: "queue work", hand_over: "hand-over" };
   const facts = {
     "Ramp-up": duration(scheduler.ramp_up_seconds),
@@ -82,7 +82,7 @@ function drawScheduler() {
 }
 
 function drawMemory() {
-  const fills = { scratch: "lanes", "team words": "warn" };
+  const fills = { scratch: "lanes", "team words": "busy" };
   const layout = (graph, index) => {
     const parts = graph.shared_memory.map(({ purpose, procedure, bytes: size }) => [
       size / graph.shared_bytes,

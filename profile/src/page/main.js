@@ -5,7 +5,7 @@ function drawTiles() {
   const { occupancy, scheduler, graphs } = summary;
   const longest = graphs.findIndex((graph) => graph.seconds === Math.max(...graphs.map(({ seconds }) => seconds)));
   const tiles = [
-    ["resident", `of the ${data.workers} that could be`, data.residencies[longest] ?? ""],
+    ["resident", `of all possible ${data.workers}`, data.residencies[longest] ?? ""],
     ["busy", `of the resident ${data.workers}`, `queue work ${percent(scheduler.queue_work)}, hand-over ${percent(scheduler.hand_over)}, idle ${percent(scheduler.idle)}`],
     ["lanes", `filled in busy ${data.workers}`, `${(data.width * occupancy.lanes).toFixed(1)} of ${data.width} have a task`],
   ];

@@ -73,8 +73,8 @@ function drawTimeline() {
   const finest = data.ends.findIndex((end) => end > view[0]);
   const widths = data.ends.map((end, column) => end - (data.ends[column - 1] ?? 0)).slice(finest, steps.at(-1).at(-1)[0] + 1);
   byId("resolution").textContent =
-    `Colour is the procedure that most ${data.workers} were in, and its strength is their busy share. Drag to zoom. ` +
-    `The record gets coarser as the run goes on: here its steps last up to ${duration(Math.max(...widths) / 1e9)}. Counts are exact.` +
+    `Colour is the main procedure, and its strength the busy share. Drag to zoom. ` +
+    `The record coarsens as the run goes on: here its steps last up to ${duration(Math.max(...widths) / 1e9)}. Counts are exact.` +
     (data.launchEnds.length > 1 ? " Launches are laid end to end." : "");
   return plot("timeline", traces, {
     height: height + 56,
