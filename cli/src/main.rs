@@ -4,6 +4,7 @@ mod commands;
 mod exit;
 mod logging;
 mod options;
+mod profile;
 mod progress;
 mod session;
 
@@ -31,6 +32,7 @@ enum Command {
     Count(commands::count::Count),
     Roots(commands::roots::Roots),
     Solve(commands::solve::Solve),
+    Compare(commands::compare::Compare),
     Graph(commands::graph::Graph),
     Doctor(commands::doctor::Doctor),
 }
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
         Command::Count(command) => command.run(began),
         Command::Roots(command) => command.run(began),
         Command::Solve(command) => command.run(began),
+        Command::Compare(command) => command.run(),
         Command::Graph(command) => command.run(),
         Command::Doctor(command) => command.run(),
     })

@@ -3,6 +3,7 @@
 mod deferred;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -11,8 +12,9 @@ use anyhow::Context;
 use serde_json::{Value, json};
 use swingletree::{Remote, Runtime};
 
-use crate::exit::{STOPPED, Status, note};
+use crate::exit::{Status, note};
 use crate::options::Common;
+use crate::profile;
 use crate::progress::ProgressLine;
 
 /// One run of a workload.
@@ -21,6 +23,7 @@ pub struct Session {
     began: Instant,
     prepare: Duration,
     json: bool,
+    profile: Option<PathBuf>,
     pub runtime: Runtime,
     progress: ProgressLine,
 }
@@ -66,7 +69,15 @@ impl Session {
             note(format_args!("note: using the CPU, because {reason}"));
         }
         let progress = ProgressLine::follow(&mut runtime);
-        Self { workload, began, prepare, json: common.json, runtime, progress }
+        Self {
+            workload,
+            began,
+            prepare,
+            json: common.json,
+            profile: common.profile.clone(),
+            runtime,
+            progress,
+        }
     }
 
     /// Prints the answer, and which back end found it.
@@ -105,6 +116,7 @@ impl Session {
                 stats.run.as_secs_f64()
             ));
         }
+        self.profile.iter().try_for_each(|folder| profile::save(runtime, folder, self.json))?;
         Ok(if answer.complete { Status::Complete } else { Status::Stopped })
     }
 }
@@ -113,10 +125,10 @@ impl Session {
 /// a signal ends the process.
 fn heed_signals() -> anyhow::Result<Arc<Mutex<Option<Remote>>>> {
     let running = Arc::new(Mutex::new(None::<Remote>));
-    let target = Arc::clone(&running);
+    let (target, mut paused) = (Arc::clone(&running), None);
     let handler = move || match target.lock().expect("no thread panics with the lock").take() {
-        Some(remote) => remote.pause(),
-        None => std::process::exit(STOPPED.into()),
+        Some(remote) => paused.insert(remote).pause(),
+        None => profile::explain_and_exit(paused.as_ref()),
     };
     ctrlc::set_handler(handler).context("cannot handle Ctrl-C")?;
     Ok(running)

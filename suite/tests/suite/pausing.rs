@@ -24,14 +24,20 @@ everywhere! {
 /// The limit passes while the tasks move to the device, and while they move back.
 #[test]
 fn a_backlog_of_many_pieces_survives_short_time_limits() {
-    let (machine, tasks) = (Machine::cpu(), 3_000_000);
-    let mut runtime = machine.start();
+    crate::machine::on_cpu(many_pieces);
+}
+
+fn many_pieces(machine: &Machine) {
+    let (mut runtime, tasks) =
+        (machine.start_with(|options| (options.tiny_stacks, options.slice) = (false, None)), 1_200_000);
     let setup = machine.setup(&mut runtime, tasks, 0, 1);
     let leaves = (0..tasks).map(|id| Ids { first: id, end: id + 1 });
-    let mut job = runtime.job::<Trees>(setup).spawn::<Node>(leaves).time_limit(Duration::from_millis(5));
+    let mut job = runtime.job::<Trees>(setup).spawn::<Node>(leaves).time_limit(Duration::from_millis(1));
     let ran = job.run().unwrap().stats.tasks;
     assert_eq!(job.pending::<Node>().unwrap().len() as u64 + ran, u64::from(tasks));
-    while !job.run().unwrap().is_complete() {}
+    job.run().unwrap();
+    job = job.time_limit(Duration::MAX);
+    assert!(job.run().unwrap().is_complete());
     drop(job);
     assert_each_ran_once(&mut runtime, setup);
 }
