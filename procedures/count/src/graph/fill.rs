@@ -205,9 +205,9 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
             }
             let mut entries = [[zero; INPUTS]; ROWS];
             for row in 0..ROWS {
-                for input in 0..INPUTS {
+                for (input, entry) in entries[row].iter_mut().enumerate() {
                     let offset = rows[row].offsets[input] | part.offsets[input];
-                    entries[row][input] = self.memory.entry(self.inputs[input], offset, holds[row]);
+                    *entry = self.memory.entry(self.inputs[input], offset, holds[row]);
                 }
             }
             let weight = self.weights.map(|weights| weights.get(term as usize));

@@ -1,9 +1,9 @@
 //! Formulas too large for brute force, whose counts have a closed form.
 
-use crate::{GRID_12, count, dimacs, grid, read};
+use crate::{GRID_12, answer, count, dimacs, grid, read};
 use num_bigint::BigUint;
 use swingletree::{Backend, Runtime};
-use swingletree_count::Count;
+use swingletree_count::{Count, Options, Plan};
 
 on_every_executor!(
     a_path_has_a_fibonacci_number_of_covers,
@@ -70,7 +70,10 @@ fn a_long_clause_may_mix_shown_and_hidden_variables(runtime: &mut Runtime) {
 fn a_clique_wider_than_any_table_is_split(runtime: &mut Runtime) {
     let at_most_one: Vec<_> =
         (1..=60).flat_map(|one| (1..one).map(move |other| vec![-one, -other])).collect();
-    assert_count(runtime, &dimacs(60, &at_most_one), 61u8.into());
+    // A plan for a GPU would keep tables that take the simulator a minute.
+    let options = Options::on(runtime.backend(), runtime.memory_limit());
+    let plan = Plan::new(&read(&dimacs(60, &at_most_one)), &options).unwrap();
+    assert_eq!(answer(&plan, runtime).count.to_string(), "61");
 }
 
 fn independent_sets_of_a_grid(runtime: &mut Runtime) {
