@@ -7,5 +7,5 @@ use self::procedures::{Begin, Contract, Narrow, Newton, Text};
 
 __search_graph! { pub(crate) Line, Text, 128, [Narrow<Line>] }
 __search_graph! { pub(crate) UpTo4, Text, 168, [Begin<UpTo4, 5>, Contract<UpTo4, 5>, Newton<UpTo4, 5>] }
-__search_graph! { pub(crate) UpTo10, Text, 255, [Begin<UpTo10, 11>, Contract<UpTo10, 11>, Newton<UpTo10, 11>] }
+__search_graph! { pub(crate) UpTo12, Text, 255, [Begin<UpTo12, 13>, Contract<UpTo12, 13>, Newton<UpTo12, 13>] }
 __search_graph! { pub(crate) UpTo32, Text, 255, [Begin<UpTo32, 33>, Contract<UpTo32, 33>, Newton<UpTo32, 33>] }

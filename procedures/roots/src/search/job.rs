@@ -3,7 +3,7 @@
 use std::ops::{ControlFlow, Range};
 
 use bytemuck::Zeroable;
-use swingletree::{Backend, End, Error, Result, Runtime};
+use swingletree::{End, Error, Result, Runtime};
 
 use super::batch::{Batch, List};
 use super::{Ending, Settings};
@@ -60,17 +60,12 @@ impl Plan<'_> {
         (env.grid, env.first_step, env.problems) = (self.grid, self.steps.start, problems as u32);
         (env.tolerance, env.limits) =
             (settings.tolerance, [settings.limits.roots, settings.limits.undecided]);
+        env.evaluators = NewtonScratch::new(tape.variables, tape.registers).evaluators(tape.variables) as u64;
         Ok(())
     }
 
-    fn search<G: Search>(&self, runtime: &mut Runtime, mut env: Env) -> Result<Batch> {
+    fn search<G: Search>(&self, runtime: &mut Runtime, env: Env) -> Result<Batch> {
         let Tape { variables, registers, .. } = self.tape;
-        let in_scratch = match runtime.backend() {
-            Backend::Cpu => registers,
-            _ => NewtonScratch::least_registers::<G::Source>(variables, registers),
-        };
-        let shares = NewtonScratch::new(variables, in_scratch);
-        (env.evaluators, env.scratch_registers) = (shares.evaluators(variables) as u32, in_scratch as u32);
         let mut lists = [(); 3].map(|()| List::new(variables));
         let job = runtime
             .job::<G>(env)
@@ -82,7 +77,7 @@ impl Plan<'_> {
         let mut job = if variables == 1 {
             job.scratch::<G::Newton>(2 * registers / BANKS)
         } else {
-            let newton = shares.before(env.evaluators as usize);
+            let newton = NewtonScratch::new(variables, registers).before(env.evaluators as usize);
             job.scratch::<G::Contract>(registers / BANKS).scratch::<G::Newton>(newton)
         };
         if job.run()?.end == End::Cancelled {

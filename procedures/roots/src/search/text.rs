@@ -7,7 +7,7 @@ use swingletree::{Description, Result, Runtime};
 
 use super::job::Plan;
 use super::{Batch, Settings, Solve};
-use crate::graph::{Grid, Line, UpTo4, UpTo10, UpTo32};
+use crate::graph::{Grid, Line, UpTo4, UpTo12, UpTo32};
 use crate::{Findings, Problem, Roots};
 
 impl Solve for Problem {
@@ -20,8 +20,8 @@ impl Solve for Problem {
         let plan = Plan { tape: self.tape(), system: &[], region: self.region(), grid, steps, settings };
         match self.variables().len() {
             1 => plan.run::<Line>(runtime),
-            ..=4 => plan.run::<UpTo4>(runtime),
-            ..=10 => plan.run::<UpTo10>(runtime),
+            2..=4 => plan.run::<UpTo4>(runtime),
+            5..=12 => plan.run::<UpTo12>(runtime),
             _ => plan.run::<UpTo32>(runtime),
         }
     }
@@ -31,11 +31,11 @@ impl Solve for Problem {
     }
 }
 
-/// The layout of the graph for systems of five to ten variables. Those for other sizes differ in
+/// The layout of the graph for systems of five to twelve variables. Those for other sizes differ in
 /// their payloads and threads. See [`swingletree::describe`].
 ///
 /// # Errors
 /// If it does not fit GPUs of that compute capability.
 pub fn describe(capability: u32) -> Result<Description> {
-    swingletree::describe::<UpTo10>(capability)
+    swingletree::describe::<UpTo12>(capability)
 }

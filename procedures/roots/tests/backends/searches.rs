@@ -85,7 +85,7 @@ fn assert_chain_is_solved(runtime: &mut Runtime, n: u32, extra: &str) {
 }
 
 fn every_size_of_system_is_solved(runtime: &mut Runtime) {
-    [1, 2, 4, 5, 10, 11, 32].into_iter().for_each(|n| assert_chain_is_solved(runtime, n, ""));
+    [1, 2, 4, 5, 12, 13, 32].into_iter().for_each(|n| assert_chain_is_solved(runtime, n, ""));
 }
 
 fn long_equations_share_their_registers(runtime: &mut Runtime) {

@@ -5,7 +5,6 @@ use core::marker::PhantomData;
 use bytemuck::{Pod, Zeroable};
 use swingletree_device::{Cells, Group, Kind, Procedure, Task, Threads};
 
-use super::source::Overflowing;
 use super::{Boxed, Piece, Register, Search, Source, Status, next_serial};
 use crate::{Contraction, Interval, Lanes, Shared, Verdict, Workspace, contract, workspace_cells};
 
@@ -94,18 +93,7 @@ pub struct NewtonScratch {
 impl NewtonScratch {
     /// What a task may take, so that it fits the smallest GPUs too.
     const BUDGET: usize = (56 << 10) / size_of::<Register>();
-    /// What a task can take and still leave room for as many as the threads' registers allow.
-    const FREE: usize = (8 << 10) / size_of::<Register>();
 
-    /// How many of a lane's `registers` belong in scratch on a GPU, where scratch decides how many
-    /// tasks run at once.
-    pub fn least_registers<S: Source>(variables: usize, registers: usize) -> usize {
-        let private = size_of::<S::Private>() / size_of::<Register>();
-        let free = Self::FREE.saturating_sub(workspace_cells(variables) / 2) / variables;
-        registers.saturating_sub(private).max(free).min(registers)
-    }
-
-    /// `registers` is how many each lane has in scratch.
     #[inline(always)]
     pub fn new(variables: usize, registers: usize) -> Self {
         // An odd distance keeps the lanes in different banks.
@@ -141,14 +129,10 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
         let (variables, lane, size) =
             (env.code.variables as usize, task.lane() as usize, task.size() as usize);
         let lanes = TaskLanes { group: task, evaluators: size.min(env.evaluators as usize) };
-        let shares = NewtonScratch::new(variables, env.scratch_registers as usize);
+        let shares = NewtonScratch::new(variables, env.code.registers as usize);
         // Lanes without registers evaluate nothing, so they may borrow the last lane's.
         let seat = lane.min(lanes.evaluators - 1);
-        let mut private = <G::Source as Source>::Private::zeroed();
-        let registers = Overflowing {
-            scratch: scratch.slice(shares.before(seat)..shares.before(seat + 1)),
-            private: bytemuck::cast_slice_mut(core::slice::from_mut(&mut private)),
-        };
+        let registers = scratch.slice(shares.before(seat)..shares.before(seat + 1));
         let mut system = G::Source::evaluator(task, registers, variables, env.parameter(problem));
         let memory = scratch.cast::<f64>();
         let workspace = Workspace::new(&lanes, &memory, variables);

@@ -29,9 +29,8 @@ pub struct Env {
     /// The step of the grid that is problem 0.
     pub first_step: u32,
     pub problems: u32,
-    /// How many lanes of a [`Newton`] task have registers, and how many of those are in scratch.
-    pub evaluators: u32,
-    pub scratch_registers: u32,
+    /// How many lanes of a [`Newton`] task have registers.
+    pub evaluators: u64,
     /// How many boxes have been streamed, and at how many the job pauses, by [`Status`].
     pub streamed: Buffer<u64>,
     pub limits: [u64; 2],

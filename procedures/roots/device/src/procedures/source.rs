@@ -25,30 +25,6 @@ impl Registers for Cells<'_, Register> {
     }
 }
 
-/// Registers in scratch, and then in the thread's own memory, which is slower but far larger.
-pub(super) struct Overflowing<'a> {
-    pub scratch: Cells<'a, Register>,
-    pub private: &'a mut [Register],
-}
-
-impl Registers for Overflowing<'_> {
-    #[inline(always)]
-    fn read(&self, index: usize) -> Interval {
-        match index.checked_sub(self.scratch.len()) {
-            None => self.scratch.read(index),
-            Some(index) => self.private[index].0,
-        }
-    }
-
-    #[inline(always)]
-    fn write(&mut self, index: usize, value: Interval) {
-        match index.checked_sub(self.scratch.len()) {
-            None => self.scratch.write(index, value),
-            Some(index) => self.private[index] = Register(value),
-        }
-    }
-}
-
 /// The equations on the device: the parts of a [`Tape`], or the bytes of a [`System`].
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -63,12 +39,9 @@ pub struct Code {
 
 /// A way to evaluate the equations of a job.
 pub trait Source {
-    /// The registers that a lane of a Newton task may keep outside its scratch.
-    type Private: Pod;
-
-    fn evaluator<P: Procedure<Graph: Search>>(
-        task: &impl Task<P>,
-        registers: impl Registers,
+    fn evaluator<'a, P: Procedure<Graph: Search>>(
+        task: &'a impl Task<P>,
+        registers: Cells<'a, Register>,
         variables: usize,
         parameter: Interval,
     ) -> impl Evaluator;
@@ -78,12 +51,10 @@ pub trait Source {
 pub struct Text;
 
 impl Source for Text {
-    type Private = [Register; 72];
-
     #[inline(always)]
-    fn evaluator<P: Procedure<Graph: Search>>(
-        task: &impl Task<P>,
-        registers: impl Registers,
+    fn evaluator<'a, P: Procedure<Graph: Search>>(
+        task: &'a impl Task<P>,
+        registers: Cells<'a, Register>,
         variables: usize,
         parameter: Interval,
     ) -> impl Evaluator {
@@ -103,12 +74,10 @@ impl Source for Text {
 pub struct Rust<S, const N: usize>(PhantomData<S>);
 
 impl<S: System + Pod, const N: usize> Source for Rust<S, N> {
-    type Private = [Register; 0];
-
     #[inline(always)]
-    fn evaluator<P: Procedure<Graph: Search>>(
-        task: &impl Task<P>,
-        _: impl Registers,
+    fn evaluator<'a, P: Procedure<Graph: Search>>(
+        task: &'a impl Task<P>,
+        _: Cells<'a, Register>,
         _: usize,
         parameter: Interval,
     ) -> impl Evaluator {
