@@ -60,6 +60,7 @@ pub fn register(folder: &Path, executable: &Path) -> Result<PathBuf, RegisterErr
             ["--devices", "The number of the GPU to use", "string", ""],
             ["--blocks", "The thread blocks to launch", "int", ""],
             ["--memory", "The most memory to use", "string", ""],
+            ["--profile", "Write a profile into this folder", "string", ""],
         ],
         "supportsFzn": true,
         "needsSolns2Out": true,
