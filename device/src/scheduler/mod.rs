@@ -1,8 +1,8 @@
 //! The persistent scheduler. The GPU, the simulator and the CPU all run this code.
 //!
-//! A worker is a warp, or on the CPU a thread. It keeps a [stack](stack) for each procedure, and
-//! runs them in [bursts](burst). Between bursts it [looks round](look), and [gives](gift) work to
-//! idle workers through the [exchange], which also detects the end.
+//! A worker is a warp, or on the CPU a thread. It keeps a `stack` for each procedure, and runs them
+//! in bursts. Between bursts it looks round, and gives work to idle workers through the
+//! [`exchange`], which also detects the end.
 
 mod burst;
 mod choice;
