@@ -80,7 +80,7 @@ fn run(arguments: &Arguments) -> anyhow::Result<()> {
     options.profile = arguments.profiled;
     rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.unwrap_or(0) as usize).build_global()?;
     let runtime = Runtime::with(options)?;
-    eprintln!("on {} ({})", runtime.backend(), runtime.device_name());
+    eprintln!("on {} ({})", runtime.backend(), runtime.devices()[0].name);
     let mut bench = Bench { runtime, grain: arguments.grain, baselines: !arguments.no_baselines };
 
     let standard = match &arguments.instances {

@@ -3,12 +3,16 @@
 use std::fmt::{self, Display};
 use std::io;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use clap::error::ErrorKind;
 
 const FAILED: u8 = 1;
 const BAD_INPUT: u8 = 2;
 pub const STOPPED: u8 = 3;
+
+/// Written and read by the main thread.
+static SKIPS_CLEANUP: AtomicBool = AtomicBool::new(false);
 
 /// How a command ended, if it did not fail.
 #[derive(Clone, Copy)]
@@ -35,20 +39,34 @@ pub fn bad_input(cause: impl Display) -> anyhow::Error {
     BadInput(cause.to_string()).into()
 }
 
+/// Makes [`code`] end the process on the spot.
+pub fn skip_cleanup() {
+    SKIPS_CLEANUP.store(true, Relaxed);
+}
+
+fn is_bad_input(error: &anyhow::Error) -> bool {
+    error.is::<BadInput>() || matches!(error.downcast_ref(), Some(swingletree::Error::BadCheckpoint { .. }))
+}
+
 pub fn code(result: anyhow::Result<Status>) -> ExitCode {
     let is_closed_pipe = |error: &anyhow::Error| {
         error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
     };
-    ExitCode::from(match result {
+    let code = match result {
         Ok(Status::Complete) => 0,
         Ok(Status::Stopped) => STOPPED,
         // The reader has what it wanted, as with `| head`.
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             note(format_args!("error: {error:#}"));
-            if error.is::<BadInput>() { BAD_INPUT } else { FAILED }
+            if is_bad_input(&error) { BAD_INPUT } else { FAILED }
         }
-    })
+    };
+    if SKIPS_CLEANUP.load(Relaxed) {
+        _ = io::Write::flush(&mut io::stdout());
+        signal_hook::low_level::exit(code.into());
+    }
+    code.into()
 }
 
 /// A value that is out of range needs its one line, and no usage text.

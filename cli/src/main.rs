@@ -2,11 +2,14 @@
 
 mod commands;
 mod exit;
+mod invocation;
 mod logging;
 mod options;
 mod profile;
 mod progress;
 mod session;
+mod signals;
+mod workload;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -27,11 +30,9 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Queens(commands::queens::Queens),
-    Uts(commands::uts::Uts),
-    Count(commands::count::Count),
-    Roots(commands::roots::Roots),
-    Solve(commands::solve::Solve),
+    #[command(flatten)]
+    Workload(workload::Workload),
+    Resume(commands::resume::Resume),
     Compare(commands::compare::Compare),
     Graph(commands::graph::Graph),
     Doctor(commands::doctor::Doctor),
@@ -45,11 +46,8 @@ fn main() -> ExitCode {
     };
     logging::start(arguments.verbose);
     exit::code(match arguments.command {
-        Command::Queens(command) => command.run(began),
-        Command::Uts(command) => command.run(began),
-        Command::Count(command) => command.run(began),
-        Command::Roots(command) => command.run(began),
-        Command::Solve(command) => command.run(began),
+        Command::Workload(workload) => workload.run(began),
+        Command::Resume(command) => command.run(began),
         Command::Compare(command) => command.run(),
         Command::Graph(command) => command.run(),
         Command::Doctor(command) => command.run(),

@@ -30,5 +30,6 @@ pub fn explain_and_exit(remote: Option<&Remote>) -> ! {
     if let Some(snapshot) = remote.and_then(|remote| remote.snapshot(Duration::from_millis(250))) {
         note(format_args!("\n{snapshot}"));
     }
-    std::process::exit(STOPPED.into())
+    // The usual exit would wait for the driver, and so for the kernel.
+    signal_hook::low_level::exit(STOPPED.into())
 }

@@ -24,11 +24,15 @@ impl ProgressLine {
         }
         Self(bar)
     }
+
+    pub fn clear(&self) {
+        self.0.finish_and_clear();
+    }
 }
 
 impl Drop for ProgressLine {
     fn drop(&mut self) {
-        self.0.finish_and_clear();
+        self.clear();
     }
 }
 

@@ -1,18 +1,14 @@
 //! What every workload does around its own work: start a runtime, heed signals, and report.
 
-mod deferred;
+mod start;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
-use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
 use serde_json::{Value, json};
-use swingletree::{Remote, Runtime};
+use swingletree::{DeviceStats, Runtime};
 
-use crate::exit::{Status, note};
+use crate::exit::{Status, note, skip_cleanup};
 use crate::options::Common;
 use crate::profile;
 use crate::progress::ProgressLine;
@@ -21,9 +17,9 @@ use crate::progress::ProgressLine;
 pub struct Session {
     workload: &'static str,
     began: Instant,
+    is_resumed: bool,
     prepare: Duration,
-    json: bool,
-    profile: Option<PathBuf>,
+    common: Common,
     pub runtime: Runtime,
     progress: ProgressLine,
 }
@@ -39,97 +35,71 @@ pub struct Answer {
 }
 
 impl Session {
-    /// Starts the runtime on another thread, while `prepare` works on the input.
-    pub fn start<T>(
-        workload: &'static str,
-        common: &Common,
-        began: Instant,
-        prepare: impl FnOnce() -> anyhow::Result<T>,
-    ) -> anyhow::Result<(Self, T)> {
-        let options = common.runtime_options(began)?;
-        let running = heed_signals()?;
-        let starting = thread::spawn(move || Runtime::with(options));
-        let preparing = Instant::now();
-        let prepared = prepare().map(|prepared| (prepared, preparing.elapsed()));
-        // The driver must not be in the middle of starting when the process exits.
-        let runtime = starting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let ((prepared, prepare), runtime) = (prepared?, runtime?);
-        *running.lock().expect("no thread panics with the lock") = Some(runtime.remote());
-        Ok((Self::on(runtime, workload, common, began, prepare), prepared))
-    }
-
-    fn on(
-        mut runtime: Runtime,
-        workload: &'static str,
-        common: &Common,
-        began: Instant,
-        prepare: Duration,
-    ) -> Self {
-        if let Some(reason) = runtime.fallback().filter(|_| !common.json) {
-            note(format_args!("note: using the CPU, because {reason}"));
-        }
-        let progress = ProgressLine::follow(&mut runtime);
-        Self {
-            workload,
-            began,
-            prepare,
-            json: common.json,
-            profile: common.profile.clone(),
-            runtime,
-            progress,
-        }
-    }
-
-    /// Prints the answer, and which back end found it.
+    /// Prints the answer, and which devices found it.
     pub fn finish(self, answer: Answer) -> anyhow::Result<Status> {
-        drop(self.progress);
-        let (runtime, stats) = (&self.runtime, self.runtime.stats());
+        self.progress.clear();
         let mut out = io::stdout().lock();
-        if self.json {
-            let seconds = json!({
+        if self.common.json {
+            writeln!(out, "{}", self.json(answer.complete, answer.result))?;
+        } else {
+            out.write_all(answer.text.as_bytes())?;
+            out.flush()?;
+            self.describe(answer.complete);
+        }
+        let (runtime, common) = (self.runtime, self.common);
+        common.profile.iter().try_for_each(|folder| profile::save(&runtime, folder, common.json))?;
+        // Nobody needs the GPU any more, and its driver cannot be interrupted.
+        if runtime.is_gpu_starting() && !runtime.keeps_checkpoints() {
+            std::mem::forget(runtime);
+            skip_cleanup();
+        }
+        Ok(if answer.complete { Status::Complete } else { Status::Stopped })
+    }
+
+    fn json(&self, complete: bool, result: Value) -> Value {
+        let (stats, devices) = (self.runtime.stats(), self.runtime.devices());
+        let share = |device: &DeviceStats| {
+            json!({
+                "backend": device.backend.to_string(),
+                "tasks": device.tasks.to_string(),
+                "busy_seconds": device.busy.as_secs_f64(),
+                "gifts": device.gifts.to_string(),
+            })
+        };
+        json!({
+            "workload": self.workload,
+            "backend": self.runtime.backend().to_string(),
+            "devices": devices.iter().map(|device| device.name.as_str()).collect::<Value>(),
+            "shares": devices.iter().map(share).collect::<Value>(),
+            "complete": complete,
+            "result": result,
+            "tasks": stats.tasks.to_string(),
+            "seconds": {
                 "start": stats.start.as_secs_f64(),
                 "prepare": self.prepare.as_secs_f64(),
                 "run": stats.run.as_secs_f64(),
                 "total": self.began.elapsed().as_secs_f64(),
-            });
-            let object = json!({
-                "workload": self.workload,
-                "backend": runtime.backend().to_string(),
-                "devices": [runtime.device_name()],
-                "complete": answer.complete,
-                "result": answer.result,
-                "tasks": stats.tasks.to_string(),
-                "seconds": seconds,
-            });
-            writeln!(out, "{object}")?;
-        } else {
-            out.write_all(answer.text.as_bytes())?;
-            out.flush()?;
-            let (backend, device, partial) = (
-                runtime.backend(),
-                runtime.device_name(),
-                if answer.complete { "" } else { "; stopped early" },
-            );
-            note(format_args!(
-                "{} tasks in {:.3} s on {backend} ({device}){partial}",
-                stats.tasks,
-                stats.run.as_secs_f64()
-            ));
-        }
-        self.profile.iter().try_for_each(|folder| profile::save(runtime, folder, self.json))?;
-        Ok(if answer.complete { Status::Complete } else { Status::Stopped })
+            },
+        })
     }
-}
 
-/// The first signal pauses the runtime that is put in the result. Before that, or a second time,
-/// a signal ends the process.
-fn heed_signals() -> anyhow::Result<Arc<Mutex<Option<Remote>>>> {
-    let running = Arc::new(Mutex::new(None::<Remote>));
-    let (target, mut paused) = (Arc::clone(&running), None);
-    let handler = move || match target.lock().expect("no thread panics with the lock").take() {
-        Some(remote) => paused.insert(remote).pause(),
-        None => profile::explain_and_exit(paused.as_ref()),
-    };
-    ctrlc::set_handler(handler).context("cannot handle Ctrl-C")?;
-    Ok(running)
+    fn describe(&self, complete: bool) {
+        let (runtime, stats) = (&self.runtime, self.runtime.stats());
+        let place = match runtime.devices() {
+            [only] if runtime.is_gpu_starting() => format!("cpu ({}), before a GPU had started", only.name),
+            [only] => format!("{} ({})", only.backend, only.name),
+            devices => format!("{} devices", devices.len()),
+        };
+        let (run, partial) = (stats.run.as_secs_f64(), if complete { "" } else { "; stopped early" });
+        note(format_args!("{} tasks in {run:.3} s on {place}{partial}", stats.tasks));
+        for DeviceStats { backend, name, tasks, busy, .. } in
+            runtime.devices().iter().filter(|_| runtime.devices().len() > 1)
+        {
+            let share = 100.0 * *tasks as f64 / stats.tasks.max(1) as f64;
+            note(format_args!("{share:7.1}% in {:.3} s on {backend} ({name})", busy.as_secs_f64()));
+        }
+        if let Some(file) = self.common.checkpoint.as_ref().filter(|file| !complete && file.exists()) {
+            note(format_args!("`swingletree resume` goes on from {}", file.display()));
+        }
+    }
 }

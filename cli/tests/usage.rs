@@ -50,7 +50,7 @@ fn keys(object: &Value) -> Vec<&str> {
 
 fn check_json(backend: &str) {
     let object = run(&format!("queens 8 --plain --json -b {backend}")).json(0);
-    assert_eq!(keys(&object), ["workload", "backend", "devices", "complete", "result", "tasks", "seconds"]);
+    assert_eq!(keys(&object), ["workload", "backend", "devices", "shares", "complete", "result", "tasks", "seconds"]);
     assert_eq!([&object["workload"], &object["backend"]], ["queens", backend]);
     assert_eq!(object["complete"], true);
     assert_eq!(object["result"], json!({ "solutions": "92", "nodes": "2056" }));

@@ -66,6 +66,8 @@ pub struct Launch {
     pub first_phase: u64,
     /// The best value so far, as [`best_key`] gives it.
     pub best: u64,
+    /// The device's number among those of the job.
+    pub device: u64,
     pub workers: u32,
     /// The chunks from 1 to this one hold the tasks to start with. There is at least one.
     pub seeds: u32,
@@ -104,6 +106,8 @@ pub mod cause {
     pub const PAUSED: u64 = 1 << 3;
     pub const POOL_LOW: u64 = 1 << 4;
     pub const FRAMES_LOW: u64 = 1 << 5;
+    /// The pause is for another device, which wants tasks.
+    pub const WANTED: u64 = 1 << 6;
     /// A task has paused the job.
     pub const HALTED: u64 = 1 << 7;
 
@@ -209,6 +213,8 @@ pub const INBOX_CHUNKS: usize = 64;
 pub struct Link {
     /// [`cause`] bits that the host asks for.
     pub requests: AtomicU64,
+    /// The best value that other devices have found, as [`best_key`] gives it. The host raises it.
+    pub best: AtomicU64,
     /// Twice the number of chunks that the host has put in the inbox, plus one after the last.
     /// The host's release store publishes them.
     pub published: AtomicU64,

@@ -42,6 +42,7 @@ pub trait Lists<P>: Graph {
 ///
 /// | field | meaning | default |
 /// |---|---|---|
+/// | `version: N` | raise it when a change makes saved tasks mean something else; older checkpoints are then refused | 0 |
 /// | `env: T` | [`Graph::Env`] | `()` |
 /// | `totals: T` | [`Graph::Totals`] | `()` |
 /// | `output: T` | [`Graph::Output`] | `()` |
@@ -53,6 +54,7 @@ macro_rules! graph {
     (
         $(#[$attribute:meta])*
         $visibility:vis $name:ident {
+            $(version: $version:expr,)?
             $(env: $env:ty,)?
             $(totals: $totals:ty,)?
             $(output: $output:ty,)?
@@ -76,6 +78,7 @@ macro_rules! graph {
 
             const OUTLINE: $crate::layout::Outline = $crate::layout::Outline::of::<Self>(
                 stringify!($name),
+                [$($version,)? 0][0],
                 concat!("swingletree_", stringify!($name), "_", line!()),
                 &[$($crate::layout::Shape::of::<$procedure>(stringify!($procedure))),+],
                 &[$($(0 $(| 1 << <Self as $crate::Lists<$active>>::ID)*),+)?],

@@ -41,12 +41,12 @@ pub use graph::{Graph, Lists};
 pub use group::{Ballot, Group};
 pub use handle::{Buffer, Input};
 pub use join::{Join, Reply};
-pub use procedure::{Kind, Order, Procedure, Scratch, Threads};
+pub use procedure::{Kind, Luggage, Order, Procedure, Scratch, Threads};
 pub use task::Task;
 pub use totals::Totals;
 
 #[doc(hidden)]
-pub use static_assertions;
+pub use {procedure::Porter, static_assertions};
 
 mod sealed {
     pub trait Sealed {}

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::sealed::Sealed;
-use crate::{Graph, Task};
+use crate::{Buffer, Graph, Task};
 
 /// One kind of task: its payload, its threads and its body.
 #[diagnostic::on_unimplemented(
@@ -25,6 +25,12 @@ pub trait Procedure: Sized + 'static {
     const ORDER: Order = Order::NewestFirst;
     /// How tasks of this procedure are made.
     const KIND: Kind = Kind::Single;
+    /// Whether a waiting task may move to another device.
+    ///
+    /// Such a task takes no part in joins, and spawns only self-contained tasks. Each device has its
+    /// own copy of the buffers, and the host reads only the first's, so results travel as totals and
+    /// outputs. Heap blocks that a payload owns are named in [`pack`](Self::pack).
+    const SELF_CONTAINED: bool = false;
 
     /// The body. Each of the task's threads calls it with the same payload.
     ///
@@ -35,6 +41,44 @@ pub trait Procedure: Sized + 'static {
     /// the phase in which the task will run.
     fn priority(_payload: &Self::Payload, _env: &<Self::Graph as Graph>::Env, _phase: u64) -> u32 {
         0
+    }
+
+    /// Names the heap blocks that a waiting task owns, so that they can travel with it. The host
+    /// calls it if all the graph's procedures are self-contained, when the task leaves a device and
+    /// again when it arrives. Any other heap block is lost on the way.
+    fn pack(_payload: &mut Self::Payload, _env: &<Self::Graph as Graph>::Env, _luggage: &mut impl Luggage) {}
+}
+
+/// What a task takes from one device's heap to another's. See [`Procedure::pack`].
+pub trait Luggage: Sealed {
+    /// Takes a whole allocation along. On arrival, `block` is changed to name the copy.
+    fn carry<T: Pod>(&mut self, block: &mut Buffer<T>);
+
+    /// Says that the task will allocate about `bytes` more. Tasks arrive only as fast as half the
+    /// heap has room for them.
+    fn reserve(&mut self, bytes: u64);
+}
+
+/// The host's side of [`Luggage`].
+#[doc(hidden)]
+pub trait Porter {
+    /// Takes a block's offset and size, and returns the offset that the payload is to have.
+    fn carry(&mut self, offset: u64, bytes: u64) -> u64;
+    fn reserve(&mut self, bytes: u64);
+}
+
+impl Sealed for &mut dyn Porter {}
+
+impl Luggage for &mut dyn Porter {
+    fn carry<T: Pod>(&mut self, block: &mut Buffer<T>) {
+        let bytes = (block.len() as u64).saturating_mul(size_of::<T>() as u64);
+        if bytes != 0 {
+            *block = Buffer::at(Porter::carry(*self, block.offset(), bytes), block.len());
+        }
+    }
+
+    fn reserve(&mut self, bytes: u64) {
+        Porter::reserve(*self, bytes);
     }
 }
 

@@ -107,6 +107,9 @@ pub trait Task<P: Procedure>: Group {
     /// How many phases have ended. Modulo the graph's number of phases, it is the current one.
     fn phase(&self) -> u64;
 
+    /// Which of the runtime's devices runs this task. The host reads the buffers of device 0.
+    fn device(&self) -> u32;
+
     /// Nanoseconds from an arbitrary start, for a task's own statistics. A GPU's clock may step by
     /// a microsecond at a time, and the simulator's follows its seed.
     fn nanos(&self) -> u64;
@@ -115,7 +118,8 @@ pub trait Task<P: Procedure>: Group {
     /// or other tasks are stuck behind this one. All threads call it together, and get one answer.
     fn pause_wanted(&self) -> bool;
 
-    /// Whether an idle worker was seen. All threads call it together, and get one answer.
+    /// Whether an idle worker was seen or, once [`pause_wanted`](Self::pause_wanted) has been true, an
+    /// idle device. All threads call it together, and get one answer.
     fn work_wanted(&self) -> bool;
 
     /// Like [`spawn`](Self::spawn), but an idle worker can start the child before this task

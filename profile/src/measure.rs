@@ -1,6 +1,6 @@
 //! From a recorded profile to its summary.
 
-use swingletree::profile::{GraphProfile, Profile};
+use swingletree::profile::{GraphProfile, Load};
 use swingletree::{Backend, Runtime};
 
 use crate::summary::{Bin, Count, Device, FORMAT, Occupancy, Procedure, Scheduler, Seconds, Spawns, Summary};
@@ -33,15 +33,18 @@ impl Summary {
         let [busy, queue_work, hand_over] =
             [running, sum(&profile.queue_work), sum(&profile.handing_over)].map(|time| share(time, resident));
         let columns = (0..profile.columns()).map(|index| profile.column(index));
+        let first = profile.loads();
+        let loads = [&first].into_iter().chain(&profile.other_devices);
         let mut summary = Self {
             format: FORMAT,
             title: title.to_owned(),
             backend: runtime.backend().to_string(),
-            devices: vec![Device {
-                name: runtime.device_name().to_owned(),
-                load: busy,
-                tracks: loads(profile),
-            }],
+            devices: runtime
+                .devices()
+                .iter()
+                .zip(loads)
+                .map(|(device, loads)| describe(&device.name, loads))
+                .collect(),
             virtual_time: runtime.backend() == Backend::Sim,
             tasks: Count(procedures(profile).map(|procedure| procedure.tasks()).sum()),
             seconds: Seconds {
@@ -81,19 +84,13 @@ impl Summary {
     }
 }
 
-fn loads(profile: &Profile) -> Vec<f64> {
-    let running = |track| {
-        procedures(profile)
-            .filter_map(|procedure| procedure.running.get(track))
-            .map(|series: &Vec<_>| sum(series))
-            .sum()
-    };
-    profile
-        .resident
-        .iter()
-        .enumerate()
-        .map(|(track, resident)| share(running(track), sum(resident)))
-        .collect()
+fn describe(name: &str, tracks: &[Load]) -> Device {
+    let total = |part: fn(&Load) -> f64| tracks.iter().map(part).sum();
+    Device {
+        name: name.to_owned(),
+        load: share(total(|load| load.running), total(|load| load.resident)),
+        tracks: tracks.iter().map(|load| share(load.running, load.resident)).collect(),
+    }
 }
 
 fn of_graph(graph: &GraphProfile, all_running: f64, width: u32) -> impl Iterator<Item = Procedure> {

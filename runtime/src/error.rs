@@ -1,5 +1,8 @@
 //! What can go wrong.
 
+use std::io;
+use std::path::PathBuf;
+
 use bytesize::ByteSize;
 
 /// The result of anything that a [`Runtime`](crate::Runtime) does.
@@ -80,4 +83,22 @@ pub enum Error {
 
     #[error("this job has failed or was cancelled, so it cannot go on")]
     JobOver,
+
+    #[error("`{procedure}` packs a `Buffer` that is not a block of the heap")]
+    Luggage { procedure: &'static str },
+
+    #[error("cannot use the checkpoint {}: {reason}", path.display())]
+    BadCheckpoint { path: PathBuf, reason: String },
+
+    #[error("cannot write the checkpoint {}: {reason}", path.display())]
+    WriteCheckpoint { path: PathBuf, reason: io::Error },
+
+    #[error("this process is one of {ranks} MPI ranks, but was built without `--features mpi`")]
+    MpiNotBuilt { ranks: u32 },
+
+    #[error("the graph `{graph}` is not among those given to `Cluster::serve`")]
+    NotServed { graph: String },
+
+    #[error("on rank {rank}: {reason}")]
+    Rank { rank: u32, reason: String },
 }

@@ -32,23 +32,32 @@
 //! # }
 //! ```
 
+mod any_graph;
 mod arena;
+mod arrays;
+mod checkpoint;
 mod describe;
 mod error;
 mod executor;
+mod fleet;
+mod host;
 mod job;
 mod layouts;
 mod options;
 pub mod profile;
 mod runtime;
+mod site;
 mod workspace;
 
+pub use any_graph::AnyGraph;
+pub use checkpoint::Checkpoint;
 pub use describe::{Description, Gpu, ProcedureDescription, describe, gpus};
 pub use error::{Error, Result};
-pub use job::{End, Feeder, Job, Outcome, ProcedureSnapshot, Progress, Remote, Snapshot, Stats};
-pub use options::{Backend, Options};
+pub use fleet::Cluster;
+pub use job::{DeviceStats, End, Feeder, Job, Outcome, ProcedureSnapshot, Progress, Remote, Snapshot, Stats};
+pub use options::{Backend, Device, Options};
 pub use runtime::Runtime;
 pub use swingletree_device::{
-    Ballot, Buffer, Cells, Graph, Group, Input, Integer, Join, Kind, Lists, Number, Order, Procedure, Reply,
-    Scratch, Task, Threads, Totals, graph, rounding,
+    Ballot, Buffer, Cells, Graph, Group, Input, Integer, Join, Kind, Lists, Luggage, Number, Order,
+    Procedure, Reply, Scratch, Task, Threads, Totals, graph, rounding,
 };

@@ -1,10 +1,11 @@
 //! How a runtime is set up.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// What runs the tasks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Backend {
     /// An NVIDIA GPU. It needs the `cuda` feature.
@@ -25,14 +26,42 @@ impl fmt::Display for Backend {
     }
 }
 
+/// One of the [`devices`](Options::devices) of a runtime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Device {
+    /// The GPU of this number.
+    Gpu(u32),
+    /// Native threads.
+    Cpu,
+    /// A simulator.
+    Sim,
+}
+
+impl Device {
+    /// What runs its tasks.
+    pub fn backend(self) -> Backend {
+        match self {
+            Self::Gpu(_) => Backend::Cuda,
+            Self::Cpu => Backend::Cpu,
+            Self::Sim => Backend::Sim,
+        }
+    }
+}
+
 /// How a [`Runtime`](crate::Runtime) is set up. Start from the default, and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
     /// `None` takes the GPU if there is one, and otherwise the CPU.
     pub backend: Option<Backend>,
-    /// The GPU's number.
-    pub device: u32,
+    /// What to run on, instead of the back end's first device. Jobs start on the first, and
+    /// [self-contained](crate::Procedure::SELF_CONTAINED) tasks move to the others. One that is named
+    /// twice is shared out.
+    pub devices: Vec<Device>,
+    /// With neither a back end nor devices named: start jobs on the CPU while the GPU is starting,
+    /// and move them when it is ready.
+    pub head_start: bool,
     /// The CPU's threads. By default, one for each core.
     pub threads: Option<u32>,
     /// The blocks of a launch. By default as many as the GPU holds at once, or up to four in the
@@ -42,7 +71,7 @@ pub struct Options {
     pub block_threads: Option<u32>,
     /// What decides the simulator's every choice.
     pub seed: u64,
-    /// The most bytes to use on the device. By default, most of what a GPU has free, or half of
+    /// The most bytes to use on each device. By default, most of what a GPU has free, or half of
     /// the host's memory.
     pub memory: Option<u64>,
     /// The most bytes of waiting tasks that may overflow to the host. By default, a quarter of
@@ -60,11 +89,27 @@ pub struct Options {
     pub deadline: Option<Instant>,
     /// Run instrumented kernels, and record a [`Runtime::profile`](crate::Runtime::profile).
     pub profile: bool,
+    /// The file in which [resumable](crate::Job::resumable) jobs are saved when they stop early, or
+    /// when a [`Remote`](crate::Remote::checkpoint) asks.
+    pub checkpoint: Option<PathBuf>,
+    /// The time between checkpoints while a job runs.
+    pub checkpoint_every: Option<Duration>,
 }
 
 impl Options {
     /// The defaults, on one back end.
     pub fn on(backend: Backend) -> Self {
         Self { backend: Some(backend), ..Self::default() }
+    }
+
+    /// The devices that are asked for. None stands for whichever is there.
+    pub(crate) fn named_devices(&self) -> Vec<Device> {
+        match self.backend {
+            _ if !self.devices.is_empty() => self.devices.clone(),
+            Some(Backend::Cuda) => vec![Device::Gpu(0)],
+            Some(Backend::Cpu) => vec![Device::Cpu],
+            Some(Backend::Sim) => vec![Device::Sim],
+            None => Vec::new(),
+        }
     }
 }

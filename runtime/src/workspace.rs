@@ -3,7 +3,9 @@
 use std::mem::offset_of;
 
 use bytesize::ByteSize;
-use swingletree_device::abi::{Blocks, Control, Durable, INBOX_CHUNKS, Link, STATION_WORKERS, Station};
+use swingletree_device::abi::{
+    Blocks, Control, Durable, INBOX_CHUNKS, Link, MAX_SHARDS, STATION_WORKERS, Station,
+};
 use swingletree_device::layout::Layout;
 
 use crate::executor::{Allocation, Executor};
@@ -161,8 +163,15 @@ impl Fit {
         std::mem::replace(&mut self.pool_bytes, grown) != grown
     }
 
-    pub fn grow_frames(&mut self) {
-        self.frame_bytes = self.grown(self.frame_bytes).min(MOST_FRAME_BYTES);
+    /// False if the memory limit leaves no room.
+    pub fn grow_frames(&mut self) -> bool {
+        let grown = self.grown(self.frame_bytes).min(MOST_FRAME_BYTES);
+        std::mem::replace(&mut self.frame_bytes, grown) != grown
+    }
+
+    /// How many of each free list's shards are in use.
+    pub fn shards(&self) -> u32 {
+        (self.workers / 4).next_power_of_two().min(MAX_SHARDS as u32)
     }
 
     pub fn pool(&self, workspace: &Workspace) -> Blocks {

@@ -39,7 +39,7 @@ fn sweep(bench: &mut Bench, problem: &impl Solve) -> Result<Figure> {
     let (mut settings, steps) = (Settings::default(), problem.steps());
     settings.tolerance = Tolerance::new(1e-6).expect("a tolerance in range");
     bench.measure(|runtime| {
-        let batch = problem.search(runtime, 0..steps, &settings)?;
+        let batch = problem.search(runtime, swingletree_roots::Start::Steps(0..steps), &settings)?;
         ensure!(batch.ending() == Ending::Complete, "the search ended early");
         let double = problem.settle(0, batch.findings(0));
         let undecided = double.of(Class::Undecided);

@@ -1,18 +1,20 @@
 //! `swingletree count`.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::Args;
 use serde_json::json;
-use swingletree::{Backend, Runtime};
-use swingletree_count::{Cnf, Estimate, InputError, Options, Plan, TreeDecomposition};
+use swingletree::{Backend, Cluster, Runtime};
+use swingletree_count::{
+    Cnf, Estimate, InputError, MAX_BYTES, Options, Plan, TreeDecomposition, decompressed,
+};
 use tracing::{info, info_span};
 
 use crate::exit::{Status, bad_input, note};
+use crate::invocation::{Invocation, Source};
 use crate::options::Common;
 use crate::session::{Answer, Session};
 
@@ -22,6 +24,10 @@ const GPU_START_SECONDS: f64 = 0.25;
 const LONG_SECONDS: f64 = 1.0;
 /// The memory of a GPU that has not started yet.
 const ASSUMED_GPU_MEMORY: u64 = 32 << 30;
+
+/// A checkpoint keeps finished cases, so none should take longer than this many of its intervals.
+const INTERVALS_PER_CASE: u32 = 2;
+const LEAST_CASE_LIMIT: Duration = Duration::from_secs(1);
 
 /// Count the models of a CNF formula exactly: plain, weighted, projected, or both
 #[derive(Args)]
@@ -34,7 +40,7 @@ pub struct Count {
     td: Option<PathBuf>,
 
     #[command(flatten)]
-    common: Common,
+    pub common: Common,
 }
 
 /// What the files hold.
@@ -50,27 +56,46 @@ struct Planned {
 }
 
 impl Count {
-    pub fn run(self, began: Instant) -> anyhow::Result<Status> {
+    pub fn run(self, mut invocation: Invocation) -> anyhow::Result<Status> {
         let Self { file, td, common } = self;
-        if is_stdin(&file) && td.as_deref().is_some_and(is_stdin) {
+        if file == Path::new("-") && td.as_ref() == Some(&file) {
             return Err(bad_input("the formula and `--td` cannot both be standard input"));
         }
         rayon::ThreadPoolBuilder::new().num_threads(common.threads.unwrap_or(0) as usize).build_global()?;
-        let (expected, problem) = (expected_device(&common, began)?, Arc::new(OnceLock::new()));
-        let shared = Arc::clone(&problem);
-        let prepare = move || {
-            let read = Problem::read(&file, td.as_deref())?;
-            shared.get_or_init(|| read).plan(expected)
-        };
-        let is_small = |planned: &Planned| {
-            let cpu = cpu_options(&common, began);
-            cpu.is_ok_and(|cpu| planned.fits(&cpu) && planned.seconds(&cpu) < GPU_START_SECONDS)
-        };
-        let (mut session, mut planned) =
-            Session::start_when_needed("count", &common, began, prepare, is_small)?;
+        let formula = invocation.source("formula", &file, MAX_BYTES, &common)?;
+        let td = td.map(|td| invocation.source("decomposition", &td, MAX_BYTES, &common)).transpose()?;
+        let saved = invocation.checkpoint.as_ref().map(Plan::resume).transpose()?.flatten();
+        let (is_saved, problem) = (saved.is_some(), Arc::new(OnceLock::new()));
 
-        let actual = Options::on(session.runtime.backend(), session.runtime.memory_limit());
-        if planned.as_ref().is_some_and(|planned| !planned.suits(&actual)) {
+        let options = common.runtime_options(invocation.began)?;
+        let ranks = invocation.cluster.as_ref().map(Cluster::size);
+        let devices = ranks.unwrap_or(options.devices.len().max(1) as u32);
+        let planning = |backend, memory| planning_options(&options, backend, memory, devices);
+        let on_cpu = planning(Backend::Cpu, host_memory_limit(&options)?);
+        // The plan is made while the device starts, so it goes by what the command line says of it.
+        let expected = match options.backend.unwrap_or(if cfg!(feature = "cuda") {
+            Backend::Cuda
+        } else {
+            Backend::Cpu
+        }) {
+            Backend::Cuda => planning(Backend::Cuda, options.memory.unwrap_or(ASSUMED_GPU_MEMORY)),
+            backend => planning(backend, host_memory_limit(&options)?),
+        };
+        let shared = Arc::clone(&problem);
+        let prepare = move || match saved {
+            Some(plan) => Ok(Planned { plan, options: expected }),
+            None => {
+                let read = Problem::read(&formula, td.as_ref())?;
+                shared.get_or_init(|| read).plan(expected)
+            }
+        };
+        let is_small =
+            |planned: &Planned| planned.fits(&on_cpu) && planned.seconds(&on_cpu) < GPU_START_SECONDS;
+        let (mut session, mut planned) =
+            Session::start_when_needed("count", &common, &mut invocation, prepare, is_small)?;
+
+        let actual = planning(session.runtime.backend(), session.runtime.memory_limit());
+        if !is_saved && planned.as_ref().is_some_and(|planned| !planned.suits(&actual)) {
             let (problem, actual) = (Arc::clone(&problem), actual.clone());
             planned = session.prepare(move || problem.wait().plan(actual))?;
         }
@@ -84,7 +109,10 @@ impl Count {
             answer.cancellation.inspect(|warning| note(format_args!("warning: {warning}")));
         }
 
-        let kind = problem.get().map(|problem| problem.cnf.kind());
+        let kind = planned
+            .as_ref()
+            .map(|planned| planned.plan.kind())
+            .or(problem.get().map(|problem| problem.cnf.kind()));
         let result = json!({
             "kind": kind.map(|kind| kind.to_string()),
             "count": answer.as_ref().map(|answer| answer.count.to_string()),
@@ -99,45 +127,30 @@ impl Count {
     }
 }
 
-/// The plan is made while the device starts, so it goes by what the command line says of it.
-fn expected_device(common: &Common, began: Instant) -> anyhow::Result<Options> {
-    let options = common.runtime_options(began)?;
-    match options.backend.unwrap_or(if cfg!(feature = "cuda") { Backend::Cuda } else { Backend::Cpu }) {
-        Backend::Cuda => Ok(Options::on(Backend::Cuda, options.memory.unwrap_or(ASSUMED_GPU_MEMORY))),
-        backend => Ok(Options::on(backend, host_memory_limit(options)?)),
+fn planning_options(options: &swingletree::Options, backend: Backend, memory: u64, devices: u32) -> Options {
+    let mut planning = Options::on(backend, memory);
+    planning.devices = devices;
+    if let Some(every) = options.checkpoint.as_ref().and(options.checkpoint_every) {
+        planning.case_limit = every.saturating_mul(INTERVALS_PER_CASE).max(LEAST_CASE_LIMIT);
     }
+    planning
 }
 
-fn cpu_options(common: &Common, began: Instant) -> anyhow::Result<Options> {
-    Ok(Options::on(Backend::Cpu, host_memory_limit(common.runtime_options(began)?)?))
-}
-
-fn host_memory_limit(mut options: swingletree::Options) -> swingletree::Result<u64> {
-    options.backend = Some(Backend::Cpu);
-    Ok(Runtime::with(options)?.memory_limit())
-}
-
-fn is_stdin(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
-fn name(path: &Path) -> String {
-    if is_stdin(path) { "standard input".to_owned() } else { path.display().to_string() }
+fn host_memory_limit(options: &swingletree::Options) -> swingletree::Result<u64> {
+    let mut on_cpu = swingletree::Options::on(Backend::Cpu);
+    on_cpu.memory = options.memory;
+    Ok(Runtime::with(on_cpu)?.memory_limit())
 }
 
 impl Problem {
-    fn read(file: &Path, td: Option<&Path>) -> anyhow::Result<Self> {
+    fn read(file: &Source, td: Option<&Source>) -> anyhow::Result<Self> {
         let _span = info_span!("read").entered();
-        let blame = |path: &Path, error: InputError| bad_input(format_args!("{}: {error}", name(path)));
-        let cnf = if is_stdin(file) { Cnf::read(io::stdin()) } else { Cnf::open(file) };
-        let cnf = cnf.map_err(|error| blame(file, error))?;
-        cnf.warnings().iter().for_each(|warning| note(format_args!("warning: {}: {warning}", name(file))));
-        let decomposition = td.map(|path| {
-            let read = match is_stdin(path) {
-                true => TreeDecomposition::read(io::stdin(), &cnf),
-                false => TreeDecomposition::open(path, &cnf),
-            };
-            read.map_err(|error| blame(path, error))
+        let blame = |source: &Source, error: InputError| bad_input(format_args!("{source}: {error}"));
+        let cnf = Cnf::read(decompressed(&file.path, file.open()?)).map_err(|error| blame(file, error))?;
+        cnf.warnings().iter().for_each(|warning| note(format_args!("warning: {file}: {warning}")));
+        let decomposition = td.map(|td| {
+            TreeDecomposition::read(decompressed(&td.path, td.open()?), &cnf)
+                .map_err(|error| blame(td, error))
         });
         Ok(Self { decomposition: decomposition.transpose()?, cnf })
     }

@@ -31,7 +31,7 @@ impl Doctor {
                 }
                 for (device, gpu) in (0..).zip(gpus) {
                     let mut options = Options::on(Backend::Cuda);
-                    options.device = device;
+                    options.devices = vec![swingletree::Device::Gpu(device)];
                     let (major, minor, memory) =
                         (gpu.capability / 10, gpu.capability % 10, ByteSize(gpu.memory));
                     writeln!(out, "gpu {device}: {}", trial(options))?;
@@ -76,7 +76,7 @@ fn trial(options: Options) -> String {
         let mut runtime = Runtime::with(options)?;
         let found = Problem::new(Size::new(8)?).count(&mut runtime)?.solutions;
         anyhow::ensure!(found == 92, "8 queens gave {found} solutions instead of 92; please report this");
-        Ok(format!("{}, works", runtime.device_name()))
+        Ok(format!("{}, works", runtime.devices()[0].name))
     };
     run().unwrap_or_else(|error| error.to_string())
 }

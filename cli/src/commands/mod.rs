@@ -5,6 +5,7 @@ pub mod count;
 pub mod doctor;
 pub mod graph;
 pub mod queens;
+pub mod resume;
 pub mod roots;
 pub mod solve;
 pub mod uts;

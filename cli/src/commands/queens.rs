@@ -1,13 +1,13 @@
 //! `swingletree queens`.
 
 use std::fmt::Write;
-use std::time::Instant;
 
 use clap::{Args, value_parser};
 use serde_json::json;
 use swingletree_queens::{Problem, Size, Solution};
 
 use crate::exit::Status;
+use crate::invocation::Invocation;
 use crate::options::Common;
 use crate::session::{Answer, Session};
 
@@ -27,7 +27,7 @@ pub struct Queens {
     show: Option<u32>,
 
     #[command(flatten)]
-    common: Common,
+    pub common: Common,
 }
 
 fn size(text: &str) -> anyhow::Result<Size> {
@@ -35,14 +35,17 @@ fn size(text: &str) -> anyhow::Result<Size> {
 }
 
 impl Queens {
-    pub fn run(self, began: Instant) -> anyhow::Result<Status> {
+    pub fn run(self, mut invocation: Invocation) -> anyhow::Result<Status> {
         let plan = || Ok(if self.plain { Problem::plain(self.size) } else { Problem::new(self.size) });
-        let (mut session, problem) = Session::start("queens", &self.common, began, plan)?;
+        let (mut session, problem) = Session::start("queens", &self.common, &mut invocation, plan)?;
         let shown = self
             .show
             .map(|most| swingletree_queens::solutions(&mut session.runtime, self.size, most as usize))
             .transpose()?;
-        let count = problem.count(&mut session.runtime)?;
+        let count = match invocation.saved_job() {
+            Some(checkpoint) => problem.resume(&mut session.runtime, checkpoint)?,
+            None => problem.count(&mut session.runtime)?,
+        };
 
         let at_least = if count.complete { "" } else { "at least " };
         let (mut text, mut result) = (String::new(), json!({ "solutions": count.solutions.to_string() }));

@@ -1,19 +1,19 @@
 //! `swingletree solve`.
 
+use std::env;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
 use serde_json::json;
 use swingletree_solve::{
     CompileOptions, ERROR_MARKER, Model, Placement, Plan, ReportError, ReportOptions, Reporter,
-    SearchOptions, Status as Found, UNKNOWN_MARKER,
+    SearchOptions, Start, Status as Found, UNKNOWN_MARKER,
 };
 
 use crate::exit::{Status, bad_input, note};
+use crate::invocation::{Invocation, Source};
 use crate::options::Common;
 use crate::session::{Answer, Session};
 
@@ -83,12 +83,22 @@ enum PlacementChoice {
 }
 
 impl Solve {
-    pub fn run(mut self, began: Instant) -> anyhow::Result<Status> {
+    /// Folds MiniZinc's flags into the options of every workload.
+    pub fn common(&self) -> Common {
+        let (mut common, limit) = (self.common.clone(), Duration::from_millis(self.milliseconds));
+        common.time_limit = common.time_limit.into_iter().chain((!limit.is_zero()).then_some(limit)).min();
+        common.threads = common.threads.or(self.parallel);
+        common
+    }
+
+    /// Drops the limits and resources that a search was begun with.
+    pub fn replace_common(&mut self, common: Common) {
+        (self.common, self.milliseconds, self.parallel, self.node_limit) = (common, 0, None, 0);
+    }
+
+    pub fn run(mut self, invocation: Invocation) -> anyhow::Result<Status> {
         let Some(file) = self.file.take() else { return register(self.register.flatten()) };
-        let limit = (self.milliseconds != 0).then(|| Duration::from_millis(self.milliseconds));
-        self.common.time_limit = self.common.time_limit.into_iter().chain(limit).min();
-        self.common.threads = self.common.threads.or(self.parallel);
-        if let Err(error) = self.solve(file, began) {
+        if let Err(error) = self.solve(&file, invocation) {
             if !self.common.json {
                 _ = writeln!(io::stdout(), "{ERROR_MARKER}");
             }
@@ -98,24 +108,31 @@ impl Solve {
         Ok(Status::Complete)
     }
 
-    fn solve(&self, file: PathBuf, began: Instant) -> anyhow::Result<Status> {
-        let prepare = || self.prepare_in_time(file, began);
-        let (mut session, prepared) = Session::start("solve", &self.common, began, prepare)?;
+    fn solve(&self, file: &Path, mut invocation: Invocation) -> anyhow::Result<Status> {
+        let (common, mut options) = (self.common(), CompileOptions::default());
+        options.free_search = self.free_search;
+        let (source, is_saved) =
+            (invocation.source("model", file, u64::MAX, &common)?, invocation.saved_job().is_some());
+        let prepare = move || prepare(&source, (!is_saved).then_some(options));
+        let (mut session, prepared) =
+            Session::start_unless_stopped("solve", &common, &mut invocation, prepare)?;
         let Some((model, plan)) = prepared else {
             let result = json!({ "status": Found::Unknown.name(), "solutions": "0", "objective": null, "nodes": "0", "solution": null });
             return session.finish(Answer { complete: false, text: format!("{UNKNOWN_MARKER}\n"), result });
         };
-        let out: Box<dyn Write> =
-            if self.common.json { Box::new(io::sink()) } else { Box::new(io::stdout()) };
-        let mut reporter = Reporter::new(&model, &plan, self.report_options(), out);
-        let found = |solution: &[i32]| match reporter.offer(solution) {
-            // As itself, so that a closed pipe is known for one.
-            Err(ReportError::Write(error)) => Err(anyhow::Error::from(error)),
-            result => Ok(result?),
+        let out: Box<dyn Write> = if common.json { Box::new(io::sink()) } else { Box::new(io::stdout()) };
+        let (mut reporter, start) = match (&plan, invocation.saved_job()) {
+            (Some(plan), _) => (Reporter::new(&model, plan, self.report_options(), out), Start::Plan(plan)),
+            (None, checkpoint) => {
+                let checkpoint = checkpoint.expect("only a saved search has no plan");
+                let reporter =
+                    Reporter::resume(&model, checkpoint, self.report_options(), out).map_err(plain)?;
+                (reporter, Start::Checkpoint(checkpoint))
+            }
         };
         let (ending, mut statistics) =
-            swingletree_solve::search(&mut session.runtime, &plan, self.search_options(), found)?;
-        statistics.init_time = began.elapsed().saturating_sub(statistics.solve_time);
+            reporter.search(&mut session.runtime, start, self.search_options()).map_err(plain)?;
+        statistics.init_time = invocation.began.elapsed().saturating_sub(session.runtime.stats().run);
         let status = reporter.finish(ending, self.statistics.then_some(&statistics))?;
         let result = json!({
             "status": status.name(),
@@ -126,23 +143,6 @@ impl Solve {
         });
         let complete = reporter.has_enough() || !matches!(status, Found::Satisfied | Found::Unknown);
         session.finish(Answer { complete, text: String::new(), result })
-    }
-
-    /// `None` if the time limit passes first. A large model takes seconds, so another thread does the work.
-    fn prepare_in_time(&self, file: PathBuf, began: Instant) -> anyhow::Result<Option<(Model, Plan)>> {
-        let mut options = CompileOptions::default();
-        options.free_search = self.free_search;
-        let (sender, receiver) = mpsc::channel();
-        let worker = thread::spawn(move || _ = sender.send(prepare(&file, options)));
-        let left =
-            self.common.time_limit.map_or(Duration::MAX, |limit| limit.saturating_sub(began.elapsed()));
-        match receiver.recv_timeout(left) {
-            Ok(prepared) => prepared.map(Some),
-            Err(RecvTimeoutError::Timeout) => Ok(None),
-            Err(RecvTimeoutError::Disconnected) => {
-                std::panic::resume_unwind(worker.join().expect_err("it sends unless it panics"))
-            }
-        }
     }
 
     fn report_options(&self) -> ReportOptions {
@@ -166,19 +166,25 @@ impl Solve {
     }
 }
 
-fn prepare(file: &Path, options: CompileOptions) -> anyhow::Result<(Model, Plan)> {
-    let (name, bytes) = if file == Path::new("-") {
-        let mut bytes = Vec::new();
-        ("standard input".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
-    } else {
-        (file.display().to_string(), fs::read(file))
-    };
-    let bytes = bytes.map_err(|error| bad_input(format_args!("cannot read {name}: {error}")))?;
-    let refuse = |error| bad_input(format_args!("{name}: {error}"));
+/// The error inside, so that a closed pipe or a bad checkpoint is known for one.
+fn plain(error: ReportError) -> anyhow::Error {
+    match error {
+        ReportError::Write(error) => error.into(),
+        ReportError::Runtime(error) => error.into(),
+        error => error.into(),
+    }
+}
+
+/// Without `options`, the model is only read.
+fn prepare(source: &Source, options: Option<CompileOptions>) -> anyhow::Result<(Model, Option<Plan>)> {
+    let mut bytes = Vec::new();
+    source.open()?.read_to_end(&mut bytes).map_err(|error| source.unreadable(&error))?;
+    let refuse = |error| bad_input(format_args!("{source}: {error}"));
     let model = swingletree_solve::read(&bytes).map_err(refuse)?;
-    let plan = swingletree_solve::compile(&model, options).map_err(refuse)?;
-    for warning in model.warnings().iter().chain(plan.warning()) {
-        note(format_args!("warning: {name}: {warning}"));
+    let plan =
+        options.map(|options| swingletree_solve::compile(&model, options)).transpose().map_err(refuse)?;
+    for warning in model.warnings().iter().chain(plan.as_ref().and_then(Plan::warning)) {
+        note(format_args!("warning: {source}: {warning}"));
     }
     Ok((model, plan))
 }

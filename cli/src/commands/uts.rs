@@ -1,12 +1,11 @@
 //! `swingletree uts`.
 
-use std::time::Instant;
-
 use clap::{ArgGroup, Args};
 use serde_json::json;
 use swingletree_uts::Tree;
 
 use crate::exit::{Status, bad_input};
+use crate::invocation::Invocation;
 use crate::options::Common;
 use crate::session::{Answer, Session};
 
@@ -31,7 +30,7 @@ pub struct Uts {
     root_seed: u32,
 
     #[command(flatten)]
-    common: Common,
+    pub common: Common,
 }
 
 fn parameter<T: std::str::FromStr>(name: &str, kind: &str, text: &str) -> anyhow::Result<T> {
@@ -57,9 +56,12 @@ impl Uts {
         }
     }
 
-    pub fn run(self, began: Instant) -> anyhow::Result<Status> {
-        let (mut session, tree) = Session::start("uts", &self.common, began, || self.tree())?;
-        let count = swingletree_uts::count(&mut session.runtime, &tree)?;
+    pub fn run(self, mut invocation: Invocation) -> anyhow::Result<Status> {
+        let (mut session, tree) = Session::start("uts", &self.common, &mut invocation, || self.tree())?;
+        let count = match invocation.saved_job() {
+            Some(checkpoint) => swingletree_uts::resume(&mut session.runtime, &tree, checkpoint)?,
+            None => swingletree_uts::count(&mut session.runtime, &tree)?,
+        };
         let (nodes, leaves, depth, at_least) =
             (count.nodes, count.leaves, count.depth, if count.complete { "" } else { "at least " });
         session.finish(Answer {

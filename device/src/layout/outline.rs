@@ -28,6 +28,7 @@ pub struct Shape {
     pub threads: Threads,
     pub order: Order,
     pub kind: Kind,
+    pub self_contained: bool,
     pub payload_bytes: u32,
     pub payload_align: u32,
     pub scratch_item_bytes: u32,
@@ -60,6 +61,7 @@ impl Shape {
             threads: P::THREADS,
             order: P::ORDER,
             kind: P::KIND,
+            self_contained: P::SELF_CONTAINED,
             payload_bytes,
             payload_align,
             scratch_item_bytes: size_of::<<P::Scratch as Scratch>::Item>() as u32,
@@ -127,6 +129,7 @@ impl Shape {
 #[derive(Clone, Copy, Debug)]
 pub struct Outline {
     pub name: &'static str,
+    pub version: u32,
     /// The kernel's name in the PTX.
     pub symbol: &'static str,
     pub shapes: &'static [Shape],
@@ -142,12 +145,14 @@ pub struct Outline {
 impl Outline {
     pub const fn of<G: Graph>(
         name: &'static str,
+        version: u32,
         symbol: &'static str,
         shapes: &'static [Shape],
         phases: &'static [u32],
     ) -> Self {
         Self {
             name,
+            version,
             symbol,
             shapes,
             phases,

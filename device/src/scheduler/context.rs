@@ -427,6 +427,11 @@ where
     }
 
     #[inline(always)]
+    fn device(&self) -> u32 {
+        self.worker.launch.device as u32
+    }
+
+    #[inline(always)]
     fn nanos(&self) -> u64 {
         H::nanos()
     }
@@ -442,7 +447,9 @@ where
 
     #[inline(always)]
     fn work_wanted(&self) -> bool {
-        self.any(self.lane() == 0 && self.vigil.idle(self.worker.warp).1 != 0)
+        let warp = self.worker.warp;
+        let elsewhere = || self.worker.unsettled.get() && warp.exchange().causes() & cause::WANTED != 0;
+        self.any(self.lane() == 0 && (self.vigil.idle(warp).1 != 0 || elsewhere()))
     }
 
     #[inline(always)]

@@ -30,14 +30,28 @@ impl<H: Hardware> Warp<'_, H> {
         old <= now && H::update(due, Update::Exchange { old, new: now + POLL_NANOS }, Relaxed, Device) == old
     }
 
-    /// From any lane: passes on the host's wish to stop, if it has one.
+    /// From any lane: passes on the host's wish to stop, if it has one, and its best value.
     #[inline(always)]
     pub fn poll_host(self) -> bool {
         let requests = H::load(&self.link().requests, Relaxed, System);
+        let best = H::load(&self.link().best, Relaxed, System);
+        if requests | best != 0 {
+            self.heed_host(requests, best);
+        }
+        requests != 0
+    }
+
+    #[inline(never)]
+    #[cold]
+    fn heed_host(self, requests: u64, best: u64) {
+        if H::update(&self.control().best, Update::Max(best), Relaxed, Device) < best {
+            for station in self.stations() {
+                H::update(&station.best, Update::Max(best), Relaxed, Device);
+            }
+        }
         if requests != 0 {
             self.stop(requests);
         }
-        requests != 0
     }
 
     /// From the first lane of a worker that has a unit.

@@ -22,6 +22,7 @@ mod graph;
 mod input;
 mod number;
 mod plan;
+mod pods;
 mod prepare;
 mod run;
 mod simplify;
@@ -30,9 +31,18 @@ pub use answer::{Answer, Cancellation, Count};
 pub use graph::Wide;
 pub use input::{
     Cnf, Fault, InputError, Kind, MAX_BYTES, MAX_CLAUSES, MAX_VARIABLES, TreeDecomposition, Warning,
+    decompressed,
 };
 pub use plan::{Estimate, Plan};
 pub use prepare::{Options, Reason, TooWide, Unplanned};
+
+/// The graphs that this crate runs, for [`Cluster::serve`](swingletree::Cluster::serve).
+pub fn graphs() -> Vec<swingletree::AnyGraph> {
+    vec![
+        swingletree::AnyGraph::of::<graph::FloatTables>(),
+        swingletree::AnyGraph::of::<graph::ResidueTables>(),
+    ]
+}
 
 /// The layout of the graph for floats; that for residues is the same. See [`swingletree::describe`].
 ///

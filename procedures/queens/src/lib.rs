@@ -17,7 +17,7 @@ mod graph;
 use std::fmt;
 use std::ops::ControlFlow;
 
-use swingletree::{Description, Runtime};
+use swingletree::{AnyGraph, Checkpoint, Description, Job, Runtime};
 
 use crate::graph::{Board, Branch, Extend, Listing, Partial, Place, Queens, Search};
 
@@ -73,15 +73,27 @@ impl Problem {
     /// # Errors
     /// If the runtime fails.
     pub fn count(&self, runtime: &mut Runtime) -> swingletree::Result<Count> {
-        let (full, open): (Vec<_>, Vec<_>) = self.starts.iter().partition(|(board, _)| board.is_full());
+        let open: Vec<_> = self.starts.iter().filter(|(board, _)| !board.is_full()).collect();
         let share = 1.0 / open.len() as f64;
         let branches = open.iter().map(|(board, weight)| Branch::whole(*board, *weight, share));
         let job =
             runtime.job::<Queens>(self.search).spawn::<Place>(branches.filter(|branch| branch.untried != 0));
+        self.finish(job.resumable())
+    }
+
+    /// Goes on with a count of this problem that a checkpoint holds.
+    ///
+    /// # Errors
+    /// If it holds no count, or the runtime fails.
+    pub fn resume(&self, runtime: &mut Runtime, checkpoint: &Checkpoint) -> swingletree::Result<Count> {
+        self.finish(runtime.resume(checkpoint)?)
+    }
+
+    fn finish(&self, job: Job<'_, Queens>) -> swingletree::Result<Count> {
         let outcome = job.estimate(|counts| counts.done).run()?;
+        let full = self.starts.iter().filter(|(board, _)| board.is_full());
         Ok(Count {
-            solutions: outcome.totals.solutions
-                + full.iter().map(|(_, weight)| u128::from(*weight)).sum::<u128>(),
+            solutions: outcome.totals.solutions + full.map(|(_, weight)| u128::from(*weight)).sum::<u128>(),
             nodes: (self.search.plain != 0).then_some(outcome.totals.nodes),
             complete: outcome.is_complete(),
         })
@@ -125,6 +137,11 @@ pub fn solutions(runtime: &mut Runtime, Size(side): Size, most: usize) -> swingl
     runtime.job::<Listing>(()).spawn::<Extend>(start).on_output(keep).run()?;
     found.sort();
     Ok(found)
+}
+
+/// The graphs that this crate runs, for [`Cluster::serve`](swingletree::Cluster::serve).
+pub fn graphs() -> Vec<AnyGraph> {
+    vec![AnyGraph::of::<Queens>(), AnyGraph::of::<Listing>()]
 }
 
 /// The layout of the counting graph. See [`swingletree::describe`].

@@ -31,4 +31,4 @@ mod search;
 pub use findings::{Class, Findings, Limits, Region, Roots};
 pub use input::{Cause, InputError, MAX_INPUT_BYTES, Origin};
 pub use problem::{Problem, Sweep, SweepOptions, Variable};
-pub use search::{Batch, Compiled, Ending, Settings, Solve, describe};
+pub use search::{Batch, Compiled, Ending, Listener, Settings, Solve, Start, describe, graphs};

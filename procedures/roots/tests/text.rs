@@ -171,7 +171,7 @@ fn a_sweep_replaces_a_constant_and_writes_csv() {
     let csv = written(|out| {
         let mut writer = CsvWriter::new(out, &problem)?;
         (0..3).try_for_each(|step| writer.write(step, &solve_problem(&problem)))?;
-        writer.finish()
+        writer.flush()
     });
     assert_eq!(
         csv,

@@ -5,15 +5,14 @@
 //!
 //! ```
 //! use swingletree::{Backend, Options, Runtime};
-//! use swingletree_solve::{Reporter, compile, read, search};
+//! use swingletree_solve::{Reporter, Start, compile, read};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let model = read(b"var 1..9: x :: output_var; constraint int_mod(x, 4, 3); solve maximize x;")?;
 //! let plan = compile(&model, Default::default())?;
 //! let (mut runtime, mut out) = (Runtime::with(Options::on(Backend::Cpu))?, Vec::new());
 //! let mut reporter = Reporter::new(&model, &plan, Default::default(), &mut out);
-//! let found = |solution: &[i32]| Ok::<_, Box<dyn std::error::Error>>(reporter.offer(solution)?);
-//! let (ending, _) = search(&mut runtime, &plan, Default::default(), found)?;
+//! let (ending, _) = reporter.search(&mut runtime, Start::Plan(&plan), Default::default())?;
 //! reporter.finish(ending, None)?;
 //! assert_eq!(out, b"x = 7;\n----------\n==========\n");
 //! # Ok(())
@@ -26,6 +25,7 @@ mod domain;
 mod error;
 mod flatzinc;
 mod graph;
+mod legend;
 pub mod limits;
 mod model;
 mod register;
@@ -41,4 +41,4 @@ pub use register::{RegisterError, register, user_solver_folder};
 pub use report::{
     ERROR_MARKER, Ending, ReportError, ReportOptions, Reporter, Statistics, Status, UNKNOWN_MARKER,
 };
-pub use search::{Placement, SearchOptions, describe, search};
+pub use search::{Placement, SearchOptions, Start, describe, graphs, search};

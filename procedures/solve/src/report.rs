@@ -1,14 +1,19 @@
 //! Prints solutions, the closing marker and statistics, as the FlatZinc specification has them.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use swingletree::{Checkpoint, Runtime};
 
+use crate::legend::Legend;
 use crate::model::{Goal, Output};
-use crate::{Model, Plan, Violation};
+use crate::search::{Listener, RECORD, search_for};
+use crate::{Model, Plan, SearchOptions, Start, Violation};
 
 /// The line that tells MiniZinc that the solver failed.
 pub const ERROR_MARKER: &str = "=====ERROR=====";
@@ -100,16 +105,25 @@ pub enum ReportError {
     /// The output is closed or full.
     #[error("cannot write the solution: {0}")]
     Write(#[from] io::Error),
+    /// The search failed.
+    #[error(transparent)]
+    Runtime(#[from] swingletree::Error),
 }
 
 /// Checks the solutions of a search, which may come in any order, and prints those that are wanted.
 #[derive(Debug)]
 pub struct Reporter<'a, W> {
     model: &'a Model,
-    plan: &'a Plan,
     out: W,
     wanted: u64,
     prints_at_once: bool,
+    record: Record,
+}
+
+/// What a checkpoint keeps of a reporter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Record {
+    legend: Legend,
     /// The printed values of each solution, kept only if two solutions can look the same.
     seen: Option<HashSet<Box<[i32]>>>,
     last: Option<Vec<i64>>,
@@ -118,7 +132,38 @@ pub struct Reporter<'a, W> {
 
 impl<'a, W: Write> Reporter<'a, W> {
     /// A reporter for a model and the plan that was compiled from it.
-    pub fn new(model: &'a Model, plan: &'a Plan, options: ReportOptions, out: W) -> Self {
+    pub fn new(model: &'a Model, plan: &Plan, options: ReportOptions, out: W) -> Self {
+        let legend = plan.legend();
+        let seen = (!model.is_optimisation() && legend.has_unprinted_variables()).then(HashSet::new);
+        Self::with(model, Record { legend, seen, last: None, solutions: 0 }, options, out)
+    }
+
+    /// The reporter of the search of `model` that a checkpoint holds. If it prints each improvement, it
+    /// prints the best so far again.
+    ///
+    /// # Errors
+    /// If the checkpoint holds no search, or `out` fails.
+    pub fn resume(
+        model: &'a Model,
+        checkpoint: &Checkpoint,
+        options: ReportOptions,
+        out: W,
+    ) -> Result<Self, ReportError> {
+        let record = checkpoint.required_note::<Option<Record>>(RECORD)?;
+        let record = record.filter(|record| record.legend.views.len() == model.variables.len());
+        let mut this = Self::with(
+            model,
+            record.ok_or_else(|| checkpoint.refuse("it is of another model"))?,
+            options,
+            out,
+        );
+        if this.prints_at_once && model.is_optimisation() {
+            this.print_last()?;
+        }
+        Ok(this)
+    }
+
+    fn with(model: &'a Model, record: Record, options: ReportOptions, out: W) -> Self {
         let optimising = model.is_optimisation();
         let wanted = match options.limit {
             _ if optimising => u64::MAX,
@@ -127,19 +172,34 @@ impl<'a, W: Write> Reporter<'a, W> {
             _ => u64::MAX,
         };
         let prints_at_once = !optimising || options.all || options.intermediate;
-        let seen = (!optimising && plan.has_unprinted_variables()).then(HashSet::new);
-        Self { model, plan, out, wanted, prints_at_once, seen, last: None, solutions: 0 }
+        Self { model, out, wanted, prints_at_once, record }
+    }
+
+    /// Searches until it has as many solutions as it wants, and [`offer`](Self::offer)s itself each. The
+    /// runtime's checkpoints hold the search and this reporter.
+    ///
+    /// # Errors
+    /// If the runtime or `offer` fails.
+    pub fn search(
+        &mut self,
+        runtime: &mut Runtime,
+        start: Start<'_>,
+        options: SearchOptions,
+    ) -> Result<(Ending, Statistics), ReportError> {
+        let searching = Searching(RefCell::new((self, None)));
+        let result = search_for(&searching, runtime, start, options);
+        searching.0.into_inner().1.map_or_else(|| Ok(result?), Err)
     }
 
     /// Takes the value of each of the plan's variables at a solution, and says whether to search on.
     /// A repeat, or a solution that is no better than the last, is dropped.
     pub fn offer(&mut self, solution: &[i32]) -> Result<ControlFlow<()>, ReportError> {
         if !self.has_enough() {
-            let values = self.plan.model_values(solution)?;
+            let values = self.record.legend.model_values(solution)?;
             self.model.check(&values)?;
             if self.is_news(solution, &values) {
-                self.solutions += 1;
-                self.last = Some(values);
+                self.record.solutions += 1;
+                self.record.last = Some(values);
                 if self.prints_at_once {
                     self.print_last()?;
                 }
@@ -149,26 +209,29 @@ impl<'a, W: Write> Reporter<'a, W> {
     }
 
     fn is_news(&mut self, solution: &[i32], values: &[i64]) -> bool {
-        match (self.model.goal, &self.last) {
+        match (self.model.goal, &self.record.last) {
             (Goal::Minimize(atom), Some(last)) => atom.value(values) < atom.value(last),
             (Goal::Maximize(atom), Some(last)) => atom.value(values) > atom.value(last),
-            _ => self.seen.as_mut().is_none_or(|seen| seen.insert(self.plan.printed_part(solution))),
+            _ => {
+                let Record { legend, seen, .. } = &mut self.record;
+                seen.as_mut().is_none_or(|seen| seen.insert(legend.printed_part(solution)))
+            }
         }
     }
 
     /// How many solutions were accepted.
     pub fn solutions(&self) -> u64 {
-        self.solutions
+        self.record.solutions
     }
 
     /// Whether as many solutions were accepted as were asked for.
     pub fn has_enough(&self) -> bool {
-        self.solutions >= self.wanted
+        self.record.solutions >= self.wanted
     }
 
     /// The last solution that was accepted: each output by its name, and an array as one flat list.
     pub fn solution_json(&self) -> Option<Value> {
-        let values = self.last.as_ref()?;
+        let values = self.record.last.as_ref()?;
         let entry = |output: &Output| {
             let plain = |value: i64| if output.is_bool { Value::from(value == 1) } else { value.into() };
             let mut items = output.items.iter().map(|item| plain(item.value(values)));
@@ -182,7 +245,7 @@ impl<'a, W: Write> Reporter<'a, W> {
 
     /// The best objective value so far.
     pub fn objective(&self) -> Option<i64> {
-        self.model.objective(self.last.as_ref()?)
+        self.model.objective(self.record.last.as_ref()?)
     }
 
     /// Prints the best solution if it was held back, the closing marker, and the statistics if given.
@@ -191,16 +254,16 @@ impl<'a, W: Write> Reporter<'a, W> {
         if !self.prints_at_once {
             self.print_last()?;
         }
-        let found = self.solutions > 0;
+        let found = self.record.solutions > 0;
         let exhausted = ending == Ending::Exhausted && !self.has_enough();
-        let status = match (found, exhausted && self.plan.can_prove(found)) {
+        let status = match (found, exhausted && self.record.legend.can_prove(found)) {
             (true, true) if self.model.is_optimisation() => Status::Optimal,
             (true, true) => Status::All,
             (true, false) => Status::Satisfied,
             (false, true) => Status::Unsatisfiable,
             (false, false) => Status::Unknown,
         };
-        if exhausted && !self.plan.can_prove(found) {
+        if exhausted && !self.record.legend.can_prove(found) {
             writeln!(self.out, "% The search was complete only within the bounds assumed for `var int`.")?;
         }
         match status {
@@ -216,7 +279,7 @@ impl<'a, W: Write> Reporter<'a, W> {
     }
 
     fn print_last(&mut self) -> io::Result<()> {
-        let Some(values) = &self.last else { return Ok(()) };
+        let Some(values) = &self.record.last else { return Ok(()) };
         // One write for the whole solution, since standard output would flush at every line.
         let mut text = Vec::new();
         for output in &self.model.outputs {
@@ -229,13 +292,13 @@ impl<'a, W: Write> Reporter<'a, W> {
 
     fn print_statistics(&mut self, statistics: &Statistics, status: Status) -> io::Result<()> {
         let counts = [
-            ("variables", u64::from(self.plan.program().layout.variables) - 1),
-            ("propagators", self.plan.propagator_count() as u64),
+            ("variables", u64::from(self.record.legend.variables) - 1),
+            ("propagators", self.record.legend.propagators),
             ("nodes", statistics.nodes),
             ("failures", statistics.failures),
             ("propagations", statistics.propagations),
             ("peakDepth", statistics.peak_depth),
-            ("nSolutions", self.solutions),
+            ("nSolutions", self.record.solutions),
         ];
         for (name, count) in counts {
             writeln!(self.out, "%%%mzn-stat: {name}={count}")?;
@@ -257,6 +320,20 @@ impl<'a, W: Write> Reporter<'a, W> {
         }
         writeln!(self.out, "%%%mzn-stat: busyWorkers={:.1}", statistics.busy_workers)?;
         writeln!(self.out, "%%%mzn-stat-end")
+    }
+}
+
+/// A reporter, and why it broke off.
+struct Searching<'r, 'a, W>(RefCell<(&'r mut Reporter<'a, W>, Option<ReportError>)>);
+
+impl<W: Write> Listener for Searching<'_, '_, W> {
+    fn found(&self, solution: &[i32]) -> ControlFlow<()> {
+        let (reporter, failure) = &mut *self.0.borrow_mut();
+        reporter.offer(solution).map_err(|error| *failure = Some(error)).unwrap_or(ControlFlow::Break(()))
+    }
+
+    fn record(&self) -> Option<Record> {
+        Some(self.0.borrow().0.record.clone())
     }
 }
 

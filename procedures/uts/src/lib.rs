@@ -16,9 +16,9 @@ mod graph;
 mod tree;
 
 use bytemuck::Zeroable;
-use swingletree::{Description, Graph, Lists, Procedure, Runtime};
+use swingletree::{AnyGraph, Checkpoint, Description, Graph, Job, Runtime};
 
-use crate::graph::{Binomial, Census, Geometric, GeometricTree, Rule, Siblings, sha1};
+use crate::graph::{Binomial, BinomialTree, Census, Geometric, GeometricTree, Rule, Siblings, sha1};
 use crate::tree::Shape;
 pub use crate::tree::{BadTree, Tree};
 
@@ -42,37 +42,44 @@ pub struct Count {
 /// If the runtime fails.
 pub fn count(runtime: &mut Runtime, tree: &Tree) -> swingletree::Result<Count> {
     let root = sha1::root(tree.seed);
+    let siblings = |end| (end != 0).then_some(Siblings { parent: root, first: 0, end, depth: 1 });
     match tree.shape {
-        Shape::Geometric { branching, depth } => {
+        Shape::Geometric { branching, depth } => runtime.scoped(|runtime| {
             let (starts, per_halving) =
                 (tree::geometric_starts(branching), (1.0 / (1.0 + 1.0 / branching).log2()) as f32);
             let children =
                 if depth == 0 { 0 } else { graph::geometric(&starts, per_halving, graph::random(&root)) };
             let rule = Rule { starts: runtime.input(&[starts])?, per_halving, depth, ..Rule::zeroed() };
-            let count = search::<Geometric>(runtime, rule, root, children);
-            runtime.free_input(rule.starts);
-            count
-        }
+            finish(runtime.job(rule).spawn::<Geometric>(siblings(children)))
+        }),
         Shape::Binomial { root_children, probability, children } => {
             let rule = Rule { odds: tree::binomial_odds(probability), children, ..Rule::zeroed() };
-            search::<Binomial>(runtime, rule, root, root_children)
+            finish(runtime.job(rule).spawn::<Binomial>(siblings(root_children)))
         }
     }
 }
 
-fn search<P>(runtime: &mut Runtime, rule: Rule, root: [u32; 5], children: u32) -> swingletree::Result<Count>
-where
-    P: Procedure<Payload = Siblings, Graph: Graph<Env = Rule, Totals = Census> + Lists<P>>,
-{
-    let siblings = (children != 0).then_some(Siblings { parent: root, first: 0, end: children, depth: 1 });
-    let outcome = runtime.job::<P::Graph>(rule).spawn::<P>(siblings).run()?;
-    let Census { nodes, leaves, depth, .. } = outcome.totals;
-    Ok(Count {
-        nodes: nodes + 1,
-        leaves: leaves + u64::from(children == 0),
-        depth,
-        complete: outcome.is_complete(),
+/// Goes on with a search of `tree` that a checkpoint holds.
+///
+/// # Errors
+/// If it holds no such search, or the runtime fails.
+pub fn resume(runtime: &mut Runtime, tree: &Tree, checkpoint: &Checkpoint) -> swingletree::Result<Count> {
+    runtime.scoped(|runtime| match tree.shape {
+        Shape::Geometric { .. } => finish(runtime.resume::<GeometricTree>(checkpoint)?),
+        Shape::Binomial { .. } => finish(runtime.resume::<BinomialTree>(checkpoint)?),
     })
+}
+
+fn finish<G: Graph<Totals = Census>>(job: Job<'_, G>) -> swingletree::Result<Count> {
+    let outcome = job.resumable().run()?;
+    let (Census { nodes, leaves, depth, .. }, complete) = (outcome.totals, outcome.is_complete());
+    // The root is no task.
+    Ok(Count { nodes: nodes + 1, leaves: leaves + u64::from(complete && nodes == 0), depth, complete })
+}
+
+/// The graphs that this crate runs, for [`Cluster::serve`](swingletree::Cluster::serve).
+pub fn graphs() -> Vec<AnyGraph> {
+    vec![AnyGraph::of::<GeometricTree>(), AnyGraph::of::<BinomialTree>()]
 }
 
 /// The layout of the graph for geometric trees; that for binomial ones is the same. See

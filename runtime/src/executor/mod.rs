@@ -130,24 +130,25 @@ pub trait Executor: Send {
         Ok(())
     }
 
-    /// Reads memory that a running launch writes. The values may be stale or torn.
+    /// Reads whole 64-bit words that a running launch writes. Each may be stale.
     fn peek(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
         let start = from.host_range(offset, bytes.len() as u64);
-        for (index, byte) in bytes.iter_mut().enumerate() {
-            // SAFETY: the range is checked. Any value will do, so a racing write does no harm.
-            *byte = unsafe { start.add(index).read_volatile() };
+        assert!(offset.is_multiple_of(8) && bytes.len().is_multiple_of(8));
+        for (index, word) in bytes.chunks_exact_mut(8).enumerate() {
+            // SAFETY: the range is checked and aligned. Any value will do, so a racing write does no harm.
+            word.copy_from_slice(&unsafe { start.cast::<u64>().add(index).read_volatile() }.to_ne_bytes());
         }
         Ok(())
     }
 }
 
-pub fn start(backend: Backend, options: &Options) -> Result<Box<dyn Executor>> {
-    match backend {
+pub fn start(device: crate::Device, options: &Options) -> Result<Box<dyn Executor>> {
+    match device {
         #[cfg(feature = "cuda")]
-        Backend::Cuda => Ok(Box::new(cuda::Cuda::new(options.device)?)),
+        crate::Device::Gpu(index) => Ok(Box::new(cuda::Cuda::new(index)?)),
         #[cfg(not(feature = "cuda"))]
-        Backend::Cuda => Err(crate::Error::CudaNotBuilt),
-        Backend::Cpu => Ok(Box::new(cpu::Cpu::new(options.threads))),
-        Backend::Sim => Ok(Box::new(sim::Sim::new(options.seed))),
+        crate::Device::Gpu(_) => Err(crate::Error::CudaNotBuilt),
+        crate::Device::Cpu => Ok(Box::new(cpu::Cpu::new(options.threads))),
+        crate::Device::Sim => Ok(Box::new(sim::Sim::new(options.seed))),
     }
 }

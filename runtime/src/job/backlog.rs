@@ -8,13 +8,14 @@ use bytemuck::Pod;
 use swingletree_device::abi::ChunkHeader;
 use swingletree_device::layout::{Layout, Outline, Shape, Span};
 
+use super::cargo::Slots;
 use super::summary::field;
 use crate::{Graph, Kind, Lists, Order, Procedure};
 
 const HEADER: usize = size_of::<ChunkHeader>();
 
 /// Slots of one procedure, oldest first. They are counted, since a slot may have no bytes.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tasks {
     id: u32,
     count: usize,
@@ -84,8 +85,12 @@ impl Tasks {
 
     /// Moves the `count` slots from `first` on into `chunk`.
     fn fill(&self, shape: &Shape, first: usize, count: usize, chunk: &mut [u8]) {
-        let bytes = self.bytes.range(first * slot_bytes(shape)..(first + count) * slot_bytes(shape));
-        chunk[HEADER..].iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);
+        let (start, len) = (first * slot_bytes(shape), count * slot_bytes(shape));
+        let (front, back) = self.bytes.as_slices();
+        let in_front = &front[start.min(front.len())..(start + len).min(front.len())];
+        let in_back = &back[start.saturating_sub(front.len())..][..len - in_front.len()];
+        chunk[HEADER..][..in_front.len()].copy_from_slice(in_front);
+        chunk[HEADER + in_front.len()..][..in_back.len()].copy_from_slice(in_back);
         put(chunk, offset_of!(ChunkHeader, procedure), self.id as u16);
         put(chunk, offset_of!(ChunkHeader, first), 0u16);
         put(chunk, offset_of!(ChunkHeader, count), count as u32);
@@ -100,11 +105,23 @@ impl Tasks {
     }
 }
 
-fn slot_bytes(shape: &Shape) -> usize {
+impl From<Slots> for Tasks {
+    fn from(Slots { procedure, count, bytes }: Slots) -> Self {
+        Self { id: procedure, count, bytes: bytes.into(), is_sorted: false }
+    }
+}
+
+impl From<Tasks> for Slots {
+    fn from(Tasks { id, count, bytes, .. }: Tasks) -> Self {
+        Self { procedure: id, count, bytes: bytes.into() }
+    }
+}
+
+pub fn slot_bytes(shape: &Shape) -> usize {
     4 * shape.slot_words as usize
 }
 
-fn put<T: Pod>(bytes: &mut [u8], offset: usize, value: T) {
+pub fn put<T: Pod>(bytes: &mut [u8], offset: usize, value: T) {
     bytes[offset..offset + size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
 }
 
@@ -135,7 +152,11 @@ impl Backlog {
         let queue = &mut self.queues[tasks.id as usize];
         queue.count += tasks.count;
         queue.is_sorted = false;
-        queue.bytes.append(&mut tasks.bytes);
+        if queue.bytes.is_empty() {
+            queue.bytes = tasks.bytes;
+        } else {
+            queue.bytes.append(&mut tasks.bytes);
+        }
     }
 
     pub fn append(&mut self, other: &mut Self) {
@@ -145,8 +166,26 @@ impl Backlog {
             .for_each(|tasks| self.add(tasks));
     }
 
+    /// Takes out the tasks of the procedures that are `wanted`.
+    pub fn take(&mut self, wanted: impl Fn(&Shape) -> bool) -> Vec<Slots> {
+        let queues = self.queues.iter_mut().zip(self.outline.shapes);
+        queues
+            .filter(|(queue, shape)| queue.count != 0 && wanted(shape))
+            .map(|(queue, _)| std::mem::replace(queue, Tasks { id: queue.id, ..Tasks::default() }).into())
+            .collect()
+    }
+
+    /// A copy of all the tasks.
+    pub fn slots(&self) -> Vec<Slots> {
+        self.queues.iter().filter(|queue| queue.count != 0).map(|queue| queue.clone().into()).collect()
+    }
+
     pub fn len(&self) -> u64 {
         self.queues.iter().map(|queue| queue.count as u64).sum()
+    }
+
+    pub fn has_ranges(&self) -> bool {
+        self.queues.iter().zip(self.outline.shapes).any(|(queue, shape)| queue.count != 0 && shape.is_range())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,303 +1,212 @@
-//! Carries a job through its launches. Between two, every waiting task is plain data on the host.
+//! Carries tasks through launches on one device. Between two, every waiting task is plain data.
 
-use std::ops::ControlFlow;
 use std::sync::mpsc::Receiver;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bytesize::ByteSize;
-use swingletree_device::abi::{Fault, Launch, MAX_SHARDS, Region, best_key, best_value, cause};
-use swingletree_device::layout::{MAX_PHASES, MAX_PROCEDURES, WARP};
-use swingletree_device::tape::Tape;
+use serde::{Deserialize, Serialize};
+use swingletree_device::abi::{Fault, Region, best_value, cause};
+use swingletree_device::layout::{MAX_PROCEDURES, WARP};
 use tracing::{debug, info_span};
 
 use super::backlog::{Backlog, Tasks};
-use super::flight::{Flight, Landing};
-use super::parked::{Parked, piece};
+use super::flight::{Flight, Sample};
+use super::parked::Parked;
 use super::summary::Summary;
-use crate::executor::{Grid, Program, physical_memory};
+use super::ties::Ties;
+use crate::executor::Program;
 use crate::profile::Recording;
-use crate::workspace::{ControlMap, Fit};
-use crate::{Backend, End, Error, Result, Runtime, Stats};
+use crate::site::{Access, Site};
+use crate::workspace::Fit;
+use crate::{AnyGraph, Backend, End, Error, Result, Stats};
 
-/// The typed side of a job. Totals and outputs reach it as bytes.
+/// What is wanted of a running driver.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Steer {
+    Go,
+    Pause,
+    /// Pause, so that another device can have some of the tasks.
+    Share,
+    Cancel,
+}
+
+/// Whoever runs a driver.
 pub trait Observer {
-    fn output(&mut self, bytes: &[u8]) -> ControlFlow<()>;
-    fn merge(&mut self, partial: &mut dyn Iterator<Item = &[u8]>);
-    /// The fraction that is done, with these totals of the running launch.
-    fn estimate(&self, partial: &mut dyn Iterator<Item = &[u8]>) -> Option<f64>;
+    /// Asked before each step between launches, and all the time while one is `flying`.
+    fn steer(&mut self, flying: bool) -> Steer;
+    fn output(&mut self, bytes: &[u8]);
+    /// False to make the tasks wait with their outputs.
+    fn takes_outputs(&self) -> bool;
+    /// The best value of all devices, if there are others.
+    fn shared_best(&mut self) -> Option<&mut i64>;
+    fn wants_sample(&mut self) -> bool;
+    fn sample(&mut self, sample: Sample);
 }
 
 /// What is fixed once a job has run.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Settings {
+    pub env: Vec<u8>,
     pub scratch_lens: [usize; MAX_PROCEDURES],
     pub heap_bytes: u64,
+    /// The offsets of the buffers of which each device has its own.
+    pub local: Vec<u64>,
 }
 
 pub struct Driver<'r> {
-    pub runtime: &'r mut Runtime,
+    pub site: &'r mut Site,
+    pub graph: AnyGraph,
     pub program: Program,
-    env: Vec<u128>,
-    settings: Settings,
-    heap: Option<Region>,
+    pub settings: Settings,
     pub backlog: Backlog,
     pub feeds: Vec<Receiver<Tasks>>,
-    pub time_limit: Option<Duration>,
     pub phase: u64,
     pub best: i64,
+    /// Of the launches since somebody last took them.
+    pub totals: Vec<u8>,
     pub stats: Stats,
-    /// When progress was last reported. Launches may be shorter than the time between reports.
-    pub reported: Option<Instant>,
-    /// `None` before the first run.
-    fit: Option<Fit>,
-    parked: Parked,
+    /// `None` before the first run on this device.
+    pub(super) fit: Option<Fit>,
+    /// As an offset into the buffers.
+    pub(super) heap: Option<Region>,
+    pub(super) parked: Parked,
     /// The chunks that are in the pool already, if a stop came in the middle of a submission.
-    submitted: u64,
-    open_joins: u32,
-    over: bool,
+    pub(super) submitted: u64,
+    pub(super) open_joins: u32,
+    /// Whether the device holds this job's frames and heap. If not, the next launch starts them empty.
+    pub(super) has_ties: bool,
+    /// Frames and a heap that have come from elsewhere, until the device is prepared.
+    pub(super) arriving: Option<Ties>,
 }
 
 impl<'r> Driver<'r> {
-    pub fn new(runtime: &'r mut Runtime, program: Program, env_bytes: &[u8]) -> Self {
-        let mut env = vec![0; env_bytes.len().div_ceil(16) + 1];
-        bytemuck::cast_slice_mut(&mut env)[..env_bytes.len()].copy_from_slice(env_bytes);
+    pub fn new(site: &'r mut Site, graph: AnyGraph, settings: Settings) -> Self {
         Self {
-            runtime,
-            program,
-            env,
-            settings: Settings::default(),
-            heap: None,
-            backlog: Backlog::new(program.outline),
+            program: (graph.program)(site.options.profile),
+            site,
+            graph,
+            settings,
+            backlog: Backlog::new(graph.outline),
             feeds: Vec::new(),
-            time_limit: None,
             phase: 0,
             best: i64::MAX,
+            totals: (graph.empty_totals)(),
             stats: Stats::default(),
-            reported: None,
             fit: None,
+            heap: None,
             parked: Parked::default(),
             submitted: 0,
             open_joins: 0,
-            over: false,
+            has_ties: false,
+            arriving: None,
         }
     }
 
-    pub fn settings(&mut self) -> &mut Settings {
-        assert!(self.fit.is_none(), "a job's scratch and heap are set before it is run");
-        &mut self.settings
+    /// Whether it has no task, and the host will feed it none.
+    pub fn is_dry(&self) -> bool {
+        self.parked.is_empty() && self.submitted == 0 && self.backlog.is_empty() && self.feeds.is_empty()
     }
 
-    pub fn run(&mut self, observer: &mut dyn Observer) -> Result<End> {
-        if std::mem::replace(&mut self.over, true) {
-            return Err(Error::JobOver);
-        }
-        let (mut spent, started) = (Stats::default(), Instant::now());
-        let mut fit = self.fit.take().map_or_else(|| self.prepare(), Ok)?;
-        spent.start = started.elapsed();
-        let end = self.launch_until_stopped(&mut fit, observer, &mut spent);
-        spent.run = started.elapsed() - spent.start - spent.profiling;
-        self.stats.add(&spent);
-        self.runtime.stats.add(&spent);
-        self.fit = Some(fit);
-        self.over = matches!(end, Err(_) | Ok(End::Cancelled));
-        end
+    pub fn take_totals(&mut self) -> Vec<u8> {
+        std::mem::replace(&mut self.totals, (self.graph.empty_totals)())
     }
 
-    /// Lays the graph out for this device, loads its kernel and finds its memory.
-    fn prepare(&mut self) -> Result<Fit> {
-        let _span = info_span!("prepare", graph = self.program.outline.name).entered();
-        let bytes = self.settings.heap_bytes;
-        if bytes != 0 {
-            self.heap = Some(Region { address: self.runtime.allocate_heap(bytes)?, bytes });
+    /// Lays the graph out for this device, loads its kernel and finds its memory. Returns the workers.
+    pub fn prepare(&mut self) -> Result<u32> {
+        if let Some(fit) = &self.fit {
+            return Ok(fit.workers);
         }
-        let (backend, runtime) = (self.runtime.backend(), &mut *self.runtime);
-        let (options, memory) = (&runtime.options, runtime.scheduler_memory());
+        let (_span, started) =
+            (info_span!("prepare", graph = self.graph.outline.name).entered(), Instant::now());
+        let (site, bytes) = (&mut *self.site, self.settings.heap_bytes);
+        if bytes != 0 && self.heap.is_none() {
+            self.heap = Some(Region { address: site.allocate(Access::Write, bytes)?, bytes });
+        }
+        let (backend, options, memory) =
+            (site.executor.device().backend, &site.options, site.scheduler_memory());
         let tiny = options.tiny_stacks || backend == Backend::Sim;
-        let mut target = runtime.executor.device().target;
+        let mut target = site.executor.device().target;
         target = if tiny { target.with_tiny_stacks() } else { target };
         target.most_warps = options.block_threads.map_or(target.most_warps, |threads| threads / WARP);
-        let layout = runtime.layouts.plan(self.program.outline, target, &self.settings.scratch_lens)?;
-        let resident = runtime.executor.load(&self.program, &layout)?;
-        let blocks = options.blocks.filter(|_| backend != Backend::Cpu).unwrap_or(resident).clamp(1, 1 << 16);
-        let fit = Fit::new(layout, target.lanes, blocks, memory, options.pool, tiny)?;
+        let layout = site.layouts.plan(self.graph.outline, target, &self.settings.scratch_lens)?;
+        let resident = site.executor.load(&self.program, &layout)?;
+        let given = if backend == Backend::Cpu { options.threads } else { options.blocks };
+        let blocks = given.unwrap_or(resident / site.sharers).clamp(1, 1 << 16);
+        let mut fit = Fit::new(layout, target.lanes, blocks, memory, options.pool, tiny)?;
         debug!(
             fit.blocks,
             threads = layout.block.warps * target.lanes,
             layout.block.shared_bytes,
             fit.pool_bytes
         );
-        runtime.workspace.provide(&mut *runtime.executor, &fit, 0)?;
-        Ok(fit)
+        match self.arriving.take() {
+            Some(ties) => self.restore_ties(&mut fit, ties)?,
+            None => site.workspace.provide(&mut *site.executor, &fit, 0)?,
+        }
+        self.stats.start += started.elapsed();
+        Ok(self.fit.insert(fit).workers)
     }
 
-    fn launch_until_stopped(
-        &mut self,
-        fit: &mut Fit,
-        observer: &mut dyn Observer,
-        spent: &mut Stats,
-    ) -> Result<End> {
-        let (started, limit) =
-            (Instant::now(), self.time_limit.and_then(|limit| Instant::now().checked_add(limit)));
-        let deadline = limit.into_iter().chain(self.runtime.options.deadline).min();
-        loop {
-            if self.runtime.remote.take_cancel() {
-                return Ok(End::Cancelled);
-            }
-            if self.parked.is_empty() && self.backlog.is_empty() && self.feeds.is_empty() {
-                return if self.open_joins == 0 {
-                    Ok(End::Complete)
-                } else {
-                    Err(Error::UnansweredJoins { count: self.open_joins.into() })
-                };
-            }
-            if self.runtime.remote.pause_pending() {
-                return Ok(End::Paused);
-            }
-            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                return Ok(End::TimeLimit);
-            }
-            if !self.parked.is_empty() {
-                spent.bytes_copied += self.parked.advance(self.runtime, &fit.layout, &mut self.backlog)?;
-                continue;
-            }
-            let recording = self.begin_recording(fit, spent)?;
-            let Some(mut grid) = self.submit(fit, deadline, spent)? else { continue };
-            grid.launch.tape = recording.as_ref().map(Recording::tape).unwrap_or_default();
-            let (seeds, tasks) = (grid.launch.seeds, self.stats.tasks + spent.tasks);
-            let flight = Flight { fit, deadline, began: started - self.stats.run, tasks_before: tasks };
-            let Landing { summary, cancelled } = flight.fly(self, grid, observer)?;
-            self.land(fit, &summary, seeds, spent)?;
-            self.collect_recording(fit, recording, spent)?;
-            observer.merge(&mut summary.totals());
-            if cancelled || summary.causes() & cause::CANCELLED != 0 {
-                return Ok(End::Cancelled);
-            }
-            if summary.causes() & cause::HALTED != 0 {
-                return Ok(End::Paused);
-            }
-        }
+    /// Runs until it is dry or a task stops it. `None` if the observer stopped it first.
+    pub fn run(&mut self, observer: &mut dyn Observer) -> Result<Option<End>> {
+        self.prepare()?;
+        let (started, profiling) = (Instant::now(), self.stats.profiling);
+        let mut fit = self.fit.take().expect("it is prepared");
+        let end = self.launch_until_stopped(&mut fit, observer);
+        self.stats.run += started.elapsed() - (self.stats.profiling - profiling);
+        self.fit = Some(fit);
+        end
     }
 
-    /// Puts as much of the backlog in the pool as leaves it room to work in. `None` if the job
-    /// is to stop before that is done.
-    fn submit(
-        &mut self,
-        fit: &mut Fit,
-        deadline: Option<Instant>,
-        spent: &mut Stats,
-    ) -> Result<Option<Grid>> {
-        let (runtime, outline) = (&mut *self.runtime, self.program.outline);
-        let room =
-            |fit: &Fit, runtime: &Runtime| u64::from(fit.pool(&runtime.workspace).comfortable / 2).max(1);
-        let mut seeds = std::mem::take(&mut self.submitted);
-        while seeds == 0 && self.backlog.chunks(&fit.layout) > room(fit, runtime) && fit.grow_pool() {}
-        let (first, workspace) = (self.stats.launches + spent.launches == 0, &mut runtime.workspace);
-        let kept_frames = if first { 0 } else { workspace.frames.bytes().min(fit.frame_bytes) };
-        workspace.provide(&mut *runtime.executor, fit, kept_frames)?;
-
-        let room = room(fit, runtime);
-        let mut active = u32::MAX;
-        if seeds + self.backlog.chunks(&fit.layout) > room {
-            while seeds == 0 && outline.active(self.phase) & self.backlog.waiting() == 0 {
-                self.phase += 1;
-            }
-            active = outline.active(self.phase);
-        }
-        let (_span, chunk_bytes) = (info_span!("upload").entered(), u64::from(fit.layout.block.chunk_bytes));
-        let is_large = self.backlog.chunks(&fit.layout) > piece(&fit.layout);
-        let (most, before) = (if is_large { piece(&fit.layout) } else { room }, seeds);
-        while seeds == 0 || seeds < room && self.backlog.waiting() & active != 0 {
-            if seeds != before
-                && (runtime.remote.stop_pending() || deadline.is_some_and(|time| Instant::now() >= time))
-            {
-                self.submitted = seeds;
+    fn launch_until_stopped(&mut self, fit: &mut Fit, observer: &mut dyn Observer) -> Result<Option<End>> {
+        while !self.is_dry() {
+            if observer.steer(false) != Steer::Go {
                 return Ok(None);
             }
-            let mut chunks = self.backlog.pack(&fit.layout, active, most.min(room - seeds), fit.workers);
-            // An empty seed makes one worker wait for the host's tasks.
-            chunks.resize(chunks.len().max(chunk_bytes as usize), 0);
-            runtime.executor.upload(&runtime.workspace.pool, seeds * chunk_bytes, &chunks)?;
-            seeds += chunks.len() as u64 / chunk_bytes;
-            spent.bytes_copied += chunks.len() as u64;
+            if !self.parked.is_empty() {
+                self.stats.bytes_copied += self.parked.advance(self.site, &fit.layout, &mut self.backlog)?;
+                continue;
+            }
+            let Some(mut grid) = self.submit(fit, observer)? else { return Ok(None) };
+            let recording = self.begin_recording(fit)?;
+            grid.launch.tape = recording.as_ref().map(Recording::tape).unwrap_or_default();
+            let seeds = grid.launch.seeds;
+            let summary = Flight { fit, observer }.fly(self, grid)?;
+            self.land(fit, &summary, seeds)?;
+            self.collect_recording(fit, recording)?;
+            if summary.causes() & cause::CANCELLED != 0 {
+                return Ok(Some(End::Cancelled));
+            }
+            if summary.causes() & cause::HALTED != 0 {
+                return Ok(Some(End::Paused));
+            }
         }
-        spent.overflow = spent.overflow.max(self.backlog.bytes());
-        let limit = runtime
-            .options
-            .host_memory
-            .unwrap_or_else(|| if self.backlog.is_empty() { 0 } else { physical_memory() / 4 });
-        if self.backlog.bytes() > limit {
-            let (procedure, waiting) = self.backlog.largest();
-            return Err(Error::Backlog { procedure, waiting, limit: ByteSize(limit) });
-        }
-        let durable = first && (fit.frame_bytes != 0 || self.heap.is_some());
-        let from = if durable { 0 } else { ControlMap::TRANSIENT };
-        runtime.executor.zero(&runtime.workspace.control, from, fit.control.end - from)?;
-        spent.launches += 1;
-        let launch = self.describe_launch(fit, seeds as u32);
-        Ok(Some(Grid {
-            program: self.program,
-            launch,
-            layout: fit.layout,
-            env: self.env.clone(),
-            blocks: fit.blocks,
-        }))
-    }
-
-    fn describe_launch(&self, fit: &Fit, seeds: u32) -> Launch {
-        let (runtime, outline) = (&*self.runtime, self.program.outline);
-        let (control, link) = (runtime.workspace.control.address(), runtime.workspace.link.address());
-        let mut phases = [0; MAX_PHASES];
-        phases[..outline.phases.len()].copy_from_slice(outline.phases);
-        Launch {
-            fingerprint: outline.fingerprint(),
-            control: control + fit.control.control,
-            durable: control,
-            stations: control + fit.control.stations,
-            mailboxes: control + fit.control.mailboxes,
-            reports: control + fit.control.reports,
-            deep_stacks: runtime.workspace.deep_stacks.address(),
-            link,
-            inbox: link + fit.link.inbox,
-            output_stamps: link + fit.link.stamps,
-            output_values: link + fit.link.values,
-            inputs: runtime.inputs.region(),
-            buffers: runtime.buffers.region(),
-            heap: self.heap.unwrap_or_default(),
-            pool: fit.pool(&runtime.workspace),
-            frames: fit.frames(&runtime.workspace),
-            first_phase: self.phase,
-            best: best_key(self.best),
-            workers: fit.workers,
-            seeds,
-            output_slots: fit.link.slots,
-            shards: (fit.workers / 4).next_power_of_two().min(MAX_SHARDS as u32),
-            fed: (!self.feeds.is_empty()).into(),
-            partial: (!self.backlog.is_empty()).into(),
-            block: fit.layout.block,
-            phases,
-            tape: Tape::default(),
+        match self.open_joins {
+            0 => Ok(Some(End::Complete)),
+            count => Err(Error::UnansweredJoins { count: count.into() }),
         }
     }
 
     /// Takes note of what a launch did, and makes room for what made it pause.
-    fn land(&mut self, fit: &mut Fit, summary: &Summary, seeds: u32, spent: &mut Stats) -> Result<()> {
+    fn land(&mut self, fit: &mut Fit, summary: &Summary, seeds: u32) -> Result<()> {
         let causes = summary.causes();
         debug!(causes, "launch ended");
         if causes & cause::FAILED != 0 {
             return Err(self.explain(fit, summary));
         }
         for report in summary.reports() {
-            spent.tasks += report.tasks;
-            spent.hand_overs += report.hand_overs;
-            spent.spills += report.spills;
+            self.stats.tasks += report.tasks;
+            self.stats.hand_overs += report.hand_overs;
+            self.stats.spills += report.spills;
             self.open_joins = self.open_joins.wrapping_add(report.open_joins);
         }
-        spent.bytes_copied += summary.bytes.len() as u64;
+        summary.totals().for_each(|totals| (self.graph.merge)(&mut self.totals, totals));
+        self.stats.bytes_copied += summary.bytes.len() as u64;
         self.phase += summary.phase();
         self.best = self.best.min(best_value(summary.best()));
         if causes & cause::FINAL == 0 {
-            self.parked.on_device = (u64::from(seeds) + summary.fresh_chunks())
-                .min(fit.pool(&self.runtime.workspace).last.into());
+            self.parked.on_device =
+                (u64::from(seeds) + summary.fresh_chunks()).min(fit.pool(&self.site.workspace).last.into());
         }
         if causes & cause::POOL_LOW != 0 {
             fit.grow_pool();
@@ -327,19 +236,27 @@ impl<'r> Driver<'r> {
         }
     }
 
+    /// Brings every waiting task to the backlog.
     pub fn collect_parked(&mut self) -> Result<()> {
         self.parked.on_device += std::mem::take(&mut self.submitted);
         while let Some(fit) = self.fit.as_ref().filter(|_| !self.parked.is_empty()) {
-            self.parked.advance(self.runtime, &fit.layout, &mut self.backlog)?;
+            self.stats.bytes_copied += self.parked.advance(self.site, &fit.layout, &mut self.backlog)?;
         }
         Ok(())
+    }
+
+    /// Forgets the waiting tasks, with their joins, their heap and their totals.
+    pub fn discard(&mut self) {
+        (self.backlog, self.parked) = (Backlog::new(self.graph.outline), Parked::default());
+        (self.submitted, self.open_joins, self.phase, self.has_ties) = (0, 0, 0, false);
+        self.take_totals();
     }
 }
 
 impl Drop for Driver<'_> {
     fn drop(&mut self) {
         if let Some(heap) = self.heap {
-            self.runtime.buffers.release(heap.address);
+            self.site.buffers.release(heap.address);
         }
     }
 }

@@ -1,38 +1,38 @@
 //! What the host does while one launch runs.
 #![allow(unsafe_code)]
 
+use std::mem::offset_of;
 use std::sync::mpsc::{Receiver, TryRecvError};
 use std::time::{Duration, Instant};
 
-use swingletree_device::abi::cause;
+use serde::{Deserialize, Serialize};
+use swingletree_device::abi::{Control, best_value, cause};
 use tracing::info_span;
 
 use super::backlog::{Backlog, Tasks};
-use super::driver::{Driver, Observer};
+use super::driver::{Driver, Observer, Steer};
 use super::link::{self, HostLink};
 use super::summary::Summary;
 use super::watch::Watch;
+use crate::Result;
 use crate::executor::{Executor, Grid};
 use crate::workspace::Fit;
-use crate::{Progress, Result};
 
 /// How long the host waits for the launch before it sees to its other duties.
 const PATIENCE: Duration = Duration::from_micros(500);
 const PATIENCE_WHEN_FED: Duration = Duration::from_micros(20);
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct Flight<'a> {
     pub fit: &'a Fit,
-    pub deadline: Option<Instant>,
-    /// When the job would have begun had it never paused, and its tasks before this launch.
-    pub began: Instant,
-    pub tasks_before: u64,
+    pub observer: &'a mut dyn Observer,
 }
 
-pub struct Landing {
-    pub summary: Summary,
-    /// The host cancelled the job, though the launch may have ended before it heard.
-    pub cancelled: bool,
+/// How far one driver is, since its totals and statistics were last taken.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Sample {
+    pub tasks: u64,
+    pub backlog: u64,
+    pub totals: Vec<u8>,
 }
 
 /// A running launch. Dropping it ends the launch, so that a handler's panic frees no memory in use.
@@ -52,7 +52,7 @@ impl Drop for Running<'_> {
 }
 
 /// Moves what the feeders have sent to `outgoing`, and forgets those that are gone.
-fn gather(feeds: &mut Vec<Receiver<Tasks>>, outgoing: &mut Backlog) {
+pub fn gather(feeds: &mut Vec<Receiver<Tasks>>, outgoing: &mut Backlog) {
     feeds.retain(|feed| {
         // Bounded, so that a feeder that never rests does not keep the host here.
         for _ in 0..4096 {
@@ -66,80 +66,65 @@ fn gather(feeds: &mut Vec<Receiver<Tasks>>, outgoing: &mut Backlog) {
 }
 
 impl Flight<'_> {
-    pub fn fly(self, driver: &mut Driver<'_>, grid: Grid, observer: &mut dyn Observer) -> Result<Landing> {
-        let (fit, outline, slice) = (self.fit, driver.program.outline, driver.runtime.slice());
-        let (runtime, fed, seeds) = (&mut *driver.runtime, grid.launch.fed != 0, grid.launch.seeds);
-        let workspace = &mut runtime.workspace;
+    pub fn fly(self, driver: &mut Driver<'_>, grid: Grid) -> Result<Summary> {
+        let (Self { fit, observer }, outline, slice) = (self, driver.graph.outline, driver.site.slice());
+        let (site, fed, seeds) = (&mut *driver.site, grid.launch.fed != 0, u64::from(grid.launch.seeds));
+        let workspace = &mut site.workspace;
         link::clear(&workspace.link, std::mem::replace(&mut workspace.link_used, true));
         let (span, launched) = (info_span!("run", graph = outline.name).entered(), Instant::now());
         // SAFETY: the driver has prepared the memory, which `running` borrows until the launch ends.
-        unsafe { runtime.executor.launch(grid)? };
-        let mut running = Running {
-            executor: &mut *runtime.executor,
-            link: HostLink::new(&workspace.link, fit),
-            ended: false,
+        unsafe { site.executor.launch(grid)? };
+        let link = HostLink::new(&workspace.link, fit);
+        let mut running = Running { executor: &mut *site.executor, link, ended: false };
+        let peek = |executor: &mut dyn Executor| {
+            Summary::fetch(outline, fit, |offset, bytes| executor.peek(&workspace.control, offset, bytes))
         };
 
-        let pause_at =
-            self.deadline.into_iter().chain(slice.and_then(|slice| launched.checked_add(slice))).min();
-        let (mut outgoing, mut cancelled) = (Backlog::new(outline), false);
-        let reported = driver.reported.get_or_insert(launched);
-        let deliver = |observer: &mut dyn Observer, refused: &mut bool, bytes: &[u8]| {
-            *refused = *refused || observer.output(bytes).is_break();
-        };
-        let (mut refused, mut watch) = (false, Watch::new(outline, fit.workers));
+        let (mut outgoing, mut watch) = (Backlog::new(outline), Watch::new(outline, fit.workers));
         while !running.ended {
-            let streaming = running.link.receive(|bytes| deliver(observer, &mut refused, bytes));
-            cancelled |= refused || runtime.remote.take_cancel();
-            if cancelled {
-                running.link.request(cause::CANCELLED);
-            } else if runtime.remote.pause_pending() || pause_at.is_some_and(|time| Instant::now() >= time) {
-                running.link.request(cause::PAUSED);
+            let streaming = observer.takes_outputs() && running.link.receive(|bytes| observer.output(bytes));
+            running.link.request(match observer.steer(true) {
+                Steer::Cancel => cause::CANCELLED,
+                Steer::Share => cause::PAUSED | cause::WANTED,
+                Steer::Go if slice.is_none_or(|slice| launched.elapsed() < slice) => 0,
+                Steer::Go | Steer::Pause => cause::PAUSED,
+            });
+            if let Some(best) = observer.shared_best() {
+                let (offset, mut key) = (fit.control.control + offset_of!(Control, best) as u64, [0]);
+                running.executor.peek(&workspace.control, offset, bytemuck::cast_slice_mut(&mut key))?;
+                *best = best_value(key[0]).min(*best);
+                running.link.offer_best(*best);
             }
             if fed {
                 gather(&mut driver.feeds, &mut outgoing);
                 let chunks = outgoing.pack(&fit.layout, u32::MAX, running.link.room(), 1);
                 running.link.send(&chunks, driver.feeds.is_empty() && outgoing.is_empty());
             }
-            if let Some(handler) =
-                runtime.on_progress.as_mut().filter(|_| reported.elapsed() >= PROGRESS_INTERVAL)
-            {
-                let summary = Summary::fetch(outline, fit, |offset, bytes| {
-                    running.executor.peek(&workspace.control, offset, bytes)
-                })?;
-                let unseeded = u64::from(seeds).saturating_sub(summary.seeds_taken())
-                    * u64::from(fit.layout.stacks[0].batch);
-                handler(&Progress {
-                    elapsed: self.began.elapsed(),
+            if observer.wants_sample() {
+                let (summary, mut totals) = (peek(running.executor)?, driver.totals.clone());
+                summary.totals().for_each(|more| (driver.graph.merge)(&mut totals, more));
+                let unseeded =
+                    seeds.saturating_sub(summary.seeds_taken()) * u64::from(fit.layout.stacks[0].batch);
+                let waiting = (0..outline.shapes.len()).map(|id| summary.waiting(id));
+                observer.sample(Sample {
                     tasks: summary
                         .reports()
                         .map(|report| report.tasks)
-                        .fold(self.tasks_before, u64::saturating_add),
-                    backlog: (0..outline.shapes.len())
-                        .map(|id| summary.waiting(id))
-                        .fold(driver.backlog.len() + unseeded, u64::saturating_add),
-                    done: observer.estimate(&mut summary.totals()),
+                        .fold(driver.stats.tasks, u64::saturating_add),
+                    backlog: waiting.fold(driver.backlog.len() + unseeded, u64::saturating_add),
+                    totals,
                 });
-                *reported = Instant::now();
             }
-            let onlookers = runtime.remote.take_onlookers();
-            if watch.is_due(&runtime.alarm) || !onlookers.is_empty() {
-                let summary = Summary::fetch(outline, fit, |offset, bytes| {
-                    running.executor.peek(&workspace.control, offset, bytes)
-                })?;
-                let unseeded = u64::from(seeds).saturating_sub(summary.seeds_taken());
-                let untaken = driver.backlog.len() + outgoing.len() + unseeded;
-                let snapshot = watch.look(&summary, untaken, &mut runtime.alarm);
+            let onlookers = site.remote.take_onlookers();
+            if watch.is_due(&site.alarm) || !onlookers.is_empty() {
+                let summary = peek(running.executor)?;
+                let untaken =
+                    driver.backlog.len() + outgoing.len() + seeds.saturating_sub(summary.seeds_taken());
+                let snapshot = watch.look(&summary, untaken, &mut site.alarm);
                 onlookers.iter().for_each(|onlooker| _ = onlooker.send(snapshot.clone()));
             }
-            let patience = if streaming {
-                Duration::ZERO
-            } else if fed {
-                PATIENCE_WHEN_FED
-            } else {
-                PATIENCE
-            };
-            running.ended = running.executor.wait(patience)?;
+            let patience = if fed { PATIENCE_WHEN_FED } else { PATIENCE };
+            running.ended = running.executor.wait(if streaming { Duration::ZERO } else { patience })?;
         }
         drop(span);
 
@@ -147,11 +132,11 @@ impl Flight<'_> {
         let summary = Summary::fetch(outline, fit, |offset, bytes| {
             running.executor.download(&workspace.control, offset, bytes)
         })?;
-        running.link.receive_rest(summary.emitted(), |bytes| deliver(observer, &mut refused, bytes));
+        running.link.receive_rest(summary.emitted(), |bytes| observer.output(bytes));
         driver.backlog.unpack(&fit.layout, &running.link.unclaimed(summary.inbox_claimed()));
         driver.backlog.append(&mut outgoing);
         drop(running);
         workspace.link_used = fed || summary.emitted() != 0;
-        Ok(Landing { summary, cancelled: cancelled || refused })
+        Ok(summary)
     }
 }

@@ -5,7 +5,7 @@ use std::slice;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use swingletree_device::abi::{INBOX_CHUNKS, Link};
+use swingletree_device::abi::{INBOX_CHUNKS, Link, best_key};
 
 use crate::executor::Allocation;
 use crate::workspace::Fit;
@@ -30,9 +30,16 @@ impl<'a> HostLink<'a> {
         Self { memory, fit, link, stamps, published: 0, consumed: 0 }
     }
 
-    /// Asks the kernel to stop for `cause`.
+    /// Asks the kernel to stop for `cause`, if there is one.
     pub fn request(&self, cause: u64) {
-        self.link.requests.fetch_or(cause, Relaxed);
+        if cause != 0 {
+            self.link.requests.fetch_or(cause, Relaxed);
+        }
+    }
+
+    /// Tells the kernel of a best value that another device has found.
+    pub fn offer_best(&self, value: i64) {
+        self.link.best.fetch_max(best_key(value), Relaxed);
     }
 
     fn inbox_chunk(&self, number: u64) -> (*mut u8, usize) {

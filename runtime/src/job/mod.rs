@@ -1,14 +1,25 @@
 //! One run of a graph: its first tasks, its settings, and the launches that carry it out.
+//!
+//! A [`Job`] is the typed face of a `Course`, which runs rounds. In a round, each device is a `Member`
+//! that runs launches through its `Driver`.
 
 mod backlog;
+mod books;
+mod cargo;
+mod course;
 mod driver;
 mod flight;
+mod lead;
 mod link;
+mod luggage;
 mod outcome;
 mod parked;
 mod recording;
 mod remote;
+mod saved;
+mod submit;
 mod summary;
+mod ties;
 mod watch;
 
 use std::marker::PhantomData;
@@ -16,40 +27,58 @@ use std::ops::{ControlFlow, Range};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use bytemuck::pod_read_unaligned;
+use serde::Serialize;
+
 use self::backlog::Tasks;
-use self::driver::{Driver, Observer};
-pub use self::outcome::{End, Outcome, Progress, Stats};
+pub(crate) use self::cargo::{Cargo, Slots};
+use self::course::Course;
+use self::driver::Settings;
+pub(crate) use self::driver::{Driver, Observer, Steer};
+pub(crate) use self::flight::Sample;
+pub use self::outcome::{DeviceStats, End, Outcome, Progress, Stats};
 pub use self::remote::{Feeder, Remote};
+pub(crate) use self::saved::{Outputs, SavedJob, Setup};
 pub(crate) use self::watch::Alarm;
 pub use self::watch::{ProcedureSnapshot, Snapshot};
-use crate::executor::Program;
-use crate::{Graph, Lists, Procedure, Result, Runtime, Scratch, Totals};
+use crate::{AnyGraph, Buffer, Checkpoint, Graph, Lists, Procedure, Result, Runtime, Scratch};
+
+const MOST_HEAP_BYTES: u64 = 32 << 30;
 
 /// A run of the graph `G`. Give it tasks and settings, then [`run`](Self::run) it.
 #[must_use = "a job does nothing until it is run"]
 pub struct Job<'r, G: Graph> {
-    driver: Driver<'r>,
-    env: G::Env,
-    results: Results<'r, G>,
+    course: Course<'r>,
     sender: Option<mpsc::Sender<Tasks>>,
-}
-
-type OutputHandler<'r, Output> = Box<dyn FnMut(Output) -> ControlFlow<()> + 'r>;
-type Estimator<'r, Totals> = Box<dyn Fn(&Totals) -> f64 + 'r>;
-
-/// The typed end of what a launch gives back.
-struct Results<'r, G: Graph> {
-    totals: G::Totals,
-    outputs: Vec<G::Output>,
-    on_output: Option<OutputHandler<'r, G::Output>>,
-    estimate: Option<Estimator<'r, G::Totals>>,
+    graph: PhantomData<G>,
 }
 
 impl<'r, G: Graph> Job<'r, G> {
     pub(crate) fn new(runtime: &'r mut Runtime, env: G::Env) -> Self {
-        let results = Results { totals: Totals::EMPTY, outputs: Vec::new(), on_output: None, estimate: None };
-        let program = Program::of::<G>(runtime.options.profile);
-        Self { driver: Driver::new(runtime, program, bytemuck::bytes_of(&env)), env, results, sender: None }
+        let settings = Settings { env: bytemuck::bytes_of(&env).to_vec(), ..Settings::default() };
+        Self { course: Course::new(runtime, AnyGraph::of::<G>(), settings), sender: None, graph: PhantomData }
+    }
+
+    pub(crate) fn resume(runtime: &'r mut Runtime, checkpoint: &Checkpoint) -> Result<Self> {
+        let course = Course::resume(runtime, AnyGraph::of::<G>(), checkpoint)?;
+        Ok(Self { course, sender: None, graph: PhantomData })
+    }
+
+    #[track_caller]
+    fn settings(&mut self) -> &mut Settings {
+        assert!(!self.course.has_begun, "a job's memory is set before it is run");
+        &mut self.course.driver.settings
+    }
+
+    /// The environment. That of a [resumed](Runtime::resume) job has the handles to its arrays.
+    pub fn env(&self) -> G::Env {
+        pod_read_unaligned(&self.course.driver.settings.env)
+    }
+
+    /// Replaces the environment, for the tasks that have not run yet.
+    pub fn with_env(mut self, env: G::Env) -> Self {
+        self.course.driver.settings.env.copy_from_slice(bytemuck::bytes_of(&env));
+        self
     }
 
     /// Adds a task of `P` for each payload. Workers take them roughly in this order.
@@ -57,7 +86,8 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
-        self.driver.backlog.add(Tasks::single::<P>(payloads, &self.env, self.driver.phase));
+        let tasks = Tasks::single::<P>(payloads, &self.env(), self.course.driver.phase);
+        self.course.driver.backlog.add(tasks);
         self
     }
 
@@ -66,7 +96,23 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
-        self.driver.backlog.add(Tasks::range::<P>(payload, range, &self.env, self.driver.phase));
+        let tasks = Tasks::range::<P>(payload, range, &self.env(), self.course.driver.phase);
+        self.course.driver.backlog.add(tasks);
+        self
+    }
+
+    /// Adds a *part*: tasks of `P` that run on one device, with all that they spawn, and with its frames and
+    /// heap to themselves. That is how work that is not [self-contained](Procedure::SELF_CONTAINED) uses
+    /// several devices. A job with parts has no other tasks.
+    ///
+    /// A part's totals, outputs and best value count once it is finished; one that is stopped begins again. It may run
+    /// on another device's copy of the buffers.
+    pub fn part<P: Procedure<Graph = G>>(mut self, payloads: impl IntoIterator<Item = P::Payload>) -> Self
+    where
+        G: Lists<P>,
+    {
+        let tasks = Tasks::single::<P>(payloads, &self.env(), 0).into();
+        self.course.add_part(tasks);
         self
     }
 
@@ -84,7 +130,7 @@ impl<'r, G: Graph> Job<'r, G> {
                 "only a `Scratch` of type `[T]` is sized by the job"
             )
         };
-        self.driver.settings().scratch_lens[<G as Lists<P>>::ID as usize] = len;
+        self.settings().scratch_lens[<G as Lists<P>>::ID as usize] = len;
         self
     }
 
@@ -93,61 +139,93 @@ impl<'r, G: Graph> Job<'r, G> {
     /// # Panics
     /// If the job has been run.
     pub fn heap(mut self, bytes: u64) -> Self {
-        self.driver.settings().heap_bytes = bytes.min(32 << 30) / 16 * 16;
+        self.settings().heap_bytes = bytes.min(MOST_HEAP_BYTES) / 16 * 16;
+        self
+    }
+
+    /// Says that a buffer is working memory, which is never copied. It is zeros on other devices, after a
+    /// resume, and whenever a device takes in [packed](Procedure::pack) tasks.
+    ///
+    /// # Panics
+    /// If the job has been run, or this is not a whole buffer of the runtime.
+    pub fn local<T>(mut self, buffer: Buffer<T>) -> Self {
+        let bytes = self.course.driver.site.buffers.size_at(buffer.offset());
+        assert_eq!(bytes, Some((buffer.len() * size_of::<T>()) as u64), "only a whole buffer can be local");
+        self.settings().local.push(buffer.offset());
+        self
+    }
+
+    /// Saves this job in the runtime's [checkpoint](crate::Options::checkpoint), for [`Runtime::resume`].
+    pub fn resumable(mut self) -> Self {
+        self.course.is_resumable = true;
+        self
+    }
+
+    /// Puts what `value` gives in each checkpoint, for [`Checkpoint::note`]. It is called between
+    /// outputs, so it can keep what their handler has made of them. If the job is not
+    /// [`resumable`](Self::resumable), its checkpoints hold the notes alone.
+    pub fn note<T: Serialize>(mut self, name: &str, mut value: impl FnMut() -> T + 'r) -> Self {
+        let encode = move || crate::checkpoint::encode(&value());
+        self.course.books.notes.push((name.to_owned(), Box::new(encode)));
         self
     }
 
     /// Lowers the value that [`Task::best`](crate::Task::best) starts at.
     pub fn best(mut self, value: i64) -> Self {
-        self.driver.best = self.driver.best.min(value);
+        self.course.driver.best = self.course.driver.best.min(value);
         self
     }
 
     /// Ends each [`run`](Self::run) after `limit`, with [`End::TimeLimit`].
     pub fn time_limit(mut self, limit: Duration) -> Self {
-        self.driver.time_limit = Some(limit);
+        self.course.time_limit = Some(limit);
         self
     }
 
     /// Calls `handler` with each output while the job runs, instead of collecting them in
     /// [`Outcome::outputs`]. If it breaks, the job is cancelled and it is not called again.
-    pub fn on_output(mut self, handler: impl FnMut(G::Output) -> ControlFlow<()> + 'r) -> Self {
-        self.results.on_output = Some(Box::new(handler));
+    pub fn on_output(mut self, mut handler: impl FnMut(G::Output) -> ControlFlow<()> + 'r) -> Self {
+        self.course.books.on_output = Some(Box::new(move |bytes| handler(pod_read_unaligned(bytes))));
         self
     }
 
     /// Says which fraction of the job is done, given the totals so far, for [`Progress::done`].
     pub fn estimate(mut self, fraction: impl Fn(&G::Totals) -> f64 + 'r) -> Self {
-        self.results.estimate = Some(Box::new(fraction));
+        self.course.books.estimate = Some(Box::new(move |bytes| fraction(&pod_read_unaligned(bytes))));
         self
     }
 
     /// A handle with which any thread adds tasks while the job runs. The job does not end until
     /// all its feeders are dropped.
     pub fn feeder(&mut self) -> Feeder<G> {
+        let env = self.env();
         let sender = self.sender.get_or_insert_with(|| {
             let (sender, receiver) = mpsc::channel();
-            self.driver.feeds.push(receiver);
+            self.course.driver.feeds.push(receiver);
             sender
         });
-        Feeder { sender: sender.clone(), env: self.env, graph: PhantomData }
+        Feeder { sender: sender.clone(), env, graph: PhantomData }
     }
 
     /// Runs until no task is left, or until the job is stopped. After a pause or a time limit,
     /// another call goes on from there.
     ///
     /// # Errors
-    /// If a procedure panics, memory runs out, or the device fails.
+    /// If a procedure panics, memory runs out, the device fails, or a stopped job's checkpoint cannot be
+    /// written.
+    ///
+    /// # Panics
+    /// If the job has both parts and other tasks.
     pub fn run(&mut self) -> Result<Outcome<G>> {
         self.sender = None;
-        let end = self.driver.run(&mut self.results)?;
-        let outputs = std::mem::take(&mut self.results.outputs);
+        let end = self.course.run()?;
+        let books = &mut self.course.books;
         Ok(Outcome {
             end,
-            totals: self.results.totals,
-            outputs,
-            best: self.driver.best,
-            stats: self.driver.stats.clone(),
+            totals: pod_read_unaligned(&books.totals),
+            outputs: std::mem::take(&mut books.outputs).iter().map(pod_read_unaligned).collect(),
+            best: self.course.driver.best,
+            stats: books.stats.clone(),
         })
     }
 
@@ -159,8 +237,11 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
-        self.driver.collect_parked()?;
-        Ok(self.driver.backlog.payloads(<G as Lists<P>>::ID))
+        self.course.driver.collect_parked()?;
+        let (id, parcels) = (<G as Lists<P>>::ID, self.course.hold.reserve.parcels.iter());
+        let packed =
+            parcels.filter(|parcel| parcel.procedure == id).map(|parcel| summary::field(&parcel.slot, 0));
+        Ok(self.course.driver.backlog.payloads(id).into_iter().chain(packed).collect())
     }
 
     /// Like [`pending`](Self::pending), with the indices that have not run. `P` has
@@ -173,34 +254,7 @@ impl<'r, G: Graph> Job<'r, G> {
         G: Lists<P>,
     {
         const { assert!(matches!(P::KIND, crate::Kind::Range), "this procedure has no ranges: use `pending`") };
-        self.driver.collect_parked()?;
-        Ok(self.driver.backlog.ranges(<G as Lists<P>>::ID))
-    }
-}
-
-impl<G: Graph> Results<'_, G> {
-    fn merged<'a>(&self, partial: impl Iterator<Item = &'a [u8]>) -> G::Totals {
-        partial.map(bytemuck::pod_read_unaligned).fold(self.totals, Totals::merge)
-    }
-}
-
-impl<G: Graph> Observer for Results<'_, G> {
-    fn output(&mut self, bytes: &[u8]) -> ControlFlow<()> {
-        let output = bytemuck::pod_read_unaligned(bytes);
-        match &mut self.on_output {
-            Some(handler) => handler(output),
-            None => {
-                self.outputs.push(output);
-                ControlFlow::Continue(())
-            }
-        }
-    }
-
-    fn merge(&mut self, partial: &mut dyn Iterator<Item = &[u8]>) {
-        self.totals = self.merged(partial);
-    }
-
-    fn estimate(&self, partial: &mut dyn Iterator<Item = &[u8]>) -> Option<f64> {
-        self.estimate.as_ref().map(|estimate| estimate(&self.merged(partial)).clamp(0.0, 1.0))
+        self.course.driver.collect_parked()?;
+        Ok(self.course.driver.backlog.ranges(<G as Lists<P>>::ID))
     }
 }

@@ -3,10 +3,12 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::Graph;
+use serde::{Deserialize, Serialize};
+
+use crate::{Backend, Graph};
 
 /// Why [`Job::run`](crate::Job::run) returned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum End {
     /// Every task has run.
@@ -51,7 +53,7 @@ impl<G: Graph> fmt::Debug for Outcome<G> {
 }
 
 /// What a job cost, or all the jobs of a runtime.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stats {
     /// The tasks that ran. Each index of a range is one.
@@ -85,6 +87,32 @@ impl Stats {
         self.start += other.start;
         self.run += other.run;
         self.profiling += other.profiling;
+    }
+}
+
+/// One device of a runtime, and its share of all jobs so far.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DeviceStats {
+    /// Such as `NVIDIA H100`.
+    pub name: String,
+    /// What runs its tasks.
+    pub backend: Backend,
+    /// The most bytes that the runtime uses on it.
+    pub memory: u64,
+    /// The tasks that it ran.
+    pub tasks: u64,
+    /// How long it had tasks.
+    pub busy: Duration,
+    /// How often another device gave it some.
+    pub gifts: u64,
+}
+
+impl DeviceStats {
+    pub(crate) fn add(&mut self, stats: &Stats, gifts: u64) {
+        self.tasks += stats.tasks;
+        self.busy += stats.run;
+        self.gifts += gifts;
     }
 }
 

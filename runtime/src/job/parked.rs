@@ -8,7 +8,8 @@ use swingletree_device::layout::Layout;
 use tracing::info_span;
 
 use super::backlog::{Backlog, age};
-use crate::{Result, Runtime};
+use crate::Result;
+use crate::site::Site;
 
 /// How many chunks make a piece: a few milliseconds of copying.
 pub fn piece(layout: &Layout) -> u64 {
@@ -30,7 +31,7 @@ impl Parked {
     }
 
     /// Moves one piece on. Returns the bytes that were copied from the device.
-    pub fn advance(&mut self, runtime: &mut Runtime, layout: &Layout, backlog: &mut Backlog) -> Result<u64> {
+    pub fn advance(&mut self, site: &mut Site, layout: &Layout, backlog: &mut Backlog) -> Result<u64> {
         let (chunk_bytes, count) = (layout.block.chunk_bytes as usize, self.on_device.min(piece(layout)));
         if count == 0 {
             let oldest = std::iter::from_fn(|| self.chunks.pop()).take(piece(layout) as usize);
@@ -45,11 +46,7 @@ impl Parked {
         let mut bytes = vec![0; count as usize * chunk_bytes];
         let _span = info_span!("download", bytes = bytes.len()).entered();
         self.on_device -= count;
-        runtime.executor.download(
-            &runtime.workspace.pool,
-            self.on_device * chunk_bytes as u64,
-            &mut bytes,
-        )?;
+        site.executor.download(&site.workspace.pool, self.on_device * chunk_bytes as u64, &mut bytes)?;
         let chunks = bytes.chunks_exact(chunk_bytes).enumerate();
         let number = self.pieces.len();
         self.chunks.extend(

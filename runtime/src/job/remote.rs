@@ -14,11 +14,12 @@ use crate::{Graph, Lists, Procedure, Snapshot};
 #[derive(Clone, Debug, Default)]
 pub struct Remote(Arc<Requests>);
 
-/// Any thread sets these. The job that is cancelled clears `cancel`.
+/// Any thread sets these. The job that heeds `cancel` or `checkpoint` clears it.
 #[derive(Debug, Default)]
 struct Requests {
     pause: AtomicBool,
     cancel: AtomicBool,
+    checkpoint: AtomicBool,
     /// Those who wait for a snapshot.
     onlookers: Mutex<Vec<mpsc::Sender<Snapshot>>>,
 }
@@ -39,6 +40,11 @@ impl Remote {
         self.0.cancel.store(true, Relaxed);
     }
 
+    /// Makes the running job, or the next, write a [checkpoint](crate::Options::checkpoint) and go on.
+    pub fn checkpoint(&self) {
+        self.0.checkpoint.store(true, Relaxed);
+    }
+
     /// Where the workers of the running job are, or `None` if no job runs within `patience`.
     pub fn snapshot(&self, patience: Duration) -> Option<Snapshot> {
         let (sender, receiver) = mpsc::channel();
@@ -54,8 +60,8 @@ impl Remote {
         self.0.pause.load(Relaxed)
     }
 
-    pub(super) fn stop_pending(&self) -> bool {
-        self.pause_pending() || self.0.cancel.load(Relaxed)
+    pub(crate) fn take_checkpoint(&self) -> bool {
+        self.0.checkpoint.swap(false, Relaxed)
     }
 
     pub(super) fn take_cancel(&self) -> bool {

@@ -6,19 +6,22 @@
 //! [columns](Profile::column) that widen as it goes on. A series has a value for each column: the
 //! integral over that column of a number of warps or of tasks. It may end early, where the rest is zero.
 
+mod contribution;
 mod recorder;
 
 use std::ops::Range;
 
 use swingletree_device::tape::Scale;
 
+pub(crate) use self::contribution::Contribution;
 pub(crate) use self::recorder::{Recorder, Recording};
 use crate::Description;
 
 /// A column is at most a 256th of the time before it, or a microsecond.
 const SCALE: Scale = Scale(8);
 
-/// Where the time of all of a runtime's jobs went.
+/// Where the time of all of a runtime's jobs went. Times are those of the first device, while counts of
+/// tasks are of all.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Profile {
@@ -47,6 +50,18 @@ pub struct Profile {
     pub resident: Vec<Vec<f32>>,
     /// In the order in which they first ran.
     pub graphs: Vec<GraphProfile>,
+    /// For each device after the first, the load on each of its tracks.
+    pub other_devices: Vec<Vec<Load>>,
+}
+
+/// The time that a track's warps spent, added up.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Load {
+    /// In procedures.
+    pub running: f64,
+    /// In launches.
+    pub resident: f64,
 }
 
 /// One graph of a [`Profile`], over all its jobs.

@@ -11,6 +11,7 @@ pub mod phases;
 pub mod ranges;
 pub mod scratch;
 pub mod talk;
+pub mod travel;
 pub mod trees;
 
 use bytemuck::{Pod, Zeroable};

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 use std::{env, io, process, thread};
 
-use swingletree::{Backend, Options, Runtime};
+use swingletree::{Backend, Device, Options, Runtime};
 
 /// Makes tests for every executor from functions that take a [`Machine`].
 macro_rules! everywhere {
@@ -52,6 +52,23 @@ impl Machine {
         self.start_with(|options| {
             (options.threads, options.blocks, options.block_threads) = (Some(1), Some(1), Some(32));
             options.slice = None;
+        })
+    }
+
+    /// Two of this machine's kind, and for some seeds more of any.
+    pub fn several(&self) -> Vec<Device> {
+        let own = match self.options.backend {
+            Some(Backend::Cuda) => Device::Gpu(0),
+            Some(Backend::Sim) => Device::Sim,
+            _ => Device::Cpu,
+        };
+        [own, own, Device::Cpu, own, Device::Cpu][..[2, 3, 5][self.seed() as usize % 3]].to_vec()
+    }
+
+    pub fn start_several(&self) -> Runtime {
+        self.start_with(|options| {
+            options.devices = self.several();
+            options.threads.get_or_insert(2);
         })
     }
 

@@ -9,6 +9,8 @@
 #[macro_use]
 mod machine;
 
+mod checkpoints;
+mod devices;
 mod faults;
 mod groups;
 mod heap;

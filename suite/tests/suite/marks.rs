@@ -2,6 +2,7 @@
 
 use swingletree::{Graph, Job, Outcome, Runtime};
 use swingletree_suite::graph::Setup;
+use swingletree_suite::graph::travel::Visit;
 
 use crate::machine::Machine;
 
@@ -29,7 +30,18 @@ pub fn complete<G: Graph<Env = Setup>>(
 
 #[track_caller]
 pub fn assert_each_ran_once(runtime: &mut Runtime, setup: Setup) {
-    let marks = runtime.read(setup.marks).unwrap();
+    assert_all_once(&runtime.read(setup.marks).unwrap());
+}
+
+#[track_caller]
+pub fn assert_each_visited_once(visits: &[Visit], tasks: u32) {
+    let mut marks = vec![0; tasks as usize];
+    visits.iter().for_each(|visit| marks[visit.id as usize] += 1);
+    assert_all_once(&marks);
+}
+
+#[track_caller]
+fn assert_all_once(marks: &[u32]) {
     let wrong: Vec<_> = marks.iter().enumerate().filter(|(_, runs)| **runs != 1).collect();
     let first = &wrong[..wrong.len().min(8)];
     assert!(

@@ -4,10 +4,9 @@ mod json;
 mod report;
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::Read;
 use std::num::NonZeroU32;
-use std::path::PathBuf;
-use std::time::Instant;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 use swingletree_roots::graph::Tolerance;
@@ -15,6 +14,7 @@ use swingletree_roots::{Limits, MAX_INPUT_BYTES, Problem, Settings, Solve, Sweep
 
 use self::report::Report;
 use crate::exit::{Status, bad_input};
+use crate::invocation::{Invocation, Source};
 use crate::options::Common;
 use crate::session::Session;
 
@@ -54,7 +54,7 @@ pub struct Roots {
     max_undecided: u64,
 
     #[command(flatten)]
-    common: Common,
+    pub common: Common,
 }
 
 fn tolerance(text: &str) -> Result<Tolerance, &'static str> {
@@ -62,16 +62,23 @@ fn tolerance(text: &str) -> Result<Tolerance, &'static str> {
 }
 
 impl Roots {
-    pub fn run(self, began: Instant) -> anyhow::Result<Status> {
-        let (mut session, problem) = Session::start("roots", &self.common, began, || self.prepare())?;
+    pub fn run(self, mut invocation: Invocation) -> anyhow::Result<Status> {
+        let most = MAX_INPUT_BYTES as u64;
+        let file =
+            self.ranges.is_none().then(|| invocation.read_now("equations", Path::new(&self.input), most));
+        let file = file.transpose().map_err(|error| {
+            bad_input(format_args!("{error}; equations need `--box`, such as `--box x=0..1`"))
+        })?;
+        let (mut session, problem) =
+            Session::start("roots", &self.common, &mut invocation, || self.prepare(file))?;
         let mut settings = Settings::default();
         settings.tolerance = self.tolerance;
         (settings.limits.roots, settings.limits.undecided) = (self.max_roots, self.max_undecided);
 
         let mut report = Report::new(&problem, &settings, self.common.json, self.plot.is_some())?;
-        let ending = problem.solve_each(&mut session.runtime, &settings, |runtime, step, roots| {
-            report.add(step, roots, runtime.should_stop())
-        })?;
+        let checkpoint = invocation.checkpoint.as_ref();
+        checkpoint.into_iter().try_for_each(|checkpoint| report.resume(checkpoint))?;
+        let ending = problem.solve_each(&mut session.runtime, &settings, checkpoint, &mut report)?;
         if let Some(path) = &self.plot {
             fs::write(path, report.plot()?)
                 .map_err(|error| anyhow::anyhow!("cannot write {}: {error}", path.display()))?;
@@ -79,21 +86,17 @@ impl Roots {
         session.finish(report.finish(ending)?)
     }
 
-    fn prepare(&self) -> anyhow::Result<Problem> {
+    fn prepare(&self, file: Option<Source>) -> anyhow::Result<Problem> {
         let sweep = self.sweep.as_deref().map(|range| SweepOptions { range, steps: self.steps });
-        let problem = match &self.ranges {
-            Some(ranges) => Problem::from_equations(&self.input, ranges, sweep).map_err(bad_input)?,
-            None => {
-                let name = if self.input == "-" { "standard input" } else { &self.input };
-                let unreadable = |error| {
-                    bad_input(format_args!(
-                        "cannot read {name}: {error}; equations need `--box`, such as `--box x=0..1`"
-                    ))
-                };
-                let text = self.read_file().map_err(unreadable)?;
-                Problem::from_minibex(&text, sweep)
-                    .map_err(|error| bad_input(format_args!("{name}: {error}")))?
+        let problem = match file {
+            Some(file) => {
+                let mut bytes = Vec::new();
+                file.open()?.read_to_end(&mut bytes)?;
+                Problem::from_minibex(&String::from_utf8_lossy(&bytes), sweep)
+                    .map_err(|error| bad_input(format_args!("{file}: {error}")))?
             }
+            None => Problem::from_equations(&self.input, self.ranges.as_deref().unwrap_or_default(), sweep)
+                .map_err(bad_input)?,
         };
         // A plot that cannot be made must not cost a whole search.
         if let Some(path) = &self.plot {
@@ -102,14 +105,5 @@ impl Roots {
             file.map_err(|error| bad_input(format_args!("cannot write {}: {error}", path.display())))?;
         }
         Ok(problem)
-    }
-
-    /// Reads just enough of a long file for it to be refused.
-    fn read_file(&self) -> io::Result<String> {
-        let source: Box<dyn Read> =
-            if self.input == "-" { Box::new(io::stdin()) } else { Box::new(File::open(&self.input)?) };
-        let mut bytes = Vec::new();
-        source.take(MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 }

@@ -4,9 +4,11 @@ use std::io::{self, Stdout};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use swingletree::{Checkpoint, Runtime};
 use swingletree_roots::output::{self, CsvWriter, PlotError};
-use swingletree_roots::{Class, Ending, Problem, Roots, Settings, Solve};
+use swingletree_roots::{Class, Ending, Listener, Problem, Roots, Settings, Solve};
 
 use super::json::Lists;
 use crate::exit::note;
@@ -17,87 +19,124 @@ const GRACE: Duration = Duration::from_millis(25);
 /// A plot shows at most this many steps, which is several for each pixel.
 const PLOTTED_STEPS: u32 = 4096;
 
+/// The note that keeps a [`Record`].
+const RECORD: &str = "roots.report";
+
 enum Format<'a> {
-    Text(Vec<u8>),
+    Text,
     Csv(Box<CsvWriter<'a, Stdout>>),
-    Json(Lists),
+    Json,
 }
 
 pub struct Report<'a> {
     problem: &'a Problem,
     settings: &'a Settings,
     format: Format<'a>,
-    plotted: Option<Vec<(u32, Roots)>>,
-    steps: u32,
-    /// The proved boxes that are wider than the tolerance.
-    wide: usize,
+    plots: bool,
+    record: Record,
     stopping_since: Option<Instant>,
     written: io::Result<()>,
 }
 
+/// What a checkpoint keeps of the steps so far.
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    /// The last steps, unless they were written at once.
+    unwritten: Vec<(u32, Roots)>,
+    plotted: Vec<(u32, Roots)>,
+    steps: u32,
+    /// The proved boxes that are wider than the tolerance.
+    wide: usize,
+}
+
+impl Listener for Report<'_> {
+    fn found(&mut self, runtime: &Runtime, step: u32, roots: Roots) -> ControlFlow<()> {
+        let proved = roots.of(Class::Unique).iter().chain(roots.of(Class::Boundary));
+        self.record.wide +=
+            proved.filter(|region| !region.iter().all(|side| self.settings.tolerance.admits(*side))).count();
+        self.record.steps += 1;
+        if self.plots && step.is_multiple_of(self.problem.steps().div_ceil(PLOTTED_STEPS)) {
+            self.record.plotted.push((step, roots.clone()));
+        }
+        self.record.unwritten.push((step, roots));
+        self.write_rows();
+        let is_late =
+            runtime.should_stop() && self.stopping_since.get_or_insert_with(Instant::now).elapsed() >= GRACE;
+        if is_late || self.written.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn mark(&mut self, runtime: &mut Runtime) {
+        if let (Format::Csv(rows), Ok(())) = (&mut self.format, &self.written) {
+            self.written = rows.flush();
+        }
+        runtime.note(RECORD, &self.record);
+    }
+}
+
 impl<'a> Report<'a> {
-    pub fn new(problem: &'a Problem, settings: &'a Settings, json: bool, plot: bool) -> io::Result<Self> {
+    pub fn new(problem: &'a Problem, settings: &'a Settings, json: bool, plots: bool) -> io::Result<Self> {
         let format = match problem.sweep() {
-            _ if json => Format::Json(Lists::default()),
+            _ if json => Format::Json,
             Some(_) => Format::Csv(Box::new(CsvWriter::new(io::stdout(), problem)?)),
-            None => Format::Text(Vec::new()),
+            None => Format::Text,
         };
-        let plotted = plot.then(Vec::new);
         Ok(Self {
             problem,
             settings,
             format,
-            plotted,
-            steps: 0,
-            wide: 0,
+            plots,
+            record: Record::default(),
             stopping_since: None,
             written: Ok(()),
         })
     }
 
-    pub fn add(&mut self, step: u32, roots: Roots, should_stop: bool) -> ControlFlow<()> {
-        self.written = match &mut self.format {
-            Format::Text(text) => output::write_text(text, self.problem.variables(), &roots),
-            Format::Csv(rows) => rows.write(step, &roots),
-            Format::Json(lists) => {
-                lists.add(step, &roots);
-                Ok(())
-            }
-        };
-        let proved = roots.of(Class::Unique).iter().chain(roots.of(Class::Boundary));
-        self.wide +=
-            proved.filter(|region| !region.iter().all(|side| self.settings.tolerance.admits(*side))).count();
-        self.steps += 1;
-        if let Some(plotted) = &mut self.plotted
-            && step.is_multiple_of(self.problem.steps().div_ceil(PLOTTED_STEPS))
-        {
-            plotted.push((step, roots));
+    pub fn resume(&mut self, checkpoint: &Checkpoint) -> swingletree::Result<()> {
+        self.record = checkpoint.note(RECORD)?.unwrap_or_default();
+        let written = self.record.steps as usize - self.record.unwritten.len();
+        if written != 0 {
+            note(format_args!("note: steps 0 to {} were written before the checkpoint", written - 1));
         }
-        let is_late = should_stop && self.stopping_since.get_or_insert_with(Instant::now).elapsed() >= GRACE;
-        if is_late || self.written.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        self.write_rows();
+        Ok(())
+    }
+
+    fn write_rows(&mut self) {
+        if let (Format::Csv(rows), Ok(())) = (&mut self.format, &self.written) {
+            self.written =
+                self.record.unwritten.drain(..).try_for_each(|(step, roots)| rows.write(step, &roots));
+        }
     }
 
     pub fn plot(&self) -> Result<String, PlotError> {
-        output::plot(self.problem, self.plotted.iter().flatten().map(|(step, roots)| (*step, roots)))
+        output::plot(self.problem, self.record.plotted.iter().map(|(step, roots)| (*step, roots)))
     }
 
     pub fn finish(self, ending: Ending) -> anyhow::Result<Answer> {
-        let remarks = self.remarks(ending);
+        let (remarks, mut text, mut result) = (self.remarks(ending), Vec::new(), Value::Null);
         self.written?;
-        let (text, result) = match self.format {
-            Format::Text(text) => (String::from_utf8(text)?, Value::Null),
-            Format::Csv(rows) => rows.finish().map(|()| (String::new(), Value::Null))?,
-            Format::Json(lists) => (String::new(), lists.into_result(self.problem, self.steps)),
-        };
+        let mut steps = self.record.unwritten.iter();
+        match self.format {
+            Format::Text => steps
+                .try_for_each(|(_, roots)| output::write_text(&mut text, self.problem.variables(), roots))?,
+            Format::Csv(mut rows) => rows.flush()?,
+            Format::Json => {
+                let mut lists = Lists::default();
+                steps.for_each(|(step, roots)| lists.add(*step, roots));
+                result = lists.into_result(self.problem, self.record.steps);
+            }
+        }
         remarks.iter().for_each(|remark| note(format_args!("note: {remark}")));
-        Ok(Answer { complete: ending == Ending::Complete, text, result })
+        Ok(Answer { complete: ending == Ending::Complete, text: String::from_utf8(text)?, result })
     }
 
     fn remarks(&self, ending: Ending) -> Vec<String> {
         let (mut remarks, limits) = (Vec::new(), self.settings.limits);
-        if self.wide > 0 {
-            remarks
-                .push(format!("rounding errors keep {} proved box(es) wider than the tolerance", self.wide));
+        if self.record.wide > 0 {
+            remarks.push(format!(
+                "rounding errors keep {} proved box(es) wider than the tolerance",
+                self.record.wide
+            ));
         }
         if ending == Ending::Limit {
             remarks.push(format!(
@@ -106,8 +145,8 @@ impl<'a> Report<'a> {
                 limits.undecided, limits.roots
             ));
         }
-        if self.steps < self.problem.steps() {
-            remarks.push(format!("steps {} to {} are left out", self.steps, self.problem.steps() - 1));
+        if self.record.steps < self.problem.steps() {
+            remarks.push(format!("steps {} to {} are left out", self.record.steps, self.problem.steps() - 1));
         }
         remarks
     }

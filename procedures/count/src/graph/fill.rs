@@ -43,8 +43,8 @@ impl<G: Tables> Procedure for Fill<G> {
         if task.lane() == 0 {
             let work = u64::from(tile.line_count * tile.row_count) * row_work(tile.term_count);
             task.accumulate(Filled { work, rows: (live.count_ones() * tile.row_count).into() });
-            if tile.is_root && non_zero != 0 {
-                let words = from_fn(|word| tile.memory.entry(tile.output, word as u32, true));
+            if tile.is_root {
+                let words = from_fn(|word| tile.memory.entry(tile.output, word as u32, non_zero != 0));
                 task.emit(RootValue { pass: table.pass.into(), words });
             }
         }

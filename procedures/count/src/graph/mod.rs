@@ -51,7 +51,7 @@ pub struct Pass {
 
 pub const NO_PASS: u32 = u32::MAX;
 
-/// The single row of a pass's root, unless that is zero.
+/// The single row of a pass's root.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct RootValue {

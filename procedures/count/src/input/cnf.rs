@@ -12,7 +12,7 @@ use std::path::Path;
 const HEADER: &str = "p cnf VARIABLES CLAUSES";
 
 /// What is counted. It prints as the competition's `mc`, `wmc`, `pmc` or `pwmc`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Kind {
     /// A model counts as the product of its literals' weights.
     pub weighted: bool,

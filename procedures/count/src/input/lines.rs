@@ -10,13 +10,18 @@ use std::str::{FromStr, SplitWhitespace};
 pub(super) fn open(path: &Path) -> Result<Box<dyn Read>, Fault> {
     let file = File::open(path)?;
     check_limit("bytes", file.metadata()?.len(), MAX_BYTES as usize)?;
+    Ok(decompressed(path, file))
+}
+
+/// The contents of a file of that name: one named `.gz`, `.bz2` or `.xz` is decompressed.
+pub fn decompressed<'a>(path: &Path, file: impl Read + 'a) -> Box<dyn Read + 'a> {
     let file = BufReader::new(file);
-    Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("gz") => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
         Some("bz2") => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
         Some("xz") => Box::new(lzma_rust2::XzReader::new(file, true)),
         _ => Box::new(file),
-    })
+    }
 }
 
 /// The whole text in lower case. Comments may be in any encoding.

@@ -10,6 +10,7 @@ mod write;
 
 pub use cnf::{Cnf, Kind};
 pub use error::{Fault, InputError, Warning};
+pub use lines::decompressed;
 pub use td::TreeDecomposition;
 
 /// The most variables that a header may declare.

@@ -3,10 +3,12 @@
 use crate::graph::Wide;
 use std::ops::{Add, Mul};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Weight {
+    #[serde(with = "crate::pods::one")]
     pub value: Wide,
     /// What `value` would be if no weight were negative. Rounding errors are relative to this.
+    #[serde(with = "crate::pods::one")]
     pub magnitude: Wide,
 }
 
@@ -36,7 +38,7 @@ impl Mul for Weight {
 }
 
 /// What the variables that simplification removed contribute to the count.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Factor {
     /// To a weighted count.
     pub weight: Weight,

@@ -7,17 +7,22 @@ use crate::graph::{Bag, DIGIT_BITS, NO_BAG, Part, Wide};
 use crate::number::Weight;
 
 /// One tree of bags, as arrays of plain data.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Bags {
     /// Inputs come before the bags that consume them, so the root is last.
+    #[serde(with = "crate::pods")]
     pub bags: Vec<Bag>,
     /// For the digits of their rows.
+    #[serde(with = "crate::pods")]
     pub parts: Vec<Part>,
     /// What their rows sum over.
+    #[serde(with = "crate::pods")]
     pub terms: Vec<Part>,
     /// The weight of each term.
+    #[serde(with = "crate::pods")]
     pub weights: Vec<Wide>,
     /// The same, if no literal's weight were negative.
+    #[serde(with = "crate::pods")]
     pub magnitudes: Vec<Wide>,
 }
 

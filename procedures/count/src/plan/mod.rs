@@ -11,9 +11,10 @@ pub(crate) use schedule::Schedule;
 
 use crate::input::Kind;
 use crate::number::Factor;
+use crate::run::Counted;
 
 /// The count, in terms of the values of root bags.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Expression {
     /// That of one of the trees.
     Root(usize),
@@ -24,7 +25,7 @@ pub(crate) enum Expression {
 }
 
 /// How large a [`Plan`] is.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Estimate {
     /// The largest width of the decompositions that are evaluated.
@@ -42,7 +43,7 @@ pub struct Estimate {
 }
 
 /// Everything that is left to do once the host has simplified and decomposed a formula.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Plan {
     pub(crate) kind: Kind,
     pub(crate) trees: Vec<Bags>,
@@ -50,6 +51,9 @@ pub struct Plan {
     pub(crate) memory: u64,
     pub(crate) expression: Expression,
     pub(crate) estimate: Estimate,
+    /// What an earlier process has counted.
+    #[serde(skip)]
+    pub(crate) counted: Counted,
 }
 
 impl Plan {

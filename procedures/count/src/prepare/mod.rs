@@ -28,6 +28,10 @@ const FIRST_ROUND: Duration = Duration::from_millis(8);
 const GOOD_SPLIT: f64 = 0.7;
 /// After the search, this share will do.
 const FAIR_SPLIT: f64 = 0.9;
+/// A split for the sake of more cases may leave this much of the work, and is not made for less time than this.
+const DEAR_SPLIT: f64 = 1.5;
+const LEAST_SHARED_SECONDS: f64 = 0.02;
+const CASES_PER_DEVICE: u32 = 2;
 const MIN_TRIES: usize = 4;
 const MAX_DEPTH: u32 = 200;
 
@@ -131,7 +135,10 @@ impl<'a> Planner<'a> {
             return self.simplified(formula, Place { searched: true, ..place });
         }
         let early_split = search.and_then(|search| self.improve(search, &mut best, place));
-        match early_split.or_else(|| self.split_that_pays(&best, FAIR_SPLIT)) {
+        match early_split
+            .or_else(|| self.split_that_pays(&best, FAIR_SPLIT))
+            .or_else(|| self.split_for_cases(&best, place))
+        {
             Some(split) => self.cases(split, &best, place),
             None => self.tables(&best, place),
         }
@@ -173,6 +180,17 @@ impl<'a> Planner<'a> {
             (split.work < share * whole.work && pays(whole.work - split.work))
                 || !self.output.is_within_reach(whole)
         })
+    }
+
+    /// A split that gives other devices work, or checkpoints something to keep.
+    fn split_for_cases(&self, whole: &Decomposed, place: Place) -> Option<Split> {
+        let (Options { devices, case_limit, .. }, seconds) =
+            (self.options, self.output.seconds(&whole.formula, whole.work));
+        let is_shared =
+            *devices > 1 && place.depth < (CASES_PER_DEVICE * devices).next_power_of_two().ilog2();
+        let is_wanted = seconds > case_limit.as_secs_f64() || is_shared && seconds > LEAST_SHARED_SECONDS;
+        let split = (is_wanted && self.has_time()).then(|| Split::best(whole, MIN_TRIES))?;
+        split.filter(|split| split.work < DEAR_SPLIT * whole.work)
     }
 
     /// Plans a formula as it is, or in as many cases as memory demands.

@@ -24,6 +24,10 @@ pub struct Options {
     pub split_limit: Duration,
     /// Tables that would take longer than this are out of reach.
     pub table_limit: Duration,
+    /// With several, tables that take long are split into cases, so that each device can have some.
+    pub devices: u32,
+    /// Tables that would take longer than this are split, since a checkpoint keeps only finished cases.
+    pub case_limit: Duration,
     /// When to give up, with [`Unplanned::Stopped`]. A pass of the simplifier is finished first.
     pub deadline: Option<Instant>,
 }
@@ -50,6 +54,8 @@ impl Default for Options {
             search_limit: Duration::from_secs(4),
             split_limit: Duration::from_secs(20),
             table_limit: Duration::from_secs(3600),
+            devices: 1,
+            case_limit: Duration::MAX,
             deadline: None,
         }
     }

@@ -87,6 +87,13 @@ impl<'a> Output<'a> {
 
     pub fn finish(self, expression: Expression) -> Plan {
         let SoFar { trees, estimate, .. } = std::mem::take(&mut *self.lock());
-        Plan { kind: self.kind, trees, memory: self.options.memory, expression, estimate }
+        Plan {
+            kind: self.kind,
+            trees,
+            memory: self.options.memory,
+            expression,
+            estimate,
+            counted: Vec::new(),
+        }
     }
 }

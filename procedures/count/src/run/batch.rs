@@ -1,6 +1,7 @@
 //! The arrays that describe one launch.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use swingletree::Backend;
 
@@ -26,7 +27,7 @@ pub(super) struct Order<'a> {
     /// One for each of its terms, or none.
     pub weights: &'a [Wide],
     /// One for each pass.
-    pub moduli: &'a [Modulus],
+    pub moduli: Vec<Modulus>,
 }
 
 /// The host's side of a [`Forest`](crate::graph::Forest).
@@ -38,8 +39,9 @@ pub(super) struct Batch {
     pub parts: Vec<Part>,
     pub terms: Vec<Part>,
     pub weights: Vec<Wide>,
-    /// The memory of each pass.
+    /// The memory and the work of each pass.
     sizes: Vec<u64>,
+    works: Vec<f64>,
     /// Of all passes.
     pub rows: f64,
     pub work: f64,
@@ -49,6 +51,7 @@ impl Batch {
     /// No pass may take more than `room` bytes.
     pub fn add(&mut self, order: &Order, entry_bytes: usize, room: u64, backend: Backend) {
         let (tree, passes) = (order.tree, order.moduli.len() as f64);
+        let work_before = self.work;
         let [bags, parts, terms] =
             [self.bags.len(), self.parts.len(), self.terms.len()].map(|len| len as u32);
         for bag in &tree.bags {
@@ -76,6 +79,7 @@ impl Batch {
             next: NO_PASS,
         }));
         self.sizes.resize(self.passes.len(), size);
+        self.works.resize(self.passes.len(), (self.work - work_before) / passes);
     }
 
     pub fn bytes(&self) -> u64 {
@@ -87,10 +91,23 @@ impl Batch {
             + size_of_val(&self.passes[..])) as u64
     }
 
-    /// Shares `room` bytes out among the passes, and returns those that start at once. Each of the others
+    /// Cuts the passes into about `count` runs of equal work.
+    pub fn groups(&self, count: f64) -> Vec<Range<usize>> {
+        let (mut groups, mut start, mut work) = (Vec::new(), 0, 0.0);
+        for (pass, more) in self.works.iter().enumerate() {
+            work += more;
+            if count > 1.0 && work * count >= self.work || pass + 1 == self.works.len() {
+                groups.push(start..pass + 1);
+                (start, work) = (pass + 1, 0.0);
+            }
+        }
+        groups
+    }
+
+    /// Shares `room` bytes out among some `passes`, and returns those that start at once. Each of the others
     /// follows one that is at least as large.
-    pub fn share(&mut self, room: u64) -> Vec<u32> {
-        let mut largest_first: Vec<usize> = (0..self.passes.len()).collect();
+    pub fn share(&mut self, passes: Range<usize>, room: u64) -> Vec<u32> {
+        let mut largest_first: Vec<usize> = passes.collect();
         largest_first.sort_by_key(|&pass| Reverse(self.sizes[pass]));
         let (mut first, mut last, mut used) = (Vec::new(), std::collections::VecDeque::new(), 0);
         for pass in largest_first {

@@ -7,17 +7,41 @@ use std::ops::{Add, Mul};
 
 use bytemuck::Zeroable;
 use num_bigint::BigUint;
-use swingletree::Runtime;
+use swingletree::{Checkpoint, Runtime};
 
 use self::batch::Order;
 pub(crate) use self::launch::memory_for_tables;
 use self::launch::{Halt, Launcher};
 use crate::answer::{Answer, Cancellation, Count};
 use crate::graph::{FloatTables, Modulus, ResidueTables, Wide};
+use crate::input::Kind;
 use crate::number::{Factor, Weight, moduli, moduli_needed, reconstruct, small_integer};
 use crate::plan::{Bags, Expression, Plan};
 
+/// The notes of a checkpoint. It keeps no table.
+const PLAN: &str = "count.plan";
+const COUNTED: &str = "count.counted";
+
+/// A root's value, in either kind of number.
+type Entry = [u64; 2];
+/// For each stage of a count, the value of each of its passes that is finished.
+pub(crate) type Counted = Vec<Vec<Option<Entry>>>;
+
 impl Plan {
+    /// The plan that a checkpoint holds, if it holds one. Its [`count`](Self::count) skips what was finished.
+    ///
+    /// # Errors
+    /// If its notes are not those of a count.
+    pub fn resume(checkpoint: &Checkpoint) -> swingletree::Result<Option<Self>> {
+        let counted = checkpoint.note(COUNTED)?.unwrap_or_default();
+        Ok(checkpoint.note(PLAN)?.map(|plan| Self { counted, ..plan }))
+    }
+
+    /// What is counted.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
     /// Fills the tables and puts the count together. It is `None` if the runtime was stopped first.
     ///
     /// A weighted count takes one launch in floats, and a second if weights are negative. An unweighted count
@@ -26,11 +50,16 @@ impl Plan {
     /// # Errors
     /// If the runtime fails, or has less memory than was planned for.
     pub fn count(&self, runtime: &mut Runtime) -> swingletree::Result<Option<Answer>> {
-        match (Passes { plan: self, launcher: Launcher::new(runtime, self)? }).answer() {
-            Ok(answer) => Ok(Some(answer)),
-            Err(Halt::Stopped) => Ok(None),
-            Err(Halt::Failed(error)) => Err(error),
-        }
+        runtime.note(PLAN, self);
+        runtime.wait_for_gpu()?;
+        runtime.scoped(|runtime| {
+            let mut passes = Passes { plan: self, launcher: Launcher::new(runtime, self)? };
+            match passes.answer() {
+                Ok(answer) => Ok(Some(answer)),
+                Err(Halt::Stopped) => passes.launcher.save().map(|()| None),
+                Err(Halt::Failed(error)) => Err(error),
+            }
+        })
     }
 }
 
@@ -40,7 +69,7 @@ struct Passes<'a> {
 }
 
 impl Passes<'_> {
-    fn answer(mut self) -> Result<Answer, Halt> {
+    fn answer(&mut self) -> Result<Answer, Halt> {
         let (satisfiable, count, cancellation) = if self.plan.kind.weighted {
             let Weight { value, magnitude } = self.weighted()?;
             let satisfiable = !magnitude.is_zero() || self.satisfiable()?;
@@ -55,8 +84,9 @@ impl Passes<'_> {
 
     /// The value of each tree.
     fn floats(&mut self, weights: fn(&Bags) -> &[Wide]) -> Result<Vec<Wide>, Halt> {
-        let moduli = &[Modulus::zeroed()];
-        let orders = self.plan.trees.iter().map(|tree| Order { tree, weights: weights(tree), moduli });
+        let moduli = || vec![Modulus::zeroed()];
+        let orders =
+            self.plan.trees.iter().map(|tree| Order { tree, weights: weights(tree), moduli: moduli() });
         self.launcher.run::<FloatTables>(orders)
     }
 
@@ -78,8 +108,11 @@ impl Passes<'_> {
         let moduli = moduli(estimates.iter().copied().map(moduli_needed).max().unwrap_or(0));
         let moduli_for = |estimate| &moduli[..moduli_needed(estimate)];
         let trees = self.plan.trees.iter().zip(&estimates);
-        let orders =
-            trees.map(|(tree, &estimate)| Order { tree, weights: &[], moduli: moduli_for(estimate) });
+        let orders = trees.map(|(tree, &estimate)| Order {
+            tree,
+            weights: &[],
+            moduli: moduli_for(estimate).to_vec(),
+        });
         let mut entries = self.launcher.run::<ResidueTables>(orders)?.into_iter();
         let counts = estimates.iter().map(|&estimate| {
             let residues = moduli_for(estimate).iter().zip(&mut entries);

@@ -92,6 +92,7 @@ where
     type Graph = Queens;
     type Payload = Tail;
     type Scratch = [Level; DEPTH];
+    const SELF_CONTAINED: bool = true;
 
     #[inline(always)]
     fn run(mut tail: Tail, task: &impl Task<Self>) {

@@ -20,6 +20,7 @@ impl Procedure for Extend {
     type Graph = Listing;
     type Payload = Partial;
     type Scratch = ();
+    const SELF_CONTAINED: bool = true;
 
     fn run(partial: Partial, task: &impl Task<Self>) {
         let column = partial.untried.trailing_zeros();

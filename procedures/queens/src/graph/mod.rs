@@ -83,6 +83,7 @@ impl Procedure for Place {
     type Graph = Queens;
     type Payload = Branch;
     type Scratch = ();
+    const SELF_CONTAINED: bool = true;
 
     #[inline(always)]
     fn run(branch: Branch, task: &impl Task<Self>) {
@@ -108,6 +109,7 @@ impl Procedure for Place {
 
 graph! {
     pub Queens {
+        version: 1,
         env: Search,
         totals: Counts,
         procedures: [Place, Finish<true>, Finish<false>],

@@ -6,6 +6,8 @@ mod settle;
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) use self::cover::cover;
 use crate::graph::{Evaluator, Interval};
 use crate::problem::Variable;
@@ -88,8 +90,23 @@ impl fmt::Display for Class {
 
 /// The answer to one problem. Every root in its box lies in one of these boxes, and no two proved
 /// boxes hold the same root.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "PlainRoots", into = "PlainRoots")]
 pub struct Roots([Vec<Region>; 4]);
+
+type PlainRoots = [Vec<Vec<[f64; 2]>>; 4];
+
+impl From<PlainRoots> for Roots {
+    fn from(classes: PlainRoots) -> Self {
+        Self(classes.map(|boxes| boxes.iter().map(|sides| bytemuck::cast_slice(sides).to_vec()).collect()))
+    }
+}
+
+impl From<Roots> for PlainRoots {
+    fn from(Roots(classes): Roots) -> Self {
+        classes.map(|boxes| boxes.iter().map(|sides| bytemuck::cast_slice(sides).to_vec()).collect())
+    }
+}
 
 impl Roots {
     /// The boxes of one class, sorted by their first variable, then their second, and so on.

@@ -55,8 +55,8 @@ impl<'a, W: Write> CsvWriter<'a, W> {
         Ok(())
     }
 
-    /// Flushes the last rows.
-    pub fn finish(mut self) -> io::Result<()> {
+    /// Writes out the rows so far.
+    pub fn flush(&mut self) -> io::Result<()> {
         self.rows.flush()
     }
 }

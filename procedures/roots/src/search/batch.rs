@@ -1,6 +1,9 @@
 //! What one job found, as flat arrays.
 
+use std::collections::HashMap;
 use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
 
 use super::Ending;
 use crate::findings::{self, Findings};
@@ -60,26 +63,30 @@ impl Batch {
     }
 
     fn listed(&self, status: Status, step: u32) -> impl Iterator<Item = &[Interval]> {
-        let (List { variables, index, sides }, problem) = (&self.lists[status as usize], self.problem(step));
+        let (List { variables, index, sides, .. }, problem) =
+            (&self.lists[status as usize], self.problem(step));
         let entries = index[index.partition_point(|entry| entry.0 < problem)..].iter();
         entries
             .take_while(move |entry| entry.0 == problem)
-            .map(move |entry| &sides[entry.1..entry.1 + variables])
+            .map(move |entry| bytemuck::cast_slice(&sides[entry.1..entry.1 + variables]))
     }
 }
 
 /// Boxes of many problems.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct List {
     variables: usize,
     /// Each box's problem, and where its sides start.
     index: Vec<(u32, usize)>,
-    sides: Vec<Interval>,
+    sides: Vec<[f64; 2]>,
+    /// By their serial numbers, the boxes that lack sides: where they start, and how many they have.
+    #[serde(skip)]
+    arriving: HashMap<u64, (usize, usize)>,
 }
 
 impl List {
     pub(super) fn new(variables: usize) -> Self {
-        Self { variables, index: Vec::new(), sides: Vec::new() }
+        Self { variables, index: Vec::new(), sides: Vec::new(), arriving: HashMap::new() }
     }
 
     pub(super) fn len(&self) -> u64 {
@@ -88,17 +95,19 @@ impl List {
 
     /// Takes one side of a streamed box. They come in any order.
     pub(super) fn receive(&mut self, piece: Piece) {
-        let start = piece.serial as usize * self.variables;
-        self.sides.resize(self.sides.len().max(start + self.variables), Interval::ZERO);
-        self.sides[start + usize::from(piece.variable)] = piece.side;
-        if piece.variable == 0 {
+        let (start, arrived) = self.arriving.remove(&piece.serial).unwrap_or((self.sides.len(), 0));
+        self.sides.resize(self.sides.len().max(start + self.variables), [0.0; 2]);
+        self.sides[start + usize::from(piece.variable)] = bytemuck::cast(piece.side);
+        if arrived + 1 == self.variables {
             self.index.push((piece.problem, start));
+        } else {
+            self.arriving.insert(piece.serial, (start, arrived + 1));
         }
     }
 
     pub(super) fn push(&mut self, problem: u32, sides: &[Interval]) {
         self.index.push((problem, self.sides.len()));
-        self.sides.extend_from_slice(&sides[..self.variables]);
+        self.sides.extend_from_slice(bytemuck::cast_slice(&sides[..self.variables]));
     }
 
     pub(super) fn sort(&mut self) {

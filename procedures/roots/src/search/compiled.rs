@@ -2,13 +2,12 @@
 
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
-use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use swingletree::{Result, Runtime};
 
 use super::job::Plan;
-use super::{Batch, Settings, Solve};
+use super::{Batch, Settings, Solve, Start};
 use crate::graph::procedures::{Rust, Search};
 use crate::graph::{Grid, Interval, Native, System, Tape};
 use crate::{Findings, Roots, Variable};
@@ -91,10 +90,10 @@ impl<G: Search<Source = Rust<S, N>>, S: System + Pod, const N: usize> Solve for 
         self.steps
     }
 
-    fn search(&self, runtime: &mut Runtime, steps: Range<u32>, settings: &Settings) -> Result<Batch> {
+    fn search(&self, runtime: &mut Runtime, start: Start<'_>, settings: &Settings) -> Result<Batch> {
         let tape = Tape { variables: N, instructions: &[], starts: &[], constants: &[], registers: 0 };
         let region = self.variables.iter().map(Variable::range).collect();
-        Plan { tape, system: &self.system, region, grid: self.grid, steps, settings }.run::<G>(runtime)
+        Plan { tape, system: &self.system, region, grid: self.grid, start, settings }.run::<G>(runtime)
     }
 
     fn settle(&self, step: u32, findings: Findings) -> Roots {

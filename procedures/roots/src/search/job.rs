@@ -1,12 +1,13 @@
 //! One job of a search: its memory, its run, and what it leaves.
 
+use std::cell::RefCell;
 use std::ops::{ControlFlow, Range};
 
 use bytemuck::Zeroable;
-use swingletree::{End, Error, Result, Runtime};
+use swingletree::{End, Error, Job, Result, Runtime};
 
 use super::batch::{Batch, List};
-use super::{Ending, Settings};
+use super::{Ending, Settings, Start};
 use crate::graph::procedures::{Boxed, Env, NewtonScratch, PLACES, Search, Status};
 use crate::graph::{BANKS, Grid, Interval, Tape};
 
@@ -16,70 +17,63 @@ pub(super) struct Plan<'a> {
     pub system: &'a [u64],
     pub region: Vec<Interval>,
     pub grid: Grid,
-    pub steps: Range<u32>,
+    pub start: Start<'a>,
     pub settings: &'a Settings,
 }
 
+/// The note that keeps the boxes that a job has streamed.
+const FOUND: &str = "roots.found";
+
 impl Plan<'_> {
     pub(super) fn run<G: Search>(self, runtime: &mut Runtime) -> Result<Batch> {
-        let mut env = Env::zeroed();
-        let mut releases: Vec<fn(&mut Runtime, &Env)> = Vec::new();
-        let batch =
-            self.upload(runtime, &mut env, &mut releases).and_then(|()| self.search::<G>(runtime, env));
-        releases.iter().for_each(|release| release(runtime, &env));
-        batch
+        runtime.scoped(|runtime| self.search::<G>(runtime))
     }
 
-    /// Fills `env`, and notes how to free each array that it gets, even if a later one fails.
-    fn upload(
-        &self,
-        runtime: &mut Runtime,
-        env: &mut Env,
-        releases: &mut Vec<fn(&mut Runtime, &Env)>,
-    ) -> Result<()> {
-        macro_rules! allocate {
-            ($free:ident: $($($field:ident).+ = $array:expr;)*) => {$(
-                env.$($field).+ = $array?;
-                releases.push(|runtime, env| runtime.$free(env.$($field).+));
-            )*};
-        }
-        let (Self { tape, settings, .. }, problems) = (self, self.steps.len());
+    fn upload(&self, runtime: &mut Runtime, steps: &Range<u32>) -> Result<Env> {
+        let (Self { tape, settings, .. }, problems, mut env) = (self, steps.len(), Env::zeroed());
         let placed = if tape.variables == 1 { problems } else { 0 };
-        allocate! { free_input:
-            code.instructions = runtime.input(tape.instructions);
-            code.starts = runtime.input(tape.starts);
-            code.constants = runtime.input(tape.constants);
-            code.system = runtime.input(self.system);
-        }
-        allocate! { free_buffer:
-            streamed = runtime.buffer(2);
-            counts = runtime.buffer(placed);
-            places = runtime.buffer(placed * PLACES as usize);
-        }
+        env.code.instructions = runtime.input(tape.instructions)?;
+        env.code.starts = runtime.input(tape.starts)?;
+        env.code.constants = runtime.input(tape.constants)?;
+        env.code.system = runtime.input(self.system)?;
+        env.streamed = runtime.buffer(2)?;
+        env.counts = runtime.buffer(placed)?;
+        env.places = runtime.buffer(placed * PLACES as usize)?;
         (env.code.variables, env.code.registers) = (tape.variables as u32, tape.registers as u32);
-        (env.grid, env.first_step, env.problems) = (self.grid, self.steps.start, problems as u32);
+        (env.grid, env.first_step, env.problems) = (self.grid, steps.start, problems as u32);
         (env.tolerance, env.limits) =
             (settings.tolerance, [settings.limits.roots, settings.limits.undecided]);
         env.evaluators = NewtonScratch::new(tape.variables, tape.registers).evaluators(tape.variables) as u64;
-        Ok(())
+        Ok(env)
     }
 
-    fn search<G: Search>(&self, runtime: &mut Runtime, env: Env) -> Result<Batch> {
-        let Tape { variables, registers, .. } = self.tape;
-        let mut lists = [(); 3].map(|()| List::new(variables));
-        let job = runtime
-            .job::<G>(env)
-            .spawn_range::<G::Begin>(Boxed::new(&self.region), 0..env.problems.into())
-            .on_output(|piece| {
-                lists[usize::from(piece.status)].receive(piece);
-                ControlFlow::Continue(())
-            });
-        let mut job = if variables == 1 {
+    fn begin<'r, G: Search>(&self, runtime: &'r mut Runtime, steps: &Range<u32>) -> Result<Job<'r, G>> {
+        let (Tape { variables, registers, .. }, env) = (self.tape, self.upload(runtime, steps)?);
+        let job =
+            runtime.job::<G>(env).spawn_range::<G::Begin>(Boxed::new(&self.region), 0..env.problems.into());
+        Ok(if variables == 1 {
             job.scratch::<G::Newton>(2 * registers / BANKS)
         } else {
             let newton = NewtonScratch::new(variables, registers).before(env.evaluators as usize);
             job.scratch::<G::Contract>(registers / BANKS).scratch::<G::Newton>(newton)
+        })
+    }
+
+    fn search<G: Search>(&self, runtime: &mut Runtime) -> Result<Batch> {
+        let variables = self.tape.variables;
+        let lists = RefCell::new(match &self.start {
+            Start::Steps(_) => [(); 3].map(|()| List::new(variables)),
+            Start::Checkpoint(checkpoint) => checkpoint.required_note(FOUND)?,
+        });
+        let job = match &self.start {
+            Start::Steps(steps) => self.begin::<G>(runtime, steps)?,
+            Start::Checkpoint(checkpoint) => runtime.resume(checkpoint)?,
         };
+        let env = job.env();
+        let mut job = job.resumable().note(FOUND, || lists.borrow().clone()).on_output(|piece| {
+            lists.borrow_mut()[usize::from(piece.status)].receive(piece);
+            ControlFlow::Continue(())
+        });
         if job.run()?.end == End::Cancelled {
             // The waiting boxes are gone, so no answer could cover every root.
             return Err(Error::JobOver);
@@ -91,6 +85,7 @@ impl Plan<'_> {
         };
         drop(job);
 
+        let mut lists = lists.into_inner();
         let (pending, mut unstarted) = (&mut lists[Status::Pending as usize], Vec::new());
         for (payload, problems) in ranges {
             // Only the job's first task has more than one index.
@@ -117,7 +112,7 @@ impl Plan<'_> {
         let place = |place| runtime.read(env.places.slice(place * counts.len()..(place + 1) * counts.len()));
         let places = (0..filled).map(place).collect::<Result<_>>()?;
         Ok(Batch {
-            steps: self.steps.clone(),
+            steps: env.first_step..env.first_step + env.problems,
             ending,
             region: self.region.clone(),
             counts,

@@ -7,16 +7,28 @@ mod text;
 
 use std::ops::{ControlFlow, Range};
 
-use swingletree::{Result, Runtime};
+use swingletree::{Checkpoint, Result, Runtime};
 
 pub use self::batch::Batch;
 pub use self::compiled::Compiled;
-pub use self::text::describe;
+pub use self::text::{describe, graphs};
 use crate::findings::{Findings, Limits, Roots};
 use crate::graph::Tolerance;
 
 /// The most steps of a sweep that [`Solve::solve_each`] searches in one job.
 const MOST_STEPS: u32 = 1 << 16;
+
+/// The note that keeps the first step that is not done, and how many a job takes.
+const POSITION: &str = "roots.position";
+
+/// What one job searches.
+#[derive(Clone, Debug)]
+pub enum Start<'a> {
+    /// These steps of the sweep, or `0..1` if there is none.
+    Steps(Range<u32>),
+    /// What is left of the job in a checkpoint.
+    Checkpoint(&'a Checkpoint),
+}
 
 /// How far a search goes. Start from the default, and set fields.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,7 +61,7 @@ pub trait Solve {
     ///
     /// # Errors
     /// If the runtime fails, or is cancelled.
-    fn search(&self, runtime: &mut Runtime, steps: Range<u32>, settings: &Settings) -> Result<Batch>;
+    fn search(&self, runtime: &mut Runtime, start: Start<'_>, settings: &Settings) -> Result<Batch>;
 
     /// Makes the findings of one step into its answer.
     fn settle(&self, step: u32, findings: Findings) -> Roots;
@@ -60,11 +72,13 @@ pub trait Solve {
     /// # Errors
     /// If the runtime fails, or is cancelled.
     fn solve(&self, runtime: &mut Runtime, settings: &Settings) -> Result<Roots> {
-        Ok(self.settle(0, self.search(runtime, 0..1, settings)?.findings(0)))
+        Ok(self.settle(0, self.search(runtime, Start::Steps(0..1), settings)?.findings(0)))
     }
 
-    /// Calls `report` with the roots of each step in turn, in bounded memory. If `report` breaks, a
-    /// single step reaches a limit, or the runtime is stopped, the later steps are left out.
+    /// Gives `listener` the roots of each step in turn, in bounded memory. If it breaks, a single step
+    /// reaches a limit, or the runtime is stopped, the later steps are left out.
+    ///
+    /// With a `checkpoint` that an earlier call wrote for these equations, it goes on from there.
     ///
     /// # Errors
     /// If the runtime fails, or is cancelled.
@@ -72,19 +86,31 @@ pub trait Solve {
         &self,
         runtime: &mut Runtime,
         settings: &Settings,
-        mut report: impl FnMut(&Runtime, u32, Roots) -> ControlFlow<()>,
+        checkpoint: Option<&Checkpoint>,
+        listener: &mut impl Listener,
     ) -> Result<Ending> {
-        let (mut first, mut size) = (0, MOST_STEPS);
+        let position = checkpoint.map(|checkpoint| checkpoint.note(POSITION)).transpose()?;
+        let (mut first, mut size) = position.flatten().unwrap_or((0, MOST_STEPS));
+        let mut saved = checkpoint.filter(|checkpoint| checkpoint.has_job());
         while first < self.steps() {
-            let steps = first..first + size.min(self.steps() - first);
-            let batch = self.search(runtime, steps.clone(), settings)?;
+            listener.mark(runtime);
+            runtime.note(POSITION, &(first, size));
+            let fresh = Start::Steps(first..first + size.clamp(1, self.steps() - first));
+            let batch = self.search(runtime, saved.take().map_or(fresh, Start::Checkpoint), settings)?;
+            let steps = batch.steps.clone();
             if batch.ending() == Ending::Limit && steps.len() > 1 {
                 size = (steps.end - first).div_ceil(16);
                 continue;
             }
             for step in steps.clone() {
-                let wanted = report(runtime, step, self.settle(step, batch.findings(step)));
+                let wanted = listener.found(runtime, step, self.settle(step, batch.findings(step)));
                 if wanted.is_break() && step + 1 < self.steps() {
+                    // A job that was stopped has saved itself.
+                    if batch.ending() == Ending::Complete && runtime.should_stop() {
+                        listener.mark(runtime);
+                        runtime.note(POSITION, &(step + 1, size));
+                        runtime.save_notes()?;
+                    }
                     return Ok(Ending::Stopped);
                 }
             }
@@ -94,5 +120,21 @@ pub trait Solve {
             first = steps.end;
         }
         Ok(Ending::Complete)
+    }
+}
+
+/// Takes the roots of a sweep. A closure with the arguments of [`found`](Self::found) is one.
+pub trait Listener {
+    /// Takes the roots of one step, and says whether to go on.
+    fn found(&mut self, runtime: &Runtime, step: u32, roots: Roots) -> ControlFlow<()>;
+
+    /// Later checkpoints take the steps so far for done. So this flushes them, or keeps them in a
+    /// [note](Runtime::note).
+    fn mark(&mut self, _runtime: &mut Runtime) {}
+}
+
+impl<F: FnMut(&Runtime, u32, Roots) -> ControlFlow<()>> Listener for F {
+    fn found(&mut self, runtime: &Runtime, step: u32, roots: Roots) -> ControlFlow<()> {
+        self(runtime, step, roots)
     }
 }

@@ -1,12 +1,10 @@
 //! Searching equations that were read from text.
 
-use std::ops::Range;
-
 use bytemuck::Zeroable;
-use swingletree::{Description, Result, Runtime};
+use swingletree::{AnyGraph, Description, Result, Runtime};
 
 use super::job::Plan;
-use super::{Batch, Settings, Solve};
+use super::{Batch, Settings, Solve, Start};
 use crate::graph::{Grid, Line, UpTo4, UpTo12, UpTo32};
 use crate::{Findings, Problem, Roots};
 
@@ -15,9 +13,9 @@ impl Solve for Problem {
         self.sweep().map_or(1, |sweep| sweep.steps)
     }
 
-    fn search(&self, runtime: &mut Runtime, steps: Range<u32>, settings: &Settings) -> Result<Batch> {
+    fn search(&self, runtime: &mut Runtime, start: Start<'_>, settings: &Settings) -> Result<Batch> {
         let grid = self.sweep().map_or(Grid::zeroed(), |sweep| sweep.grid);
-        let plan = Plan { tape: self.tape(), system: &[], region: self.region(), grid, steps, settings };
+        let plan = Plan { tape: self.tape(), system: &[], region: self.region(), grid, start, settings };
         match self.variables().len() {
             1 => plan.run::<Line>(runtime),
             2..=4 => plan.run::<UpTo4>(runtime),
@@ -29,6 +27,11 @@ impl Solve for Problem {
     fn settle(&self, step: u32, findings: Findings) -> Roots {
         findings.settle(self.variables(), &mut self.evaluator(step, &mut Vec::new()))
     }
+}
+
+/// The graphs that search a [`Problem`], for [`Cluster::serve`](swingletree::Cluster::serve).
+pub fn graphs() -> Vec<AnyGraph> {
+    vec![AnyGraph::of::<Line>(), AnyGraph::of::<UpTo4>(), AnyGraph::of::<UpTo12>(), AnyGraph::of::<UpTo32>()]
 }
 
 /// The layout of the graph for systems of five to twelve variables. Those for other sizes differ in

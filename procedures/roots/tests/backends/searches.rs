@@ -33,7 +33,7 @@ fn swept(equations: &str, ranges: &str, range: &str, steps: u32) -> Problem {
 
 fn each(runtime: &mut Runtime, problem: &impl Solve, settings: &Settings) -> (Vec<Roots>, Ending) {
     let mut all = Vec::new();
-    let ending = problem.solve_each(runtime, settings, |_, step, roots| {
+    let ending = problem.solve_each(runtime, settings, None, &mut |_: &Runtime, step, roots| {
         assert_eq!(step as usize, all.len());
         all.push(roots);
         ControlFlow::Continue(())
@@ -142,7 +142,8 @@ fn a_sweep_over_the_limit_goes_on_in_smaller_jobs(runtime: &mut Runtime) {
 
 fn a_stopped_sweep_covers_every_step(runtime: &mut Runtime) {
     let (problem, steps) = (swept("(x - t)^2", "x=-1..1", "t=0..1", 1 << 14), 100..1 << 14);
-    let batch = problem.search(runtime, steps.clone(), &limited(10, 10)).unwrap();
+    let batch =
+        problem.search(runtime, swingletree_roots::Start::Steps(steps.clone()), &limited(10, 10)).unwrap();
     // A GPU runs all of these at once.
     assert!(batch.ending() == Ending::Limit || runtime.backend() == Backend::Cuda);
     for step in steps {

@@ -14,7 +14,11 @@ pub fn runtime(backend: Backend) -> Runtime {
 
 pub fn solve_step(problem: &Problem, step: u32) -> Roots {
     thread_local!(static CPU: RefCell<Runtime> = RefCell::new(runtime(Backend::Cpu)));
-    let batch = CPU.with_borrow_mut(|cpu| problem.search(cpu, step..step + 1, &Settings::default())).unwrap();
+    let batch = CPU
+        .with_borrow_mut(|cpu| {
+            problem.search(cpu, swingletree_roots::Start::Steps(step..step + 1), &Settings::default())
+        })
+        .unwrap();
     problem.settle(step, batch.findings(step))
 }
 

@@ -9,6 +9,7 @@ use crate::domain::Domain;
 use crate::graph::{
     Holes, Kind, Layout, Outcome, Phase, Program, Propagator, Solo, Space, Term, View, Watch,
 };
+use crate::legend::Legend;
 use crate::{Violation, Warning};
 
 /// The host leaves the rest of a slow fixpoint to the search, which can be stopped.
@@ -79,34 +80,24 @@ impl Plan {
     }
 
     /// How many propagators simplification left.
-    pub(crate) fn propagator_count(&self) -> usize {
+    fn propagator_count(&self) -> usize {
         self.propagators.iter().filter(|propagator| propagator.kind != Kind::IDLE).count()
     }
 
     /// The value of each variable of the model, from a solution that [`search`](crate::search) found.
     pub fn model_values(&self, solution: &[i32]) -> Result<Vec<i64>, Violation> {
-        let variables = self.layout.variables as usize;
-        if solution.len() != variables {
-            return Err(Violation::Length { values: solution.len(), variables });
+        self.legend().model_values(solution)
+    }
+
+    pub(crate) fn legend(&self) -> Legend {
+        Legend {
+            variables: self.layout.variables,
+            propagators: self.propagator_count() as u64,
+            views: self.model_views.iter().map(|view| (view.slot, view.offset)).collect(),
+            printed: self.printed.clone(),
+            assumes_bounds: self.assumptions.warning.is_some(),
+            may_hide_better: self.assumptions.may_hide_better,
         }
-        let value = |view: &View| {
-            let sign = if view.slot.is_multiple_of(2) { 1 } else { -1 };
-            solution[view.variable() as usize].wrapping_mul(sign).wrapping_add(view.offset).into()
-        };
-        Ok(self.model_views.iter().map(value).collect())
-    }
-
-    pub(crate) fn has_unprinted_variables(&self) -> bool {
-        self.printed.len() + 1 < self.layout.variables as usize
-    }
-
-    pub(crate) fn printed_part(&self, solution: &[i32]) -> Box<[i32]> {
-        self.printed.iter().map(|&variable| solution[variable as usize]).collect()
-    }
-
-    /// Whether a complete search of the plan is one of the model.
-    pub(crate) fn can_prove(&self, found_solution: bool) -> bool {
-        self.assumptions.warning.is_none() || (found_solution && !self.assumptions.may_hide_better)
     }
 
     pub(super) fn propagate_root(&mut self) {

@@ -7,7 +7,7 @@ use crate::graph::search::Piece;
 pub(super) struct Assembler {
     variables: usize,
     /// The solutions that have begun to arrive, and how many of its values each has.
-    unfinished: HashMap<u32, (Vec<i32>, usize)>,
+    unfinished: HashMap<[u32; 2], (Vec<i32>, usize)>,
 }
 
 impl Assembler {
@@ -17,8 +17,8 @@ impl Assembler {
 
     /// The solution that this piece completes, if any.
     pub fn add(&mut self, piece: &Piece) -> Option<Vec<i32>> {
-        let (values, arrived) =
-            self.unfinished.entry(piece.solution).or_insert_with(|| (vec![0; self.variables], 0));
+        let key = [piece.device, piece.solution];
+        let (values, arrived) = self.unfinished.entry(key).or_insert_with(|| (vec![0; self.variables], 0));
         let rest = &mut values[piece.first as usize..];
         let len = rest.len().min(Piece::VALUES);
         rest[..len].copy_from_slice(&piece.values[..len]);
@@ -26,6 +26,6 @@ impl Assembler {
         if *arrived < self.variables {
             return None;
         }
-        self.unfinished.remove(&piece.solution).map(|(values, _)| values)
+        self.unfinished.remove(&key).map(|(values, _)| values)
     }
 }

@@ -99,6 +99,7 @@ impl Procedure for Geometric {
     type Graph = GeometricTree;
     type Payload = Siblings;
     type Scratch = ();
+    const SELF_CONTAINED: bool = true;
 
     #[inline(always)]
     fn run(siblings: Siblings, task: &impl Task<Self>) {
@@ -127,6 +128,7 @@ impl Procedure for Binomial {
     type Graph = BinomialTree;
     type Payload = Siblings;
     type Scratch = ();
+    const SELF_CONTAINED: bool = true;
 
     #[inline(always)]
     fn run(siblings: Siblings, task: &impl Task<Self>) {
@@ -146,5 +148,5 @@ impl Procedure for Binomial {
     }
 }
 
-graph! { pub GeometricTree { env: Rule, totals: Census, procedures: [Geometric] } }
-graph! { pub BinomialTree { env: Rule, totals: Census, procedures: [Binomial] } }
+graph! { pub GeometricTree { version: 1, env: Rule, totals: Census, procedures: [Geometric] } }
+graph! { pub BinomialTree { version: 1, env: Rule, totals: Census, procedures: [Binomial] } }

@@ -52,6 +52,7 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Newton<G, CELLS>, Begin =
     type Payload = Region<CELLS>;
     type Scratch = ();
     const KIND: Kind = Kind::Range;
+    const SELF_CONTAINED: bool = true;
 
     #[inline(always)]
     fn run(mut region: Region<CELLS>, task: &impl Task<Self>) {
@@ -69,6 +70,7 @@ impl<G: Search<Contract = Self, Newton = Newton<G, CELLS>>, const CELLS: usize> 
     type Graph = G;
     type Payload = Region<CELLS>;
     type Scratch = [Register];
+    const SELF_CONTAINED: bool = true;
 
     #[inline(always)]
     fn run(mut region: Region<CELLS>, task: &impl Task<Self>) {
@@ -122,6 +124,7 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
     type Payload = Region<CELLS>;
     type Scratch = [Register];
     const THREADS: Threads = Threads::preferably(CELLS as u32 - 1);
+    const SELF_CONTAINED: bool = true;
 
     #[inline(always)]
     fn run(region: Region<CELLS>, task: &impl Task<Self>) {

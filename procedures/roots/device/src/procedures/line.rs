@@ -33,6 +33,7 @@ impl<G: Search<Begin = Self>> Procedure for Narrow<G> {
     type Payload = Candidate;
     type Scratch = [Register];
     const KIND: Kind = Kind::Range;
+    const SELF_CONTAINED: bool = true;
 
     #[inline(always)]
     fn run(mut candidate: Candidate, task: &impl Task<Self>) {
@@ -73,7 +74,8 @@ impl<G: Search<Begin = Self>> Procedure for Narrow<G> {
 #[inline(always)]
 fn record<G: Search<Begin = Narrow<G>>>(task: &impl Task<Narrow<G>>, status: Status, side: Interval) {
     let (env, problem) = (task.env(), task.index() as usize);
-    if status == Status::Proved {
+    // The host reads only the first device's buffers.
+    if status == Status::Proved && task.device() == 0 {
         let place = task.cells(env.counts).fetch_add(problem, 1);
         if place < PLACES {
             return task.cells(env.places).set(place as usize * env.problems as usize + problem, side);

@@ -60,7 +60,7 @@ pub enum Status {
 #[repr(C)]
 pub struct Piece {
     pub side: Interval,
-    /// The box's number among those of its status. Numbers have no gaps.
+    /// Tells the box from the others of its status that are on their way.
     pub serial: u64,
     pub problem: u32,
     pub variable: u16,
@@ -75,7 +75,7 @@ fn next_serial<P: Procedure<Graph: Search>>(task: &impl Task<P>, status: Status)
     if serial + 1 >= if status == Status::Proved { roots } else { undecided } {
         task.pause();
     }
-    serial
+    serial ^ u64::from(task.device()) << 40
 }
 
 /// A payload that stands for a box.
@@ -157,6 +157,7 @@ macro_rules! __search_graph {
         $crate::graph! {
             $(#[$attribute])*
             $visibility $name {
+                version: 1,
                 env: $crate::procedures::Env,
                 output: $crate::procedures::Piece,
                 procedures: [$($procedure),+],

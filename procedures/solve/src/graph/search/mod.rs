@@ -4,6 +4,7 @@
 //! it leaves open gets a snapshot of the node, so that backtracking is one copy. When a worker is idle,
 //! the task closes its shallowest open branch, the largest as far as anyone knows, and hands over the
 //! path to it. The first task alone therefore fills the machine, at a rate that doubles with each gift.
+//! A task that moves to another device takes just its path along.
 
 mod crew;
 mod node;
@@ -12,7 +13,7 @@ mod snapshots;
 mod trail;
 mod walk;
 
-use swingletree::{Graph, Lists, Procedure, Task, Threads, graph};
+use swingletree::{Graph, Lists, Luggage, Procedure, Task, Threads, graph};
 
 pub use self::node::Quad;
 pub use self::setting::{Effort, Piece, Setting, tally};
@@ -43,10 +44,15 @@ impl Procedure for ByWarp {
     type Payload = Subtree;
     type Scratch = [Quad];
     const THREADS: Threads = Threads::preferably(32);
+    const SELF_CONTAINED: bool = true;
 
     #[inline(always)]
     fn run(subtree: Subtree, task: &impl Task<Self>) {
         subtree.search(task);
+    }
+
+    fn pack(subtree: &mut Subtree, setting: &Setting, luggage: &mut impl Luggage) {
+        subtree.pack(setting, luggage);
     }
 }
 
@@ -62,12 +68,17 @@ impl Procedure for ByTeam {
     type Payload = Subtree;
     type Scratch = [Quad];
     const THREADS: Threads = Threads::preferably(128);
+    const SELF_CONTAINED: bool = true;
 
     #[inline(always)]
     fn run(subtree: Subtree, task: &impl Task<Self>) {
         subtree.search(task);
     }
+
+    fn pack(subtree: &mut Subtree, setting: &Setting, luggage: &mut impl Luggage) {
+        subtree.pack(setting, luggage);
+    }
 }
 
-graph! { pub WarpSearch { env: Setting, totals: Effort, output: Piece, procedures: [ByWarp], registers: 96 } }
-graph! { pub TeamSearch { env: Setting, totals: Effort, output: Piece, procedures: [ByTeam], registers: 96 } }
+graph! { pub WarpSearch { version: 1, env: Setting, totals: Effort, output: Piece, procedures: [ByWarp], registers: 96 } }
+graph! { pub TeamSearch { version: 1, env: Setting, totals: Effort, output: Piece, procedures: [ByTeam], registers: 96 } }

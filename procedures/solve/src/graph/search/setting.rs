@@ -10,11 +10,9 @@ use crate::graph::{Holes, Layout, Phase, Program, Propagator, Term, View, Watch}
 pub mod tally {
     /// The nodes so far, if there is a limit.
     pub const NODES: usize = 0;
-    /// The subtrees that have been handed over, less those that have been finished.
-    pub const GIFTS: usize = 1;
     /// The solutions that have been sent.
-    pub const SOLUTIONS: usize = 2;
-    pub const LEN: usize = 3;
+    pub const SOLUTIONS: usize = 1;
+    pub const LEN: usize = 2;
 }
 
 /// A job's environment: the arrays of a [`Program`], and how to search it.
@@ -36,10 +34,14 @@ pub struct Setting {
     /// For `dom_w_deg`. All tasks share them, so each learns from the failures of the others.
     pub weights: Buffer<i32>,
     pub tally: Buffer<u64>,
-    /// `u64::MAX` for none.
+    /// One cell: the subtrees that have been handed over on this device, less those that have been finished.
+    pub gifts: Buffer<u64>,
+    /// For each device, or `u64::MAX` for none.
     pub node_limit: u64,
-    /// The heap has room for so many tasks beside the first.
+    /// The heap has room for so many tasks, beside those that the host gives.
     pub most_gifts: u64,
+    /// What a task takes of the heap.
+    pub task_bytes: u64,
     /// What to minimise, if `is_optimising`.
     pub objective: View,
     pub layout: Layout,
@@ -120,7 +122,8 @@ impl Totals for Effort {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Piece {
-    /// Its solution's number, which may wrap.
+    pub device: u32,
+    /// Its solution's number on that device, which may wrap.
     pub solution: u32,
     /// The variable of the first value.
     pub first: u32,
@@ -128,5 +131,5 @@ pub struct Piece {
 }
 
 impl Piece {
-    pub const VALUES: usize = 30;
+    pub const VALUES: usize = 29;
 }

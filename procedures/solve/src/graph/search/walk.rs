@@ -1,13 +1,13 @@
 //! One task's walk through its subtree.
 
 use bytemuck::{Pod, Zeroable};
-use swingletree::{Cells, Task, Totals};
+use swingletree::{Cells, Luggage, Task, Totals};
 
 use super::crew::Crew;
 use super::node::Shared;
 use super::snapshots::Snapshots;
 use super::trail::Trail;
-use super::{Effort, Piece, Quad, Searcher, tally};
+use super::{Effort, Piece, Quad, Searcher, Setting, tally};
 use crate::graph::lanes::Teamwork;
 use crate::graph::{Outcome, Space, View};
 
@@ -48,10 +48,20 @@ impl Subtree {
         Self { random: seed, next: Next::REPLAY, ..Self::zeroed() }
     }
 
+    /// The node and its snapshots stay behind, since the path leads to them again.
+    pub(super) fn pack(&mut self, setting: &Setting, luggage: &mut impl Luggage) {
+        luggage.carry(&mut self.trail.levels);
+        luggage.reserve(setting.task_bytes);
+        self.snapshots = Snapshots::zeroed();
+        if self.next == Next::PROPAGATE {
+            self.next = Next::REPLAY;
+        }
+    }
+
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn search<P: Searcher>(mut self, task: &impl Task<P>) {
         let (setting, crew, started) = (task.env(), Crew(task), now(task));
-        let is_new = self.next == Next::REPLAY;
+        let is_new = self.snapshots.memory.is_empty();
         if is_new {
             self.snapshots.memory = crew.lead(|| task.alloc(setting.memory_quads()));
         }
@@ -65,7 +75,7 @@ impl Subtree {
         if is_finished {
             crew.lead(|| {
                 task.free(self.snapshots.memory);
-                task.cells(setting.tally).fetch_add(tally::GIFTS, u64::MAX);
+                task.cells(setting.gifts).fetch_add(0, u64::MAX);
             });
             self.trail.free(task);
         } else {
@@ -81,19 +91,24 @@ impl Subtree {
         let (setting, mut crew) = (task.env(), Crew(task));
         let program = setting.program(task);
         let mut space = Space::new(&program, Shared::new(node, setting.layout.cells, task.size()));
-        let mut until_look = 1;
+        let (mut until_look, mut is_pausing) = (1, false);
         loop {
-            if self.next != Next::PROPAGATE {
+            if self.next != Next::PROPAGATE && !is_pausing {
                 self.go_back(task, node, &mut space);
             }
             until_look -= 1;
             if until_look == 0 {
-                until_look = if self.trail.open != 0 && task.work_wanted() {
+                // The branch to backtrack to stays.
+                let kept = u32::from(is_pausing && self.next == Next::BACKTRACK);
+                until_look = if self.trail.open > kept && task.work_wanted() {
                     self.give(task);
                     1
                 } else {
                     NODES_PER_LOOK
                 };
+            }
+            if is_pausing {
+                return false;
             }
             let (started, mut propagations) = (now(task), 0);
             let outcome = space.propagate(&mut crew, setting.rounds, &mut propagations);
@@ -105,16 +120,16 @@ impl Subtree {
             } else if self.count_node(task, outcome) {
                 self.next = self.go_on(task, node, &mut space, outcome);
             } else {
-                task.cancel();
+                self.next = Next::REPLAY;
+                task.pause();
                 return false;
             }
             if self.next == Next::BACKTRACK && self.trail.open == 0 {
                 return true;
             }
             // No lane has found a failure that the others do not know of, so the cells say it all.
-            if until_look == 1 && task.pause_wanted() {
-                return false;
-            }
+            // A task that pauses looks once more, since another device may want a branch.
+            is_pausing = until_look == 1 && task.pause_wanted();
         }
     }
 
@@ -203,11 +218,11 @@ impl Subtree {
     fn give<P: Searcher>(&mut self, task: &impl Task<P>) {
         let (setting, crew) = (task.env(), Crew(task));
         let reserve = || {
-            let counts = task.cells(setting.tally);
-            // The count is -1 once the first task has finished.
-            let has_room = (counts.fetch_add(tally::GIFTS, 1) as i64) < setting.most_gifts as i64;
+            let gifts = task.cells(setting.gifts);
+            // The count is below zero once tasks that were no gifts have finished.
+            let has_room = (gifts.fetch_add(0, 1) as i64) < setting.most_gifts as i64;
             if !has_room {
-                counts.fetch_add(tally::GIFTS, u64::MAX);
+                gifts.fetch_add(0, u64::MAX);
             }
             has_room
         };
@@ -229,7 +244,12 @@ impl Subtree {
         let variables = setting.layout.variables;
         let solution = crew.lead(|| task.cells(setting.tally).fetch_add(tally::SOLUTIONS, 1) as u32);
         for piece in crew.share(0, variables.div_ceil(Piece::VALUES as u32)) {
-            let mut piece = Piece { solution, first: piece * Piece::VALUES as u32, ..Piece::zeroed() };
+            let mut piece = Piece {
+                device: task.device(),
+                solution,
+                first: piece * Piece::VALUES as u32,
+                ..Piece::zeroed()
+            };
             for (offset, value) in piece.values.iter_mut().enumerate() {
                 let variable = (piece.first + offset as u32).min(variables - 1);
                 *value = space.min(View::of(2 * variable)) as i32;

@@ -1,0 +1,74 @@
+//! When checkpoints are written, and by which thread.
+
+use std::path::PathBuf;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use tracing::{info_span, warn};
+
+use super::{Body, Notes, file};
+use crate::job::SavedJob;
+use crate::{Error, Options, Remote, Result};
+
+/// However short the interval, a job runs this many times as long as it last stood still.
+const WORK_PER_PAUSE: u32 = 4;
+
+pub struct Saver {
+    path: PathBuf,
+    every: Option<Duration>,
+    /// When the next one is to be written.
+    due: Option<Instant>,
+    notes: Notes,
+    writing: Option<JoinHandle<()>>,
+}
+
+impl Saver {
+    pub fn open(options: &Options) -> Result<Option<Self>> {
+        let Some(path) = options.checkpoint.clone() else { return Ok(None) };
+        file::check_place(&path).map_err(|reason| Error::WriteCheckpoint { path: path.clone(), reason })?;
+        let every = options.checkpoint_every.map(|every| every.max(Duration::from_millis(1)));
+        let due = every.and_then(|every| Instant::now().checked_add(every));
+        Ok(Some(Self { path, every, due, notes: Notes::new(), writing: None }))
+    }
+
+    pub fn note(&mut self, name: &str, bytes: Vec<u8>) {
+        self.notes.insert(name.to_owned(), bytes.into());
+    }
+
+    /// Since when a checkpoint has been wanted, if one is and the last has been written.
+    pub fn due_since(&mut self, remote: &Remote) -> Option<Instant> {
+        if remote.take_checkpoint() {
+            self.due = Some(Instant::now());
+        }
+        let is_free = self.writing.as_ref().is_none_or(JoinHandle::is_finished);
+        self.due.filter(|due| is_free && *due <= Instant::now()).map(|_| Instant::now())
+    }
+
+    /// Writes on another thread, for a job that has stood still `since` then. A failure is only logged:
+    /// the job is worth more than its checkpoint.
+    pub fn write_behind(&mut self, job: Option<SavedJob>, since: Instant) {
+        let write = self.writer(job);
+        self.writing = Some(thread::spawn(move || write().unwrap_or_else(|error| warn!("{error}"))));
+        let wait = self.every.map(|every| every.max(WORK_PER_PAUSE * since.elapsed()));
+        self.due = wait.and_then(|wait| Instant::now().checked_add(wait));
+    }
+
+    pub fn write(&mut self, job: Option<SavedJob>) -> Result<()> {
+        self.writer(job)()
+    }
+
+    fn writer(&mut self, job: Option<SavedJob>) -> impl FnOnce() -> Result<()> + use<> {
+        drop(self.writing.take().map(JoinHandle::join));
+        let (path, body) = (self.path.clone(), Body { notes: self.notes.clone(), job });
+        move || {
+            let _span = info_span!("checkpoint").entered();
+            file::write(&path, &body).map_err(|reason| Error::WriteCheckpoint { path, reason })
+        }
+    }
+}
+
+impl Drop for Saver {
+    fn drop(&mut self) {
+        drop(self.writing.take().map(JoinHandle::join));
+    }
+}

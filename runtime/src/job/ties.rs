@@ -1,0 +1,177 @@
+//! What ties tasks to a device, join frames and the heap, in a form that any device can take up.
+
+use std::mem::offset_of;
+
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+use swingletree_device::abi::{Durable, HEAP_CLASSES, MAX_SHARDS, Shards};
+
+use super::backlog::put;
+use super::driver::Driver;
+use super::summary::field;
+use crate::executor::Allocation;
+use crate::workspace::{ControlMap, Fit};
+use crate::{Error, Result};
+
+/// The heap's blocks are this times a power of two.
+pub const HEAP_UNIT: u64 = 16;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ties {
+    pub open_joins: u32,
+    /// From frame 1 on.
+    frames: Blocks,
+    heap: Blocks,
+    /// Where the heap is among the buffers, since payloads name its blocks by that.
+    pub heap_offset: Option<u64>,
+}
+
+/// The part of an allocator's memory that has been used.
+#[derive(Clone, Serialize, Deserialize)]
+struct Blocks {
+    #[serde(with = "serde_bytes")]
+    bytes: Vec<u8>,
+    /// For each size, where the free blocks start: in units, counted from 1.
+    free: Vec<Vec<u32>>,
+}
+
+/// Where an allocator's state is in the [`Durable`].
+struct Allocator {
+    unit: usize,
+    fresh: usize,
+    lists: usize,
+    sizes: usize,
+}
+
+impl Allocator {
+    const HEAP: Self = Self {
+        unit: HEAP_UNIT as usize,
+        fresh: offset_of!(Durable, fresh_heap),
+        lists: offset_of!(Durable, free_heap),
+        sizes: HEAP_CLASSES,
+    };
+
+    fn frames(frame_words: u32) -> Self {
+        let (fresh, lists) = (offset_of!(Durable, fresh_frames), offset_of!(Durable, free_frames));
+        Self { unit: 4 * frame_words as usize, fresh, lists, sizes: 1 }
+    }
+
+    fn head(&self, size: usize, shard: usize) -> usize {
+        self.lists + size * size_of::<Shards>() + 8 * shard
+    }
+
+    /// Where a free block keeps the number of the next, if `block` is among `len` bytes.
+    fn link(&self, block: u32, len: usize) -> Option<usize> {
+        let start = (block as usize).checked_sub(1)? * self.unit;
+        (start + 8 <= len).then_some(start)
+    }
+
+    fn used_bytes(&self, durable: &[u8], capacity: u64) -> usize {
+        field::<u64>(durable, self.fresh).saturating_mul(self.unit as u64).min(capacity) as usize
+    }
+
+    fn read(&self, durable: &[u8], bytes: Vec<u8>) -> Blocks {
+        // A task that has freed a block twice may have made a loop.
+        let mut budget = bytes.len() / self.unit.max(1);
+        let mut list = |size| {
+            let mut free = Vec::new();
+            for shard in 0..MAX_SHARDS {
+                let mut block = field::<u64>(durable, self.head(size, shard)) as u32;
+                while let Some(link) = self.link(block, bytes.len()).filter(|_| budget != 0) {
+                    free.push(block);
+                    (block, budget) = (field::<u64>(&bytes, link) as u32, budget - 1);
+                }
+            }
+            free
+        };
+        Blocks { free: (0..self.sizes).map(&mut list).collect(), bytes }
+    }
+
+    /// Spreads the free blocks over the `shards` lists that the device uses.
+    fn write(&self, durable: &mut [u8], Blocks { bytes, free }: &mut Blocks, shards: usize) {
+        put(durable, self.fresh, (bytes.len() / self.unit.max(1)) as u64);
+        for (size, blocks) in free.iter().enumerate().take(self.sizes) {
+            for (index, &block) in blocks.iter().enumerate() {
+                let (head, Some(link)) = (self.head(size, index % shards), self.link(block, bytes.len()))
+                else {
+                    continue;
+                };
+                put(bytes, link, field::<u64>(durable, head));
+                put(durable, head, u64::from(block));
+            }
+        }
+    }
+}
+
+impl Ties {
+    /// Whether they could have come from a job with frames of `frame_words` and a heap of `heap_bytes`.
+    pub fn suit(&self, frame_words: u32, heap_bytes: u64) -> bool {
+        let heap = self.heap.bytes.len() as u64;
+        self.frames.bytes.len().is_multiple_of(4 * frame_words as usize)
+            && heap.is_multiple_of(HEAP_UNIT)
+            && heap <= heap_bytes
+            && self.heap_offset.is_some() == (heap_bytes != 0)
+    }
+}
+
+impl Driver<'_> {
+    pub(super) fn can_have_ties(&self, fit: &Fit) -> bool {
+        fit.frame_bytes != 0 || self.heap.is_some()
+    }
+
+    /// A copy of the frames and the heap, if any task may depend on them.
+    pub fn save_ties(&mut self) -> Result<Option<Ties>> {
+        let Some(fit) = self.fit.as_ref().filter(|fit| self.has_ties && self.can_have_ties(fit)) else {
+            return Ok(self.arriving.clone());
+        };
+        let (site, heap) = (&mut *self.site, self.heap.unwrap_or_default());
+        let mut download = |memory: &Allocation, offset: u64, len: usize| {
+            let mut bytes = vec![0; len];
+            site.executor.download(memory, if len == 0 { 0 } else { offset }, &mut bytes).map(|()| bytes)
+        };
+        let durable = download(&site.workspace.control, 0, ControlMap::TRANSIENT as usize)?;
+        let frames = Allocator::frames(self.graph.outline.frame_words());
+        let first = frames.unit as u64;
+        // The frames may be due to grow, so the fit may have more of them than the device.
+        let capacity = fit.frame_bytes.min(site.workspace.frames.bytes()) / first.max(1);
+        let used = frames.used_bytes(&durable, capacity.saturating_sub(1) * first);
+        let heap_used = Allocator::HEAP.used_bytes(&durable, heap.bytes);
+        Ok(Some(Ties {
+            open_joins: self.open_joins,
+            frames: frames.read(&durable, download(&site.workspace.frames, first, used)?),
+            heap: Allocator::HEAP.read(&durable, download(&site.buffers.memory, heap.address, heap_used)?),
+            heap_offset: self.heap.map(|heap| heap.address),
+        }))
+    }
+
+    /// Finds the scheduler's memory, and puts `ties` in it.
+    pub(super) fn restore_ties(&mut self, fit: &mut Fit, mut ties: Ties) -> Result<()> {
+        let (site, frames) = (&mut *self.site, Allocator::frames(self.graph.outline.frame_words()));
+        let used = ties.frames.bytes.len() / frames.unit.max(1);
+        while (fit.frames(&site.workspace).comfortable as usize) < used {
+            if !fit.grow_frames() {
+                let (needed, limit) =
+                    (ByteSize(ties.frames.bytes.len() as u64), ByteSize(site.memory_limit()));
+                return Err(Error::OutOfMemory { purpose: "the waiting joins", needed, limit });
+            }
+        }
+        site.workspace.provide(&mut *site.executor, fit, 0)?;
+        let mut durable = vec![0; ControlMap::TRANSIENT as usize];
+        frames.write(&mut durable, &mut ties.frames, fit.shards() as usize);
+        Allocator::HEAP.write(&mut durable, &mut ties.heap, fit.shards() as usize);
+        site.executor.upload(&site.workspace.control, 0, &durable)?;
+        site.executor.upload(&site.workspace.frames, frames.unit as u64, &ties.frames.bytes)?;
+        site.executor.upload(&site.buffers.memory, ties.heap_offset.unwrap_or(0), &ties.heap.bytes)?;
+        (self.open_joins, self.has_ties) = (ties.open_joins, true);
+        Ok(())
+    }
+
+    /// Starts the heap anew, with `blocks` at its start and nothing free among them.
+    pub(super) fn refill_heap(&mut self, blocks: &[u8]) -> Result<()> {
+        let mut durable = vec![0; ControlMap::TRANSIENT as usize];
+        put(&mut durable, Allocator::HEAP.fresh, blocks.len() as u64 / HEAP_UNIT);
+        self.site.executor.upload(&self.site.workspace.control, 0, &durable)?;
+        self.has_ties = true;
+        self.site.executor.upload(&self.site.buffers.memory, self.heap.unwrap_or_default().address, blocks)
+    }
+}

@@ -1,0 +1,165 @@
+//! Several devices on one job.
+
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use swingletree::{Buffer, End, Error, Graph, Job, Outcome, Reply, Runtime};
+use swingletree_suite::graph::joins::{Call, Joins, Sum};
+use swingletree_suite::graph::travel::{Anchor, Caravan, Carry, Laden, Linger, Roam, Sweep, Travel, Visit};
+use swingletree_suite::graph::{Ids, Setup};
+
+use crate::machine::Machine;
+use crate::marks::{assert_each_visited_once, complete};
+
+everywhere! {
+    trees_and_ranges_spread,
+    heap_blocks_travel_with_their_tasks,
+    a_range_that_a_join_awaits_stays_with_it,
+    a_job_with_joins_stays_on_the_first_device,
+    parts_run_whole_on_any_device,
+    a_best_value_reaches_every_device,
+    a_task_on_any_device_stops_them_all,
+    a_panic_on_any_device_fails_the_job_and_no_other,
+    a_stopped_job_has_all_its_tasks_back,
+    the_output_handler_can_cancel_or_panic,
+}
+
+/// No task has this id.
+const NONE: u32 = u32::MAX;
+
+#[track_caller]
+fn visit_all<G: Graph<Env = Setup, Totals = u64, Output = Visit>>(mut job: Job<'_, G>, tasks: u32) -> Outcome<G> {
+    let outcome = job.run().unwrap();
+    assert_eq!((outcome.end, outcome.totals), (End::Complete, Ids::below(tasks).sum()));
+    assert_each_visited_once(&outcome.outputs, tasks);
+    outcome
+}
+
+fn devices_visited(visits: &[Visit]) -> usize {
+    visits.iter().map(|visit| visit.device).collect::<std::collections::BTreeSet<_>>().len()
+}
+
+/// Enough roots that each device is dealt some before the first launch.
+fn forest(tasks: u32) -> impl Iterator<Item = Ids> {
+    let bound = move |tree: u32| (u64::from(tasks) * u64::from(tree) / 500) as u32;
+    (0..500).map(move |tree| Ids { first: bound(tree), end: bound(tree + 1) })
+}
+
+fn trees_and_ranges_spread(machine: &Machine) {
+    let (mut runtime, tasks) = (machine.start_several(), machine.scale(1000));
+    let setup = machine.setup(&mut runtime, 0, 0, NONE);
+    visit_all(runtime.job::<Travel>(setup).spawn::<Roam>([Ids::below(tasks)]), tasks);
+    let outcome = visit_all(runtime.job::<Travel>(setup).spawn::<Roam>(forest(tasks)), tasks);
+    assert!(devices_visited(&outcome.outputs) > 1);
+    let outcome = visit_all(runtime.job::<Travel>(setup).spawn_range::<Sweep>((), 0..tasks.into()), tasks);
+    assert!(devices_visited(&outcome.outputs) > 1);
+
+    let shares: Vec<_> = runtime.devices().iter().map(|device| device.tasks).collect();
+    assert_eq!([shares.iter().sum(), runtime.stats().tasks], [3 * u64::from(tasks); 2], "{shares:?}");
+}
+
+fn heap_blocks_travel_with_their_tasks(machine: &Machine) {
+    let (mut runtime, tasks) = (machine.start_several(), machine.scale(1000));
+    let heap = 256 * u64::from(tasks);
+    // With the second reserve, a device takes in three tasks at a time.
+    for reserve in [0, heap as u32 / 7] {
+        let setup = machine.setup(&mut runtime, 0, 0, reserve);
+        let roots = forest(tasks).map(|ids| Laden { table: Buffer::EMPTY, ids });
+        let outcome = visit_all(runtime.job::<Caravan>(setup).heap(heap).spawn::<Carry>(roots), tasks);
+        assert!(devices_visited(&outcome.outputs) > 1);
+    }
+}
+
+fn a_range_that_a_join_awaits_stays_with_it(machine: &Machine) {
+    let (mut runtime, tasks) = (machine.start_several(), machine.scale(1000));
+    let setup = machine.setup(&mut runtime, 0, 0, NONE);
+    let outcome = visit_all(runtime.job::<Travel>(setup).spawn::<Anchor>([[0, tasks]]), tasks);
+    assert!(outcome.outputs.iter().all(|visit| visit.id >= tasks / 2 || visit.device == 0));
+}
+
+fn a_job_with_joins_stays_on_the_first_device(machine: &Machine) {
+    let (mut runtime, tasks) = (machine.start_several(), machine.scale(300));
+    let setup = machine.setup(&mut runtime, 2 * tasks, tasks, 0);
+    complete::<Joins>(&mut runtime, setup, |job| job.spawn::<Sum>([Call { ids: Ids::below(tasks), sum: Reply::NONE }]));
+    assert_eq!(runtime.devices()[0].tasks, runtime.stats().tasks);
+}
+
+fn parts_run_whole_on_any_device(machine: &Machine) {
+    let (mut runtime, each) = (machine.start_several(), machine.scale(40));
+    let setup = machine.setup(&mut runtime, 2 * 24 * each, 24 * each, 0);
+    let call = |part: u32| [Call { ids: Ids { first: part * each, end: (part + 1) * each }, sum: Reply::NONE }];
+    let mut job = (0..24).fold(runtime.job::<Joins>(setup), |job, part| job.part::<Sum>(call(part)));
+    // A part that is stopped begins again, so the limit grows.
+    let mut limit = Duration::from_micros(200);
+    let outcome = loop {
+        limit *= 2;
+        job = job.time_limit(limit);
+        match job.run().unwrap() {
+            outcome if outcome.end != End::TimeLimit => break outcome,
+            outcome => assert!(outcome.totals <= Ids::below(24 * each).sum()),
+        }
+    };
+    drop(job);
+    assert_eq!((outcome.end, outcome.totals), (End::Complete, Ids::below(24 * each).sum()));
+    assert!(runtime.devices()[1].tasks != 0);
+}
+
+/// Only the tasks on the knob's device act, and the others go on until they hear of it.
+fn linger(machine: &Machine, runtime: &mut Runtime, device: u32, action: u32) -> Outcome<Travel> {
+    let setup = machine.setup(runtime, 0, 0, device);
+    runtime.job::<Travel>(setup).spawn::<Linger>([action; 40]).run().unwrap()
+}
+
+fn a_best_value_reaches_every_device(machine: &Machine) {
+    let mut runtime = machine.start_several();
+    for device in 0..2 {
+        let outcome = linger(machine, &mut runtime, device, Linger::IMPROVE);
+        assert_eq!((outcome.end, outcome.best, outcome.totals), (End::Complete, 0, 40));
+    }
+}
+
+fn a_task_on_any_device_stops_them_all(machine: &Machine) {
+    let mut runtime = machine.start_several();
+    for device in 0..2 {
+        assert_eq!(linger(machine, &mut runtime, device, Linger::CANCEL).end, End::Cancelled);
+        assert_eq!(linger(machine, &mut runtime, device, Linger::PAUSE).end, End::Paused);
+    }
+}
+
+fn a_panic_on_any_device_fails_the_job_and_no_other(machine: &Machine) {
+    let (mut runtime, tasks) = (machine.start_several(), 1000);
+    for failing in (0..10).step_by(2) {
+        let setup = machine.setup(&mut runtime, 0, 0, failing);
+        let error = runtime.job::<Travel>(setup).spawn::<Roam>(forest(tasks)).run().unwrap_err();
+        assert!(matches!(error, Error::Panic { procedure: "Roam", .. }), "{error}");
+    }
+    let setup = machine.setup(&mut runtime, 0, 0, NONE);
+    visit_all(runtime.job::<Travel>(setup).spawn::<Roam>(forest(tasks)), tasks);
+}
+
+fn a_stopped_job_has_all_its_tasks_back(machine: &Machine) {
+    let (mut runtime, tasks, mut visits) = (machine.start_several(), machine.scale(2000), Vec::new());
+    let setup = machine.setup(&mut runtime, 0, 0, NONE);
+    let (mut job, mut limit) = (runtime.job::<Travel>(setup).spawn::<Roam>(forest(tasks)), Duration::from_millis(1));
+    while visits.len() < tasks as usize {
+        job = job.time_limit(limit);
+        visits.extend(job.run().unwrap().outputs);
+        let pending = job.pending::<Roam>().unwrap().into_iter().flat_map(|ids| ids.first..ids.end);
+        let all = visits.iter().copied().chain(pending.map(|id| Visit { id, device: 0 }));
+        assert_each_visited_once(&all.collect::<Vec<_>>(), tasks);
+        limit = limit * 3 / 2;
+    }
+}
+
+fn the_output_handler_can_cancel_or_panic(machine: &Machine) {
+    let (mut runtime, tasks) = (machine.start_several(), 1000);
+    let setup = machine.setup(&mut runtime, 0, 0, NONE);
+    let mut endless = |handler: fn(Visit) -> ControlFlow<()>| {
+        runtime.job::<Travel>(setup).spawn_range::<Sweep>((), 0..1 << 60).on_output(handler).run().unwrap().end
+    };
+    let from_afar = |visit: Visit| if visit.device == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    assert_eq!(endless(from_afar), End::Cancelled);
+    let panicking = std::panic::AssertUnwindSafe(|| endless(|_| std::panic::resume_unwind(Box::new(()))));
+    assert!(std::panic::catch_unwind(panicking).is_err());
+    visit_all(runtime.job::<Travel>(setup).spawn::<Roam>(forest(tasks)), tasks);
+}
