@@ -8,7 +8,10 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 fn command(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_swingletree"));
+    // In a bundle, the program is beside the tests.
+    let beside = std::env::current_exe().unwrap().with_file_name("swingletree");
+    let mut command =
+        Command::new(if beside.exists() { beside } else { env!("CARGO_BIN_EXE_swingletree").into() });
     command.args(arguments.split_whitespace()).env_remove("RUST_LOG");
     command
 }
