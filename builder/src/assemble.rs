@@ -1,8 +1,11 @@
 //! Machine code from PTX, which saves the driver a compilation at start-up.
 
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{env, fs, iter, thread};
 
 use crate::error::{Context, Error};
 use crate::setting;
@@ -31,32 +34,55 @@ impl Assembler {
         Ok(Self { ptxas, capabilities })
     }
 
-    /// A cubin beside `ptx` for each capability. One that is newer than the file is kept.
-    pub fn assemble(&self, ptx: &Path) -> Result<Vec<(u32, PathBuf)>, Error> {
+    /// A cubin for each source and capability, made by as many processes at once as cargo allows.
+    pub fn assemble<'a>(&self, sources: &'a [PathBuf]) -> Result<Vec<Cubin<'a>>, Error> {
         let Some(ptxas) = &self.ptxas else { return Ok(Vec::new()) };
-        let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
-        let assemble = |&capability: &u32| {
-            let cubin = ptx.with_extension(format!("sm_{capability}.cubin"));
-            if modified(&cubin) < modified(ptx) {
-                let output = Command::new(ptxas)
-                    .arg(format!("-arch=sm_{capability}"))
-                    .arg(ptx)
-                    .arg("-o")
-                    .arg(&cubin)
-                    .output()
-                    .at(ptxas)?;
-                if !output.status.success() {
-                    return Err(Error::Assemble {
-                        path: ptx.to_owned(),
-                        messages: String::from_utf8_lossy(&output.stderr).into_owned(),
-                    });
-                }
-                String::from_utf8_lossy(&output.stderr)
-                    .lines()
-                    .for_each(|warning| println!("cargo::warning={warning}"));
-            }
-            Ok((capability, cubin))
+        let cubins_of = |source: &'a PathBuf| {
+            self.capabilities.iter().map(move |&capability| Cubin { source, capability })
         };
-        self.capabilities.iter().map(assemble).collect()
+        let cubins: Vec<_> = sources.iter().flat_map(cubins_of).collect();
+        let jobs = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1);
+        let next = AtomicUsize::new(0);
+        let work = || {
+            iter::from_fn(|| cubins.get(next.fetch_add(1, Relaxed))).try_for_each(|cubin| cubin.make(ptxas))
+        };
+        thread::scope(|scope| {
+            let helpers: Vec<_> = (1..cubins.len().min(jobs)).map(|_| scope.spawn(work)).collect();
+            work()?;
+            helpers
+                .into_iter()
+                .try_for_each(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        })?;
+        Ok(cubins)
+    }
+}
+
+/// The machine code of one file of PTX, for one compute capability.
+pub struct Cubin<'a> {
+    pub source: &'a Path,
+    pub capability: u32,
+}
+
+impl Cubin<'_> {
+    pub fn path(&self) -> PathBuf {
+        self.source.with_extension(format!("sm_{}.cubin", self.capability))
+    }
+
+    /// A file that is newer than its source is kept.
+    fn make(&self, ptxas: &Path) -> Result<(), Error> {
+        let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
+        if modified(&self.path()) >= modified(self.source) {
+            return Ok(());
+        }
+        let mut command = Command::new(ptxas);
+        // Only a kernel that formats has a stack of unknown depth, and the runtime gives that one more.
+        command.arg(format!("-arch=sm_{}", self.capability)).arg("--suppress-stack-size-warning");
+        let output = command.arg(self.source).arg("-o").arg(self.path()).output().at(ptxas)?;
+        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+        if !output.status.success() {
+            return Err(Error::Assemble { path: self.source.to_owned(), messages });
+        }
+        messages.lines().for_each(|warning| println!("cargo::warning={warning}"));
+        Ok(())
     }
 }

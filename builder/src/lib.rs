@@ -6,22 +6,23 @@
 //!
 //! It does nothing unless the `swingletree` crate has its `cuda` feature. Then it wraps the module
 //! in a `no_std` crate, builds that for rustc's `nvptx64-nvidia-cuda` target, checks the PTX, and
-//! leaves it where `graph!` embeds it. If `ptxas` is found, machine code is embedded too.
+//! leaves it, compressed, where `graph!` embeds it. If `ptxas` is found, machine code is embedded too.
 //!
 //! | variable | meaning |
 //! |---|---|
 //! | `SWINGLETREE_ARCHS` | the compute capabilities to embed machine code for; `90` by default, and may be empty |
+//! | `SWINGLETREE_FORMAT_PANICS` | `1` puts the values in the messages of panics, and `0` leaves them out of kernels that do not print; by default `1` with debug assertions |
 //! | `SWINGLETREE_PTXAS` | the assembler, if it is neither in `CUDA_LIBRARY_PATH` nor on the `PATH` |
 //! | `SWINGLETREE_RUST_SRC` | the `library` folder of the standard library's source, where rustup has none |
 
 mod assemble;
 mod compile;
+mod embed;
 mod error;
 mod manifest;
 mod peephole;
 mod ptx;
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -68,27 +69,14 @@ impl Kernels {
         let wrapper =
             manifest::write_wrapper(&out.join("crate"), &package, &self.module, device, &self.dependencies)?;
         let module = compile::compile(&wrapper, &out)?;
-        let assembler = assemble::Assembler::find()?;
-
-        let mut table = String::from("&[\n");
-        for kernel in ptx::split(&module)? {
-            let path = out.join(&kernel.symbol).with_extension("ptx");
-            write_if_changed(&path, &kernel.text)?;
-            let mut cubins = String::new();
-            // The runtime sets a profiled kernel's registers as it loads it.
-            let assembled =
-                if kernel.symbol.ends_with("_profiled") { Vec::new() } else { assembler.assemble(&path)? };
-            for (capability, cubin) in assembled {
-                _ = write!(cubins, "({capability}, include_bytes!({cubin:?})), ");
-            }
-            _ = writeln!(
-                table,
-                "    Kernel {{ symbol: {:?}, ptx: include_str!({path:?}), cubins: &[{cubins}] }},",
-                kernel.symbol
-            );
-        }
-        write_if_changed(&out.join("kernels.rs"), &(table + "]\n")).map(drop)
+        embed::write_table(&ptx::split(&module, formats_panics())?, &out)
     }
+}
+
+/// Whether every kernel is to format the values in its panics' messages, which makes it slower.
+fn formats_panics() -> bool {
+    setting("SWINGLETREE_FORMAT_PANICS")
+        .map_or_else(|| env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_some(), |choice| choice != "0")
 }
 
 fn variable(name: &'static str) -> Result<std::ffi::OsString, Error> {
@@ -101,11 +89,15 @@ fn setting(name: &str) -> Option<std::ffi::OsString> {
     env::var_os(name)
 }
 
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    fs::read(path).at(path)
+}
+
 /// Leaves a file that is already right untouched, so that nothing is rebuilt for it.
-fn write_if_changed(path: &Path, text: &str) -> Result<bool, Error> {
-    if fs::read_to_string(path).is_ok_and(|old| old == text) {
+fn write_if_changed(path: &Path, contents: impl AsRef<[u8]>) -> Result<bool, Error> {
+    if fs::read(path).is_ok_and(|old| old == contents.as_ref()) {
         return Ok(false);
     }
     path.parent().map_or(Ok(()), fs::create_dir_all).at(path)?;
-    fs::write(path, text).at(path).map(|()| true)
+    fs::write(path, contents).at(path).map(|()| true)
 }

@@ -40,7 +40,7 @@ pub fn write_wrapper(
     let manifest = folder.join("Cargo.toml");
     let changed = write_if_changed(
         &manifest,
-        &format!(
+        format!(
             "[package]\nname = \"{name}\"\nedition = \"2024\"\n\n[lib]\npath = \"lib.rs\"\ncrate-type = [\"staticlib\"]\n\n\
              [dependencies]\n{dependencies}\n\
              [profile.release]\npanic = \"abort\"\nlto = \"fat\"\ncodegen-units = 1\n\n[workspace]\n"
@@ -49,9 +49,9 @@ pub fn write_wrapper(
     // The kernel gets the same versions as the host.
     let lock = Path::new(metadata["workspace_root"].as_str().unwrap_or_default()).join("Cargo.lock");
     if changed && let Ok(versions) = fs::read_to_string(lock) {
-        write_if_changed(&folder.join("Cargo.lock"), &versions)?;
+        write_if_changed(&folder.join("Cargo.lock"), versions)?;
     }
-    write_if_changed(&folder.join("lib.rs"), &crate_root(&module))?;
+    write_if_changed(&folder.join("lib.rs"), crate_root(&module))?;
     Ok(Wrapper { manifest, name })
 }
 

@@ -7,12 +7,16 @@ use crate::peephole::unmask_rotations;
 
 /// The comment in which a kernel states its [`Needs`].
 const NEEDS: &str = "// swingletree:";
+/// The function with which the panic handler formats a message.
+const FORMAT_PANIC: &str = "swingletree_format_panic";
 /// What the registers of a multiprocessor's quarter allow each of its warps' threads in all.
 const REGISTERS_PER_LANE: u32 = 512;
 
 pub struct Kernel {
     pub symbol: String,
     pub text: String,
+    /// Whether it has `core`'s formatting code, which calls through pointers.
+    pub formats: bool,
 }
 
 /// A declaration or a definition at the top level, or the lines that start the module.
@@ -45,25 +49,26 @@ fn items(module: &str) -> Vec<Item<'_>> {
 }
 
 /// A module for each kernel, with only what that one uses: the driver compiles all that it loads.
-pub fn split(module: &str) -> Result<Vec<Kernel>, Error> {
+pub fn split(module: &str, formats_panics: bool) -> Result<Vec<Kernel>, Error> {
     let all = items(module);
     let is_function = |item: &&Item<'_>| item.text.lines().next().is_some_and(|line| line.contains(".func"));
     let functions: HashSet<_> = all.iter().filter(is_function).filter_map(|item| item.name).collect();
-    // A panic's arguments point to formatting code that the GPU's handler never calls. Taking those
-    // addresses gives every function a costly calling convention, so they become null if they can.
-    let direct: Vec<_> = all.iter().map(|item| item.without_addresses_of(&functions)).collect();
+    // A panic's arguments point to formatting code. Taking those addresses gives every function a
+    // costly calling convention, so they become null unless the kernel is to call through pointers.
+    let direct: Vec<_> = all.iter().map(|item| item.without_formatting(&functions)).collect();
 
     let mut kernels = Vec::new();
     for (symbol, needs) in all.iter().filter_map(|item| Some((item.name?, Needs::of(&item.text)?))) {
         let mut used = used_by(symbol, &direct);
-        if used.iter().any(|item| item.text.contains(".callprototype")) {
+        let formats = formats_panics || used.iter().any(|item| item.text.contains(".callprototype"));
+        if formats {
             used = used_by(symbol, &all);
         }
         let text = used
             .into_iter()
             .map(|item| check(item).map(|()| unmask_rotations(&needs.apply(item))))
             .collect::<Result<_, _>>()?;
-        kernels.push(Kernel { symbol: symbol.to_owned(), text });
+        kernels.push(Kernel { symbol: symbol.to_owned(), text, formats });
     }
     if kernels.is_empty() { Err(Error::NoGraph) } else { Ok(kernels) }
 }
@@ -80,13 +85,15 @@ fn used_by<'i, 'a>(symbol: &str, items: &'i [Item<'a>]) -> Vec<&'i Item<'a>> {
 }
 
 impl Item<'_> {
-    fn without_addresses_of(&self, functions: &HashSet<&str>) -> Self {
+    fn without_formatting(&self, functions: &HashSet<&str>) -> Self {
         let clear = |line: &str| {
             let takes_addresses = line.trim_start().starts_with("mov.") || line.starts_with(".global");
             let taken = identifiers(line).filter(|word| takes_addresses && functions.contains(word));
             taken.fold(line.to_owned(), |line, function| line.replace(function, "0"))
         };
-        Self { text: self.text.split_inclusive('\n').map(clear).collect(), ..*self }
+        let formats = |line: &&str| line.trim_start().starts_with("call") && line.contains(FORMAT_PANIC);
+        let kept = self.text.split_inclusive('\n').filter(|line| !formats(line));
+        Self { text: kept.map(clear).collect(), ..*self }
     }
 }
 
@@ -152,6 +159,10 @@ fn check(item: &Item<'_>) -> Result<(), Error> {
 mod tests {
     use super::*;
 
+    fn split(module: &str) -> Result<Vec<Kernel>, Error> {
+        super::split(module, false)
+    }
+
     fn module(body: &str) -> String {
         format!(
             ".version 7.7\n.extern .func (.param .b32 func_retval0) sinf\n(\n)\n;\n\
@@ -168,6 +179,19 @@ mod tests {
         let has = |kernel: usize, text| kernels[kernel].text.contains(text);
         assert!(has(0, ".version") && has(0, "table[1]") && has(0, ".maxnreg 64\n{") && !has(0, "second"));
         assert!(has(1, ".version") && has(1, ".maxnreg 40") && !has(1, "helper") && !has(1, "table"));
+    }
+
+    #[test]
+    fn only_a_kernel_that_asks_or_calls_through_pointers_formats_its_panics() {
+        let first = |more: &str, asks| {
+            let body = format!("mov.b64 %rd1, helper;\n\tcall.uni {FORMAT_PANIC}, ();\n\t{more}");
+            let formatter = format!(".func {FORMAT_PANIC}()\n{{\n\tp: .callprototype ()_ ();\n}}\n");
+            let kernel = super::split(&(module(&body) + &formatter), asks).unwrap().remove(0);
+            [kernel.formats, kernel.text.contains(FORMAT_PANIC), kernel.text.contains("helper")]
+        };
+        assert_eq!(first("", false), [false; 3]);
+        assert_eq!(first("", true), [true; 3]);
+        assert_eq!(first("p: .callprototype ()_ ();", false), [true; 3]);
     }
 
     #[test]

@@ -7,17 +7,40 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::layout::{BlockLayout, MAX_PHASES};
 use crate::tape::Tape;
+pub use crate::text::Text;
 
 /// What follows a kernel's symbol in that of its profiled twin.
 pub const PROFILED: &str = "_profiled";
 
-/// A compiled kernel, embedded by the build script.
+/// A compiled kernel, embedded by the build script. Its files are compressed with DEFLATE.
 #[derive(Clone, Copy, Debug)]
 pub struct Kernel {
     pub symbol: &'static str,
-    pub ptx: &'static str,
+    /// Whether it formats text, which takes more stack than the assembler can see.
+    pub formats: bool,
+    pub ptx: &'static [u8],
+    pub profiled_ptx: &'static [u8],
     /// Machine code, by compute capability (90 for 9.0).
     pub cubins: &'static [(u32, &'static [u8])],
+}
+
+impl Kernel {
+    /// Picks a graph's kernel at compile time, so that a program embeds only those that it uses.
+    pub const fn named(symbol: &str, mut kernels: &[Self]) -> Option<Self> {
+        while let [kernel, others @ ..] = kernels {
+            let (mut wanted, mut found) = (symbol.as_bytes(), kernel.symbol.as_bytes());
+            while let ([first, rest @ ..], [other, more @ ..]) = (wanted, found)
+                && *first == *other
+            {
+                (wanted, found) = (rest, more);
+            }
+            if wanted.is_empty() && found.is_empty() {
+                return Some(*kernel);
+            }
+            kernels = others;
+        }
+        None
+    }
 }
 
 /// A stretch of device memory.
@@ -142,6 +165,8 @@ pub struct Control {
     pub reporters: AtomicU64,
     /// How many chunks of the inbox were claimed.
     pub inbox_claimed: AtomicU64,
+    /// How many lines a GPU's tasks have begun to print.
+    pub printed: AtomicU64,
     /// The first lane to raise this from zero fills `failure`.
     pub failures: AtomicU64,
     pub failure: Failure,
@@ -250,19 +275,6 @@ pub enum Fault {
     Mismatch,
     /// The threads of a task disagreed about a group operation.
     Diverged,
-}
-
-/// Text of a bounded length.
-#[repr(C)]
-pub struct Text {
-    pub len: Cell<u32>,
-    pub bytes: [Cell<u8>; 252],
-}
-
-impl Default for Text {
-    fn default() -> Self {
-        Self { len: Cell::new(0), bytes: [const { Cell::new(0) }; _] }
-    }
 }
 
 /// The first failure of a launch.

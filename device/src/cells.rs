@@ -128,7 +128,8 @@ impl<'a, T: Pod> Cells<'a, T> {
     #[inline(always)]
     #[track_caller]
     fn cell(&self, index: usize) -> *mut T {
-        assert!(index < self.len, "index out of bounds");
+        // Indexing a slice gives `core`'s message, whose numbers cost the caller no local memory.
+        let () = [(); usize::MAX][..self.len][index];
         self.start.wrapping_add(index * self.stride as usize)
     }
 

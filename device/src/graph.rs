@@ -20,7 +20,7 @@ pub trait Graph: Sized + 'static {
     type Procedures: List<Self>;
     #[doc(hidden)]
     const OUTLINE: Outline;
-    /// The kernels that the crate's build script made, of which this graph's may be one.
+    /// This graph's kernel, if the crate's build script made one.
     #[doc(hidden)]
     const KERNELS: &'static [Kernel];
 }
@@ -84,7 +84,12 @@ macro_rules! graph {
             #[cfg(swingletree_kernels)]
             const KERNELS: &'static [$crate::abi::Kernel] = {
                 use $crate::abi::Kernel;
-                include!(concat!(env!("OUT_DIR"), "/swingletree/kernels.rs"))
+                // A constant would be copied into each crate and code unit that uses it.
+                static OWN: Option<Kernel> = Kernel::named(
+                    <$name as $crate::Graph>::OUTLINE.symbol,
+                    include!(concat!(env!("OUT_DIR"), "/swingletree/kernels.rs")),
+                );
+                OWN.as_slice()
             };
             #[cfg(not(swingletree_kernels))]
             const KERNELS: &'static [$crate::abi::Kernel] = &[];

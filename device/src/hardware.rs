@@ -3,6 +3,8 @@
 use core::cell::Cell;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
+use crate::tape::Tape;
+
 /// Which threads an atomic operation is ordered against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -82,8 +84,6 @@ pub trait Hardware: Atomics + Lanes {
     const LANES: u32;
     /// The most steps between two readings of the clock.
     const STRIDE: u32;
-    /// Whether workers record a [tape](crate::tape).
-    const PROFILE: bool;
     /// Called before an author's atomic operation.
     const PREEMPT: Option<fn()> = None;
     /// The lanes that [`fork`](Self::fork) makes.
@@ -92,6 +92,9 @@ pub trait Hardware: Atomics + Lanes {
     type Shared: Copy;
 
     fn address(shared: Self::Shared) -> *mut u8;
+
+    /// Whether workers record on their launch's `tape`. Where speed matters, it is a constant.
+    fn records(tape: &Tape) -> bool;
 
     /// On a one-lane machine, runs `body(thread)` on `threads` fibers, in warps of 32.
     fn fork(_threads: u32, _body: &dyn Fn(u32)) {

@@ -28,6 +28,8 @@ pub mod hardware;
 pub mod layout;
 #[doc(hidden)]
 pub mod list;
+#[doc(hidden)]
+pub mod print;
 #[cfg(target_arch = "nvptx64")]
 #[doc(hidden)]
 pub mod ptx;
@@ -35,6 +37,8 @@ pub mod ptx;
 pub mod scheduler;
 #[doc(hidden)]
 pub mod tape;
+#[doc(hidden)]
+pub mod text;
 
 pub use cells::{Cells, Integer, Number};
 pub use graph::{Graph, Lists};

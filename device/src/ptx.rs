@@ -1,19 +1,22 @@
-//! The scheduler's [`Hardware`] on an NVIDIA GPU, the kernel's entry, and its panic handler.
+//! The scheduler's [`Hardware`] on an NVIDIA GPU, and the kernel's entry.
 //!
 //! Warp operations are LLVM intrinsics, since those are `convergent` and `asm!` is not. Ordered
 //! accesses are `asm!`, since `core`'s lose their ordering here, or take system scope.
 #![allow(unsafe_code)]
 
+mod messages;
+
 use core::arch::{asm, global_asm};
 use core::cell::Cell;
-use core::panic::PanicInfo;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
+pub(crate) use self::messages::print;
 use crate::Graph;
-use crate::abi::{Fault, Launch};
+use crate::abi::Launch;
 use crate::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
 use crate::layout::{StackLayout, WARP};
 use crate::scheduler::{Warp, prepare_block, work};
+use crate::tape::Tape;
 
 global_asm!(".extern .shared .align 16 .b8 swingletree_shared[];");
 
@@ -85,14 +88,12 @@ pub unsafe fn kernel<G: Graph, const REGISTERS: u32, const PROFILE: bool>(
     work::<G, _>(warp, launch, stacks, env, block_id(), place);
 }
 
-/// Records the panic and ends the lane. A trap would make the whole process lose the GPU.
-#[panic_handler]
-fn panic(info: &PanicInfo) -> ! {
+/// The warp of the calling thread, for code that is given none.
+#[inline(always)]
+fn own_warp<'a>() -> Warp<'a, Gpu<false>> {
     let shared = Gpu::<false>::address(());
-    // SAFETY: code that can panic runs after the block is prepared, which puts the launch first.
-    let warp = unsafe { Warp::<Gpu<false>>::new((), &*shared.cast::<Launch>(), thread_id() / WARP) };
-    let (file, line) = info.location().map_or(("", 0), |location| (location.file(), location.line()));
-    warp.fail(Fault::Panic, file, line, info.message().as_str().unwrap_or(""))
+    // SAFETY: an author's code runs after the block is prepared, which puts the launch first.
+    unsafe { Warp::new((), &*shared.cast::<Launch>(), thread_id() / WARP) }
 }
 
 /// Slices are compared through this, and the driver has no C library.
@@ -247,9 +248,13 @@ impl<const PROFILE: bool> Lanes for Gpu<PROFILE> {
 impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
     const LANES: u32 = WARP;
     const STRIDE: u32 = 32;
-    const PROFILE: bool = PROFILE;
     type Fibers = Self;
     type Shared = ();
+
+    #[inline(always)]
+    fn records(_: &Tape) -> bool {
+        PROFILE
+    }
 
     /// The assumption turns generic loads and stores into shared ones.
     #[inline(always)]

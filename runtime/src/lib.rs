@@ -50,5 +50,5 @@ pub use options::{Backend, Options};
 pub use runtime::Runtime;
 pub use swingletree_device::{
     Ballot, Buffer, Cells, Graph, Group, Input, Integer, Join, Kind, Lists, Number, Order, Procedure, Reply,
-    Scratch, Task, Threads, Totals, graph, rounding,
+    Scratch, Task, Threads, Totals, graph, print_line, rounding,
 };

@@ -1,4 +1,4 @@
-//! How a worker writes the [tape](crate::tape). Without [`Hardware::PROFILE`], none of it exists.
+//! How a worker writes the [tape](crate::tape). Unless the machine [records](Hardware::records), none of it exists.
 //!
 //! A worker marks the end of each thing that it does, and the time since its last mark goes to that.
 
@@ -89,10 +89,15 @@ impl<'a, H: Hardware> Pen<'a, H> {
 }
 
 impl<H: Hardware> Warp<'_, H> {
+    #[inline(always)]
+    pub fn records(self) -> bool {
+        H::records(&self.launch().tape)
+    }
+
     /// From the first lane, once the worker has its number. The first to come sets the origin.
     #[inline(always)]
     pub fn record_start(self, block: u32) {
-        if H::PROFILE {
+        if self.records() {
             start(self, block);
         }
     }
@@ -100,7 +105,7 @@ impl<H: Hardware> Warp<'_, H> {
     /// From the first lane, while the stacks are whole: it has been seeing to its queues.
     #[inline(always)]
     pub fn record_queue_work(self) {
-        if H::PROFILE {
+        if self.records() {
             queue_work(self);
         }
     }
@@ -108,7 +113,7 @@ impl<H: Hardware> Warp<'_, H> {
     /// From the first lane: it has been waiting.
     #[inline(always)]
     pub fn record_idling(self) {
-        if H::PROFILE {
+        if self.records() {
             Pen::mark(self);
         }
     }
@@ -116,7 +121,7 @@ impl<H: Hardware> Warp<'_, H> {
     /// From all lanes: it has been giving or receiving tasks.
     #[inline(always)]
     pub fn record_hand_over(self) {
-        if H::PROFILE && H::lane() == 0 {
+        if self.records() && H::lane() == 0 {
             hand_over(self);
         }
     }
@@ -124,7 +129,7 @@ impl<H: Hardware> Warp<'_, H> {
     /// From the lane that is about to post a gift to the claimed worker at `bit` of `station`.
     #[inline(always)]
     pub fn record_post(self, station: u32, bit: u32) {
-        if H::PROFILE {
+        if self.records() {
             self.ledger(station * STATION_WORKERS + bit).at(POSTED).write(H::nanos().max(1));
         }
     }
@@ -132,7 +137,7 @@ impl<H: Hardware> Warp<'_, H> {
     /// From all lanes, as the worker ends.
     #[inline(always)]
     pub fn record_end(self) {
-        if H::PROFILE && H::lane() == 0 {
+        if self.records() && H::lane() == 0 {
             let pen = Pen::mark(self);
             pen.raise(series::RESIDENT, pen.now, -1);
             let end = self.tape_word(pen.map.totals(pen.track) + total::END);
@@ -145,7 +150,7 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
     /// From any lane: notes a child of the procedure `id`, or a `range` of them.
     #[inline(always)]
     pub fn tally_spawn(&self, id: u32, range: Option<Span>) {
-        if let Some(tally) = self.tally.filter(|_| H::PROFILE) {
+        if let Some(tally) = self.tally.filter(|_| self.warp.records()) {
             let count = &tally.spawns[id as usize];
             // Fewer than 2^32 slots fit in memory, and a narrow sum is cheaper in the hot loop.
             count.set(match range {
@@ -157,7 +162,7 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
 
     #[inline(always)]
     pub fn tally_steps(&self, steps: u32, tasks: u32) {
-        if let Some(tally) = self.tally.filter(|_| H::PROFILE) {
+        if let Some(tally) = self.tally.filter(|_| self.warp.records()) {
             tally.steps.set(steps);
             tally.tasks.set(tasks);
         }
@@ -166,7 +171,7 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
     /// From all lanes: the warp has been running the procedure `id`.
     #[inline(always)]
     pub fn record_burst(&self, id: u32) {
-        let Some(tally) = self.tally.filter(|_| H::PROFILE) else { return };
+        let Some(tally) = self.tally.filter(|_| self.warp.records()) else { return };
         let (warp, steps, tasks) = (self.warp, tally.steps.take(), tally.tasks.take());
         // A loop that stayed rolled would move the counts to memory.
         macro_rules! flush {

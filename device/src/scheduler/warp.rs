@@ -121,9 +121,8 @@ impl<'a, H: Hardware> Warp<'a, H> {
     }
 
     /// From any lane: records the launch's first failure, and ends this lane.
-    #[inline(never)]
-    #[cold]
-    pub fn fail(self, fault: Fault, file: &str, line: u32, message: &str) -> ! {
+    #[inline(always)]
+    pub fn fail(self, fault: Fault, file: &str, line: u32, explain: impl FnOnce(&Text)) -> ! {
         let control = self.control();
         if H::update(&control.failures, Update::Add(1), Relaxed, Scope::Device) == 0 {
             let failure = &control.failure;
@@ -131,8 +130,8 @@ impl<'a, H: Hardware> Warp<'a, H> {
             failure.procedure.set(self.state().running.get());
             failure.line.set(line);
             // The end of a path says the most.
-            write(&failure.file, &file.as_bytes()[file.len().saturating_sub(failure.file.bytes.len())..]);
-            write(&failure.message, message.as_bytes());
+            failure.file.push(&file.as_bytes()[file.len().saturating_sub(Text::CAPACITY)..]);
+            explain(&failure.message);
         }
         self.stop(cause::FAILED);
         self.die()
@@ -142,7 +141,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
     #[inline(never)]
     #[cold]
     pub fn run_out(self, fault: Fault) -> ! {
-        self.fail(fault, "", 0, "")
+        self.fail(fault, "", 0, |_| {})
     }
 
     /// Ends this lane if another has failed. A shuffle from a lane that has exited gives any
@@ -163,12 +162,4 @@ impl<'a, H: Hardware> Warp<'a, H> {
         }
         H::exit()
     }
-}
-
-#[inline(always)]
-fn write(text: &Text, bytes: &[u8]) {
-    for (cell, byte) in text.bytes.iter().zip(bytes) {
-        cell.set(*byte);
-    }
-    text.len.set(bytes.len().min(text.bytes.len()) as u32);
 }

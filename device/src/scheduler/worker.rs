@@ -67,7 +67,7 @@ pub fn work<'a, G: Graph, H: Hardware>(
         frames: Frames::default(),
         log: Cell::default(),
         unsettled: Cell::new(false),
-        tally: if H::PROFILE { Some(&tally) } else { None },
+        tally: if warp.records() { Some(&tally) } else { None },
     };
     worker.run();
     worker.finish();

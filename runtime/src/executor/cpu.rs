@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 use bytesize::ByteSize;
 use swingletree_device::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
 use swingletree_device::layout::{Layout, Target};
+use swingletree_device::print::Printer;
+use swingletree_device::tape::Tape;
 
 use super::fibers::{Fiber, Fibers, Request};
 use super::rendezvous::Rendezvous;
@@ -54,12 +56,13 @@ impl Executor for Cpu {
     unsafe fn launch(&mut self, grid: Grid) -> Result<()> {
         let blocks = (0..grid.blocks).map(|_| lane::new_block(&grid, 1)).collect::<Result<Vec<_>>>()?;
         let (grid, (alive, ended)) = (Arc::new(grid), mpsc::channel());
+        let printer = Printer::default();
         let spawn = |(block, shared): (u32, super::Allocation)| {
-            let (grid, alive) = (Arc::clone(&grid), alive.clone());
+            let (grid, alive, printer) = (Arc::clone(&grid), alive.clone(), printer.clone());
             thread::Builder::new().name(format!("swingletree-{block}")).stack_size(STACK_BYTES).spawn(
                 move || {
                     // SAFETY: the caller's promise holds until `wait` has joined this thread.
-                    lane::quietly(|| unsafe {
+                    lane::hosted(&printer, || unsafe {
                         (grid.program.on_cpu)(&grid, shared.host_range(0, 0), block, 0)
                     });
                     drop(alive);
@@ -146,13 +149,17 @@ impl<const PROFILE: bool> Lanes for Thread<PROFILE> {
 impl<const PROFILE: bool> Hardware for Thread<PROFILE> {
     const LANES: u32 = 1;
     const STRIDE: u32 = 256;
-    const PROFILE: bool = PROFILE;
     type Fibers = Fibers;
     type Shared = *mut u8;
 
     #[inline(always)]
     fn address(shared: *mut u8) -> *mut u8 {
         shared
+    }
+
+    #[inline(always)]
+    fn records(_: &Tape) -> bool {
+        PROFILE
     }
 
     fn fork(threads: u32, body: &dyn Fn(u32)) {

@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 use std::{ptr, thread};
 
 use bytesize::ByteSize;
-use cust::context::{Context, CurrentContext};
+use cust::context::{Context, CurrentContext, ResourceLimit};
 use cust::device::DeviceAttribute;
 use cust::error::CudaError;
+use cust::memory::CopyDestination;
 use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUfunction_attribute, CUresult};
@@ -18,6 +19,7 @@ use swingletree_device::abi::{Kernel, PROFILED};
 use swingletree_device::layout::{Layout, Target, WARP};
 use tracing::info_span;
 
+use super::console::Console;
 use super::{Allocation, Device, Executor, Grid, Program};
 use crate::profile::Residency;
 use crate::{Backend, Error, Gpu, Result};
@@ -25,11 +27,16 @@ use crate::{Backend, Error, Gpu, Result};
 const LEAST_CAPABILITY: u32 = 75;
 /// A launch is waited for without sleeping this long, so that short jobs are seen to end at once.
 const SPIN: Duration = Duration::from_millis(20);
+/// The bytes of stack for formatting. A float alone takes a buffer of 1 KiB, and several big numbers.
+const FORMATTING_STACK: usize = 5 << 10;
 
 pub struct Cuda {
     device: Device,
     gpu: Gpu,
-    modules: HashMap<*const str, Module>,
+    /// By kernel, and by whether it is profiled.
+    modules: HashMap<(*const Kernel, bool), (Module, sys::CUfunction)>,
+    /// Made for the first kernel that prints.
+    console: Option<Console>,
     stream: Stream,
     /// For copies while a kernel runs.
     side_stream: Stream,
@@ -57,6 +64,17 @@ fn check(action: &'static str, result: CUresult) -> Result<()> {
 
 fn attribute(device: cust::device::Device, attribute: DeviceAttribute) -> Result<u32> {
     Ok(device.get_attribute(attribute).map_err(failed("describe a GPU"))? as u32)
+}
+
+fn function_attribute(function: sys::CUfunction, attribute: CUfunction_attribute) -> Result<u32> {
+    let mut value = 0;
+    // SAFETY: the function's module is loaded, and the pointer is to a local.
+    check("describe the kernel", unsafe { sys::cuFuncGetAttribute(&raw mut value, attribute, function) })?;
+    Ok(value as u32)
+}
+
+fn inflate(file: &[u8]) -> Vec<u8> {
+    miniz_oxide::inflate::decompress_to_vec(file).expect("the builder compressed it")
 }
 
 fn count_gpus() -> Result<u32> {
@@ -124,6 +142,7 @@ impl Cuda {
             device,
             gpu,
             modules: HashMap::new(),
+            console: None,
             stream: stream()?,
             side_stream: stream()?,
             launched: Instant::now(),
@@ -137,28 +156,29 @@ impl Cuda {
 
     fn function(&mut self, program: &Program) -> Result<sys::CUfunction> {
         self.enter()?;
-        let suffix = Some(if program.profiled { PROFILED } else { "" });
-        let kernel = program
-            .kernels
-            .iter()
-            .find(|kernel| kernel.symbol.strip_prefix(program.outline.symbol) == suffix);
-        let kernel = kernel.ok_or(Error::NoKernel { graph: program.outline.name })?;
-        let key = ptr::from_ref(kernel.ptx);
+        let kernel = program.kernels.first().ok_or(Error::NoKernel { graph: program.outline.name })?;
+        let key = (ptr::from_ref(kernel), program.profiled);
         if !self.modules.contains_key(&key) {
             let module =
-                if program.profiled { self.load_profiled(program, kernel) } else { self.load_module(kernel) };
-            self.modules.insert(key, module?);
+                if program.profiled { self.load_profiled(program, kernel) } else { self.load_plain(kernel) }?;
+            let symbol = [kernel.symbol, if program.profiled { PROFILED } else { "" }].concat();
+            let function = module.get_function(symbol).map_err(failed("find the kernel"))?.to_raw();
+            if kernel.formats {
+                self.prepare_formatting(&module, function)?;
+            }
+            self.modules.insert(key, (module, function));
         }
-        Ok(self.modules[&key].get_function(kernel.symbol).map_err(failed("find the kernel"))?.to_raw())
+        Ok(self.modules[&key].1)
     }
 
     /// Machine code saves compiling the PTX, but a driver may be too old for it.
-    fn load_module(&self, kernel: &Kernel) -> Result<Module> {
+    fn load_plain(&self, kernel: &Kernel) -> Result<Module> {
         let _span = info_span!("load", kernel = kernel.symbol).entered();
         let cubin = kernel.cubins.iter().find(|(capability, _)| *capability == self.gpu.capability);
-        match cubin.map(|(_, cubin)| Module::from_cubin(cubin, &[])) {
+        match cubin.map(|(_, cubin)| Module::from_cubin(inflate(cubin), &[])) {
             Some(Ok(module)) => Ok(module),
-            _ => Module::from_ptx(kernel.ptx, &[]).map_err(failed("load the kernel")),
+            _ => Module::from_ptx(String::from_utf8_lossy(&inflate(kernel.ptx)), &[])
+                .map_err(failed("load the kernel")),
         }
     }
 
@@ -166,23 +186,31 @@ impl Cuda {
     fn load_profiled(&mut self, program: &Program, kernel: &Kernel) -> Result<Module> {
         let registers = self.plain_registers(program)?.next_multiple_of(8).clamp(32, 255);
         let _span = info_span!("load", kernel = kernel.symbol, registers).entered();
-        let bound = format!(".maxnreg {registers}");
+        let (bound, ptx) = (format!(".maxnreg {registers}"), inflate(kernel.profiled_ptx));
+        let ptx = String::from_utf8_lossy(&ptx);
         let lines: Vec<_> =
-            kernel.ptx.lines().map(|line| if line.starts_with(".maxnreg") { &bound } else { line }).collect();
+            ptx.lines().map(|line| if line.starts_with(".maxnreg") { &bound } else { line }).collect();
         Module::from_ptx(lines.join("\n"), &[]).map_err(failed("load the kernel"))
     }
 
+    /// Gives a kernel that formats a deeper stack, and the console if it prints.
+    fn prepare_formatting(&mut self, module: &Module, function: sys::CUfunction) -> Result<()> {
+        let frame = function_attribute(function, CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?;
+        let (stack, no_stack) = (frame as usize + FORMATTING_STACK, failed("give the kernel its stack"));
+        if CurrentContext::get_resource_limit(ResourceLimit::StackSize).map_err(&no_stack)? < stack {
+            CurrentContext::set_resource_limit(ResourceLimit::StackSize, stack).map_err(no_stack)?;
+        }
+        let Ok(mut global) = module.get_global::<u64>(c"swingletree_console") else { return Ok(()) };
+        let console = match self.console.take() {
+            Some(console) => console,
+            None => Console::new(self.allocate_mapped(Console::BYTES)?),
+        };
+        global.copy_from(&self.console.insert(console).address()).map_err(failed("connect the console"))
+    }
+
     fn plain_registers(&mut self, program: &Program) -> Result<u32> {
-        let (function, mut registers) = (self.function(&Program { profiled: false, ..*program })?, 0);
-        // SAFETY: the function's module is loaded, and the pointer is to a local.
-        check("describe the kernel", unsafe {
-            sys::cuFuncGetAttribute(
-                &raw mut registers,
-                CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS,
-                function,
-            )
-        })?;
-        Ok(registers as u32)
+        let function = self.function(&Program { profiled: false, ..*program })?;
+        function_attribute(function, CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)
     }
 
     fn copy_out(&self, stream: &Stream, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
@@ -305,7 +333,11 @@ impl Executor for Cuda {
         let asked = Instant::now();
         loop {
             // SAFETY: the stream is alive.
-            match unsafe { sys::cuStreamQuery(self.stream.as_inner()) } {
+            let state = unsafe { sys::cuStreamQuery(self.stream.as_inner()) };
+            if let Some(console) = &mut self.console {
+                console.drain(state != CUresult::CUDA_ERROR_NOT_READY);
+            }
+            match state {
                 CUresult::CUDA_ERROR_NOT_READY if asked.elapsed() >= patience => return Ok(false),
                 CUresult::CUDA_ERROR_NOT_READY if self.launched.elapsed() < SPIN => std::hint::spin_loop(),
                 CUresult::CUDA_ERROR_NOT_READY => thread::sleep(Duration::from_micros(50)),

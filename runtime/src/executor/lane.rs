@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use swingletree_device::abi::Fault;
 use swingletree_device::hardware::{Hardware, Update};
+use swingletree_device::print::Printer;
 use swingletree_device::scheduler::{Warp, prepare_block, work};
 
 use super::{Allocation, Grid};
@@ -27,8 +28,8 @@ thread_local! {
     static LOCATION: RefCell<(String, u32)> = const { RefCell::new((String::new(), 0)) };
 }
 
-/// Runs `lanes` with its panics silenced and their places noted.
-pub fn quietly<T>(lanes: impl FnOnce() -> T) -> T {
+/// Runs `lanes` with its panics silenced and their places noted, and its lines sent to `printer`.
+pub fn hosted<T>(printer: &Printer, lanes: impl FnOnce() -> T) -> T {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let previous = panic::take_hook();
@@ -38,7 +39,7 @@ pub fn quietly<T>(lanes: impl FnOnce() -> T) -> T {
         }));
     });
     let outer = IN_LANE.replace(true);
-    let result = lanes();
+    let result = printer.serve(lanes);
     IN_LANE.set(outer);
     result
 }
@@ -101,7 +102,8 @@ fn report<H: Hardware>(warp: Warp<'_, H>, payload: Box<dyn std::any::Any + Send>
         None => (Fault::Panic, text.unwrap_or("")),
     };
     // Failing ends in an exit.
-    drop(panic::catch_unwind(AssertUnwindSafe(|| warp.fail(fault, &file, line, message))));
+    let fail = || warp.fail(fault, &file, line, |text| text.push(message.as_bytes()));
+    drop(panic::catch_unwind(AssertUnwindSafe(fail)));
 }
 
 /// An update of the host's own atomic.

@@ -1,6 +1,8 @@
 //! The three machines that run the scheduler, behind one interface.
 #![allow(unsafe_code)]
 
+#[cfg(feature = "cuda")]
+mod console;
 mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
@@ -42,7 +44,7 @@ impl Program {
             kernels: G::KERNELS,
             profiled: PROFILE,
             on_cpu: lane::body::<G, cpu::Thread<PROFILE>>,
-            on_sim: lane::body::<G, sim::Simulated<PROFILE>>,
+            on_sim: lane::body::<G, sim::Simulated>,
         }
     }
 }

@@ -13,6 +13,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use swingletree_device::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
 use swingletree_device::layout::{Layout, Target, WARP};
+use swingletree_device::print::Printer;
+use swingletree_device::tape::Tape;
 
 use super::fibers::{Answer, Fiber, Fibers, Request, suspend};
 use super::rendezvous::Rendezvous;
@@ -72,7 +74,7 @@ impl Executor for Sim {
             return Ok(true);
         };
         self.running = false;
-        match lane::quietly(|| machine.run())? {
+        match lane::hosted(&machine.printer.clone(), || machine.run())? {
             State::Ended => return Ok(true),
             State::Quiet if machine.grid.launch.fed != 0 => std::thread::sleep(patience),
             State::Quiet => return Err(Error::Hang { seed: self.seed, detail: machine.describe() }),
@@ -109,6 +111,7 @@ struct Ready {
 struct Machine {
     blocks: Vec<Block>,
     grid: Rc<Grid>,
+    printer: Printer,
     random: Rng,
     ready: Vec<Ready>,
     /// Lanes that sleep or stall, by when they go on.
@@ -130,6 +133,7 @@ impl Machine {
         Self {
             blocks: Vec::new(),
             grid: Rc::new(grid),
+            printer: Printer::default(),
             random,
             ready,
             delayed,
@@ -257,7 +261,7 @@ impl Machine {
 }
 
 /// A simulated GPU, as the scheduler sees it.
-pub struct Simulated<const PROFILE: bool>;
+pub struct Simulated;
 
 fn let_others_run() {
     suspend(Request::Yield);
@@ -269,7 +273,7 @@ fn preempt() {
     let_others_run();
 }
 
-impl<const PROFILE: bool> Atomics for Simulated<PROFILE> {
+impl Atomics for Simulated {
     fn load(cell: &AtomicU64, _: Ordering, _: Scope) -> u64 {
         let_others_run();
         cell.load(Ordering::SeqCst)
@@ -296,7 +300,7 @@ impl<const PROFILE: bool> Atomics for Simulated<PROFILE> {
     }
 }
 
-impl<const PROFILE: bool> Lanes for Simulated<PROFILE> {
+impl Lanes for Simulated {
     fn lane() -> u32 {
         Fibers::lane()
     }
@@ -318,10 +322,9 @@ impl<const PROFILE: bool> Lanes for Simulated<PROFILE> {
     }
 }
 
-impl<const PROFILE: bool> Hardware for Simulated<PROFILE> {
+impl Hardware for Simulated {
     const LANES: u32 = WARP;
     const STRIDE: u32 = 32;
-    const PROFILE: bool = PROFILE;
     const PREEMPT: Option<fn()> = Some(preempt);
     type Fibers = Self;
     type Shared = *mut u8;
@@ -329,6 +332,11 @@ impl<const PROFILE: bool> Hardware for Simulated<PROFILE> {
     #[inline(always)]
     fn address(shared: *mut u8) -> *mut u8 {
         shared
+    }
+
+    /// Not a constant, so that each graph is compiled for the simulator only once.
+    fn records(tape: &Tape) -> bool {
+        tape.address != 0
     }
 
     fn increment(counter: &Cell<u32>) -> u32 {

@@ -16,6 +16,8 @@ pub const BAD_INDEX: u32 = 2;
 pub const LEAVE: u32 = 3;
 /// One thread votes while the others `sync`.
 pub const DISAGREE: u32 = 4;
+/// The message has values.
+pub const VALUES: u32 = 5;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -39,6 +41,7 @@ impl<W: Width> Procedure for Blunder<W> {
         if ids.first == knob && is_culprit {
             match mistake {
                 BAD_INDEX => task.cells(marks).set(marks.len(), 1),
+                VALUES => panic!("mistake {mistake:>3} of task {0}, {0:x}", ids.first),
                 LEAVE => return,
                 DISAGREE => _ = task.any(true),
                 _ => panic!("on purpose"),

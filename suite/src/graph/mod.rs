@@ -5,6 +5,7 @@ pub mod groups;
 pub mod heap;
 pub mod joins;
 pub mod long;
+pub mod messages;
 pub mod orders;
 pub mod payloads;
 pub mod phases;

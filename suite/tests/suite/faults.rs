@@ -1,7 +1,9 @@
 //! An author's mistakes come back as errors, and the runtime goes on.
 
-use swingletree::{Error, Lists, Runtime};
-use swingletree_suite::graph::faults::{ALL_PANIC, BAD_INDEX, Blunder, DISAGREE, Faults, LEAVE, PANIC, Plot};
+use swingletree::{Backend, Error, Lists, Runtime};
+use swingletree_suite::graph::faults::{
+    ALL_PANIC, BAD_INDEX, Blunder, DISAGREE, Faults, LEAVE, PANIC, Plot, VALUES,
+};
 use swingletree_suite::graph::{Exactly, Ids};
 
 use crate::machine::{Machine, on_cpu, on_sim};
@@ -50,11 +52,22 @@ fn assert_still_works(machine: &Machine, runtime: &mut Runtime) {
 fn a_panic_has_its_procedure_file_and_line(machine: &Machine) {
     let runtime = &mut machine.start();
     let mistakes = [
-        (PANIC, "panic!(", "on purpose"),
-        (ALL_PANIC, "panic!(", "on purpose"),
-        (BAD_INDEX, ".set(", "index out of bounds"),
+        (PANIC, "panic!(", ["on purpose"; 2]),
+        (ALL_PANIC, "panic!(", ["on purpose"; 2]),
+        (VALUES, "panic!(", ["mistake   5 of task 0, 0", "mistake {} of task {}, {}"]),
+        (
+            BAD_INDEX,
+            ".set(",
+            [
+                "index out of bounds: the len is 1 but the index is 1",
+                "index out of bounds: the len is {} but the index is {}",
+            ],
+        ),
     ];
-    for (mistake, code, expected) in mistakes {
+    let formats =
+        option_env!("SWINGLETREE_FORMAT_PANICS").map_or(cfg!(debug_assertions), |choice| choice != "0");
+    for (mistake, code, [with_values, without]) in mistakes {
+        let expected = if formats || !machine.is(Backend::Cuda) { with_values } else { without };
         let errors = [
             (blunder::<1>(machine, runtime, 1, 0, mistake), "Blunder<Exactly<1>>"),
             (blunder::<6>(machine, runtime, 1, 0, mistake), "Blunder<Exactly<6>>"),

@@ -16,6 +16,7 @@ mod joins;
 mod long;
 mod marks;
 mod memory;
+mod messages;
 mod orders;
 mod pausing;
 mod phases;
