@@ -19,6 +19,7 @@ mod assemble;
 mod compile;
 mod embed;
 mod error;
+mod exits;
 mod manifest;
 mod peephole;
 mod ptx;

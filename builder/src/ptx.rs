@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use crate::error::Error;
-use crate::peephole::unmask_rotations;
+use crate::exits::share_exits;
+use crate::peephole::{align_meetings, unmask_rotations};
 
 /// The comment in which a kernel states its [`Needs`].
 const NEEDS: &str = "// swingletree:";
@@ -40,7 +41,7 @@ fn items(module: &str) -> Vec<Item<'_>> {
             let name = identifiers(code).find(|word| !word.starts_with("func_retval"));
             items.push(Item { name, is_entry: code.contains(".entry"), text: String::new() });
         }
-        let kept = if comment.contains("swingletree:") || comment.trim() == "host" { line } else { code };
+        let kept = if comment.starts_with(" swingletree") || comment.trim() == "host" { line } else { code };
         if let Some(item) = items.last_mut().filter(|_| !kept.trim().is_empty()) {
             item.text.extend([kept.trim_end(), "\n"]);
         }
@@ -66,7 +67,9 @@ pub fn split(module: &str, formats_panics: bool) -> Result<Vec<Kernel>, Error> {
         }
         let text = used
             .into_iter()
-            .map(|item| check(item).map(|()| unmask_rotations(&needs.apply(item))))
+            .map(|item| {
+                check(item).map(|()| share_exits(&align_meetings(&unmask_rotations(&needs.apply(item)))))
+            })
             .collect::<Result<_, _>>()?;
         kernels.push(Kernel { symbol: symbol.to_owned(), text, formats });
     }

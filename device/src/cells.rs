@@ -151,6 +151,19 @@ impl<'a, T: Pod> Cells<'a, T> {
     }
 }
 
+impl Cells<'_, u128> {
+    /// Like [`get`](Self::get), but the compiler may not make narrower loads of it.
+    #[inline(always)]
+    pub(crate) fn get_whole(&self, index: usize) -> u128 {
+        if cfg!(target_arch = "nvptx64") {
+            // SAFETY: the cell is in bounds.
+            unsafe { self.cell(index).read_volatile() }
+        } else {
+            self.get(index)
+        }
+    }
+}
+
 /// A plain copy. The GPU's loads and stores of racing data give some value and no fault.
 #[cfg(target_arch = "nvptx64")]
 #[inline(always)]

@@ -4,6 +4,7 @@ use core::cell::Cell;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use crate::tape::Tape;
+use crate::{Lists, Procedure};
 
 /// Which threads an atomic operation is ordered against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,6 +104,11 @@ pub trait Hardware: Atomics + Lanes {
 
     /// Increments a counter that only this worker's lanes touch, and returns its previous value.
     fn increment(counter: &Cell<u32>) -> u32;
+    /// The same, where few lanes at once are expected to.
+    #[inline(always)]
+    fn increment_alone(counter: &Cell<u32>) -> u32 {
+        Self::increment(counter)
+    }
     /// Adds with acquire and release at device scope, and returns the previous value.
     fn add_ordered(cell: &AtomicU32, value: u32) -> u32;
     /// A wrapping clock that ticks about twice a nanosecond. Each worker may have its own.
@@ -111,6 +117,11 @@ pub trait Hardware: Atomics + Lanes {
     fn nanos() -> u64;
     /// Ends this lane.
     fn exit() -> !;
+
+    /// All lanes of the worker come to this call, the one numbered `PLACE` in the code that runs `P`. A
+    /// machine may run faster for knowing that. It orders nothing.
+    #[inline(always)]
+    fn meet<P: Procedure<Graph: Lists<P>>, const PLACE: u32>() {}
 
     /// Adds to a sum that only the host reads, after the launch.
     #[inline(always)]

@@ -11,12 +11,12 @@ use core::cell::Cell;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 pub(crate) use self::messages::print;
-use crate::Graph;
 use crate::abi::Launch;
 use crate::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
 use crate::layout::{StackLayout, WARP};
 use crate::scheduler::{Warp, prepare_block, work};
 use crate::tape::Tape;
+use crate::{Graph, Lists, Procedure};
 
 global_asm!(".extern .shared .align 16 .b8 swingletree_shared[];");
 
@@ -112,15 +112,16 @@ unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, len: usize) -> i3
     0
 }
 
-/// Expands to one instruction with the qualifiers for `$order` and `$scope`.
+/// Expands to one instruction with the qualifiers for `$order` and `$scope`. Beyond a block the memory
+/// is global. Unless it is told so, the assembler adds a loop for shared memory to each wide atomic.
 macro_rules! scoped {
     ($scope:expr, $name:literal $order:literal $rest:literal, $($operands:tt)*) => {
         // SAFETY: an atomic access through a reference to an atomic.
         unsafe {
             match $scope {
                 Scope::Block => asm!(concat!($name, $order, ".cta", $rest), $($operands)*, options(nostack)),
-                Scope::Device => asm!(concat!($name, $order, ".gpu", $rest), $($operands)*, options(nostack)),
-                Scope::System => asm!(concat!($name, $order, ".sys", $rest, " // host"), $($operands)*, options(nostack)),
+                Scope::Device => asm!(concat!($name, $order, ".gpu.global", $rest), $($operands)*, options(nostack)),
+                Scope::System => asm!(concat!($name, $order, ".sys.global", $rest, " // host"), $($operands)*, options(nostack)),
             }
         }
     };
@@ -277,6 +278,23 @@ impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
         unsafe { AtomicU32::from_ptr(counter.as_ptr()) }.fetch_add(1, Ordering::Relaxed)
     }
 
+    /// The assembler gathers the lanes' additions into one, in ten instructions, but not increments that wrap early.
+    #[inline(always)]
+    fn increment_alone(counter: &Cell<u32>) -> u32 {
+        let before;
+        // SAFETY: the counter is in shared memory, and lanes only increment it until they next sync.
+        unsafe {
+            asm!(
+                "{{ .reg .u64 place; cvta.to.shared.u64 place, {counter};",
+                "atom.shared.inc.u32 {before}, [place], 0xfffffffe; }}",
+                counter = in(reg64) counter,
+                before = out(reg32) before,
+                options(nostack),
+            );
+        }
+        before
+    }
+
     #[inline(always)]
     fn add_ordered(cell: &AtomicU32, value: u32) -> u32 {
         let before;
@@ -298,6 +316,14 @@ impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
     fn exit() -> ! {
         // SAFETY: the thread ends, and owns nothing that must be dropped.
         unsafe { asm!("exit;", options(noreturn, nostack)) }
+    }
+
+    #[inline(always)]
+    fn meet<P: Procedure<Graph: Lists<P>>, const PLACE: u32>() {
+        // SAFETY: a comment, which the builder turns into a hint to the assembler.
+        unsafe {
+            asm!("// swingletree meets {} {}", const <P::Graph as Lists<P>>::ID, const PLACE, options(nomem, nostack));
+        }
     }
 
     #[inline(always)]

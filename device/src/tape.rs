@@ -80,8 +80,10 @@ pub mod total {
     /// Of each procedure: its steps, and their nanoseconds weighted by [`FILLED`](super::series::FILLED).
     pub const STEPS: u32 = 0;
     pub const FILLED: u32 = 1;
+    /// The children of its own procedure that came after a light task's second.
+    pub const LATE: u32 = 2;
     /// Its tasks, by the number of bits in the nanoseconds of their step.
-    pub const HISTOGRAM: u32 = 2;
+    pub const HISTOGRAM: u32 = 3;
     pub const BINS: u32 = super::LAST_NANO.count_ones() + 1;
     /// The tasks that it made of each procedure.
     pub const SPAWNS: u32 = HISTOGRAM + BINS;

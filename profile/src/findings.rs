@@ -5,7 +5,7 @@ use swingletree::profile::Profile;
 
 use crate::summary::FindingKind::{self, *};
 use crate::summary::{Finding, Limit, Procedure, Summary};
-use crate::timeline::stretches;
+use crate::timeline::{procedures, stretches};
 use crate::units::{count, duration, percent, ratio, share};
 
 /// What costs a smaller share of the run than this is not mentioned.
@@ -21,6 +21,9 @@ pub fn find(summary: &Summary, profile: &Profile) -> Vec<Finding> {
     let mut findings = Findings { summary, found: Vec::new() };
     findings.idleness(profile);
     summary.procedures.iter().for_each(|procedure| findings.empty_lanes(procedure));
+    for (procedure, recorded) in summary.procedures.iter().zip(procedures(profile)) {
+        findings.spawn_loop(procedure, recorded.late_children);
+    }
     findings.residency();
     findings.overhead();
     findings.found.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -104,6 +107,21 @@ impl Findings<'_> {
             NarrowBatch,
             format!("{name} can fill only {:.0} of 32 lanes: {cause}.", 32.0 * most_lanes),
             advice,
+        );
+    }
+
+    fn spawn_loop(&mut self, procedure: &Procedure, late_children: u64) {
+        // One lane with a third child holds up its whole batch, which then takes about twice as long.
+        let slowed = share(late_children as f64, procedure.batches.0 as f64);
+        self.add(
+            procedure.share * (1.0 - self.summary.scheduler.idle) * slowed / 2.0,
+            SpawnLoop,
+            format!(
+                "{} spawns in a loop: {} of its tasks were a third or later child, and a batch lasts as long as its longest loop.",
+                procedure.name,
+                percent(share(late_children as f64, procedure.tasks.0 as f64))
+            ),
+            "Put the loop's state in the payload. Let a task take one turn of the loop, and spawn that child and then the rest of the loop.",
         );
     }
 

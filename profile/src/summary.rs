@@ -245,6 +245,8 @@ pub enum FindingKind {
     ShortQueue,
     /// A procedure's width or scratch leaves lanes empty even in a full batch.
     NarrowBatch,
+    /// A procedure spawned its children from a loop.
+    SpawnLoop,
     /// Few warps were resident.
     Residency,
     /// Queue work took long.

@@ -9,7 +9,7 @@ use super::stack::Stack;
 use super::window::Window;
 use super::worker::Worker;
 use crate::hardware::Hardware;
-use crate::layout::{Shape, WARP};
+use crate::layout::{Shape, StackLayout, WARP};
 use crate::list::Visitor;
 use crate::{Graph, Lists, Procedure};
 
@@ -46,82 +46,83 @@ where
     if warp.any(stack.top().wrapping_sub(batch) > room) {
         stack.fit(batch, room + batch);
     }
-    let (slots, seated) = (warp.slots(layout, deep), !shape.has_scratch() || H::lane() < batch);
-    let slot = |index: u32| slots.at(index * shape.slot_words);
-    // While the count is in a register, the stack's own counts the children after the second.
-    let take_top = || {
-        let top = warp.shuffle(stack.top(), 0);
-        stack.set_top(0);
-        top
-    };
+    H::meet::<P, 0>();
+    // The shuffles keep the assembler from computing these anew at each step.
+    let slots = warp.slots(&StackLayout { offset: warp.shuffle(layout.offset, 0), ..*layout }, deep);
+    let ([below, lane], lanes) =
+        (warp.shuffle([H::below(), H::lane()], H::lane()), warp.shuffle(H::LANES, 0));
+    let (slot, rank) =
+        (|index: u32| slots.at(index * shape.slot_words), |votes: u32| (votes & below).count_ones());
+    let seated = !shape.has_scratch() || H::lane() < batch;
 
     let (mut task, mut busy) = (P::Payload::zeroed(), false);
-    // Fills the idle lanes. The result is the new count, or below zero by the lanes left idle.
-    let pop = |top: u32, task: &mut P::Payload, busy: &mut bool| {
-        let wanting = warp.ballot(!*busy & seated);
-        let index = top as i32 - 1 - warp.rank(wanting) as i32;
+    // Fills the `wanting` lanes, of which this is the `rank`th. The result is the new count, or
+    // below zero by the lanes left idle.
+    let pop = |top: u32, wanting: u32, rank: u32, task: &mut P::Payload, busy: &mut bool| {
+        let index = top as i32 - 1 - rank as i32;
         if !*busy & seated & (index >= 0) {
             *task = slot(index as u32).read_payload::<P>();
         }
         *busy |= seated & (index >= 0);
         warp.sync();
-        top as i32 - wanting.count_ones() as i32
+        top as i32 - wanting as i32
     };
 
-    let (mut rest, spilled) = (pop(take_top(), &mut task, &mut busy), warp.any(stack.has_chunks()));
-    let (mut pacer, mut unfilled) = (Pacer::START, 0);
+    let mut rest = pop(warp.shuffle(stack.top(), 0), batch, H::lane(), &mut task, &mut busy);
+    // While the count is in a register, the stack's own counts the children after the second.
+    stack.set_top(0);
+    let (spilled, mut pacer, mut unfilled, mut late) = (warp.any(stack.has_chunks()), Pacer::START, 0, 0u32);
     loop {
-        // Lanes may stay idle only if there is nothing else to fill them with.
-        let has_more = spilled || worker.others_wait(id);
-        let idle_allowed = if has_more { 0 } else { batch - 1 };
+        unfilled += rest.min(0).unsigned_abs();
+        rest = rest.max(0);
         loop {
-            let mut top = rest.max(0) as u32;
-            unfilled += top.wrapping_sub(rest as u32);
-            let mut context = Context::<P, H, _>::new(
-                worker,
-                Narrow::<H, H>::new(warp, H::lane(), 1),
-                worker.place,
-                H::lane(),
-                0,
-            );
-            context.outbox.top = top;
+            let mut top = rest as u32;
+            let alone = Narrow::<H, H>::new(warp, H::lane(), 1);
+            let mut context = Context::<P, H, _>::new(worker, alone, worker.place, H::lane(), 0);
+            context.outbox.above = top.wrapping_sub(late);
             context.outbox.first.child.set(task);
             context.outbox.second.child.set(task);
             if busy {
                 P::run(task, &context);
             }
+            H::meet::<P, 1>();
             let Outbox { first, second, more, .. } = context.outbox;
-            if warp.any(more.get()) {
+            let (has_first, has_second) = (first.is_full.get(), second.is_full.get());
+            if !H::never(more.get()) {
                 warp.sync();
-                top = (top + take_top()).min(room);
+                let before = core::mem::replace(&mut late, stack.top());
+                top = (top + late.wrapping_sub(before)).min(room);
             }
-            if !H::never(second.is_full.get()) {
-                let pushing = warp.ballot(second.is_full.get());
-                if second.is_full.get() {
-                    slot(top + warp.rank(pushing)).write_payload::<P>(second.child.get());
-                }
-                top += pushing.count_ones();
+            let pushing = if H::never(has_second) { 0 } else { warp.ballot(has_second) };
+            if has_second {
+                slot(top + rank(pushing)).write_payload::<P>(second.child.get());
             }
+            // Where a task has two children or none, one vote tells both.
+            let (wanting, place) = if H::never(shape.has_scratch() | (has_first != has_second)) {
+                (lanes - pushing.count_ones(), lane - rank(pushing))
+            } else {
+                let wanting = warp.ballot(!has_first & seated);
+                (wanting.count_ones(), rank(wanting))
+            };
             warp.sync();
-            (task, busy) = (first.child.get(), first.is_full.get());
-            rest = pop(top, &mut task, &mut busy);
+            (task, busy) = (first.child.get(), has_first);
+            rest = pop(top + pushing.count_ones(), wanting, place, &mut task, &mut busy);
             worker.balance_frames();
             pacer.left -= 1;
-            if (pacer.left == 0)
-                | ((rest as u32).wrapping_add(idle_allowed) > room + idle_allowed)
-                | warp.any(worker.unsettled.get())
-            {
+            if (pacer.left == 0) | (rest as u32 > room) | warp.any(worker.unsettled.get()) {
                 break;
             }
         }
+        // Lanes may stay idle only if there is nothing else to fill them with.
         let filled = (batch as i32 + rest) as u32;
         let starved = rest < 0 && (filled == 0 || spilled || worker.has_fuller(id, filled));
-        let can_give = has_more || rest >= batch.div_ceil(2) as i32;
+        let can_give = || spilled || rest >= batch.div_ceil(2) as i32 || worker.others_wait(id);
         if starved || rest > room as i32 || warp.any(worker.unsettled.get()) || pacer.is_up(worker, can_give)
         {
             break;
         }
     }
+    worker.tally_late(late);
     worker.count(id, pacer.steps(), pacer.steps() * batch - unfilled);
     let top = rest.max(0) as u32;
     let holding = warp.ballot(busy);
@@ -149,6 +150,7 @@ where
     let (mut pacer, mut tasks) = (Pacer::START, 0);
     loop {
         let window = Window::open(stack, shape, layout, deep);
+        H::meet::<P, 0>();
         if window.len == 0 {
             break;
         }
@@ -168,6 +170,7 @@ where
                 P::run(payload, &Context::<P, H, _>::new(worker, lanes(width), worker.place, seat, index));
             }
         }
+        H::meet::<P, 1>();
         warp.sync();
         if shape.is_range() && Worker::<P::Graph, H>::FRAME_WORDS != 0 {
             warp.check_alive();
@@ -179,7 +182,7 @@ where
         // With priorities, another procedure may hold the best task after any step.
         let ranked = const { P::Graph::OUTLINE.has_priorities() } && worker.others_wait(id);
         pacer.left -= 1;
-        if pacer.is_up(worker, true) | warp.any(worker.unsettled.get()) || ranked {
+        if pacer.is_up(worker, || true) | warp.any(worker.unsettled.get()) || ranked {
             break;
         }
     }

@@ -50,9 +50,9 @@ impl<T: Pod> Held<T> {
 pub struct Outbox<T> {
     pub first: Held<T>,
     pub second: Held<T>,
-    /// Whether there were more. They are above `top` in the stack, whose counter counts just them.
+    /// Whether there were more. The stack's counter counts just those, and they go `above` that count.
     pub more: Cell<bool>,
-    pub top: u32,
+    pub above: u32,
 }
 
 pub struct Context<'w, 'a, P: Procedure, H: Hardware, Threads> {
@@ -123,7 +123,7 @@ where
         seat: u32,
         index: u64,
     ) -> Self {
-        let outbox = Outbox { first: Held::empty(), second: Held::empty(), more: Cell::new(false), top: 0 };
+        let outbox = Outbox { first: Held::empty(), second: Held::empty(), more: Cell::new(false), above: 0 };
         Self { worker, threads, place, seat, index, vigil: Vigil::default(), outbox }
     }
 
@@ -135,19 +135,23 @@ where
         let (worker, warp, id) = (self.worker, self.worker.warp, Child::<Q>::ID);
         let (shape, layout, deep) = worker.describe::<Q>();
         worker.tally_spawn(id, shape.is_range().then_some(child.span));
-        let (mut above, mut limit, mut crowded) = (0, layout.capacity, layout.crowded);
-        if const { Child::<Q>::ID == Child::<P>::ID && Child::<P>::SHAPE.is_light() } {
+        let (counter, is_light) = (
+            &warp.stack_state(id).top,
+            const { Child::<Q>::ID == Child::<P>::ID && Child::<P>::SHAPE.is_light() },
+        );
+        let (index, limit) = if is_light {
             let (outbox, payload) = (&self.outbox, bytemuck::cast(child.payload));
             if outbox.first.put(payload) || outbox.second.put(payload) {
                 return;
             }
             outbox.more.set(true);
             // The first two children of all lanes may still need slots.
-            (above, limit, crowded) = (outbox.top, limit - 2 * H::LANES, u32::MAX);
-        }
+            (outbox.above.wrapping_add(H::increment_alone(counter)), layout.capacity - 2 * H::LANES)
+        } else {
+            (H::increment(counter), layout.capacity)
+        };
         let key = child.key(worker.env, || worker.phase());
-        let index = above + H::increment(&warp.stack_state(id).top);
-        if index >= crowded {
+        if !is_light && index >= layout.crowded {
             worker.unsettled.set(true);
         }
         if index < limit {
@@ -156,6 +160,8 @@ where
             worker.unsettled.set(true);
             worker.log.set(worker.log.get().extended(warp, id));
             child.write(worker.log.get().last_slot(warp, id), key);
+            // Or the compiler would merge the two writes, into a slower one that reaches any memory.
+            core::hint::black_box(());
         }
     }
 
@@ -176,13 +182,6 @@ where
             worker.release_frame(frame);
         }
     }
-
-    /// The part of a frame, from `word` on, that holds a `T`.
-    #[inline(always)]
-    fn in_frame<T: Pod>(&self, word: u32) -> Cells<'a, T> {
-        let words = word as usize..word as usize + size_of::<T>().div_ceil(4);
-        self.worker.warp.frames(self.worker.launch, Self::FRAME_WORDS).slice(words).cast()
-    }
 }
 
 /// Spawns the continuation that waits in a frame.
@@ -199,10 +198,7 @@ where
         P::Graph: Lists<C>,
     {
         if const { matches!(C::KIND, Kind::Continuation) } {
-            let mut payload = bytemuck::Zeroable::zeroed();
-            if size_of::<C::Payload>() != 0 {
-                payload = self.0.in_frame(self.1 * const { P::Graph::OUTLINE.frame_words() }).get(0);
-            }
+            let payload = self.0.worker.read_frame(self.1);
             self.0.push(&Child::<C> { payload, span: Span { start: 0, end: 0 }, reply: 0 });
         }
     }
@@ -315,18 +311,15 @@ where
             self.spawn::<C>(payload);
             return Join { frame: 0, continuation: PhantomData };
         }
-        let frame = self.worker.take_frame() * Self::FRAME_WORDS;
-        if size_of::<C::Payload>() != 0 {
-            self.in_frame(frame).set(0, payload);
-        }
-        self.in_frame(frame + Self::FRAME_WORDS - 1).set(0, Child::<C>::ID << AWAITED_BITS | replies);
-        Join { frame, continuation: PhantomData }
+        let frame = self.worker.take_frame();
+        self.worker.fill_frame(frame, payload, Child::<C>::ID << AWAITED_BITS | replies);
+        Join { frame: frame * Self::FRAME_WORDS, continuation: PhantomData }
     }
 
     #[inline(always)]
     fn reply<T: Pod>(&self, reply: Reply<T>, value: T) {
         if size_of::<T>() != 0 && Self::FRAME_WORDS != 0 && !reply.is_none() {
-            self.in_frame(reply.0).set(0, value);
+            self.worker.in_frame(reply.0).set(0, value);
         }
         self.answer(reply.0);
     }
@@ -334,7 +327,7 @@ where
     #[inline(always)]
     fn contribute<T: Number>(&self, reply: Reply<T>, value: T) {
         if Self::FRAME_WORDS != 0 && !reply.is_none() {
-            self.in_frame(reply.0).fetch_add(0, value);
+            self.worker.in_frame(reply.0).fetch_add(0, value);
         }
     }
 

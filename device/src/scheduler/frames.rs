@@ -7,16 +7,22 @@
 use core::cell::Cell;
 use core::sync::atomic::AtomicU64;
 
+use bytemuck::Pod;
+
 use super::free_list::FreeList;
-use super::memory::Warp;
+use super::memory::{Quad, Warp};
 use super::worker::Worker;
-use crate::Graph;
 use crate::abi::{Fault, Launch, cause};
 use crate::hardware::Hardware;
+use crate::{Cells, Graph};
 
 /// A counter holds the continuation's id above this many bits of awaited replies.
 pub const AWAITED_BITS: u32 = 27;
 pub const AWAITED: u32 = (1 << AWAITED_BITS) - 1;
+
+/// A payload of up to this size moves in quads. No two lanes' frames share a request to memory, and
+/// the number of requests is what limits small joins.
+type Small = [Quad; 4];
 
 /// The most frames in a lane's own list.
 const MOST_LISTED: u32 = 64;
@@ -61,8 +67,54 @@ fn free_frame<H: Hardware>(warp: Warp<'_, H>, words: u32, frame: u32) {
     }
 }
 
-impl<G: Graph, H: Hardware> Worker<'_, G, H> {
+impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     pub const FRAME_WORDS: u32 = G::OUTLINE.frame_words();
+
+    /// The part of a frame, from `word` on, that holds a `T`.
+    #[inline(always)]
+    pub fn in_frame<T: Pod>(&self, word: u32) -> Cells<'a, T> {
+        let words = word as usize..word as usize + size_of::<T>().div_ceil(4);
+        self.warp.frames(self.launch, Self::FRAME_WORDS).slice(words).cast()
+    }
+
+    #[inline(always)]
+    fn quads(&self, frame: u32, count: usize) -> Cells<'a, Quad> {
+        let first = (frame * (Self::FRAME_WORDS / 4)) as usize;
+        self.warp.frame_quads(self.launch, Self::FRAME_WORDS).slice(first..first + count)
+    }
+
+    #[inline(always)]
+    pub fn fill_frame<T: Pod>(&self, frame: u32, payload: T, counter: u32) {
+        let (bytes, last) = (size_of::<T>(), Self::FRAME_WORDS.wrapping_sub(1));
+        if bytes > size_of::<Small>() {
+            self.in_frame(frame * Self::FRAME_WORDS).set(0, payload);
+        } else {
+            let (mut quads, count) = (Small::default(), bytes.div_ceil(size_of::<Quad>()));
+            bytemuck::bytes_of_mut(&mut quads)[..bytes].copy_from_slice(bytemuck::bytes_of(&payload));
+            let has_counter = 4 * count as u32 > last;
+            if has_counter {
+                quads[count - 1].0[3] = counter;
+            }
+            (0..count).for_each(|index| self.quads(frame, count).set(index, quads[index]));
+            if has_counter {
+                return;
+            }
+        }
+        self.in_frame(frame * Self::FRAME_WORDS + last).set(0, counter);
+    }
+
+    #[inline(always)]
+    pub fn read_frame<T: Pod>(&self, frame: u32) -> T {
+        let bytes = size_of::<T>();
+        if bytes > size_of::<Small>() {
+            return self.in_frame(frame * Self::FRAME_WORDS).get(0);
+        }
+        let (mut quads, count) = (Small::default(), bytes.div_ceil(size_of::<Quad>()));
+        (0..count).for_each(|index| {
+            quads[index] = bytemuck::cast(self.quads(frame, count).cast().get_whole(index))
+        });
+        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&quads)[..bytes])
+    }
 
     /// From any lane.
     #[inline(always)]

@@ -8,9 +8,9 @@ use bytemuck::{Pod, Zeroable};
 use super::exchange::Wake;
 use super::host::Inbox;
 use super::memory::{Warp, Words};
-use super::pace::{EAGER_TICKS, HOST_TICKS, LAZY_TICKS, LONG_TICKS};
+use super::pace::{EAGER_TICKS, HOST_TICKS, LONG_TICKS, POLL_STAGGERS, grown};
 use super::stack::{Stack, receive};
-use crate::abi::{MAX_SHARDS, NO_PROCEDURE, cause};
+use crate::abi::{NO_PROCEDURE, cause};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
 use crate::layout::StackLayout;
@@ -48,11 +48,7 @@ impl<H: Hardware> Warp<'_, H> {
             let (idle, mut stop) = (exchange.idle_at(station), exchange.causes() != 0);
             state.looked.set(now);
             state.station.set(self.station_after(station, 1));
-            state.patience.set(if idle != 0 {
-                EAGER_TICKS
-            } else {
-                (2 * state.patience.get()).min(LAZY_TICKS)
-            });
+            state.patience.set(if idle != 0 { EAGER_TICKS } else { grown(state.patience.get()) });
 
             let (poll, mut from_host) = (now.wrapping_sub(state.polled.get()) >= HOST_TICKS, 0);
             if poll {
@@ -137,10 +133,9 @@ impl<H: Hardware> Warp<'_, H> {
             state
                 .report
                 .set(H::update(&self.control().reporters, Update::Add(1), Relaxed, Device) as u32 + 1);
-            // Workers poll the host at different times, so that it is heard at once.
-            state.polled.set(
-                now.wrapping_sub(state.worker.get() % MAX_SHARDS as u32 * (HOST_TICKS / MAX_SHARDS as u32)),
-            );
+            state
+                .polled
+                .set(now.wrapping_sub(state.worker.get() % POLL_STAGGERS * (HOST_TICKS / POLL_STAGGERS)));
         }
         if state.running.get() == NO_PROCEDURE as u32 {
             state.looked.set(now);

@@ -26,6 +26,11 @@ pub struct Words {
     len: u32,
 }
 
+/// The most that a lane loads or stores at once.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Quad(pub [u32; 4]);
+
 #[repr(C, align(16))]
 struct Aligned16<T>(T);
 #[repr(C, align(8))]
@@ -122,6 +127,28 @@ impl Words {
     pub fn write<T: Pod>(self, value: T) {
         // SAFETY: see the module's note.
         unsafe { (*self.pointer::<Aligned4<T>>(size_of::<T>())).0 = value }
+    }
+
+    /// These words are aligned for it.
+    #[inline(always)]
+    pub fn read_quad(self) -> Quad {
+        // SAFETY: see the module's note.
+        unsafe { self.pointer::<Quad>(size_of::<Quad>()).read() }
+    }
+
+    /// These words are aligned for it.
+    #[inline(always)]
+    pub fn write_quad(self, value: Quad) {
+        // SAFETY: see the module's note.
+        unsafe { self.pointer::<Quad>(size_of::<Quad>()).write(value) }
+    }
+
+    /// Copies `words` words, with one lane. The two places may overlap.
+    #[inline(always)]
+    pub fn copy_to(self, to: Self, words: u32) {
+        let words = words as usize;
+        // SAFETY: see the module's note.
+        unsafe { self.pointer::<u32>(4 * words).copy_to(to.pointer(4 * words), words) }
     }
 
     /// Reads a slot of `P`, with the widest loads that its alignment allows.
@@ -427,6 +454,14 @@ impl<'a, H: Hardware> Warp<'a, H> {
         let words = (launch.frames.last as usize + 1) * frame_words as usize;
         // SAFETY: the host allocates the frames from 0 to `last`.
         unsafe { Cells::from_raw(pointer(launch.frames.address), words, H::PREEMPT) }
+    }
+
+    /// The same frames, of which each is a whole number of quads.
+    #[inline(always)]
+    pub fn frame_quads(self, launch: &Launch, frame_words: u32) -> Cells<'a, Quad> {
+        let quads = self.frames(launch, frame_words).len() / 4;
+        // SAFETY: as for `frames`, and allocations are aligned.
+        unsafe { Cells::from_raw(pointer(launch.frames.address), quads, H::PREEMPT) }
     }
 
     /// The counter at `word` of the frames.

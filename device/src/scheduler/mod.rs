@@ -16,6 +16,7 @@ mod heap;
 mod host;
 mod look;
 mod memory;
+mod moves;
 mod overflow;
 mod pace;
 mod pool;

@@ -8,8 +8,12 @@ use crate::hardware::Hardware;
 pub const EAGER_TICKS: u32 = 4_000;
 /// Between looks while all workers are busy, or while there is nothing to give.
 pub const LAZY_TICKS: u32 = 128_000;
+/// While all workers stay busy, the time between looks grows on to this, by a 32nd of the last at a time.
+const LAZIEST_TICKS: u32 = 3 * LAZY_TICKS;
 /// Between a busy worker's reports, and its tries at polling the host.
 pub const HOST_TICKS: u32 = 2_000_000;
+/// Workers begin to poll the host at this many different times, so that it is heard at once.
+pub const POLL_STAGGERS: u32 = 256;
 /// Between polls of the host by any worker, in nanoseconds.
 pub const POLL_NANOS: u64 = 50_000;
 /// A team stays together at least this long, since it takes time to gather.
@@ -21,6 +25,12 @@ pub const LONG_TICKS: u32 = 400_000;
 /// So that no procedure starves, a choice goes by turn now and then: the 16th after taking up work,
 /// the 32nd and so on, and then one in so many. More would let a producer outrun its consumer.
 pub const FAIR_TURNS: (u32, u32) = (16, 2048);
+
+/// The time until the next look, after one that found nobody idle.
+#[inline(always)]
+pub fn grown(patience: u32) -> u32 {
+    (2 * patience).min(patience.max(LAZY_TICKS) + LAZY_TICKS / 32).min(LAZIEST_TICKS)
+}
 
 /// Reads the clock after 1, 2, 4 and so on steps, since a step may take nanoseconds or milliseconds.
 pub struct Pacer {
@@ -36,7 +46,11 @@ impl Pacer {
 
     /// Whether the burst should end. Without `can_give` it ends seldom.
     #[inline(always)]
-    pub fn is_up<G: Graph, H: Hardware>(&mut self, worker: &Worker<'_, G, H>, can_give: bool) -> bool {
+    pub fn is_up<G: Graph, H: Hardware>(
+        &mut self,
+        worker: &Worker<'_, G, H>,
+        can_give: impl FnOnce() -> bool,
+    ) -> bool {
         if self.left != 0 {
             return false;
         }
@@ -48,7 +62,7 @@ impl Pacer {
             self.stride *= 2;
         }
         (self.left, self.steps) = (self.stride, self.steps + self.stride);
-        warp.any(summoned | (elapsed >= LAZY_TICKS) | (elapsed >= patience) & can_give)
+        warp.any(summoned | (elapsed >= patience) & ((elapsed >= LAZY_TICKS) | can_give()))
     }
 
     #[inline(always)]

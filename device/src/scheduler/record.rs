@@ -30,6 +30,7 @@ const DEPTHS: u32 = 8;
 pub struct Tally {
     steps: Cell<u32>,
     tasks: Cell<u32>,
+    late: Cell<u32>,
     spawns: [Cell<u64>; MAX_PROCEDURES],
 }
 
@@ -168,6 +169,14 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
         }
     }
 
+    /// Notes how many children of light tasks were a third or later one.
+    #[inline(always)]
+    pub fn tally_late(&self, children: u32) {
+        if let Some(tally) = self.tally.filter(|_| self.warp.records()) {
+            tally.late.set(children);
+        }
+    }
+
     /// From all lanes: the warp has been running the procedure `id`.
     #[inline(always)]
     pub fn record_burst(&self, id: u32) {
@@ -185,8 +194,9 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
             )*};
         }
         flush!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
+        let late = tally.late.take();
         if H::lane() == 0 && steps != 0 {
-            burst(warp, id, steps, tasks);
+            burst(warp, id, steps, tasks, late);
         }
     }
 }
@@ -243,7 +253,7 @@ fn spawns<H: Hardware>(warp: Warp<'_, H>, parent: u32, child: u32, count: u64) {
 }
 
 #[inline(never)]
-fn burst<H: Hardware>(warp: Warp<'_, H>, id: u32, steps: u32, tasks: u32) {
+fn burst<H: Hardware>(warp: Warp<'_, H>, id: u32, steps: u32, tasks: u32, late: u32) {
     let (pen, threads) = (Pen::mark(warp), warp.stack_layout(id).threads);
     let (nanos, totals) = (pen.now - pen.since, pen.map.procedure(pen.track, id));
     let share = (tasks as f32 * threads as f32) / (steps as f32 * H::LANES as f32);
@@ -253,6 +263,9 @@ fn burst<H: Hardware>(warp: Warp<'_, H>, id: u32, steps: u32, tasks: u32) {
     pen.spend(series::FILLED, filled);
     pen.add(totals + total::STEPS, if threads >= H::LANES { tasks } else { steps }.into());
     pen.add(totals + total::FILLED, nanos * u64::from(filled));
+    if late != 0 {
+        pen.add(totals + total::LATE, late.into());
+    }
     let bits = u64::BITS - ((nanos as f32 / steps as f32) as u64).leading_zeros();
     pen.add(totals + total::HISTOGRAM + bits.min(total::BINS - 1), tasks.into());
 }

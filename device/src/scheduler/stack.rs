@@ -66,19 +66,7 @@ impl<'a, H: Hardware> Stack<'a, H> {
     /// Moves `count` slots within the stack.
     #[inline(always)]
     fn shift(self, from: u32, to: u32, count: u32) {
-        let slot_words = self.layout().slot_words;
-        let (source, target, words) = (self.slot(from), self.slot(to), count * slot_words);
-        let mut done = 0;
-        while done < words {
-            let mine = done + H::lane();
-            let word = (mine < words).then(|| if to < from { mine } else { words - 1 - mine });
-            let value = word.map_or(0, |word| source.get(word));
-            self.warp.sync();
-            if let Some(word) = word {
-                target.set(word, value);
-            }
-            done += H::LANES;
-        }
+        self.warp.copy(self.slot(from), self.slot(to), count * self.layout().slot_words);
     }
 
     /// Removes the `count` lowest slots.

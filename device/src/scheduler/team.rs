@@ -11,7 +11,7 @@ use super::context::Context;
 use super::group::Team;
 use super::memory::Warp;
 use super::overflow::{relieve, settle};
-use super::pace::TEAM_TICKS;
+use super::pace::{LAZY_TICKS, TEAM_TICKS};
 use super::stack::Stack;
 use super::window::Window;
 use super::worker::Worker;
@@ -168,10 +168,12 @@ where
     let (mut steps, mut tasks) = (0, 0);
     loop {
         let window = Window::open(stack, shape, layout, deep);
+        H::meet::<P, 0>();
         if lane == 0 {
             let leaving = steps != 0
                 && (state.alarm.get() != 0
-                    || H::clock().wrapping_sub(state.began.get()) > state.patience.get().max(TEAM_TICKS));
+                    || H::clock().wrapping_sub(state.began.get())
+                        > state.patience.get().clamp(TEAM_TICKS, LAZY_TICKS));
             state.offer.set(if window.len != 0 { window.slot(0).address() } else { 0 } | u64::from(leaving));
         }
         team().wait(Purpose::Scheduler);
@@ -188,12 +190,14 @@ where
         let reply = if member == supplier { window.consume(&window.assign(1, 0)) } else { 0 };
         (steps, tasks) = (steps + 1, tasks + u32::from(member == supplier));
 
+        H::meet::<P, 1>();
         let context = Context::<P, H, _>::new(worker, team(), first, 0, index);
         P::run(payload, &context);
         if shape.is_range() {
             team().wait(Purpose::Scheduler);
             context.answer(reply);
         }
+        H::meet::<P, 2>();
         warp.sync();
         warp.check_alive();
         worker.balance_frames();

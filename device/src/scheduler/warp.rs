@@ -6,7 +6,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use bytemuck::Pod;
 
 use super::exchange::Exchange;
-use super::memory::{Warp, Words};
+use super::memory::Warp;
 use crate::abi::{Fault, Text, cause};
 use crate::hardware::{Hardware, Purpose, Scope, Update};
 
@@ -70,29 +70,6 @@ impl<'a, H: Hardware> Warp<'a, H> {
         self.sync();
         if H::lane() == 0 {
             cell.set(value);
-        }
-        self.sync();
-    }
-
-    /// Copies `words` words between places that do not overlap.
-    #[inline(always)]
-    pub fn copy(self, from: Words, to: Words, words: u32) {
-        let mut word = H::lane();
-        while word < words {
-            to.set(word, from.get(word));
-            word += H::LANES;
-        }
-    }
-
-    /// Each lane moves one slot, or none. A lane may write where another reads.
-    #[inline(always)]
-    pub fn permute(self, slot: Option<(Words, Words)>, slot_words: u32) {
-        for word in 0..slot_words {
-            let value = slot.map_or(0, |(from, _)| from.get(word));
-            self.sync();
-            if let Some((_, to)) = slot {
-                to.set(word, value);
-            }
         }
         self.sync();
     }

@@ -79,6 +79,9 @@ pub struct ProcedureProfile {
     /// For each procedure of the graph, the tasks that this one made of it. A continuation is
     /// made by the task that gives its last answer.
     pub spawns: Vec<u64>,
+    /// The children of its own procedure that came after a task's second, and so could not stay in
+    /// registers. Only counted where the first two can: for small one-thread tasks, newest first.
+    pub late_children: u64,
     /// For each track, the warps that ran it.
     pub running: Vec<Vec<f32>>,
     /// Its tasks in the workers' queues. A range counts once.

@@ -161,6 +161,7 @@ impl Profile {
             for (id, procedure) in (0..).zip(&mut self.graphs[graph].procedures) {
                 let word = |offset| totals[(map.procedure(track, id) + offset) as usize];
                 procedure.batches += word(total::STEPS);
+                procedure.late_children += word(total::LATE);
                 procedure.filled += word(total::FILLED) as f64 / f64::from(series::FULL);
                 for bin in 0..total::BINS {
                     *entry(&mut procedure.histogram, bin as usize) += word(total::HISTOGRAM + bin);
