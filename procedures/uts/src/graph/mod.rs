@@ -8,6 +8,9 @@ use swingletree::{Graph, Input, Procedure, Task, Totals, graph};
 /// A geometric tree's nodes have at most this many children.
 pub const MOST_CHILDREN: usize = 100;
 
+/// A binomial node spawns its children in at most this many parts.
+const MOST_PARTS: u32 = 8;
+
 /// How many children a node has, given its 31 random bits.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -120,7 +123,8 @@ impl Procedure for Geometric {
 }
 
 /// A node of a binomial tree. Such a tree takes as long as its longest path, so a late sibling
-/// must not wait for the earlier ones: both its children and its later siblings are halved.
+/// must not wait for the earlier ones. It spawns all its children at once, or several parts of them,
+/// and its later siblings in parts that halve.
 pub struct Binomial;
 
 impl Procedure for Binomial {
@@ -132,16 +136,18 @@ impl Procedure for Binomial {
     fn run(siblings: Siblings, task: &impl Task<Self>) {
         let (rule, state) = (task.env(), sha1::child(siblings.parent, siblings.first));
         let count = if random(&state) < rule.odds { rule.children } else { 0 };
-        for part in
-            [siblings.count_first(state, count, task), Siblings { first: siblings.first + 1, ..siblings }]
-        {
-            let middle = part.first + (part.end - part.first) / 2;
-            if middle < part.end {
-                task.spawn::<Self>(Siblings { first: middle, ..part });
-            }
-            if part.first < middle {
-                task.spawn::<Self>(Siblings { end: middle, ..part });
-            }
+        let (children, size) = (siblings.count_first(state, count, task), rule.children.div_ceil(MOST_PARTS));
+        let mut first = 0;
+        while first < count {
+            let end = first + size.min(count - first);
+            task.spawn::<Self>(Siblings { first, end, ..children });
+            first = end;
+        }
+        let (mut first, end) = (siblings.first + 1, siblings.end);
+        while first < end {
+            let middle = first + (end - first).div_ceil(2);
+            task.spawn::<Self>(Siblings { first, end: middle, ..siblings });
+            first = middle;
         }
     }
 }
