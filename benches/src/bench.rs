@@ -14,6 +14,8 @@ pub struct Bench {
     pub runtime: Runtime,
     pub grain: u32,
     pub baselines: bool,
+    /// Whether a case runs just once, with no warm-up.
+    pub once: bool,
 }
 
 pub struct Figure {
@@ -36,13 +38,14 @@ pub fn median(mut run: impl FnMut() -> Result<Duration>) -> Result<f64> {
 impl Bench {
     /// Times the jobs that `run` makes. It checks their answer.
     pub fn measure(&mut self, mut run: impl FnMut(&mut Runtime) -> Result<()>) -> Result<Figure> {
-        let mut tasks = 0;
-        let seconds = median(|| {
+        let (mut tasks, once) = (0, self.once);
+        let mut timed = || {
             let before = self.runtime.stats().clone();
             run(&mut self.runtime)?;
             tasks = self.runtime.stats().tasks - before.tasks;
             Ok(self.runtime.stats().run - before.run)
-        })?;
+        };
+        let seconds = if once { timed().map(|time: Duration| time.as_secs_f64()) } else { median(timed) }?;
         Ok(Figure { seconds, tasks, baselines: Vec::new() })
     }
 

@@ -6,7 +6,7 @@ mod graph;
 mod levels;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
@@ -57,6 +57,10 @@ struct Arguments {
     #[arg(long)]
     profiled: bool,
 
+    /// Run each case once, without its baselines, and write its profile to DIR/CASE
+    #[arg(long, value_name = "DIR")]
+    profile: Option<PathBuf>,
+
     /// Print a JSON object for each case
     #[arg(long)]
     json: bool,
@@ -77,11 +81,13 @@ fn run(arguments: &Arguments) -> anyhow::Result<()> {
         BackendChoice::Sim => Some(Backend::Sim),
     };
     (options.threads, options.blocks) = (arguments.threads, arguments.blocks);
-    options.profile = arguments.profiled;
+    options.profile = arguments.profiled || arguments.profile.is_some();
     rayon::ThreadPoolBuilder::new().num_threads(arguments.threads.unwrap_or(0) as usize).build_global()?;
-    let runtime = Runtime::with(options)?;
+    let runtime = Runtime::with(options.clone())?;
     eprintln!("on {} ({})", runtime.backend(), runtime.device_name());
-    let mut bench = Bench { runtime, grain: arguments.grain, baselines: !arguments.no_baselines };
+    let once = arguments.profile.is_some();
+    let mut bench =
+        Bench { runtime, grain: arguments.grain, baselines: !arguments.no_baselines && !once, once };
 
     let standard = match &arguments.instances {
         Some(folder) => cases::count::in_folder(folder)?,
@@ -96,6 +102,12 @@ fn run(arguments: &Arguments) -> anyhow::Result<()> {
             "{}",
             if arguments.json { figure.to_json(name).to_string() } else { figure.to_line(name) }
         )?;
+        if let Some(folder) = &arguments.profile {
+            // A profile covers all of a runtime's jobs.
+            let used = std::mem::replace(&mut bench.runtime, Runtime::with(options.clone())?);
+            let case = Path::new(name).file_name().unwrap_or_default();
+            eprintln!("\n{}\n", swingletree_profile::save(&used, name, folder.join(case))?);
+        }
     }
     Ok(())
 }

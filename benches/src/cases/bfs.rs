@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use swingletree::{Buffer, Runtime};
+use swingletree::{Buffer, Options, Runtime};
 
 use super::{Case, size};
 use crate::bench::{Bench, Figure};
@@ -60,7 +60,9 @@ fn checksum(depths: &[u32]) -> u64 {
 }
 
 fn run(bench: &mut Bench, scale: u32, is_road: bool) -> Result<Figure> {
-    let (lists, vertices) = (Lists::generate(&mut bench.runtime, scale, is_road)?, 1 << scale);
+    // A runtime of its own keeps the generator out of the profile.
+    let lists = Lists::generate(&mut Runtime::with(Options::on(bench.runtime.backend()))?, scale, is_road)?;
+    let vertices = 1 << scale;
     // The first well-connected vertex from the middle of the grid on.
     let middle = (vertices + (1 << (scale / 2))) / 2;
     let root = (middle..vertices)

@@ -1,4 +1,4 @@
-//! `queens-N` and `queens-plain-N`.
+//! `queens-N`, `queens-plain-N` and `queens-loop-N`.
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -7,6 +7,7 @@ use swingletree_queens::{Problem, Size};
 
 use super::{Case, size};
 use crate::bench::{Bench, Figure, timed};
+use crate::graph::queens::{Board, EachSquare, LoopingQueens, OneSquare, Row, SteppingQueens};
 
 /// The solutions for N from 1 on (OEIS A000170).
 const SOLUTIONS: [u64; 22] = [
@@ -36,6 +37,9 @@ const SOLUTIONS: [u64; 22] = [
 
 pub fn find(name: &str) -> Option<Case> {
     let sides = || 1..=SOLUTIONS.len() as u32;
+    if let Some(side) = size(name, "queens-loop", sides()) {
+        return Some(Box::new(move |bench| run_loop(bench, side)));
+    }
     let (side, plain) =
         size(name, "queens", sides())
             .map(|side| (side, false))
@@ -52,6 +56,21 @@ fn run(bench: &mut Bench, side: u32, plain: bool) -> Result<Figure> {
         bench.compare(&mut figure, "rayon", Backend::Cpu, || {
             timed(|| check(with_rayon(u32::MAX >> (32 - side), 0, 0, 3).into()))
         })?;
+    }
+    Ok(figure)
+}
+
+/// A loop of spawns, whose baseline is the form with two spawns a task.
+fn run_loop(bench: &mut Bench, side: u32) -> Result<Figure> {
+    let (board, check) = (Board::empty(side), |found| super::check(found, SOLUTIONS[side as usize - 1]));
+    let mut figure = bench.measure(|runtime| {
+        check(runtime.job::<LoopingQueens>(()).spawn::<EachSquare>([board]).run()?.totals)
+    })?;
+    if bench.baselines {
+        let stepping = bench.measure(|runtime| {
+            check(runtime.job::<SteppingQueens>(()).spawn::<OneSquare>([Row::of(board)]).run()?.totals)
+        })?;
+        figure.baselines.push(("two-spawns", stepping.seconds));
     }
     Ok(figure)
 }

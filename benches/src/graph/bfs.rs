@@ -4,8 +4,8 @@
 use bytemuck::{Pod, Zeroable};
 use swingletree::{Buffer, Input, Kind, Lists, Procedure, Task, graph};
 
-/// A vertex with at most this many edges follows them itself, all at once.
-const FEW_EDGES: usize = 4;
+/// A task follows at most this many edges, all at once. A vertex with more shares them out.
+const SHARE: usize = 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -33,14 +33,33 @@ impl Reached {
     pub fn new(offsets: &[u32], vertex: u32, depth: u32) -> Self {
         Self { vertex, depth, end: offsets[vertex as usize + 1], first: offsets[vertex as usize] }
     }
+}
 
+/// Spawns those of the vertices `reached` at `depth` that were deeper `before`.
+#[inline(always)]
+fn spawn_nearer<P: Procedure<Graph = Bfs>>(
+    task: &impl Task<P>,
+    depth: u32,
+    reached: [Reached; SHARE],
+    before: [u32; SHARE],
+) {
     #[inline(always)]
-    fn spawn<P: Procedure<Graph = Bfs>>(self, task: &impl Task<P>) {
-        if (self.depth >> task.env().phase_shift as u32).is_multiple_of(2) {
-            task.spawn::<Visit<0>>(self);
-        } else {
-            task.spawn::<Visit<1>>(self);
+    fn spawn<P: Procedure<Graph = Bfs>, const PARITY: u32>(task: &impl Task<P>, reached: Reached, before: u32)
+    where
+        Bfs: Lists<Visit<PARITY>>,
+    {
+        if reached.depth < before {
+            task.spawn::<Visit<PARITY>>(reached);
         }
+    }
+    // A loop would stay rolled, and its arrays would live in local memory.
+    macro_rules! each {
+        ($parity:literal: $($edge:literal)*) => {{ $(spawn::<P, $parity>(task, reached[$edge], before[$edge]);)* }};
+    }
+    if (depth >> task.env().phase_shift as u32).is_multiple_of(2) {
+        each!(0: 0 1 2 3)
+    } else {
+        each!(1: 0 1 2 3)
     }
 }
 
@@ -59,12 +78,12 @@ where
         let network = task.env();
         let (offsets, depths) = (task.read(network.offsets), task.cells(network.depths));
         let edges = &task.read(network.targets)[first as usize..end as usize];
-        if edges.len() > FEW_EDGES {
-            return task.spawn_range::<Follow>(depth, first.into()..end.into());
+        if edges.len() > SHARE {
+            return task
+                .spawn_range::<Follow>(Edges { depth, first, end }, 0..edges.len().div_ceil(SHARE) as u64);
         }
         // Each line's loads are in flight together, so a level costs two trips to memory.
-        let targets: [u32; FEW_EDGES] =
-            core::array::from_fn(|edge| edges.get(edge).copied().unwrap_or(vertex));
+        let targets: [u32; SHARE] = core::array::from_fn(|edge| edges.get(edge).copied().unwrap_or(vertex));
         if depths.load(vertex as usize) < depth {
             return;
         }
@@ -72,31 +91,55 @@ where
         let (offsets, depths) = (&offsets[..=last + 1], depths.slice(0..last + 1));
         let reached = targets.map(|target| Reached::new(offsets, target.min(last as u32), depth + 1));
         let before = targets.map(|target| depths.fetch_min((target as usize).min(last), depth + 1));
-        for (reached, before) in reached.into_iter().zip(before) {
-            if reached.depth < before {
-                reached.spawn(task);
-            }
-        }
+        spawn_nearer(task, depth + 1, reached, before);
     }
 }
 
-/// One edge of a vertex that has many. The payload is that vertex's depth.
+/// The edges of a vertex that has many, and that vertex's depth.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Edges {
+    depth: u32,
+    first: u32,
+    end: u32,
+}
+
+/// A share of a vertex's edges. Neighbouring tasks take neighbouring edges.
 pub struct Follow;
 
 impl Procedure for Follow {
     type Graph = Bfs;
-    type Payload = u32;
+    type Payload = Edges;
     type Scratch = ();
     const KIND: Kind = Kind::Range;
 
     #[inline(always)]
-    fn run(depth: u32, task: &impl Task<Self>) {
-        let (network, depth) = (task.env(), depth + 1);
-        let (target, depths) =
-            (task.read(network.targets)[task.index() as usize], task.cells(network.depths));
-        if depth < depths.get(target as usize) && depth < depths.fetch_min(target as usize, depth) {
-            Reached::new(task.read(network.offsets), target, depth).spawn(task);
-        }
+    fn run(Edges { depth, first, end }: Edges, task: &impl Task<Self>) {
+        let (network, depth, own) = (task.env(), depth + 1, task.index() as u32);
+        let (offsets, depths) = (task.read(network.offsets), task.cells(network.depths));
+        let edges = &task.read(network.targets)[first as usize..end as usize];
+        let (tasks, last) = (edges.len().div_ceil(SHARE) as u32, edges.len() - 1);
+        // Each line's loads are in flight together. A share that is short repeats the last edge.
+        let targets: [u32; SHARE] =
+            core::array::from_fn(|turn| edges[((own + turn as u32 * tasks) as usize).min(last)]);
+        let last = targets.iter().fold(0, |last, target| last.max(*target)) as usize;
+        let (offsets, depths) = (&offsets[..=last + 1], depths.slice(0..last + 1));
+        let targets = targets.map(|target| (target as usize).min(last));
+        let seen = targets.map(|target| depths.get(target));
+        let before: [u32; SHARE] =
+            core::array::from_fn(
+                |turn| {
+                    if depth < seen[turn] { depths.fetch_min(targets[turn], depth) } else { 0 }
+                },
+            );
+        let reached: [Reached; SHARE] = core::array::from_fn(|turn| {
+            if depth < seen[turn] {
+                Reached::new(offsets, targets[turn] as u32, depth)
+            } else {
+                Reached::zeroed()
+            }
+        });
+        spawn_nearer(task, depth, reached, before);
     }
 }
 

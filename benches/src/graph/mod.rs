@@ -4,5 +4,6 @@ pub mod bfs;
 pub mod fib;
 pub mod generate;
 pub mod mixed;
+pub mod queens;
 pub mod sweep;
 pub mod tree;
