@@ -2,7 +2,8 @@
 
 use bytemuck::Zeroable;
 
-use super::context::{Context, Outbox};
+use super::child::Outbox;
+use super::context::Context;
 use super::group::{Narrow, Team};
 use super::pace::Pacer;
 use super::stack::Stack;

@@ -7,56 +7,23 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::Pod;
 
+use super::child::{Child, Held, Outbox};
 use super::frames::{AWAITED, AWAITED_BITS};
 use super::heap;
-use super::look::Vigil;
-use super::memory::Words;
+use super::vigil::Vigil;
 use super::worker::Worker;
 use crate::abi::{Fault, best_key, best_value, cause};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
-use crate::layout::{Shape, Span};
-use crate::list::{List, Visitor};
+use crate::layout::Span;
 use crate::sealed::Sealed;
 use crate::{
     Ballot, Buffer, Cells, Graph, Group, Input, Join, Kind, Lists, Number, Procedure, Reply, Scratch, Task,
     Totals,
 };
 
-/// Like an `Option`, but never undefined, which would cost registers and moves.
-pub struct Held<T> {
-    pub child: Cell<T>,
-    pub is_full: Cell<bool>,
-}
-
-impl<T: Pod> Held<T> {
-    #[inline(always)]
-    fn empty() -> Self {
-        Self { child: Cell::new(T::zeroed()), is_full: Cell::new(false) }
-    }
-
-    /// False if it is already full.
-    #[inline(always)]
-    fn put(&self, child: T) -> bool {
-        let was_empty = !self.is_full.replace(true);
-        if was_empty {
-            self.child.set(child);
-        }
-        was_empty
-    }
-}
-
-/// A light task's children of its own procedure. The first two stay in registers.
-pub struct Outbox<T> {
-    pub first: Held<T>,
-    pub second: Held<T>,
-    /// Whether there were more. The stack's counter counts just those, and they go `above` that count.
-    pub more: Cell<bool>,
-    pub above: u32,
-}
-
 pub struct Context<'w, 'a, P: Procedure, H: Hardware, Threads> {
-    worker: &'w Worker<'a, P::Graph, H>,
+    pub worker: &'w Worker<'a, P::Graph, H>,
     threads: Threads,
     /// The task's first warp, and its place among that warp's tasks.
     place: u32,
@@ -66,54 +33,11 @@ pub struct Context<'w, 'a, P: Procedure, H: Hardware, Threads> {
     pub outbox: Outbox<P::Payload>,
 }
 
-/// What a slot holds.
-pub struct Child<Q: Procedure> {
-    pub payload: Q::Payload,
-    pub span: Span,
-    pub reply: u32,
-}
-
-impl<Q: Procedure> Child<Q>
-where
-    Q::Graph: Lists<Q>,
-{
-    const ID: u32 = <Q::Graph as Lists<Q>>::ID;
-    const SHAPE: &'static Shape = &Q::Graph::OUTLINE.shapes[Self::ID as usize];
-
-    #[inline(always)]
-    pub fn single(payload: Q::Payload) -> Self {
-        const { assert!(!matches!(Q::KIND, Kind::Range), "this procedure has `Kind::Range`: use `spawn_range`") };
-        Self { payload, span: Span { start: 0, end: 0 }, reply: 0 }
-    }
-
-    /// Its priority, if it has one, when it is spawned after `phase` phases.
-    #[inline(always)]
-    pub fn key(&self, env: &<Q::Graph as Graph>::Env, phase: impl FnOnce() -> u64) -> u32 {
-        if !Self::SHAPE.has_priority() {
-            return 0;
-        }
-        Q::priority(&self.payload, env, Q::Graph::OUTLINE.next_phase_of(Self::ID, phase()))
-    }
-
-    #[inline(always)]
-    fn write(&self, slot: Words, key: u32) {
-        let shape = Self::SHAPE;
-        slot.write_payload::<Q>(self.payload);
-        if shape.is_range() {
-            slot.at(shape.span_word).write(self.span);
-            slot.set(shape.span_word + Shape::REPLY_AFTER_SPAN, self.reply);
-        }
-        if shape.has_priority() {
-            slot.set(shape.key_word, key);
-        }
-    }
-}
-
 impl<'w, 'a, P: Procedure, H: Hardware, Threads: Group> Context<'w, 'a, P, H, Threads>
 where
     P::Graph: Lists<P>,
 {
-    const FRAME_WORDS: u32 = P::Graph::OUTLINE.frame_words();
+    pub const FRAME_WORDS: u32 = P::Graph::OUTLINE.frame_words();
 
     #[inline(always)]
     pub fn new(
@@ -125,82 +49,6 @@ where
     ) -> Self {
         let outbox = Outbox { first: Held::empty(), second: Held::empty(), more: Cell::new(false), above: 0 };
         Self { worker, threads, place, seat, index, vigil: Vigil::default(), outbox }
-    }
-
-    #[inline(always)]
-    fn push<Q: Procedure<Graph = P::Graph>>(&self, child: &Child<Q>)
-    where
-        P::Graph: Lists<Q>,
-    {
-        let (worker, warp, id) = (self.worker, self.worker.warp, Child::<Q>::ID);
-        let (shape, layout, deep) = worker.describe::<Q>();
-        worker.tally_spawn(id, shape.is_range().then_some(child.span));
-        let (counter, is_light) = (
-            &warp.stack_state(id).top,
-            const { Child::<Q>::ID == Child::<P>::ID && Child::<P>::SHAPE.is_light() },
-        );
-        let (index, limit) = if is_light {
-            let (outbox, payload) = (&self.outbox, bytemuck::cast(child.payload));
-            if outbox.first.put(payload) || outbox.second.put(payload) {
-                return;
-            }
-            outbox.more.set(true);
-            // The first two children of all lanes may still need slots.
-            (outbox.above.wrapping_add(H::increment_alone(counter)), layout.capacity - 2 * H::LANES)
-        } else {
-            (H::increment(counter), layout.capacity)
-        };
-        let key = child.key(worker.env, || worker.phase());
-        if !is_light && index >= layout.crowded {
-            worker.unsettled.set(true);
-        }
-        if index < limit {
-            child.write(warp.slots(layout, deep).at(index * shape.slot_words), key);
-        } else {
-            worker.unsettled.set(true);
-            worker.log.set(worker.log.get().extended(warp, id));
-            child.write(worker.log.get().last_slot(warp, id), key);
-            // Or the compiler would merge the two writes, into a slower one that reaches any memory.
-            core::hint::black_box(());
-        }
-    }
-
-    /// Counts one answer to the frame that `reply` points into. The last spawns the continuation.
-    #[inline(always)]
-    pub fn answer(&self, reply: u32) {
-        if Self::FRAME_WORDS == 0 || reply == 0 {
-            return;
-        }
-        let worker = self.worker;
-        let counter =
-            worker.warp.frame_counter(worker.launch, Self::FRAME_WORDS, reply | (Self::FRAME_WORDS - 1));
-        let before = H::add_ordered(counter, u32::MAX);
-        assert!(before & AWAITED != 0, "this reply was already answered");
-        if before & AWAITED == 1 {
-            let frame = reply / Self::FRAME_WORDS;
-            <P::Graph as Graph>::Procedures::visit(before >> AWAITED_BITS, Continue(self, frame));
-            worker.release_frame(frame);
-        }
-    }
-}
-
-/// Spawns the continuation that waits in a frame.
-struct Continue<'c, C>(&'c C, u32);
-
-impl<P: Procedure, H: Hardware, Threads: Group> Visitor<P::Graph>
-    for Continue<'_, Context<'_, '_, P, H, Threads>>
-where
-    P::Graph: Lists<P>,
-{
-    #[inline(always)]
-    fn visit<C: Procedure<Graph = P::Graph>>(self)
-    where
-        P::Graph: Lists<C>,
-    {
-        if const { matches!(C::KIND, Kind::Continuation) } {
-            let payload = self.0.worker.read_frame(self.1);
-            self.0.push(&Child::<C> { payload, span: Span { start: 0, end: 0 }, reply: 0 });
-        }
     }
 }
 

@@ -10,7 +10,8 @@ use core::sync::atomic::AtomicU64;
 use bytemuck::Pod;
 
 use super::free_list::FreeList;
-use super::memory::{Quad, Warp};
+use super::memory::Warp;
+use super::words::Quad;
 use super::worker::Worker;
 use crate::abi::{Fault, Launch, cause};
 use crate::hardware::Hardware;

@@ -7,8 +7,9 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::memory::{Warp, Words};
+use super::memory::Warp;
 use super::warp::map_words;
+use super::words::Words;
 use crate::hardware::{Hardware, Lanes, Purpose};
 use crate::layout::{TEAM_WORDS, WARP};
 use crate::sealed::Sealed;

@@ -1,16 +1,14 @@
-//! What a worker does between bursts, and when it has nothing to run.
+//! What a worker does between bursts.
 
-use core::cell::Cell;
 use core::sync::atomic::Ordering::Relaxed;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::exchange::Wake;
 use super::host::Inbox;
-use super::memory::{Warp, Words};
-use super::pace::{EAGER_TICKS, HOST_TICKS, LONG_TICKS, POLL_STAGGERS, grown};
+use super::memory::Warp;
+use super::pace::{EAGER_TICKS, HOST_TICKS, POLL_STAGGERS, grown};
 use super::stack::{Stack, receive};
-use crate::abi::{NO_PROCEDURE, cause};
+use crate::abi::NO_PROCEDURE;
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
 use crate::layout::StackLayout;
@@ -91,7 +89,7 @@ impl<H: Hardware> Warp<'_, H> {
 
     /// The first seeds hold some tasks of each procedure, so busy workers take them too.
     #[inline(always)]
-    fn seeds_starve(self) -> bool {
+    pub fn seeds_starve(self) -> bool {
         self.exchange().has_seeds(self.launch().block.procedures)
     }
 
@@ -143,89 +141,6 @@ impl<H: Hardware> Warp<'_, H> {
         }
     }
 
-    /// Waits until there is something to run, a team calls, or the launch ends.
-    #[inline(never)]
-    pub fn find_work(self) -> Next {
-        let [kind, value] = self.lead(|| {
-            self.announce(NO_PROCEDURE as u32);
-            self.record_queue_work();
-            let found = self.await_work();
-            self.record_idling();
-            let (kind, value) = match found {
-                Found::Stop => return [0, 0],
-                Found::Summons => return [1, 0],
-                Found::Phase => (1, 0),
-                Found::Chunk(chunk) => (2, u64::from(chunk)),
-                Found::FromHost(number) => (3, number),
-            };
-            self.wake();
-            [kind, value]
-        });
-        match kind {
-            0 => return Next::Stop,
-            2 => receive(self, value as u32),
-            3 => self.receive_from_host(value),
-            _ => {}
-        }
-        Next::Work
-    }
-
-    #[inline(always)]
-    fn await_work(self) -> Found {
-        let (state, launch, exchange) = (self.state(), self.launch(), self.exchange());
-        let (standing, asks) = (&state.standing, state.place.get().is_multiple_of(launch.block.least_team));
-        // A worker that keeps running dry never looks round, so it hears the host here.
-        if standing.units.get() != 0 && H::clock().wrapping_sub(state.polled.get()) >= HOST_TICKS {
-            state.polled.set(H::clock());
-            _ = self.takes_poll_turn() && self.poll_host();
-        }
-        if let Some(gift) = exchange.withdraw(standing) {
-            return Found::Chunk(gift);
-        }
-        if exchange.causes() != 0 {
-            return Found::Stop;
-        }
-        if asks && let Some(chunk) = exchange.take_seed(standing) {
-            return Found::Chunk(chunk);
-        }
-        let holds_tasks = (0..launch.block.procedures).any(|id| !Stack { warp: self, id }.is_empty());
-        match exchange.rest(standing, holds_tasks) {
-            None => {}
-            Some(_) if launch.partial != 0 => exchange.stop(cause::PAUSED),
-            Some(0) => return self.keep_door(),
-            Some(holders) => exchange.end_phase(standing, holders),
-        }
-        match exchange.wait(standing, asks, || launch.block.has_teams != 0 && self.summons() != 0) {
-            Wake::Gift(chunk) => Found::Chunk(chunk),
-            Wake::Phase => Found::Phase,
-            Wake::Interrupted => Found::Summons,
-            Wake::Stop => Found::Stop,
-        }
-    }
-
-    /// No task is left anywhere, so this worker ends the launch, or waits for the host's next.
-    #[inline(always)]
-    fn keep_door(self) -> Found {
-        let (exchange, mut attempt) = (self.exchange(), 0u32);
-        loop {
-            match self.check_inbox() {
-                Inbox::Chunk(number) => {
-                    exchange.enlist(&self.state().standing);
-                    self.state().polled.set(H::clock().wrapping_sub(HOST_TICKS));
-                    return Found::FromHost(number);
-                }
-                Inbox::Closed => exchange.stop(cause::DONE),
-                Inbox::Empty if self.poll_host() => {}
-                Inbox::Empty => {
-                    H::sleep(attempt);
-                    attempt = attempt.saturating_add(1);
-                    continue;
-                }
-            }
-            return Found::Stop;
-        }
-    }
-
     /// From the first lane: lets the host see which procedure this worker is in.
     #[inline(always)]
     pub fn announce(self, id: u32) {
@@ -234,74 +149,4 @@ impl<H: Hardware> Warp<'_, H> {
             self.report(state.report.get() - 1).write(i64::from(id as i32));
         }
     }
-}
-
-enum Found {
-    Chunk(u32),
-    FromHost(u64),
-    Phase,
-    Summons,
-    Stop,
-}
-
-/// How a long task looks round without returning. Any lane may use its own.
-#[derive(Default)]
-pub struct Vigil {
-    /// Stations at which it found nobody idle.
-    misses: Cell<u32>,
-    /// How long after the worker's last look it polled the host.
-    polled: Cell<u32>,
-}
-
-impl Vigil {
-    /// A station, and its idle workers. It stays at one that has some.
-    #[inline(always)]
-    pub fn idle<H: Hardware>(&self, warp: Warp<'_, H>) -> (u32, u64) {
-        let station = warp.station_after(warp.state().station.get(), self.misses.get());
-        let idle = warp.exchange().idle_at(station);
-        self.misses.set(self.misses.get().wrapping_add(u32::from(idle == 0)));
-        (station, idle)
-    }
-
-    #[inline(always)]
-    pub fn pause_wanted<H: Hardware>(&self, warp: Warp<'_, H>) -> bool {
-        let elapsed = H::clock().wrapping_sub(warp.state().looked.get());
-        if elapsed < EAGER_TICKS {
-            return false;
-        }
-        if elapsed.wrapping_sub(self.polled.get()) >= HOST_TICKS {
-            self.polled.set(elapsed);
-            if warp.takes_poll_turn() && warp.poll_host() || blocks_others(warp, true) || warp.seeds_starve()
-            {
-                return true;
-            }
-        }
-        H::load(&warp.home().signal, Relaxed, Device) & cause::ANY != 0
-            || elapsed >= LONG_TICKS && blocks_others(warp, false) && self.idle(warp).1 != 0
-    }
-
-    /// Gives an idle worker one task of the procedure `id`, which `write` puts in a slot.
-    #[inline(always)]
-    pub fn hand_over<H: Hardware>(&self, warp: Warp<'_, H>, id: u32, write: impl FnOnce(Words)) -> bool {
-        let (station, idle) = self.idle(warp);
-        let taker = if idle == 0 { 0 } else { warp.claim_some(station, idle, 1) };
-        if taker != 0 {
-            let chunk = warp.new_chunk();
-            write(warp.chunk(chunk).1);
-            warp.label(chunk, id, 1);
-            warp.record_post(station, taker.trailing_zeros());
-            warp.exchange().post(station, taker.trailing_zeros(), chunk);
-        }
-        taker != 0
-    }
-}
-
-/// Whether a team waits for this warp, or tasks wait in it; if `starving`, those of other procedures.
-#[inline(never)]
-fn blocks_others<H: Hardware>(warp: Warp<'_, H>, starving: bool) -> bool {
-    let (state, launch) = (warp.state(), warp.launch());
-    let running = state.running.get();
-    let waiting = state.active.get() & !(u32::from(starving) << (running % u32::BITS));
-    launch.block.has_teams != 0 && warp.is_awaited(running)
-        || (0..launch.block.procedures).any(|id| waiting >> id & 1 != 0 && !Stack { warp, id }.is_empty())
 }

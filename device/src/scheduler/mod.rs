@@ -5,6 +5,7 @@
 //! [`exchange`], which also detects the end.
 
 mod burst;
+mod child;
 mod choice;
 mod context;
 pub mod exchange;
@@ -14,6 +15,7 @@ mod gift;
 mod group;
 mod heap;
 mod host;
+mod idle;
 mod look;
 mod memory;
 mod moves;
@@ -22,11 +24,14 @@ mod pace;
 mod pool;
 mod priority;
 mod record;
+mod spawn;
 mod stack;
 pub(crate) mod state;
 mod team;
+mod vigil;
 mod warp;
 mod window;
+mod words;
 mod worker;
 
 pub use memory::{Warp, prepare_block};

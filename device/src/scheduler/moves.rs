@@ -2,7 +2,8 @@
 //!
 //! A lane has four words in flight at once, since a load from the pool takes half a microsecond.
 
-use super::memory::{Quad, Warp, Words};
+use super::memory::Warp;
+use super::words::{Quad, Words};
 use crate::hardware::Hardware;
 
 impl<H: Hardware> Warp<'_, H> {

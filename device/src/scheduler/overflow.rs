@@ -3,8 +3,9 @@
 //! A lane cannot spill alone, so it logs them in chunks of its own. When the warp has reconverged,
 //! the lanes replay their logs together.
 
-use super::memory::{Warp, Words};
+use super::memory::Warp;
 use super::stack::Stack;
+use super::words::Words;
 use crate::abi::ChunkHeader;
 use crate::hardware::Hardware;
 

@@ -6,8 +6,9 @@ use core::cell::Cell;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::group::Narrow;
-use super::memory::{Warp, Words};
+use super::memory::Warp;
 use super::stack::Stack;
+use super::words::Words;
 use super::worker::Worker;
 use crate::abi::STATION_WORKERS;
 use crate::hardware::Scope::Device;

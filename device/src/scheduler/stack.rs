@@ -2,8 +2,9 @@
 //!
 //! The stack holds the newest tasks, from slot 0 up. When it fills, its oldest go to a chunk.
 
-use super::memory::{Warp, Words};
+use super::memory::Warp;
 use super::state::StackState;
+use super::words::Words;
 use crate::hardware::Hardware;
 use crate::layout::StackLayout;
 

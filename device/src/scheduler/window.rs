@@ -1,9 +1,10 @@
 //! The slots that a procedure's order puts next, and the tasks that they stand for.
 
 use super::group::Narrow;
-use super::memory::{Warp, Words};
+use super::memory::Warp;
 use super::priority::bring_best;
 use super::stack::Stack;
+use super::words::Words;
 use crate::hardware::Hardware;
 use crate::layout::{Shape, Span, StackLayout};
 use crate::{Group, Order};
