@@ -60,7 +60,10 @@ pub fn share_exits(function: &str) -> String {
             match words(line)[..] {
                 [".param", ..] => {}
                 [store, name, value] if let Some(kind) = store.strip_prefix("st.param.") => {
-                    _ = writeln!(body, "\tmov.{kind} %exit{number}_{name}, {value};");
+                    // A store may take the low half of a wider register, and a move may not.
+                    let narrows = kind == "b32" && value.starts_with("%rd");
+                    let operation = if narrows { "cvt.u32.u64" } else { &format!("mov.{kind}") };
+                    _ = writeln!(body, "\t{operation} %exit{number}_{name}, {value};");
                 }
                 _ => body.extend([line, "\n"]),
             }
@@ -107,6 +110,12 @@ mod tests {
         let exit = "$exit0:\n\t{\n\t.param .b64 param0;\n\tst.param.b64 [param0], %exit0_param0;\n\
                     \tcall.uni fail, (param0);\n\t}\n\texit;\n";
         assert_eq!(shared, format!(".func f()\n{{\n\t.reg .b64 %exit0_param0;\n{site}{site}{exit}}}\n"));
+    }
+
+    #[test]
+    fn a_narrow_argument_may_come_from_a_wide_register() {
+        let function = format!(".func f()\n{{\n{}}}\n", call("fail", ".b64 param0", "exit"));
+        assert!(share_exits(&function.replace(".b64", ".b32")).contains("cvt.u32.u64 %exit0_param0, %rd2;"));
     }
 
     #[test]
