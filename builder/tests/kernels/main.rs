@@ -1,5 +1,7 @@
 //! The builder, run as a build script runs it, on a small package.
 
+mod budgets;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -39,9 +41,9 @@ struct Package {
 }
 
 impl Package {
-    fn new() -> Self {
+    fn new(name: &str) -> Self {
         // As deep in the target folder as cargo puts it, so that `core` is shared with the real kernels.
-        let base = Path::new(env!("CARGO_TARGET_TMPDIR")).join("builder/walk");
+        let base = Path::new(env!("CARGO_TARGET_TMPDIR")).join("builder").join(name);
         _ = fs::remove_dir_all(&base);
         let package = Self { folder: base.join("my package"), out: base.join("out") };
         let head = |name| format!("[package]\nname = '{name}'\nedition = '2024'\n");
@@ -78,7 +80,8 @@ impl Package {
         script
             .env("CARGO_MANIFEST_DIR", &self.folder)
             .env("CARGO_PKG_NAME", "walk")
-            .env("OUT_DIR", &self.out);
+            .env("OUT_DIR", &self.out)
+            .env("SWINGLETREE_FORMAT_PANICS", "0");
         let output = script.env("CARGO", env!("CARGO")).env("RUSTC", "rustc").output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
@@ -92,7 +95,7 @@ impl Package {
 #[test]
 #[ignore = "needs rust-src"]
 fn with_rust_src_a_module_of_several_files_becomes_a_kernel() {
-    let package = Package::new();
+    let package = Package::new("walk");
     let directives = package.build().unwrap();
     let watches =
         |file| directives.contains(&format!("rerun-if-changed={}\n", package.folder.join(file).display()));
