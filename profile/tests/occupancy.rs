@@ -3,7 +3,7 @@
 use swingletree::{Backend, Job, Options, Runtime};
 use swingletree_profile::Summary;
 use swingletree_profile::summary::FindingKind;
-use swingletree_profile_known::{Eight, Known, Link, Stint};
+use swingletree_profile_known::{Eight, Fan, Fans, Known, Link, Stint};
 
 /// The warps of a block.
 const WARPS: u32 = 4;
@@ -78,6 +78,19 @@ fn eight_lanes_on_sim() {
 fn a_long_tail_on_sim() {
     // The simulator's clock counts the steps of all lanes, so stints that run side by side add up.
     (0..3).for_each(|seed| long_tail((Backend::Sim, seed), 1, 5000, 6, 6.0 / f64::from(WARPS + 6)));
+}
+
+#[test]
+fn a_loop_of_spawns_is_recognised_from_its_third_child_on() {
+    for (width, height, late_children) in [(2, 12, 0), (5, 6, 3 * (5u64.pow(6) - 1) / 4)] {
+        let mut options = Options::on(Backend::Sim);
+        (options.profile, options.blocks, options.block_threads) = (true, Some(1), Some(32));
+        let mut runtime = Runtime::with(options).unwrap();
+        runtime.job::<Fans>(width).spawn::<Fan>([height]).run().unwrap();
+        assert_eq!(runtime.profile().unwrap().graphs[0].procedures[0].late_children, late_children);
+        let summary = Summary::of(&runtime, "").unwrap();
+        assert_eq!(findings(&summary).contains(&FindingKind::SpawnLoop), late_children != 0, "{summary}");
+    }
 }
 
 #[test]

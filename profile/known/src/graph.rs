@@ -113,6 +113,23 @@ impl Procedure for Crew {
 
 graph! { /** Every way to make a task. */ pub Mixed { totals: u64, procedures: [Fork, Item, Close, Crew] } }
 
+/// A tree of its payload's height, whose tasks spawn the environment's number of children in a loop.
+pub struct Fan;
+
+impl Procedure for Fan {
+    type Graph = Fans;
+    type Payload = u32;
+    type Scratch = ();
+
+    fn run(height: u32, task: &impl Task<Self>) {
+        if height != 0 {
+            (0..*task.env()).for_each(|_| task.spawn::<Fan>(height - 1));
+        }
+    }
+}
+
+graph! { /** Trees of any width. */ pub Fans { env: u32, procedures: [Fan] } }
+
 /// Does not return until a pause is wanted.
 pub struct Spin;
 
