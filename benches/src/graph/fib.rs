@@ -55,4 +55,4 @@ impl Procedure for Add {
     }
 }
 
-graph! { pub Fibonacci { totals: u64, procedures: [Fib, Add] } }
+graph! { pub Fibonacci { totals: u64, procedures: [Fib, Add], registers: 80 } }

@@ -61,4 +61,4 @@ impl Procedure for Solo {
     }
 }
 
-graph! { pub Mixed { totals: u64, procedures: [Solo, Octet, Warp, Team] } }
+graph! { pub Mixed { totals: u64, procedures: [Solo, Octet, Warp, Team], registers: 80 } }

@@ -2,9 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::group::Narrow;
 use super::memory::Warp;
 use super::pace::HEAVY_TICKS;
 use super::stack::Stack;
+use crate::Group;
 use crate::hardware::Hardware;
 use crate::layout::{Span, StackLayout};
 
@@ -20,8 +22,8 @@ enum Form {
     Chunks,
     /// Its slots are dealt out like cards, so that all get subtrees of every size.
     Deal,
-    /// Its oldest range is cut into equal parts.
-    Cut,
+    /// The range in this slot is cut into equal parts.
+    Cut(u32),
 }
 
 /// The tasks that a worker can spare.
@@ -43,8 +45,26 @@ struct Takers {
 
 impl<H: Hardware> Stack<'_, H> {
     #[inline(always)]
-    fn oldest_span(self) -> Span {
-        self.slot(0).at(u32::from(self.layout().span_word)).read()
+    fn span(self, index: u32) -> Span {
+        self.slot(index).at(u32::from(self.layout().span_word)).read()
+    }
+
+    #[inline(always)]
+    fn span_len(self, index: u32, most: u32) -> u32 {
+        let span = self.span(index);
+        (span.end - span.start).min(most.into()) as u32
+    }
+
+    /// The slot and the length of its longest range, or of the oldest that has `ample` indices.
+    #[inline(always)]
+    fn longest_span(self, ample: u32) -> (u32, u32) {
+        let (mut index, mut best) = (H::lane(), 0);
+        while index < self.top() {
+            best = best.max(self.span_len(index, ample) << 16 | u32::from(!(index as u16)));
+            index += H::LANES;
+        }
+        best = Narrow::whole(self.warp).reduce(best, u32::max);
+        (u32::from(!(best as u16)), best >> 16)
     }
 
     /// Whether its steps are long next to a hand-over.
@@ -61,22 +81,20 @@ impl<H: Hardware> Stack<'_, H> {
         if chunks != 0 {
             return Some(Surplus { id, form: Form::Chunks, takers: chunks.min(MOST_TAKERS) });
         }
-        let mut batch = layout.batch;
+        let (mut batch, mut cut) = (layout.batch, None);
         if layout.is(StackLayout::RANGE) && top != 0 {
-            let (span, part) = (self.oldest_span(), if heavy { batch } else { 4 * batch });
-            let len = (span.end - span.start).min(u64::from(part * (H::LANES + 1))) as u32;
-            if len >= 2 * part {
-                return Some(Surplus { id, form: Form::Cut, takers: len / part - 1 });
-            }
-            batch = (batch / len).max(1);
+            let part = if heavy { batch } else { 4 * batch };
+            let (slot, len) = self.longest_span(part * (H::LANES + 1));
+            cut = (len >= 2 * part).then(|| Surplus { id, form: Form::Cut(slot), takers: len / part - 1 });
+            batch = (batch / self.span_len(0, batch).max(1)).max(1);
         }
         // A few light tasks would leave the taker's lanes empty, and are run sooner than sent.
         let (kept, least) =
             (if is_next || !heavy { batch } else { 0 }, if heavy { 1 } else { batch.div_ceil(2) });
-        let takers = (top / if kept == 0 { batch.div_ceil(4) } else { batch - batch / 4 })
-            .saturating_sub(1)
-            .clamp(1, MOST_TAKERS);
-        (top >= kept + least).then_some(Surplus { id, form: Form::Deal, takers })
+        let takers =
+            (top / batch.div_ceil(if kept == 0 { 4 } else { 2 })).saturating_sub(1).clamp(1, MOST_TAKERS);
+        let deal = (top >= kept + least).then_some(Surplus { id, form: Form::Deal, takers });
+        cut.filter(|cut| deal.is_none_or(|deal| cut.takers >= deal.takers)).or(deal)
     }
 }
 
@@ -154,7 +172,7 @@ impl<H: Hardware> Warp<'_, H> {
         let chunk = match form {
             Form::Chunks => oldest_chunks(stack, takers.count),
             Form::Deal => deal(stack, takers.count),
-            Form::Cut => cut(stack, takers.count),
+            Form::Cut(slot) => cut(stack, slot, takers.count),
         };
         self.sync();
         if H::lane() < takers.count {
@@ -216,9 +234,9 @@ fn deal<H: Hardware>(stack: Stack<'_, H>, takers: u32) -> u32 {
 }
 
 #[inline(always)]
-fn cut<H: Hardware>(stack: Stack<'_, H>, takers: u32) -> u32 {
+fn cut<H: Hardware>(stack: Stack<'_, H>, index: u32, takers: u32) -> u32 {
     let (warp, layout, lane) = (stack.warp, stack.layout(), H::lane());
-    let (slot, span, span_word) = (stack.slot(0), stack.oldest_span(), u32::from(layout.span_word));
+    let (slot, span, span_word) = (stack.slot(index), stack.span(index), u32::from(layout.span_word));
     let batch = u64::from(layout.batch);
     let part = (span.end - span.start) / (u64::from(takers + 1) * batch) * batch;
     let chunk = warp.empty_chunks(takers);

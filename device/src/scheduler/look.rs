@@ -45,8 +45,13 @@ impl<H: Hardware> Warp<'_, H> {
             let station = state.station.get();
             let (idle, mut stop) = (exchange.idle_at(station), exchange.causes() != 0);
             state.looked.set(now);
+            state.looks.set(state.looks.get().saturating_add(1));
             state.station.set(self.station_after(station, 1));
-            state.patience.set(if idle != 0 { EAGER_TICKS } else { grown(state.patience.get()) });
+            state.patience.set(if idle != 0 {
+                EAGER_TICKS
+            } else {
+                grown(state.patience.get(), state.looks.get())
+            });
 
             let (poll, mut from_host) = (now.wrapping_sub(state.polled.get()) >= HOST_TICKS, 0);
             if poll {

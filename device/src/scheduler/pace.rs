@@ -8,8 +8,8 @@ use crate::hardware::Hardware;
 pub const EAGER_TICKS: u32 = 4_000;
 /// Between looks while all workers are busy, or while there is nothing to give.
 pub const LAZY_TICKS: u32 = 128_000;
-/// While all workers stay busy, the time between looks grows on to this, by a 32nd of the last at a time.
-const LAZIEST_TICKS: u32 = 3 * LAZY_TICKS;
+/// A worker that has looked this often is in a long launch, and takes three times as long between looks.
+const SETTLED_LOOKS: u32 = 256;
 /// Between a busy worker's reports, and its tries at polling the host.
 pub const HOST_TICKS: u32 = 2_000_000;
 /// Workers begin to poll the host at this many different times, so that it is heard at once.
@@ -26,10 +26,10 @@ pub const LONG_TICKS: u32 = 400_000;
 /// the 32nd and so on, and then one in so many. More would let a producer outrun its consumer.
 pub const FAIR_TURNS: (u32, u32) = (16, 2048);
 
-/// The time until the next look, after one that found nobody idle.
+/// The time until a worker's next look, after the last of its `looks` found nobody idle.
 #[inline(always)]
-pub fn grown(patience: u32) -> u32 {
-    (2 * patience).min(patience.max(LAZY_TICKS) + LAZY_TICKS / 32).min(LAZIEST_TICKS)
+pub fn grown(patience: u32, looks: u32) -> u32 {
+    (2 * patience).min(if looks < SETTLED_LOOKS { LAZY_TICKS } else { 3 * LAZY_TICKS })
 }
 
 /// Reads the clock after 1, 2, 4 and so on steps, since a step may take nanoseconds or milliseconds.

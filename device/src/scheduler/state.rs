@@ -44,6 +44,8 @@ pub struct WarpState {
     pub looked: Cell<u32>,
     pub patience: Cell<u32>,
     pub polled: Cell<u32>,
+    /// How often it has looked round.
+    pub looks: Cell<u32>,
     /// The clock when the running burst began.
     pub began: Cell<u32>,
     /// The station at which to look for idle workers next.

@@ -150,11 +150,25 @@ impl Seek {
     }
 }
 
+/// Spawns a range of one [`Seek`], and on top of that one of its payload's length.
+pub struct Pile;
+
+impl Procedure for Pile {
+    type Graph = Ranges;
+    type Payload = u32;
+    type Scratch = ();
+
+    fn run(len: u32, task: &impl Task<Self>) {
+        task.spawn_range::<Seek>((), 0..1);
+        task.spawn_range::<Seek>((), 0..len.into());
+    }
+}
+
 graph! {
     pub Ranges {
         env: Setup,
         totals: u64,
         output: u64,
-        procedures: [Newest, Oldest, Ranked, Grouped, Teamed, Late, Divide, Audit, Seek],
+        procedures: [Newest, Oldest, Ranked, Grouped, Teamed, Late, Divide, Audit, Seek, Pile],
     }
 }

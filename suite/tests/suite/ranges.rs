@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use swingletree::{End, Kind, Lists, Procedure, Reply, Runtime};
+use swingletree::{Backend, End, Kind, Lists, Procedure, Reply, Runtime};
 use swingletree_suite::graph::Ids;
-use swingletree_suite::graph::ranges::{BASE, Divide, Grouped, Newest, Oldest, Ranges, Ranked, Seek, Teamed};
+use swingletree_suite::graph::ranges::{
+    BASE, Divide, Grouped, Newest, Oldest, Pile, Ranges, Ranked, Seek, Teamed,
+};
 
 use crate::machine::Machine;
 use crate::marks::complete;
@@ -13,6 +15,7 @@ everywhere! {
     ranges_from_the_host,
     tiny_ranges_under_joins,
     long_ranges_under_joins,
+    a_long_range_above_a_short_one_is_shared,
     a_huge_range_ends_at_a_cancel,
     a_huge_range_pauses_and_goes_on,
 }
@@ -54,6 +57,15 @@ fn tiny_ranges_under_joins(machine: &Machine) {
 
 fn long_ranges_under_joins(machine: &Machine) {
     divide(machine, machine.scale(1500), machine.scale(300));
+}
+
+fn a_long_range_above_a_short_one_is_shared(machine: &Machine) {
+    let (mut runtime, len) = (machine.start_with(|options| options.slice = None), machine.scale(40_000));
+    let setup = machine.setup(&mut runtime, 0, 0, 0);
+    let outcome = runtime.job::<Ranges>(setup).spawn::<Pile>([len]).run().unwrap();
+    assert_eq!(outcome.totals, u64::from(len) + 1);
+    // The CPU's other threads may not have started in time.
+    assert!(machine.is(Backend::Cpu) || outcome.stats.hand_overs > 0);
 }
 
 fn a_huge_range_ends_at_a_cancel(machine: &Machine) {

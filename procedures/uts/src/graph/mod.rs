@@ -153,4 +153,4 @@ impl Procedure for Binomial {
 }
 
 graph! { pub GeometricTree { env: Rule, totals: Census, procedures: [Geometric] } }
-graph! { pub BinomialTree { env: Rule, totals: Census, procedures: [Binomial] } }
+graph! { pub BinomialTree { env: Rule, totals: Census, procedures: [Binomial], registers: 96 } }
