@@ -128,7 +128,8 @@ impl<'a, T: Pod> Cells<'a, T> {
     #[inline(always)]
     #[track_caller]
     fn cell(&self, index: usize) -> *mut T {
-        assert!(index < self.len, "index out of bounds");
+        // Indexing a slice gives `core`'s message, whose numbers cost the caller no local memory.
+        let () = [(); usize::MAX][..self.len][index];
         self.start.wrapping_add(index * self.stride as usize)
     }
 
@@ -146,6 +147,19 @@ impl<'a, T: Pod> Cells<'a, T> {
         #[cfg(not(target_arch = "nvptx64"))]
         if let Some(preempt) = self.preempt {
             preempt();
+        }
+    }
+}
+
+impl Cells<'_, u128> {
+    /// Like [`get`](Self::get), but the compiler may not make narrower loads of it.
+    #[inline(always)]
+    pub(crate) fn get_whole(&self, index: usize) -> u128 {
+        if cfg!(target_arch = "nvptx64") {
+            // SAFETY: the cell is in bounds.
+            unsafe { self.cell(index).read_volatile() }
+        } else {
+            self.get(index)
         }
     }
 }

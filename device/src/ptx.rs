@@ -1,19 +1,22 @@
-//! The scheduler's [`Hardware`] on an NVIDIA GPU, the kernel's entry, and its panic handler.
+//! The scheduler's [`Hardware`] on an NVIDIA GPU, and the kernel's entry.
 //!
 //! Warp operations are LLVM intrinsics, since those are `convergent` and `asm!` is not. Ordered
 //! accesses are `asm!`, since `core`'s lose their ordering here, or take system scope.
 #![allow(unsafe_code)]
 
+mod messages;
+
 use core::arch::{asm, global_asm};
 use core::cell::Cell;
-use core::panic::PanicInfo;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use crate::Graph;
-use crate::abi::{Fault, Launch};
+pub(crate) use self::messages::print;
+use crate::abi::Launch;
 use crate::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
 use crate::layout::{StackLayout, WARP};
 use crate::scheduler::{Warp, prepare_block, work};
+use crate::tape::Tape;
+use crate::{Graph, Lists, Procedure};
 
 global_asm!(".extern .shared .align 16 .b8 swingletree_shared[];");
 
@@ -85,14 +88,12 @@ pub unsafe fn kernel<G: Graph, const REGISTERS: u32, const PROFILE: bool>(
     work::<G, _>(warp, launch, stacks, env, block_id(), place);
 }
 
-/// Records the panic and ends the lane. A trap would make the whole process lose the GPU.
-#[panic_handler]
-fn panic(info: &PanicInfo) -> ! {
+/// The warp of the calling thread, for code that is given none.
+#[inline(always)]
+fn own_warp<'a>() -> Warp<'a, Gpu<false>> {
     let shared = Gpu::<false>::address(());
-    // SAFETY: code that can panic runs after the block is prepared, which puts the launch first.
-    let warp = unsafe { Warp::<Gpu<false>>::new((), &*shared.cast::<Launch>(), thread_id() / WARP) };
-    let (file, line) = info.location().map_or(("", 0), |location| (location.file(), location.line()));
-    warp.fail(Fault::Panic, file, line, info.message().as_str().unwrap_or(""))
+    // SAFETY: an author's code runs after the block is prepared, which puts the launch first.
+    unsafe { Warp::new((), &*shared.cast::<Launch>(), thread_id() / WARP) }
 }
 
 /// Slices are compared through this, and the driver has no C library.
@@ -111,15 +112,16 @@ unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, len: usize) -> i3
     0
 }
 
-/// Expands to one instruction with the qualifiers for `$order` and `$scope`.
+/// Expands to one instruction with the qualifiers for `$order` and `$scope`. Beyond a block the memory
+/// is global. Unless it is told so, the assembler adds a loop for shared memory to each wide atomic.
 macro_rules! scoped {
     ($scope:expr, $name:literal $order:literal $rest:literal, $($operands:tt)*) => {
         // SAFETY: an atomic access through a reference to an atomic.
         unsafe {
             match $scope {
                 Scope::Block => asm!(concat!($name, $order, ".cta", $rest), $($operands)*, options(nostack)),
-                Scope::Device => asm!(concat!($name, $order, ".gpu", $rest), $($operands)*, options(nostack)),
-                Scope::System => asm!(concat!($name, $order, ".sys", $rest, " // host"), $($operands)*, options(nostack)),
+                Scope::Device => asm!(concat!($name, $order, ".gpu.global", $rest), $($operands)*, options(nostack)),
+                Scope::System => asm!(concat!($name, $order, ".sys.global", $rest, " // host"), $($operands)*, options(nostack)),
             }
         }
     };
@@ -247,9 +249,13 @@ impl<const PROFILE: bool> Lanes for Gpu<PROFILE> {
 impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
     const LANES: u32 = WARP;
     const STRIDE: u32 = 32;
-    const PROFILE: bool = PROFILE;
     type Fibers = Self;
     type Shared = ();
+
+    #[inline(always)]
+    fn records(_: &Tape) -> bool {
+        PROFILE
+    }
 
     /// The assumption turns generic loads and stores into shared ones.
     #[inline(always)]
@@ -270,6 +276,23 @@ impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
     fn increment(counter: &Cell<u32>) -> u32 {
         // SAFETY: the same layout, and lanes only increment it until they next sync.
         unsafe { AtomicU32::from_ptr(counter.as_ptr()) }.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// The assembler gathers the lanes' additions into one, in ten instructions, but not increments that wrap early.
+    #[inline(always)]
+    fn increment_alone(counter: &Cell<u32>) -> u32 {
+        let before;
+        // SAFETY: the counter is in shared memory, and lanes only increment it until they next sync.
+        unsafe {
+            asm!(
+                "{{ .reg .u64 place; cvta.to.shared.u64 place, {counter};",
+                "atom.shared.inc.u32 {before}, [place], 0xfffffffe; }}",
+                counter = in(reg64) counter,
+                before = out(reg32) before,
+                options(nostack),
+            );
+        }
+        before
     }
 
     #[inline(always)]
@@ -293,6 +316,14 @@ impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
     fn exit() -> ! {
         // SAFETY: the thread ends, and owns nothing that must be dropped.
         unsafe { asm!("exit;", options(noreturn, nostack)) }
+    }
+
+    #[inline(always)]
+    fn meet<P: Procedure<Graph: Lists<P>>, const PLACE: u32>() {
+        // SAFETY: a comment, which the builder turns into a hint to the assembler.
+        unsafe {
+            asm!("// swingletree meets {} {}", const <P::Graph as Lists<P>>::ID, const PLACE, options(nomem, nostack));
+        }
     }
 
     #[inline(always)]

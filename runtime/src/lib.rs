@@ -59,5 +59,5 @@ pub use options::{Backend, Device, Options};
 pub use runtime::Runtime;
 pub use swingletree_device::{
     Ballot, Buffer, Cells, Graph, Group, Input, Integer, Join, Kind, Lists, Luggage, Number, Order,
-    Procedure, Reply, Scratch, Task, Threads, Totals, graph, rounding,
+    Procedure, Reply, Scratch, Task, Threads, Totals, graph, print_line, rounding,
 };

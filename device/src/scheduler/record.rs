@@ -1,4 +1,4 @@
-//! How a worker writes the [tape](crate::tape). Without [`Hardware::PROFILE`], none of it exists.
+//! How a worker writes the [tape](crate::tape). Unless the machine [records](Hardware::records), none of it exists.
 //!
 //! A worker marks the end of each thing that it does, and the time since its last mark goes to that.
 
@@ -6,8 +6,9 @@ use core::cell::Cell;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::group::Narrow;
-use super::memory::{Warp, Words};
+use super::memory::Warp;
 use super::stack::Stack;
+use super::words::Words;
 use super::worker::Worker;
 use crate::abi::STATION_WORKERS;
 use crate::hardware::Scope::Device;
@@ -30,6 +31,7 @@ const DEPTHS: u32 = 8;
 pub struct Tally {
     steps: Cell<u32>,
     tasks: Cell<u32>,
+    late: Cell<u32>,
     spawns: [Cell<u64>; MAX_PROCEDURES],
 }
 
@@ -89,10 +91,15 @@ impl<'a, H: Hardware> Pen<'a, H> {
 }
 
 impl<H: Hardware> Warp<'_, H> {
+    #[inline(always)]
+    pub fn records(self) -> bool {
+        H::records(&self.launch().tape)
+    }
+
     /// From the first lane, once the worker has its number. The first to come sets the origin.
     #[inline(always)]
     pub fn record_start(self, block: u32) {
-        if H::PROFILE {
+        if self.records() {
             start(self, block);
         }
     }
@@ -100,7 +107,7 @@ impl<H: Hardware> Warp<'_, H> {
     /// From the first lane, while the stacks are whole: it has been seeing to its queues.
     #[inline(always)]
     pub fn record_queue_work(self) {
-        if H::PROFILE {
+        if self.records() {
             queue_work(self);
         }
     }
@@ -108,7 +115,7 @@ impl<H: Hardware> Warp<'_, H> {
     /// From the first lane: it has been waiting.
     #[inline(always)]
     pub fn record_idling(self) {
-        if H::PROFILE {
+        if self.records() {
             Pen::mark(self);
         }
     }
@@ -116,7 +123,7 @@ impl<H: Hardware> Warp<'_, H> {
     /// From all lanes: it has been giving or receiving tasks.
     #[inline(always)]
     pub fn record_hand_over(self) {
-        if H::PROFILE && H::lane() == 0 {
+        if self.records() && H::lane() == 0 {
             hand_over(self);
         }
     }
@@ -124,7 +131,7 @@ impl<H: Hardware> Warp<'_, H> {
     /// From the lane that is about to post a gift to the claimed worker at `bit` of `station`.
     #[inline(always)]
     pub fn record_post(self, station: u32, bit: u32) {
-        if H::PROFILE {
+        if self.records() {
             self.ledger(station * STATION_WORKERS + bit).at(POSTED).write(H::nanos().max(1));
         }
     }
@@ -132,7 +139,7 @@ impl<H: Hardware> Warp<'_, H> {
     /// From all lanes, as the worker ends.
     #[inline(always)]
     pub fn record_end(self) {
-        if H::PROFILE && H::lane() == 0 {
+        if self.records() && H::lane() == 0 {
             let pen = Pen::mark(self);
             pen.raise(series::RESIDENT, pen.now, -1);
             let end = self.tape_word(pen.map.totals(pen.track) + total::END);
@@ -145,7 +152,7 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
     /// From any lane: notes a child of the procedure `id`, or a `range` of them.
     #[inline(always)]
     pub fn tally_spawn(&self, id: u32, range: Option<Span>) {
-        if let Some(tally) = self.tally.filter(|_| H::PROFILE) {
+        if let Some(tally) = self.tally.filter(|_| self.warp.records()) {
             let count = &tally.spawns[id as usize];
             // Fewer than 2^32 slots fit in memory, and a narrow sum is cheaper in the hot loop.
             count.set(match range {
@@ -157,16 +164,24 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
 
     #[inline(always)]
     pub fn tally_steps(&self, steps: u32, tasks: u32) {
-        if let Some(tally) = self.tally.filter(|_| H::PROFILE) {
+        if let Some(tally) = self.tally.filter(|_| self.warp.records()) {
             tally.steps.set(steps);
             tally.tasks.set(tasks);
+        }
+    }
+
+    /// Notes how many children of light tasks were a third or later one.
+    #[inline(always)]
+    pub fn tally_late(&self, children: u32) {
+        if let Some(tally) = self.tally.filter(|_| self.warp.records()) {
+            tally.late.set(children);
         }
     }
 
     /// From all lanes: the warp has been running the procedure `id`.
     #[inline(always)]
     pub fn record_burst(&self, id: u32) {
-        let Some(tally) = self.tally.filter(|_| H::PROFILE) else { return };
+        let Some(tally) = self.tally.filter(|_| self.warp.records()) else { return };
         let (warp, steps, tasks) = (self.warp, tally.steps.take(), tally.tasks.take());
         // A loop that stayed rolled would move the counts to memory.
         macro_rules! flush {
@@ -180,8 +195,9 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
             )*};
         }
         flush!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
+        let late = tally.late.take();
         if H::lane() == 0 && steps != 0 {
-            burst(warp, id, steps, tasks);
+            burst(warp, id, steps, tasks, late);
         }
     }
 }
@@ -238,7 +254,7 @@ fn spawns<H: Hardware>(warp: Warp<'_, H>, parent: u32, child: u32, count: u64) {
 }
 
 #[inline(never)]
-fn burst<H: Hardware>(warp: Warp<'_, H>, id: u32, steps: u32, tasks: u32) {
+fn burst<H: Hardware>(warp: Warp<'_, H>, id: u32, steps: u32, tasks: u32, late: u32) {
     let (pen, threads) = (Pen::mark(warp), warp.stack_layout(id).threads);
     let (nanos, totals) = (pen.now - pen.since, pen.map.procedure(pen.track, id));
     let share = (tasks as f32 * threads as f32) / (steps as f32 * H::LANES as f32);
@@ -248,6 +264,9 @@ fn burst<H: Hardware>(warp: Warp<'_, H>, id: u32, steps: u32, tasks: u32) {
     pen.spend(series::FILLED, filled);
     pen.add(totals + total::STEPS, if threads >= H::LANES { tasks } else { steps }.into());
     pen.add(totals + total::FILLED, nanos * u64::from(filled));
+    if late != 0 {
+        pen.add(totals + total::LATE, late.into());
+    }
     let bits = u64::BITS - ((nanos as f32 / steps as f32) as u64).leading_zeros();
     pen.add(totals + total::HISTOGRAM + bits.min(total::BINS - 1), tasks.into());
 }

@@ -6,7 +6,7 @@ use core::sync::atomic::Ordering::Relaxed;
 use bytemuck::Pod;
 
 use super::exchange::Exchange;
-use super::memory::{Warp, Words};
+use super::memory::Warp;
 use crate::abi::{Fault, Text, cause};
 use crate::hardware::{Hardware, Purpose, Scope, Update};
 
@@ -74,29 +74,6 @@ impl<'a, H: Hardware> Warp<'a, H> {
         self.sync();
     }
 
-    /// Copies `words` words between places that do not overlap.
-    #[inline(always)]
-    pub fn copy(self, from: Words, to: Words, words: u32) {
-        let mut word = H::lane();
-        while word < words {
-            to.set(word, from.get(word));
-            word += H::LANES;
-        }
-    }
-
-    /// Each lane moves one slot, or none. A lane may write where another reads.
-    #[inline(always)]
-    pub fn permute(self, slot: Option<(Words, Words)>, slot_words: u32) {
-        for word in 0..slot_words {
-            let value = slot.map_or(0, |(from, _)| from.get(word));
-            self.sync();
-            if let Some((_, to)) = slot {
-                to.set(word, value);
-            }
-        }
-        self.sync();
-    }
-
     #[inline(always)]
     pub fn exchange(self) -> Exchange<'a, H> {
         let launch = self.launch();
@@ -121,9 +98,8 @@ impl<'a, H: Hardware> Warp<'a, H> {
     }
 
     /// From any lane: records the launch's first failure, and ends this lane.
-    #[inline(never)]
-    #[cold]
-    pub fn fail(self, fault: Fault, file: &str, line: u32, message: &str) -> ! {
+    #[inline(always)]
+    pub fn fail(self, fault: Fault, file: &str, line: u32, explain: impl FnOnce(&Text)) -> ! {
         let control = self.control();
         if H::update(&control.failures, Update::Add(1), Relaxed, Scope::Device) == 0 {
             let failure = &control.failure;
@@ -131,8 +107,8 @@ impl<'a, H: Hardware> Warp<'a, H> {
             failure.procedure.set(self.state().running.get());
             failure.line.set(line);
             // The end of a path says the most.
-            write(&failure.file, &file.as_bytes()[file.len().saturating_sub(failure.file.bytes.len())..]);
-            write(&failure.message, message.as_bytes());
+            failure.file.push(&file.as_bytes()[file.len().saturating_sub(Text::CAPACITY)..]);
+            explain(&failure.message);
         }
         self.stop(cause::FAILED);
         self.die()
@@ -142,7 +118,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
     #[inline(never)]
     #[cold]
     pub fn run_out(self, fault: Fault) -> ! {
-        self.fail(fault, "", 0, "")
+        self.fail(fault, "", 0, |_| {})
     }
 
     /// Ends this lane if another has failed. A shuffle from a lane that has exited gives any
@@ -163,12 +139,4 @@ impl<'a, H: Hardware> Warp<'a, H> {
         }
         H::exit()
     }
-}
-
-#[inline(always)]
-fn write(text: &Text, bytes: &[u8]) {
-    for (cell, byte) in text.bytes.iter().zip(bytes) {
-        cell.set(*byte);
-    }
-    text.len.set(bytes.len().min(text.bytes.len()) as u32);
 }
