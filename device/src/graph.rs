@@ -10,11 +10,11 @@ use crate::list::List;
 /// A set of procedures that run in one kernel. Declare one with [`graph!`](crate::graph!).
 pub trait Graph: Sized + 'static {
     /// What every task can read: parameters, and handles to inputs and buffers. At most 2 KiB.
-    type Env: Pod;
+    type Env: Pod; // Use numbers, arrays, or a `#[repr(C)]` struct that derives `Pod`.
     /// What the tasks accumulate.
     type Totals: Totals;
     /// What tasks stream to the host.
-    type Output: Pod;
+    type Output: Pod; // Use numbers, arrays, or a `#[repr(C)]` struct that derives `Pod`.
 
     #[doc(hidden)]
     type Procedures: List<Self>;

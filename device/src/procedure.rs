@@ -14,7 +14,8 @@ pub trait Procedure: Sized + 'static {
     /// The graph that lists this procedure.
     type Graph: Graph;
     /// What a task carries: plain data of at most 1024 bytes. Derive `bytemuck::Pod` for it.
-    type Payload: Pod;
+    // The compiler quotes the next line when the bound fails, so the advice is on it.
+    type Payload: Pod; // Use numbers, arrays, or a `#[repr(C)]` struct that derives `Pod`.
     /// Fast memory that the threads of one task share: `()`, `[T; N]`, or `[T]` to let each job
     /// choose the length.
     type Scratch: Scratch + ?Sized;

@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use bytemuck::Pod;
 
+use crate::layout::Needs;
 use crate::{Buffer, Cells, Graph, Group, Input, Join, Lists, Number, Procedure, Reply, Scratch};
 
 /// A running task of the procedure `P`, as one of its threads sees it.
@@ -30,6 +31,7 @@ pub trait Task<P: Procedure>: Group {
     where
         P::Graph: Lists<Q>,
     {
+        () = Needs::<Q>::RANGE;
         self.spawn_range_then::<Q>(payload, range, Reply::NONE);
     }
 

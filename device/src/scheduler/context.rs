@@ -15,7 +15,7 @@ use super::worker::Worker;
 use crate::abi::{Fault, best_key, best_value, cause};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
-use crate::layout::{Shape, Span};
+use crate::layout::{Needs, Shape, Span};
 use crate::list::{List, Visitor};
 use crate::sealed::Sealed;
 use crate::{
@@ -82,7 +82,6 @@ where
 
     #[inline(always)]
     pub fn single(payload: Q::Payload) -> Self {
-        const { assert!(!matches!(Q::KIND, Kind::Range), "this procedure has `Kind::Range`: use `spawn_range`") };
         Self { payload, span: Span { start: 0, end: 0 }, reply: 0 }
     }
 
@@ -268,6 +267,7 @@ where
     where
         P::Graph: Lists<Q>,
     {
+        () = Needs::<Q>::NO_RANGE;
         self.push(&Child::<Q>::single(payload));
     }
 
@@ -280,7 +280,7 @@ where
     ) where
         P::Graph: Lists<Q>,
     {
-        const { assert!(matches!(Q::KIND, Kind::Range), "`spawn_range` needs a procedure with `Kind::Range`") };
+        () = Needs::<Q>::RANGE;
         if range.is_empty() {
             self.answer(reply.0);
         } else {
@@ -294,7 +294,7 @@ where
 
     #[inline(always)]
     fn index(&self) -> u64 {
-        const { assert!(matches!(P::KIND, Kind::Range), "only a procedure with `Kind::Range` has an `index`") };
+        () = Needs::<P>::RANGE;
         self.index
     }
 
@@ -304,12 +304,7 @@ where
     where
         P::Graph: Lists<C>,
     {
-        const {
-            assert!(
-                matches!(C::KIND, Kind::Continuation),
-                "`join` needs a procedure with `Kind::Continuation`"
-            )
-        };
+        () = Needs::<C>::CONTINUATION;
         assert!(replies <= AWAITED, "a join waits for at most 2^27 - 1 replies");
         if replies == 0 {
             self.spawn::<C>(payload);
@@ -450,6 +445,7 @@ where
     where
         P::Graph: Lists<Q>,
     {
+        () = Needs::<Q>::NO_RANGE;
         let (worker, warp, child) = (self.worker, self.worker.warp, Child::<Q>::single(payload));
         let key = child.key(worker.env, || worker.phase());
         let handed = self.vigil.hand_over(warp, Child::<Q>::ID, |slot| child.write(slot, key));

@@ -9,7 +9,7 @@ use swingletree_device::abi::ChunkHeader;
 use swingletree_device::layout::{Layout, Outline, Shape, Span};
 
 use super::summary::field;
-use crate::{Graph, Kind, Lists, Order, Procedure};
+use crate::{Graph, Lists, Order, Procedure};
 
 const HEADER: usize = size_of::<ChunkHeader>();
 
@@ -32,7 +32,6 @@ impl Tasks {
     where
         P::Graph: Lists<P>,
     {
-        const { assert!(!matches!(P::KIND, Kind::Range), "this procedure has `Kind::Range`: use `spawn_range`") };
         Self::encode::<P>(payloads.into_iter().map(|payload| (payload, 0..1)), env, phase)
     }
 
@@ -45,7 +44,6 @@ impl Tasks {
     where
         P::Graph: Lists<P>,
     {
-        const { assert!(matches!(P::KIND, Kind::Range), "`spawn_range` needs a procedure with `Kind::Range`") };
         Self::encode::<P>((!range.is_empty()).then_some((payload, range)).into_iter(), env, phase)
     }
 

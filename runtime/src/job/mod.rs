@@ -16,6 +16,8 @@ use std::ops::{ControlFlow, Range};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use swingletree_device::layout::Needs;
+
 use self::backlog::Tasks;
 use self::driver::{Driver, Observer};
 pub use self::outcome::{End, Outcome, Progress, Stats};
@@ -23,7 +25,7 @@ pub use self::remote::{Feeder, Remote};
 pub(crate) use self::watch::Alarm;
 pub use self::watch::{ProcedureSnapshot, Snapshot};
 use crate::executor::Program;
-use crate::{Graph, Lists, Procedure, Result, Runtime, Scratch, Totals};
+use crate::{Graph, Lists, Procedure, Result, Runtime, Totals};
 
 /// A run of the graph `G`. Give it tasks and settings, then [`run`](Self::run) it.
 #[must_use = "a job does nothing until it is run"]
@@ -57,6 +59,7 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
+        () = Needs::<P>::NO_RANGE;
         self.driver.backlog.add(Tasks::single::<P>(payloads, &self.env, self.driver.phase));
         self
     }
@@ -66,6 +69,7 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
+        () = Needs::<P>::RANGE;
         self.driver.backlog.add(Tasks::range::<P>(payload, range, &self.env, self.driver.phase));
         self
     }
@@ -78,12 +82,7 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
-        const {
-            assert!(
-                <P::Scratch as Scratch>::LEN.is_none(),
-                "only a `Scratch` of type `[T]` is sized by the job"
-            )
-        };
+        () = Needs::<P>::UNSIZED_SCRATCH;
         self.driver.settings().scratch_lens[<G as Lists<P>>::ID as usize] = len;
         self
     }
@@ -172,7 +171,7 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
-        const { assert!(matches!(P::KIND, crate::Kind::Range), "this procedure has no ranges: use `pending`") };
+        () = Needs::<P>::RANGE;
         self.driver.collect_parked()?;
         Ok(self.driver.backlog.ranges(<G as Lists<P>>::ID))
     }

@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
+use swingletree_device::layout::Needs;
+
 use super::backlog::Tasks;
 use crate::{Graph, Lists, Procedure, Snapshot};
 
@@ -82,6 +84,7 @@ impl<G: Graph> Feeder<G> {
     where
         G: Lists<P>,
     {
+        () = Needs::<P>::NO_RANGE;
         self.sender.send(Tasks::single::<P>(payloads, &self.env, 0)).is_ok()
     }
 
@@ -90,6 +93,7 @@ impl<G: Graph> Feeder<G> {
     where
         G: Lists<P>,
     {
+        () = Needs::<P>::RANGE;
         self.sender.send(Tasks::range::<P>(payload, range, &self.env, 0)).is_ok()
     }
 }

@@ -1,0 +1,29 @@
+use swingletree::{Procedure, Runtime, Task, graph};
+
+struct Other;
+
+impl Procedure for Other {
+    type Graph = Steps;
+    type Payload = ();
+    type Scratch = ();
+
+    fn run((): (), _: &impl Task<Self>) {}
+}
+
+struct Step;
+
+impl Procedure for Step {
+    type Graph = Steps;
+    type Payload = ();
+    type Scratch = ();
+
+    fn run((): (), task: &impl Task<Self>) {
+        task.join::<Other>((), 2);
+    }
+}
+
+graph! { Steps { procedures: [Step, Other] } }
+
+fn main() {
+    Runtime::new().unwrap().job::<Steps>(()).run().unwrap();
+}
