@@ -61,8 +61,9 @@ pub fn compile(wrapper: &Wrapper, out: &Path) -> Result<String, Error> {
             .and_then(|file| file.set_modified(std::time::SystemTime::now()))
             .at(root)?;
     }
-    if !command.status().at(&cargo)?.success() {
-        return Err(Error::Compile);
+    let output = command.env("CARGO_TERM_COLOR", "never").output().at(&cargo)?;
+    if !output.status.success() {
+        return Err(Error::Compile(String::from_utf8_lossy(&output.stderr).into_owned()));
     }
     let listing = products.join(format!("lib{}.d", wrapper.name));
     for source in

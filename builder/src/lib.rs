@@ -14,6 +14,7 @@
 //! | `SWINGLETREE_PTXAS` | the assembler, if it is neither in `CUDA_LIBRARY_PATH` nor on the `PATH` |
 //! | `SWINGLETREE_RUST_SRC` | the `library` folder of the standard library's source, where rustup has none |
 
+mod advice;
 mod assemble;
 mod compile;
 mod error;

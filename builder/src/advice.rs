@@ -1,0 +1,67 @@
+//! The compiler's errors from a kernel's build, with what to do about those that only a GPU has.
+
+const PRINT: &str = "a GPU has no `std`; print with `swingletree::print_line!`";
+const ALLOCATE: &str = "a GPU has no allocator; use an array, the task's scratch, a `Buffer` or `task.alloc`";
+const STD: &str = "a GPU has no `std`; take this from `core`, or move it out of the graph's module";
+const FLOAT: &str =
+    "most of a float's methods are in `std`; use the `libm` crate, with `.dependency(\"libm\")` in build.rs";
+const OUTSIDE: &str =
+    "the kernel has only the graph's module, and the crates that build.rs names with `.dependency`";
+
+/// Advice, and the parts of an error's first line that call for it. The first that matches is given.
+const ADVICE: [(&str, &[&str]); 5] = [
+    (PRINT, &["macro `print", "macro `eprint", "macro `dbg`"]),
+    (
+        ALLOCATE,
+        &[
+            "`Vec`",
+            "`Box`",
+            "`String`",
+            "`vec`",
+            "`format`",
+            "`alloc`",
+            "`to_vec`",
+            "`to_string`",
+            "`to_owned`",
+        ],
+    ),
+    (STD, &["`std`", "`std::"]),
+    (FLOAT, &["found for type `f32`", "found for type `f64`"]),
+    (OUTSIDE, &["unresolved import", "unlinked crate", "in the crate root"]),
+];
+
+/// Keeps the errors of `messages`, which are cargo's, and adds a line of help to those that it knows.
+pub fn explain(messages: &str) -> String {
+    let is_noise = |line: &str| {
+        // Adding a crate to the package does not add it to the kernel.
+        line.contains("use `cargo add ")
+            || line.contains("rustc --explain")
+            || line.starts_with("Some errors have detailed explanations")
+            || line.starts_with("error: could not compile `kernel_")
+            || line.starts_with("warning: `kernel_")
+    };
+    let mut explained = String::new();
+    let from_the_first_error = messages.lines().skip_while(|line| !line.starts_with("error"));
+    let lines: Vec<_> = from_the_first_error.filter(|line| !is_noise(line)).collect();
+    for error in lines.split(|line| line.is_empty()).filter(|error| !error.is_empty()) {
+        match advice_for(error[0]) {
+            None => explained += &(error.join("\n") + "\n"),
+            Some(advice) => {
+                // The compiler's guesses, such as `min` for `sin`, would mislead.
+                let facts = error.iter().take_while(|line| !line.starts_with("help:"));
+                facts.for_each(|line| explained += &format!("{line}\n"));
+                explained += &format!("help: {advice}\n");
+            }
+        }
+        explained.push('\n');
+    }
+    // Cargo may have died with no error of its own.
+    if explained.is_empty() { messages.to_owned() } else { explained }
+}
+
+fn advice_for(headline: &str) -> Option<&'static str> {
+    let missing =
+        ["cannot find", "can't find", "unresolved", "failed to resolve", "no method", "no function"];
+    let known = ADVICE.iter().find(|(_, signs)| signs.iter().any(|sign| headline.contains(sign)));
+    known.filter(|_| missing.iter().any(|words| headline.contains(words))).map(|(advice, _)| *advice)
+}
