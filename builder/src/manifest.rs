@@ -37,6 +37,14 @@ pub fn write_wrapper(
     for wanted in extra.iter().filter(|name| *name != "bytemuck") {
         _ = writeln!(dependencies, "{} = {{ {} }}", json!(wanted), specification(&metadata, wanted)?);
     }
+    if device.join("Cargo.toml.orig").exists() {
+        // A dependency names the registry's device crate, and must get the same copy as the module.
+        _ = writeln!(
+            dependencies,
+            "\n[patch.crates-io]\nswingletree-device = {{ path = {} }}",
+            json!(device)
+        );
+    }
     let manifest = folder.join("Cargo.toml");
     let changed = write_if_changed(
         &manifest,
