@@ -41,6 +41,7 @@ mod layouts;
 mod options;
 pub mod profile;
 mod runtime;
+mod simulate;
 mod workspace;
 
 pub use describe::{Description, Gpu, ProcedureDescription, describe, gpus};
@@ -48,6 +49,7 @@ pub use error::{Error, Result};
 pub use job::{End, Feeder, Job, Outcome, ProcedureSnapshot, Progress, Remote, Snapshot, Stats};
 pub use options::{Backend, Options};
 pub use runtime::Runtime;
+pub use simulate::simulate;
 pub use swingletree_device::{
     Ballot, Buffer, Cells, Graph, Group, Input, Integer, Join, Kind, Lists, Number, Order, Procedure, Reply,
     Scratch, Task, Threads, Totals, graph, rounding,
