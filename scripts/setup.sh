@@ -60,6 +60,11 @@ need_cuda() {
   fi
 }
 
+# From here on, debug builds are unoptimised, and have a folder of their own.
+build_quickly() {
+  export CARGO_TARGET_DIR=$target/quick CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=0
+}
+
 # Lets a program that was built with `cuda` start where there is no driver.
 use_driver_stub() {
   mkdir -p "$tools/stub"

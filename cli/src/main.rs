@@ -11,7 +11,7 @@ mod session;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use clap::{ArgAction, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 /// A task-scheduling runtime for GPUs, and the workloads that come with it.
 #[derive(Parser)]
@@ -35,6 +35,8 @@ enum Command {
     Compare(commands::compare::Compare),
     Graph(commands::graph::Graph),
     Doctor(commands::doctor::Doctor),
+    New(commands::new::New),
+    Completions(commands::completions::Completions),
 }
 
 fn main() -> ExitCode {
@@ -53,5 +55,7 @@ fn main() -> ExitCode {
         Command::Compare(command) => command.run(),
         Command::Graph(command) => command.run(),
         Command::Doctor(command) => command.run(),
+        Command::New(command) => command.run(),
+        Command::Completions(command) => command.run(Arguments::command()),
     })
 }
