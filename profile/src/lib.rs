@@ -32,3 +32,8 @@ mod units;
 pub use compare::Comparison;
 pub use files::{Error, save};
 pub use summary::Summary;
+
+/// The manual's example, compiled.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tuning.md")]
+struct Manual;

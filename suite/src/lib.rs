@@ -10,5 +10,7 @@ pub mod graph;
 
 /// The manual's examples, compiled and run.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/authoring.md"))]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/authoring.md")]
+#[doc = include_str!("../../docs/roots.md")]
 struct Manual;
