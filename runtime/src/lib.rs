@@ -47,6 +47,7 @@ mod options;
 pub mod profile;
 mod runtime;
 mod site;
+mod simulate;
 mod workspace;
 
 pub use any_graph::AnyGraph;
@@ -57,6 +58,7 @@ pub use fleet::Cluster;
 pub use job::{DeviceStats, End, Feeder, Job, Outcome, ProcedureSnapshot, Progress, Remote, Snapshot, Stats};
 pub use options::{Backend, Device, Options};
 pub use runtime::Runtime;
+pub use simulate::simulate;
 pub use swingletree_device::{
     Ballot, Buffer, Cells, Graph, Group, Input, Integer, Join, Kind, Lists, Luggage, Number, Order,
     Procedure, Reply, Scratch, Task, Threads, Totals, graph, print_line, rounding,

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::words::Words;
 use crate::layout::{Shape, Span};
-use crate::{Graph, Kind, Lists, Procedure};
+use crate::{Graph, Lists, Procedure};
 
 /// Like an `Option`, but never undefined, which would cost registers and moves.
 pub struct Held<T> {
@@ -56,7 +56,6 @@ where
 
     #[inline(always)]
     pub fn single(payload: Q::Payload) -> Self {
-        const { assert!(!matches!(Q::KIND, Kind::Range), "this procedure has `Kind::Range`: use `spawn_range`") };
         Self { payload, span: Span { start: 0, end: 0 }, reply: 0 }
     }
 

@@ -15,7 +15,7 @@ use super::worker::Worker;
 use crate::abi::{Fault, best_key, best_value, cause};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
-use crate::layout::Span;
+use crate::layout::{Needs, Span};
 use crate::sealed::Sealed;
 use crate::{
     Ballot, Buffer, Cells, Graph, Group, Input, Join, Kind, Lists, Number, Procedure, Reply, Scratch, Task,
@@ -112,6 +112,7 @@ where
     where
         P::Graph: Lists<Q>,
     {
+        () = Needs::<Q>::NO_RANGE;
         self.push(&Child::<Q>::single(payload));
     }
 
@@ -124,7 +125,7 @@ where
     ) where
         P::Graph: Lists<Q>,
     {
-        const { assert!(matches!(Q::KIND, Kind::Range), "`spawn_range` needs a procedure with `Kind::Range`") };
+        () = Needs::<Q>::RANGE;
         if range.is_empty() {
             self.answer(reply.0);
         } else {
@@ -138,7 +139,7 @@ where
 
     #[inline(always)]
     fn index(&self) -> u64 {
-        const { assert!(matches!(P::KIND, Kind::Range), "only a procedure with `Kind::Range` has an `index`") };
+        () = Needs::<P>::RANGE;
         self.index
     }
 
@@ -148,12 +149,7 @@ where
     where
         P::Graph: Lists<C>,
     {
-        const {
-            assert!(
-                matches!(C::KIND, Kind::Continuation),
-                "`join` needs a procedure with `Kind::Continuation`"
-            )
-        };
+        () = Needs::<C>::CONTINUATION;
         assert!(replies <= AWAITED, "a join waits for at most 2^27 - 1 replies");
         if replies == 0 {
             self.spawn::<C>(payload);
@@ -298,6 +294,7 @@ where
     where
         P::Graph: Lists<Q>,
     {
+        () = Needs::<Q>::NO_RANGE;
         let (worker, warp, child) = (self.worker, self.worker.warp, Child::<Q>::single(payload));
         let key = child.key(worker.env, || worker.phase());
         let handed = self.vigil.hand_over(warp, Child::<Q>::ID, |slot| child.write(slot, key));

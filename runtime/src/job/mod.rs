@@ -29,6 +29,7 @@ use std::time::Duration;
 
 use bytemuck::pod_read_unaligned;
 use serde::Serialize;
+use swingletree_device::layout::Needs;
 
 use self::backlog::Tasks;
 pub(crate) use self::cargo::{Cargo, Slots};
@@ -41,7 +42,7 @@ pub use self::remote::{Feeder, Remote};
 pub(crate) use self::saved::{Outputs, SavedJob, Setup};
 pub(crate) use self::watch::Alarm;
 pub use self::watch::{ProcedureSnapshot, Snapshot};
-use crate::{AnyGraph, Buffer, Checkpoint, Graph, Lists, Procedure, Result, Runtime, Scratch};
+use crate::{AnyGraph, Buffer, Checkpoint, Graph, Lists, Procedure, Result, Runtime};
 
 const MOST_HEAP_BYTES: u64 = 32 << 30;
 
@@ -86,6 +87,7 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
+        () = Needs::<P>::NO_RANGE;
         let tasks = Tasks::single::<P>(payloads, &self.env(), self.course.driver.phase);
         self.course.driver.backlog.add(tasks);
         self
@@ -96,6 +98,7 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
+        () = Needs::<P>::RANGE;
         let tasks = Tasks::range::<P>(payload, range, &self.env(), self.course.driver.phase);
         self.course.driver.backlog.add(tasks);
         self
@@ -111,6 +114,7 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
+        () = Needs::<P>::NO_RANGE;
         let tasks = Tasks::single::<P>(payloads, &self.env(), 0).into();
         self.course.add_part(tasks);
         self
@@ -124,12 +128,7 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
-        const {
-            assert!(
-                <P::Scratch as Scratch>::LEN.is_none(),
-                "only a `Scratch` of type `[T]` is sized by the job"
-            )
-        };
+        () = Needs::<P>::UNSIZED_SCRATCH;
         self.settings().scratch_lens[<G as Lists<P>>::ID as usize] = len;
         self
     }
@@ -253,7 +252,7 @@ impl<'r, G: Graph> Job<'r, G> {
     where
         G: Lists<P>,
     {
-        const { assert!(matches!(P::KIND, crate::Kind::Range), "this procedure has no ranges: use `pending`") };
+        () = Needs::<P>::RANGE;
         self.course.driver.collect_parked()?;
         Ok(self.course.driver.backlog.ranges(<G as Lists<P>>::ID))
     }
