@@ -1,62 +1,119 @@
 "use strict";
 
-const data = JSON.parse(document.getElementById("data").textContent);
+/**
+ * A value that the page or its data must have.
+ * @template T
+ * @param {T | null | undefined} value
+ */
+function present(value) {
+  if (value === null || value === undefined) throw new Error("the profile is incomplete");
+  return value;
+}
+
+/** @param {string} id */
+const byId = (id) => present(document.getElementById(id));
+
+/** @type {Data} */
+const data = JSON.parse(byId("data").textContent);
 const summary = data.summary;
 
-const byId = (id) => document.getElementById(id);
+/** @param {string} name */
 const theme = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+/** @param {number[]} values */
 const sum = (values) => values.reduce((total, value) => total + value, 0);
-const ratio = (part, whole) => (whole > 0 ? part / whole : 0);
 
 // The procedures that ran, and the colours of all: the costliest get the first.
 const procedures = summary.procedures.map((procedure, index) => ({ ...procedure, index, label: data.labels[index] }));
 const ran = procedures.filter((procedure) => procedure.tasks !== "0");
 const byCost = [...procedures].sort((a, b) => b.seconds - a.seconds);
-const find = (graph, name) => procedures.find((procedure) => procedure.graph === graph && procedure.name === name);
+/** @type {(graph: string, name: string) => Procedure} */
+const find = (graph, name) =>
+  present(procedures.find((procedure) => procedure.graph === graph && procedure.name === name));
 
+/** @param {Procedure} procedure */
 function colour(procedure) {
   const palette = theme("palette").split(/\s+/);
   return palette[byCost.indexOf(procedure) % palette.length];
 }
 
-// Strings among the children become text, never markup.
+/**
+ * Strings among the children become text, never markup.
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {Child[]} children
+ */
 function element(tag, attributes, ...children) {
   const isDrawing = ["svg", "path", "rect", "text", "marker"].includes(tag);
   const node = isDrawing ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
-  Object.entries(attributes).forEach(([name, value]) => node.setAttribute(name, value));
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
   node.append(...children);
   return node;
 }
 
-// Plotly reads tags in its labels.
+/**
+ * Plotly reads tags in its labels.
+ * @param {string} text
+ */
 const literal = (text) => text.replace(/[&<>%]/g, (letter) => `&#${letter.charCodeAt(0)};`);
 
+/** @param {number} share */
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
+/** @param {Count | number} value */
 const count = (value) => (typeof value === "string" ? BigInt(value) : Math.round(value)).toLocaleString("en");
+/** @param {Count} value */
 const compact = (value) => Number(value).toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
 
-const TIME_UNITS = [[1, "s"], [1e-3, "ms"], [1e-6, "µs"], [1e-9, "ns"]];
-const timeUnit = (seconds) => TIME_UNITS.find(([scale]) => seconds >= scale) ?? TIME_UNITS.at(-1);
+/** @type {[seconds: number, name: string][]} */
+const TIME_UNITS = [
+  [1, "s"],
+  [1e-3, "ms"],
+  [1e-6, "µs"],
+  [1e-9, "ns"],
+];
+/** @param {number} seconds */
+const timeUnit = (seconds) => TIME_UNITS.find(([scale]) => seconds >= scale) ?? present(TIME_UNITS.at(-1));
 
+/** @param {number} seconds */
 function duration(seconds) {
   const [scale, unit] = timeUnit(seconds);
   return `${Number((seconds / scale).toPrecision(3))} ${unit}`;
 }
 
+/** @param {Count | number} value */
 function bytes(value) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(Number(value), 1)) / 10));
   return `${Number((Number(value) / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
-const keyed = (fill, text) => element("span", {}, element("span", { class: "swatch", style: `background:${fill}` }), text);
+/** @type {(fill: string, text: string) => Element} */
+const keyed = (fill, text) =>
+  element("span", {}, element("span", { class: "swatch", style: `background:${fill}` }), text);
 
-// Parts are [share, colour].
+/** @param {Part[]} parts */
 const stack = (parts) =>
-  element("div", { class: "stack" }, ...parts.map(([share, fill]) => element("span", { style: `width:${100 * share}%;background:${fill}` })));
+  element(
+    "div",
+    { class: "stack" },
+    ...parts.map(([share, fill]) => element("span", { style: `width:${100 * share}%;background:${fill}` })),
+  );
 
-const axis = (more) => ({ gridcolor: theme("line"), linecolor: theme("line"), zeroline: false, automargin: true, fixedrange: true, ...more });
+/** @param {object} more */
+const axis = (more) => ({
+  gridcolor: theme("line"),
+  linecolor: theme("line"),
+  zeroline: false,
+  automargin: true,
+  fixedrange: true,
+  ...more,
+});
+/** @param {string} text */
 const caption = (text) => ({ text, font: { size: 12 }, standoff: 10 });
 
+/**
+ * @param {string} id
+ * @param {object[]} traces
+ * @param {object} layout
+ */
 function plot(id, traces, layout) {
   const common = {
     paper_bgcolor: theme("card"),
@@ -66,5 +123,10 @@ function plot(id, traces, layout) {
     margin: { l: 56, r: 8, t: 8, b: 40 },
     showlegend: false,
   };
-  return Plotly.react(id, traces, { ...common, ...layout }, { displayModeBar: false, responsive: true, showTips: false, doubleClick: false });
+  return Plotly.react(
+    id,
+    traces,
+    { ...common, ...layout },
+    { displayModeBar: false, responsive: true, showTips: false, doubleClick: false },
+  );
 }
