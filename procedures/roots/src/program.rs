@@ -22,7 +22,9 @@ pub(crate) struct Program {
 
 impl Program {
     pub(crate) fn new(variables: usize) -> Self {
-        Self { instructions: Vec::new(), starts: vec![0], constants: Vec::new(), variables, longest: 0 }
+        // An operation of one operand names the first constant as its second.
+        let constants = vec![Interval::ZERO];
+        Self { instructions: Vec::new(), starts: vec![0], constants, variables, longest: 0 }
     }
 
     pub(crate) fn tape(&self) -> Tape<'_> {

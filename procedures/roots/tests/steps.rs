@@ -205,3 +205,55 @@ fn undecided_boxes_merge_and_take_in_roots_that_they_touch() {
     let expected = [(1.0, 2.0), (5.0, 7.0), (8.5, 9.0)].map(|(low, high)| [Interval::new(low, high)]);
     assert_eq!(roots.of(Class::Undecided), expected);
 }
+
+/// Registers that make the interpreter take the path that it takes on a GPU.
+struct InLockstep(Vec<Interval>);
+
+impl Registers for InLockstep {
+    const IN_LOCKSTEP: bool = true;
+
+    fn read(&self, index: usize) -> Interval {
+        self.0[index]
+    }
+
+    fn write(&mut self, index: usize, value: Interval) {
+        self.0[index] = value;
+    }
+}
+
+#[test]
+fn lanes_in_lockstep_linearise_as_a_lone_one_does() {
+    fn linearise(
+        system: &mut impl Evaluator,
+        region: [Interval; 2],
+        form: Form,
+    ) -> (Decorated, Vec<Interval>) {
+        let mut row = Vec::new();
+        load(system, region);
+        let (value, residual) = system.linearise(0, form, |_, slope| row.push(slope));
+        row.extend(value.is_smooth().then_some(residual));
+        (value, row)
+    }
+
+    let (rng, mut smooth) = (&mut StdRng::seed_from_u64(3), 0);
+    // Exponentials overflow, which gives the products infinite ends.
+    let products = ["exp(x)*y", "y*-exp(x)", "(exp(x) - exp(y))*(x - y)", "(x*y)*(exp(x) - exp(y))^2"];
+    for round in 0..4000 {
+        let text = if round % 2 == 0 { expression(rng, 3) } else { products[round / 2 % 4].to_owned() };
+        let Ok(problem) = Problem::from_equations(&format!("{text}; x*y"), "x=0..1 y=0..1", None) else {
+            continue;
+        };
+        let mut registers = Vec::new();
+        let mut alone = problem.evaluator(0, &mut registers);
+        let shared = InLockstep(vec![Interval::ZERO; problem.tape().registers]);
+        let mut together = Interpreter::new(problem.tape(), shared, Interval::ZERO);
+        for form in [Form::Derivatives, Form::CentredSlopes].repeat(5) {
+            let region =
+                [(); 2].map(|()| oracle::interval(rng).intersect(Interval::new(f64::MIN, f64::MAX)).unwrap());
+            let expected = linearise(&mut alone, region, form);
+            assert_eq!(linearise(&mut together, region, form), expected, "{form:?} of {text} in {region:?}");
+            smooth += usize::from(expected.0.is_smooth());
+        }
+    }
+    assert!(smooth > 20_000, "{smooth} were smooth");
+}

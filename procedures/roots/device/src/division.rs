@@ -42,16 +42,22 @@ impl<T: Bound> Interval<T> {
     /// to two intervals in ascending order.
     #[inline]
     pub fn div_extended(self, factor: Self) -> [Option<Self>; 2] {
-        if !factor.contains(T::ZERO) {
-            return [Some(self.div_nonzero(factor)), None];
-        }
-        if self.contains(T::ZERO) {
+        let has_gap = factor.contains(T::ZERO);
+        if has_gap && self.contains(T::ZERO) {
             return [Some(Self::entire()), None];
         }
-        let (least, y) = if self.low() > T::ZERO { (self.low(), factor) } else { (-self.high(), -factor) };
+        let is_positive = if has_gap { self.low() } else { factor.low() } > T::ZERO;
+        let (z, y) = if is_positive { (self, factor) } else { (-self, -factor) };
+        // Lanes that divide together share these two divisions, whichever case each is in.
+        let low = z.low().div_down(if z.low() >= T::ZERO { y.high() } else { y.low() });
+        let top = if has_gap { z.low() } else { z.high() };
+        let high = top.div_up(if top <= T::ZERO { y.high() } else { y.low() });
+        if !has_gap {
+            return [Some(Self::new(low, high)), None];
+        }
         [
-            (y.low() < T::ZERO).then(|| Self::new(-T::INFINITY, least.div_up(y.low()))),
-            (y.high() > T::ZERO).then(|| Self::new(least.div_down(y.high()), T::INFINITY)),
+            (y.low() < T::ZERO).then_some(Self::new(-T::INFINITY, high)),
+            (y.high() > T::ZERO).then_some(Self::new(low, T::INFINITY)),
         ]
     }
 }

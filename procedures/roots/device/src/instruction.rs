@@ -34,6 +34,7 @@ macro_rules! codes {
         impl Instruction {
             /// An exponent must fit 16 bits.
             #[doc(hidden)]
+            #[inline]
             pub fn new(operation: Operation, x: u16, y: u16) -> Self {
                 let (code, exponent) = match operation {
                     $(Operation::$operation => ($code, 0),)*
@@ -73,6 +74,12 @@ macro_rules! dispatch {
 }
 
 impl Instruction {
+    /// Whether this is `operation`, with any exponent.
+    #[inline(always)]
+    pub(crate) fn is(self, operation: Operation) -> bool {
+        self.code == Self::new(operation, 0, 0).code
+    }
+
     #[inline(always)]
     pub(crate) fn is_binary(self) -> bool {
         matches!(self.code, 1..=5)
@@ -93,10 +100,14 @@ impl Instruction {
     /// See [`Operation::apply`].
     #[inline(always)]
     pub(crate) fn apply(self, x: Interval, y: Interval) -> Decorated {
-        dispatch!(self, |operation| operation.apply(x, y), {
-            let (range, decoration) = apply(self, ends(x), ends(y));
-            Decorated { range: interval(range), decoration }
-        })
+        dispatch!(self, |operation| operation.apply(x, y), self.apply_rare(x, y))
+    }
+
+    /// As [`Self::apply`], but always by a call.
+    #[inline(always)]
+    pub(crate) fn apply_rare(self, x: Interval, y: Interval) -> Decorated {
+        let (range, decoration) = apply(self, ends(x), ends(y));
+        Decorated { range: interval(range), decoration }
     }
 
     /// See [`Operation::chain_x`].

@@ -43,18 +43,18 @@ impl Bound for f64 {
 pub struct Interval<T = f64>([T; 2]);
 
 #[inline(always)]
-fn min<T: Bound>(a: T, b: T) -> T {
+pub(crate) fn min<T: Bound>(a: T, b: T) -> T {
     if a < b { a } else { b }
 }
 
 #[inline(always)]
-fn max<T: Bound>(a: T, b: T) -> T {
+pub(crate) fn max<T: Bound>(a: T, b: T) -> T {
     if a > b { a } else { b }
 }
 
 /// An infinite end is not a member, so its product with zero is zero and not NaN.
 #[inline(always)]
-fn zero_if_nan<T: Bound>(product: T) -> T {
+pub(crate) fn zero_if_nan<T: Bound>(product: T) -> T {
     if product.partial_cmp(&product).is_some() { product } else { T::ZERO }
 }
 

@@ -67,6 +67,9 @@ impl Shared for [Cell<f64>] {
 
 /// Intervals that belong to one lane. Each is written before it is read.
 pub trait Registers {
+    /// Whether other lanes run in lockstep with this one, so that a branch costs more than needless work.
+    const IN_LOCKSTEP: bool = false;
+
     /// Reads a register.
     fn read(&self, index: usize) -> Interval;
     /// Writes a register.

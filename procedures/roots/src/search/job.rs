@@ -1,14 +1,19 @@
 //! One job of a search: its memory, its run, and what it leaves.
 
+use std::cell::Cell;
 use std::ops::{ControlFlow, Range};
 
 use bytemuck::Zeroable;
-use swingletree::{End, Error, Result, Runtime};
+use swingletree::{End, Error, Procedure, Result, Runtime};
 
 use super::batch::{Batch, List};
 use super::{Ending, Settings};
 use crate::graph::procedures::{Boxed, Env, NewtonScratch, PLACES, Search, Status};
 use crate::graph::{BANKS, Grid, Interval, Tape};
+
+/// After a time limit or a signal, more bytes of waiting boxes than this would take too long to fetch.
+/// The whole region is then pending.
+const MOST_FETCHED_IN_HASTE: u64 = 8 << 20;
 
 /// What to search. Equations are either on the tape, or in the kernel with `system` as their data.
 pub(super) struct Plan<'a> {
@@ -67,11 +72,13 @@ impl Plan<'_> {
     fn search<G: Search>(&self, runtime: &mut Runtime, env: Env) -> Result<Batch> {
         let Tape { variables, registers, .. } = self.tape;
         let mut lists = [(); 3].map(|()| List::new(variables));
+        let is_at_limit = Cell::new(false);
         let job = runtime
             .job::<G>(env)
             .spawn_range::<G::Begin>(Boxed::new(&self.region), 0..env.problems.into())
             .on_output(|piece| {
                 lists[usize::from(piece.status)].receive(piece);
+                is_at_limit.set(self.settings.limits.are_reached(lists[0].len(), lists[1].len()));
                 ControlFlow::Continue(())
             });
         let mut job = if variables == 1 {
@@ -80,14 +87,22 @@ impl Plan<'_> {
             let newton = NewtonScratch::new(variables, registers).before(env.evaluators as usize);
             job.scratch::<G::Contract>(registers / BANKS).scratch::<G::Newton>(newton)
         };
-        if job.run()?.end == End::Cancelled {
+        let outcome = job.run()?;
+        if outcome.end == End::Cancelled {
             // The waiting boxes are gone, so no answer could cover every root.
             return Err(Error::JobOver);
         }
-        let ranges = job.pending_ranges::<G::Begin>()?;
-        let (to_contract, to_refine) = match variables {
-            1 => Default::default(),
-            _ => (job.pending::<G::Contract>()?, job.pending::<G::Newton>()?),
+        let waiting_bytes =
+            outcome.totals.unsigned_abs() * size_of::<<G::Contract as Procedure>::Payload>() as u64;
+        let is_in_haste = outcome.end == End::TimeLimit || !is_at_limit.get();
+        let is_left_whole = is_in_haste && env.problems == 1 && waiting_bytes > MOST_FETCHED_IN_HASTE;
+        let ranges = match is_left_whole {
+            true => vec![(Boxed::new(&self.region), 0..1)],
+            false => job.pending_ranges::<G::Begin>()?,
+        };
+        let (to_contract, to_refine) = match variables == 1 || is_left_whole {
+            true => Default::default(),
+            false => (job.pending::<G::Contract>()?, job.pending::<G::Newton>()?),
         };
         drop(job);
 

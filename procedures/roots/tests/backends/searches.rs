@@ -16,6 +16,7 @@ crate::on_every_backend!(
     a_curve_ends_at_the_limit_and_stays_covered,
     endless_roots_end_at_the_limit_and_stay_covered,
     a_paused_runtime_leaves_the_box_pending,
+    lanes_take_turns_at_short_and_long_equations,
     a_sweep_agrees_with_the_formula,
     a_sweep_over_the_limit_goes_on_in_smaller_jobs,
     a_stopped_sweep_covers_every_step,
@@ -107,6 +108,18 @@ fn endless_roots_end_at_the_limit_and_stay_covered(runtime: &mut Runtime) {
     assert_eq!(ending, Ending::Limit);
     assert!(matches!(counts(&all[0]), [(300..), 0, 0, 1..=1024]));
     assert!((1..1000).all(|k| !classes_at(&all[0], &[f64::from(k * 999_983)]).is_empty()));
+}
+
+/// A short equation fits a lane's own registers, and a long one needs the scratch.
+fn lanes_take_turns_at_short_and_long_equations(runtime: &mut Runtime) {
+    for terms in [1, 30] {
+        let sum = (1..=terms).map(|k| format!("{k}*a*b")).collect::<Vec<_>>().join(" + ");
+        let equations =
+            format!("{sum} = {}; a = b; c*b = 2; d - c = a; e^2 = 4; f*e = d", terms * (terms + 1) / 2);
+        let roots = solve(runtime, &equations, "a=-3..3 b=-3..3 c=-5..5 d=-5..5 e=0..5 f=-5..5");
+        assert_eq!(counts(&roots), [2, 0, 0, 0]);
+        assert_eq!(classes_at(&roots, &[1.0, 1.0, 2.0, 3.0, 2.0, 1.5]), [Class::Unique]);
+    }
 }
 
 fn a_paused_runtime_leaves_the_box_pending(runtime: &mut Runtime) {

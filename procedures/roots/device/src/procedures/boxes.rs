@@ -5,8 +5,9 @@ use core::marker::PhantomData;
 use bytemuck::{Pod, Zeroable};
 use swingletree_device::{Cells, Group, Kind, Procedure, Task, Threads};
 
+use super::scratch::Scratch;
 use super::{Boxed, Piece, Register, Search, Source, Status, next_serial};
-use crate::{Contraction, Interval, Lanes, Shared, Verdict, Workspace, contract, workspace_cells};
+use crate::{Contraction, Interval, Lanes, Verdict, Workspace, contract, workspace_cells};
 
 /// The problem's number as a point, and then the sides: a generic type is `Pod` only as one array.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -57,6 +58,7 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Newton<G, CELLS>, Begin =
     fn run(mut region: Region<CELLS>, task: &impl Task<Self>) {
         region.0[0] = Interval::point((task.index() as u32).into());
         task.spawn::<Contract<G, CELLS>>(region);
+        task.accumulate(1);
     }
 }
 
@@ -76,17 +78,34 @@ impl<G: Search<Contract = Self, Newton = Newton<G, CELLS>>, const CELLS: usize> 
         let (variables, parameter) = (env.code.variables as usize, env.parameter(region.problem()));
         let mut system = G::Source::evaluator(task, task.scratch(), variables, parameter);
         match contract(&mut system, &mut region.0[1..], env.tolerance) {
-            Contraction::Excluded => {}
+            Contraction::Excluded => task.accumulate(-1),
             Contraction::Shrunk => task.spawn::<Self>(region),
             Contraction::Settled => task.spawn::<Newton<G, CELLS>>(region),
         }
     }
 }
 
+/// The threads of a [`Newton`] task.
+///
+/// A multiprocessor runs no faster with more than about six warps of them, so what counts is how many boxes
+/// a warp's instructions serve. Beyond a dozen variables, the workspaces of so many would not fit.
+const fn newton_threads(variables: usize) -> usize {
+    if takes_turns(variables) { 4 } else { variables }
+}
+
+/// Whether each lane of a [`Newton`] task has several equations.
+const fn takes_turns(variables: usize) -> bool {
+    matches!(variables, 5..=12)
+}
+
+/// The most registers that such a lane keeps in its own memory, which leaves the scratch to the workspaces.
+const MOST_OWN_REGISTERS: usize = 144;
+
 /// How the scratch of a [`Newton`] task is shared out: the workspace, then each evaluator's registers.
 #[derive(Clone, Copy)]
 pub struct NewtonScratch {
     workspace: usize,
+    /// Zero if the lanes keep their own.
     each: usize,
 }
 
@@ -97,12 +116,13 @@ impl NewtonScratch {
     #[inline(always)]
     pub fn new(variables: usize, registers: usize) -> Self {
         // An odd distance keeps the lanes in different banks.
-        Self { workspace: workspace_cells(variables).div_ceil(2), each: registers | 1 }
+        let each = if takes_turns(variables) && registers <= MOST_OWN_REGISTERS { 0 } else { registers | 1 };
+        Self { workspace: workspace_cells(variables).div_ceil(2), each }
     }
 
-    /// One for each equation, unless the equations are very long.
+    /// One for each lane, unless the equations are very long.
     pub fn evaluators(self, variables: usize) -> usize {
-        ((Self::BUDGET - self.workspace) / self.each).clamp(1, variables)
+        ((Self::BUDGET - self.workspace) / self.each.max(1)).clamp(1, newton_threads(variables))
     }
 
     /// The cells before this evaluator's registers.
@@ -112,7 +132,7 @@ impl NewtonScratch {
     }
 }
 
-/// Takes a Newton step with a lane for each equation, and then proves a root or bisects.
+/// Takes a Newton step with the equations shared among its lanes, and then proves a root or bisects.
 pub struct Newton<G, const CELLS: usize>(PhantomData<G>);
 
 impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize> Procedure
@@ -121,7 +141,7 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
     type Graph = G;
     type Payload = Region<CELLS>;
     type Scratch = [Register];
-    const THREADS: Threads = Threads::preferably(CELLS as u32 - 1);
+    const THREADS: Threads = Threads::preferably(newton_threads(CELLS - 1) as u32);
 
     #[inline(always)]
     fn run(region: Region<CELLS>, task: &impl Task<Self>) {
@@ -132,12 +152,22 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
         let shares = NewtonScratch::new(variables, env.code.registers as usize);
         // Lanes without registers evaluate nothing, so they may borrow the last lane's.
         let seat = lane.min(lanes.evaluators - 1);
-        let registers = scratch.slice(shares.before(seat)..shares.before(seat + 1));
+        let mut own;
+        let registers = if takes_turns(CELLS - 1) && shares.each == 0 {
+            own = [Register::zeroed(); MOST_OWN_REGISTERS];
+            Cells::from_mut(&mut own)
+        } else {
+            scratch.slice(shares.before(seat)..shares.before(seat + 1))
+        };
         let mut system = G::Source::evaluator(task, registers, variables, env.parameter(problem));
-        let memory = scratch.cast::<f64>();
+        let memory = Scratch::new(scratch.cast::<f64>());
         let workspace = Workspace::new(&lanes, &memory, variables);
 
-        let status = match workspace.refine(&mut system, |variable| region.sides()[variable], env.tolerance) {
+        let verdict = workspace.refine(&mut system, |variable| region.sides()[variable], env.tolerance);
+        if lane == 0 {
+            task.accumulate(if matches!(verdict, Verdict::Split(_)) { 1 } else { -1 });
+        }
+        let status = match verdict {
             Verdict::Excluded => return,
             Verdict::Root => Status::Proved,
             Verdict::Undecided => Status::Undecided,
@@ -188,17 +218,5 @@ impl<T: Group> Lanes for TaskLanes<'_, T> {
     #[inline(always)]
     fn any(&self, vote: bool) -> bool {
         self.group.any(vote)
-    }
-}
-
-impl Shared for Cells<'_, f64> {
-    #[inline(always)]
-    fn get(&self, index: usize) -> f64 {
-        Cells::get(self, index)
-    }
-
-    #[inline(always)]
-    fn set(&self, index: usize, value: f64) {
-        Cells::set(self, index, value);
     }
 }

@@ -9,6 +9,7 @@
 
 mod boxes;
 mod line;
+mod scratch;
 mod source;
 
 use bytemuck::{Pod, Zeroable};
@@ -16,7 +17,8 @@ use swingletree_device::{Buffer, Graph, Lists, Procedure, Task};
 
 pub use self::boxes::{Begin, Contract, Newton, NewtonScratch};
 pub use self::line::{Narrow, PLACES};
-pub use self::source::{Code, Register, Rust, Source, Text};
+pub use self::scratch::Register;
+pub use self::source::{Code, Rust, Source, Text};
 use crate::{Grid, Interval, Tolerance};
 
 /// What every task of a search reads.
@@ -92,9 +94,9 @@ pub trait Boxed: Pod {
 }
 
 /// A graph that [`search_graph!`](crate::search_graph!) has declared. With one variable, all three
-/// procedures are [`Narrow`].
+/// procedures are [`Narrow`]. With more, its total is the number of boxes that wait.
 pub trait Search:
-    Graph<Env = Env, Output = Piece>
+    Graph<Env = Env, Output = Piece, Totals = i64>
     + Lists<<Self as Search>::Begin>
     + Lists<<Self as Search>::Contract>
     + Lists<<Self as Search>::Newton>
@@ -158,6 +160,7 @@ macro_rules! __search_graph {
             $(#[$attribute])*
             $visibility $name {
                 env: $crate::procedures::Env,
+                totals: i64,
                 output: $crate::procedures::Piece,
                 procedures: [$($procedure),+],
                 registers: $registers,

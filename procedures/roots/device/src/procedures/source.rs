@@ -6,24 +6,8 @@ use bytemuck::{Pod, Zeroable};
 use swingletree_device::{Cells, Input, Procedure, Task};
 
 use super::Search;
-use crate::{Evaluator, Instruction, Interpreter, Interval, Native, Registers, System, Tape};
-
-/// A cell of scratch, aligned so that one access moves both ends.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(16))]
-pub struct Register(Interval);
-
-impl Registers for Cells<'_, Register> {
-    #[inline(always)]
-    fn read(&self, index: usize) -> Interval {
-        self.get(index).0
-    }
-
-    #[inline(always)]
-    fn write(&mut self, index: usize, value: Interval) {
-        self.set(index, Register(value));
-    }
-}
+use super::scratch::{Register, Scratch};
+use crate::{Evaluator, Instruction, Interpreter, Interval, Native, System, Tape};
 
 /// The equations on the device: the parts of a [`Tape`], or the bytes of a [`System`].
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -66,7 +50,7 @@ impl Source for Text {
             constants: task.read(code.constants),
             registers: code.registers as usize,
         };
-        Interpreter::new(tape, registers, parameter)
+        Interpreter::new(tape, Scratch::new(registers), parameter)
     }
 }
 

@@ -5,6 +5,8 @@
 //! third their values at the box's midpoint. Lanes that contract different boxes follow the same
 //! instructions, and so stay together.
 
+mod lockstep;
+
 use crate::equations::{Evaluator, Form};
 use crate::instruction::Operand::{X, Y};
 use crate::instruction::{CONSTANT, Instruction};
@@ -25,7 +27,7 @@ pub struct Tape<'a> {
     pub instructions: &'a [Instruction],
     /// Where each equation's instructions start, and then where the last one's end.
     pub starts: &'a [u32],
-    /// The constants that instructions name.
+    /// The constants that instructions name. There is at least one.
     pub constants: &'a [Interval],
     /// The registers that an [`Interpreter`] needs. Contraction alone uses only the first third.
     pub registers: usize,
@@ -38,6 +40,7 @@ pub struct Interpreter<'a, R> {
     registers: R,
     /// Where the second bank starts.
     adjoints: usize,
+    last_constant: u16,
 }
 
 impl<'a, R: Registers> Interpreter<'a, R> {
@@ -45,7 +48,9 @@ impl<'a, R: Registers> Interpreter<'a, R> {
     #[inline(always)]
     pub fn new(tape: Tape<'a>, mut registers: R, parameter: Interval) -> Self {
         registers.write(tape.variables, parameter);
-        Self { tape, registers, adjoints: tape.registers / BANKS }
+        let last_constant = (tape.constants.len() as u16).wrapping_sub(1);
+        let tape = Tape { constants: &tape.constants[..usize::from(last_constant) + 1], ..tape };
+        Self { tape, registers, adjoints: tape.registers / BANKS, last_constant }
     }
 
     #[inline(always)]
@@ -57,6 +62,12 @@ impl<'a, R: Registers> Interpreter<'a, R> {
     #[inline(always)]
     fn base(&self) -> usize {
         self.tape.variables + 1
+    }
+
+    /// Where the third bank starts.
+    #[inline(always)]
+    fn centre(&self) -> usize {
+        2 * self.adjoints
     }
 
     #[inline(always)]
@@ -102,29 +113,37 @@ impl<'a, R: Registers> Interpreter<'a, R> {
             self.registers.write(adjoints + register, Interval::ZERO);
         }
         self.registers.write(adjoints + last, Interval::ONE);
-        let (is_centred, centre) = (form == Form::CentredSlopes, 2 * adjoints);
         for (index, &instruction) in code.iter().enumerate().rev() {
-            let (mut x, y) = self.operands(0, instruction);
-            let (mut z, seed) =
-                (self.registers.read(base + index), self.registers.read(adjoints + base + index));
-            if instruction.x < CONSTANT {
-                let term = match instruction.exponent() {
-                    n @ 2..=4 if is_centred => seed * power_slope(x, self.operand(centre, instruction.x), n),
-                    _ => instruction.chain(X, seed, x, y, z),
-                };
-                self.add_to_adjoint(instruction.x, term);
-            }
-            if instruction.y < CONSTANT {
-                // With `y` moved first, `x` is still at the centre: xy − ab = y (x − a) + a (y − b).
-                if is_centred && instruction.is_multiplicative() {
-                    (x, z) =
-                        (self.operand(centre, instruction.x), self.registers.read(centre + base + index));
-                }
-                self.add_to_adjoint(instruction.y, instruction.chain(Y, seed, x, y, z));
+            if R::IN_LOCKSTEP && instruction.is_common() {
+                self.pass_back_in_lockstep(instruction, base + index, form);
+            } else {
+                self.pass_back(instruction, base + index, form);
             }
         }
         for variable in 0..self.tape.variables {
             report(variable, self.registers.read(adjoints + variable));
+        }
+    }
+
+    /// Passes the adjoint of an instruction's `result` on to its operands.
+    #[inline(always)]
+    fn pass_back(&mut self, instruction: Instruction, result: usize, form: Form) {
+        let (is_centred, centre) = (form == Form::CentredSlopes, self.centre());
+        let (mut x, y) = self.operands(0, instruction);
+        let (mut z, seed) = (self.registers.read(result), self.registers.read(self.adjoints + result));
+        if instruction.x < CONSTANT {
+            let term = match instruction.exponent() {
+                n @ 2..=4 if is_centred => seed * power_slope(x, self.operand(centre, instruction.x), n),
+                _ => instruction.chain(X, seed, x, y, z),
+            };
+            self.add_to_adjoint(instruction.x, term);
+        }
+        if instruction.y < CONSTANT {
+            // With `y` moved first, `x` is still at the centre: xy − ab = y (x − a) + a (y − b).
+            if is_centred && instruction.is_multiplicative() {
+                (x, z) = (self.operand(centre, instruction.x), self.registers.read(centre + result));
+            }
+            self.add_to_adjoint(instruction.y, instruction.chain(Y, seed, x, y, z));
         }
     }
 }
@@ -199,16 +218,18 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
         form: Form,
         report: impl FnMut(usize, Interval),
     ) -> (Decorated, Interval) {
-        let (value, centre, n) = (self.forward(equation, 0), 2 * self.adjoints, self.tape.variables);
-        if !value.is_smooth() {
-            return (value, value.range);
-        }
+        let (centre, n) = (self.centre(), self.tape.variables);
         for variable in 0..n {
             self.registers.write(centre + variable, Interval::point(self.side(variable).midpoint()));
         }
         self.registers.write(centre + n, self.registers.read(n));
-        let residual = self.forward(equation, centre).range;
-        self.backward(equation, form, report);
+        let (value, residual) = match R::IN_LOCKSTEP {
+            true => self.forward_twice_in_lockstep(equation),
+            false => (self.forward(equation, 0), self.forward(equation, centre).range),
+        };
+        if value.is_smooth() {
+            self.backward(equation, form, report);
+        }
         (value, residual)
     }
 
