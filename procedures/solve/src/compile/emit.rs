@@ -64,12 +64,20 @@ pub(super) fn emit(
         workspace: 0,
     };
 
-    let (mut narrow, mut wide) = (Vec::new(), Vec::new());
+    let all_differents =
+        network.rules.iter().filter(|(_, rule)| matches!(rule, Rule::AllDifferent { .. })).count();
+    let (mut narrow, mut late, mut wide) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (origin, rule)) in network.rules.iter().enumerate() {
         let origin = &model.constraints[*origin as usize];
         let propagator = emitter.propagator(rule, &origin.name).map_err(|cause| cause.at(origin.line))?;
-        let is_wide = work(network, rule) > options.narrow_limit || propagator.kind == Kind::CUMULATIVE;
-        (if is_wide { &mut wide } else { &mut narrow }).push((propagator, Some(index)));
+        let is_wide =
+            work(network, rule, all_differents) > options.narrow_limit || propagator.kind == Kind::CUMULATIVE;
+        let class = match propagator.kind {
+            _ if is_wide => &mut wide,
+            Kind::ALL_DIFFERENT => &mut late,
+            _ => &mut narrow,
+        };
+        class.push((propagator, Some(index)));
     }
     for &variable in &store.variables[store.holey as usize + 1..] {
         let domain = &network.domains[variable as usize];
@@ -78,9 +86,11 @@ pub(super) fn emit(
         }
     }
     narrow.sort_by_key(|(propagator, _)| (propagator.kind, propagator.link));
-    narrow.resize(narrow.len().next_multiple_of(32), (Propagator::default(), None));
-    let layout = emitter.layout(narrow.len(), wide.len());
-    let (propagators, rules): (Vec<_>, Vec<_>) = narrow.into_iter().chain(wide).unzip();
+    for class in [&mut narrow, &mut late] {
+        class.resize(class.len().next_multiple_of(32), (Propagator::default(), None));
+    }
+    let layout = emitter.layout([narrow.len(), narrow.len() + late.len(), wide.len()]);
+    let (propagators, rules): (Vec<_>, Vec<_>) = narrow.into_iter().chain(late).chain(wide).unzip();
 
     let mut root = emitter.cells;
     root.resize(layout.queue as usize, 0);
@@ -123,14 +133,15 @@ pub(super) fn emit(
 }
 
 /// About how many items a rule's propagator could share out among lanes.
-fn work(network: &Network, rule: &Rule) -> usize {
+fn work(network: &Network, rule: &Rule, all_differents: usize) -> usize {
     match rule {
         Rule::Linear(sum) if !is_pair(sum) => sum.terms.len(),
         Rule::Clause { literals: items, .. }
         | Rule::Parity { literals: items }
         | Rule::Maximum { items, .. } => items.len(),
         Rule::Element { index, .. } => network.domain(*index).width() as usize,
-        Rule::AllDifferent { items } => 2 * items.len(),
+        // One lane is slow at it, which pays only if the other lanes have their own to do.
+        Rule::AllDifferent { items } => items.len() * 32 / all_differents.min(32),
         Rule::Table { items, rows } => rows.len() / items.len(),
         _ => 0,
     }
@@ -141,16 +152,29 @@ fn is_pair(sum: &Linear) -> bool {
 }
 
 impl Emitter<'_> {
-    fn layout(&self, narrow: usize, wide: usize) -> Layout {
+    fn layout(&self, early_narrow_wide: [usize; 3]) -> Layout {
         let (variables, holey) = (self.store.variables.len() as u32, self.store.holey);
-        let (narrow_cells, wide_cells) = (narrow.div_ceil(32) as u32, wide.div_ceil(32) as u32);
+        let [early_cells, narrow_cells, wide_cells] =
+            early_narrow_wide.map(|count| count.div_ceil(32) as u32);
         let retired = self.cells.len() as u32;
         let events = retired + narrow_cells + wide_cells;
         let woken = events + (2 * variables + holey).div_ceil(32);
         let queue = woken + narrow_cells + wide_cells;
         let workspace = queue + Layout::QUEUE;
         let cells = workspace + self.workspace;
-        Layout { variables, holey, narrow_cells, wide_cells, retired, events, woken, queue, workspace, cells }
+        Layout {
+            variables,
+            holey,
+            narrow_cells,
+            early_cells,
+            wide_cells,
+            retired,
+            events,
+            woken,
+            queue,
+            workspace,
+            cells,
+        }
     }
 
     fn propagator(&mut self, rule: &Rule, name: &str) -> Result<Propagator, Cause> {
@@ -174,7 +198,11 @@ impl Emitter<'_> {
             Rule::Element { index, items, result } => {
                 Propagator { a: view(index), c: view(result), ..self.list(Kind::ELEMENT, items) }
             }
-            Rule::AllDifferent { items } => self.list(Kind::ALL_DIFFERENT, items),
+            Rule::AllDifferent { items } => {
+                let (least, most) = store.network.extent(items);
+                let [a, b] = [least, most].map(|end| View { slot: 0, offset: end as i32 });
+                Propagator { a, b, ..self.list(Kind::ALL_DIFFERENT, items) }
+            }
             Rule::Table { items, rows } => self.table(items, rows),
             Rule::Cumulative { tasks, capacity } => {
                 // The workspace holds the tasks' ends in 32 bits.
@@ -234,28 +262,32 @@ impl Emitter<'_> {
     }
 
     fn table(&mut self, items: &[Operand], rows: &[i64]) -> Propagator {
-        let count = rows.len() / items.len();
-        let mut supports: BTreeMap<[i32; 2], Vec<i32>> = BTreeMap::new();
+        let mut entries: BTreeMap<[i32; 2], Vec<[i32; 2]>> = BTreeMap::new();
         for (row, values) in (0..).zip(rows.chunks(items.len())) {
+            let (cell, bit) = (row / 32, 1 << (row % 32));
             for (column, &value) in (0..).zip(values) {
-                supports.entry([column, value as i32]).or_default().push(row);
+                let words = entries.entry([column, value as i32]).or_default();
+                match words.last_mut() {
+                    Some([last, bits]) if *last == cell => *bits |= bit,
+                    _ => words.push([cell, bit]),
+                }
             }
         }
-        let mut numbers = vec![count as i32, supports.len() as i32];
-        numbers.extend(rows.iter().map(|&value| value as i32));
-        let mut start = numbers.len() + 4 * supports.len();
-        for (&[column, value], rows) in &supports {
-            numbers.extend([column, value, start as i32, (start + rows.len()) as i32]);
-            start += rows.len();
+        let (a, b) = (self.set_bits(rows.len() / items.len()), self.set_bits(entries.len()));
+        let mut numbers = vec![entries.len() as i32];
+        let mut start = 1 + 4 * entries.len();
+        for (&[column, value], words) in &entries {
+            numbers.extend([column, value, start as i32, (start + 2 * words.len()) as i32]);
+            start += 2 * words.len();
         }
-        numbers.extend(supports.into_values().flatten());
+        numbers.extend(entries.into_values().flatten().flatten());
+        Propagator { a, b, constant: self.numbers.add(numbers).into(), ..self.list(Kind::TABLE, items) }
+    }
 
-        let live_rows = View::of(self.cells.len() as u32);
-        self.cells.resize(self.cells.len() + count.div_ceil(32), -1);
-        Propagator {
-            a: live_rows,
-            constant: self.numbers.add(numbers).into(),
-            ..self.list(Kind::TABLE, items)
-        }
+    /// Adds so many set bits to the node, and names their first cell.
+    fn set_bits(&mut self, count: usize) -> View {
+        let first = self.cells.len();
+        self.cells.resize(first + count.div_ceil(32), -1);
+        View::of(first as u32)
     }
 }

@@ -4,6 +4,7 @@
 //! Then, in turns, the network is simplified, laid out as a plan, and propagated by the code that will
 //! search it; what that propagation finds goes back into the network.
 
+mod all_different;
 mod bounds;
 mod emit;
 mod linear;
@@ -27,11 +28,14 @@ pub struct CompileOptions {
     pub free_search: bool,
     /// A propagator over more items than this takes the whole group of lanes, and not just one.
     pub narrow_limit: usize,
+    /// Each `all_different` is stated as pairs too, if the model then has at most so many. A pair takes
+    /// two bits of every node.
+    pub pair_limit: usize,
 }
 
 impl Default for CompileOptions {
     fn default() -> Self {
-        Self { free_search: false, narrow_limit: 32 }
+        Self { free_search: false, narrow_limit: 32, pair_limit: 8192 }
     }
 }
 
@@ -42,6 +46,8 @@ const TURNS: usize = 3;
 pub fn compile(model: &Model, options: CompileOptions) -> Result<Plan, InputError> {
     let mut network = lower::lower(model)?;
     let assumptions = network.bound_variables(model)?;
+    network.simplify();
+    network.add_pairs(options.pair_limit);
     let mut turns = 1..TURNS;
     loop {
         network.simplify();

@@ -166,12 +166,6 @@ impl Network {
         })
     }
 
-    fn simplify_all_different(&mut self, mut items: Vec<Operand>) -> Option<Rule> {
-        items.sort_by_key(|item| (item.variable, item.offset, item.sign));
-        self.infeasible |= items.windows(2).any(|pair| pair[0] == pair[1]);
-        (items.len() > 1).then_some(Rule::AllDifferent { items })
-    }
-
     fn simplify_table(&mut self, items: Vec<Operand>, rows: &[i64]) -> Option<Rule> {
         let is_possible =
             |row: &&[i64]| items.iter().zip(*row).all(|(&item, &value)| self.contains(item, value));

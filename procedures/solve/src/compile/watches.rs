@@ -38,10 +38,10 @@ fn interests(plan: &Plan, p: &Propagator) -> Vec<(View, Interest)> {
         Kind::SUM_EQUAL => (terms(), if only_differs { Fixed } else { Bounds }, flag),
         Kind::CLAUSE => (list(), falling, flag),
         Kind::MEMBER => (vec![p.a], Bounds, flag),
-        Kind::PARITY | Kind::ALL_DIFFERENT => (list(), Fixed, Vec::new()),
+        Kind::PARITY => (list(), Fixed, Vec::new()),
         Kind::MAXIMUM | Kind::CUMULATIVE => (list(), Bounds, vec![(p.c, Bounds)]),
         Kind::ELEMENT => (list(), Values, vec![(p.a, Values), (p.c, Values)]),
-        Kind::TABLE => (list(), Values, Vec::new()),
+        Kind::TABLE | Kind::ALL_DIFFERENT => (list(), Values, Vec::new()),
         _ => (vec![p.a, p.b, p.c], Bounds, Vec::new()),
     };
     all.extend(many.into_iter().map(|view| (view, interest)));

@@ -1,7 +1,10 @@
 //! Propagation to a fixpoint.
 //!
 //! A round turns the pending events into woken propagators, then runs the narrow ones, a lane each.
-//! Only when none of those is awake do the wide ones run, one at a time on the whole group.
+//! Only when no early one is awake do the late ones run, and after them the wide ones, one at a time on
+//! the whole group.
+
+use core::ops::Range;
 
 use super::lanes::Teamwork;
 use super::{Cells, Lanes, Layout, Space, View};
@@ -34,23 +37,13 @@ impl<C: Cells> Space<'_, C> {
         lanes.sync();
         for _ in 0..rounds {
             let events = layout.woken - layout.events;
-            let mut busy = self.deal(lanes, events, Self::take_events, Self::handle);
+            let mut busy = self.deal(lanes, 0..events, Self::take_events, Self::handle);
             if !lanes.any(self.failed) {
-                let narrow = self.deal(
-                    lanes,
-                    layout.narrow_cells,
-                    Self::take_woken,
-                    #[inline(always)]
-                    |space, index| {
-                        *runs += 1;
-                        let entailed = space.enforce_alone(&space.program.propagators[index as usize]);
-                        space.record(index, entailed, &mut culprit);
-                    },
-                );
-                busy |= narrow || self.run_wide(lanes, runs, &mut culprit);
+                busy |=
+                    self.run_narrow(lanes, runs, &mut culprit) || self.run_wide(lanes, runs, &mut culprit);
             }
             if lanes.any(self.failed) {
-                let first = lanes.reduce(culprit.into(), i64::min) as u32;
+                let first = lanes.reduce(culprit, u32::min);
                 return Outcome::Failed { culprit: (first != NOBODY).then_some(first) };
             }
             if !busy {
@@ -87,18 +80,18 @@ impl<C: Cells> Space<'_, C> {
         self.take(layout.woken + cell) & !(self.cells.get(layout.retired + cell) as u32)
     }
 
-    /// Takes the bits of `cells` cells and spreads them evenly over the lanes, however they are
+    /// Takes the bits of some cells and spreads them evenly over the lanes, however they are
     /// clustered. Says whether there were any.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn deal(
         &mut self,
         lanes: &mut impl Lanes,
-        cells: u32,
+        Range { start: mut first, end: cells }: Range<u32>,
         take: impl Fn(&Self, u32) -> u32,
         mut work: impl FnMut(&mut Self, u32),
     ) -> bool {
         let queue = self.program.layout.queue;
-        let (mut first, mut queued, mut found) = (0, 0, false);
+        let (mut queued, mut found) = (0, false);
         let (mut cell, mut bits, mut waiting) = (0, 0, 0);
         loop {
             // Gather until the queue is full or the cells are used up.
@@ -168,6 +161,29 @@ impl<C: Cells> Space<'_, C> {
         let (start, end) = (starts[event as usize], starts[event as usize + 1]);
         for watch in &self.program.watches[start as usize..end as usize] {
             self.cells.or(watch.cell, watch.bits);
+        }
+    }
+
+    /// Runs the woken early propagators, or else the late ones, and says whether there were any.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn run_narrow(&mut self, lanes: &mut impl Lanes, runs: &mut u64, culprit: &mut u32) -> bool {
+        let (mut start, mut end) = (0, self.program.layout.early_cells);
+        loop {
+            let found = self.deal(
+                lanes,
+                start..end,
+                Self::take_woken,
+                #[inline(always)]
+                |space, index| {
+                    *runs += 1;
+                    let entailed = space.enforce_alone(&space.program.propagators[index as usize]);
+                    space.record(index, entailed, culprit);
+                },
+            );
+            (start, end) = (end, self.program.layout.narrow_cells);
+            if found || start == end {
+                return found;
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use super::{Cells, Space, View};
 
 /// The lowest `count` bits, for a count up to 32.
 #[inline]
-fn low_bits(count: u32) -> u32 {
+pub(super) fn low_bits(count: u32) -> u32 {
     ((1u64 << count) - 1) as u32
 }
 

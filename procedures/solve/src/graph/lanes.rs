@@ -2,6 +2,8 @@
 
 use core::cell::Cell;
 
+use bytemuck::Pod;
+
 /// The lanes that work on one search node together.
 ///
 /// Every lane must make the same collective calls in the same order, and gets a result from each.
@@ -16,7 +18,7 @@ pub trait Lanes {
     /// Whether any lane passed `true`.
     fn any(&mut self, vote: bool) -> bool;
     /// All lanes' values, merged by an associative and commutative operation.
-    fn reduce(&mut self, value: i64, merge: impl Fn(i64, i64) -> i64) -> i64;
+    fn reduce<V: Pod>(&mut self, value: V, merge: impl Fn(V, V) -> V) -> V;
     /// The sum of the lower lanes' values, and the sum of all.
     fn scan(&mut self, value: u32) -> (u32, u32);
 }
@@ -36,7 +38,7 @@ impl Lanes for Solo {
     fn any(&mut self, vote: bool) -> bool {
         vote
     }
-    fn reduce(&mut self, value: i64, _: impl Fn(i64, i64) -> i64) -> i64 {
+    fn reduce<V: Pod>(&mut self, value: V, _: impl Fn(V, V) -> V) -> V {
         value
     }
     fn scan(&mut self, value: u32) -> (u32, u32) {
@@ -59,7 +61,7 @@ pub(super) trait Teamwork: Lanes {
 
     #[inline(always)]
     fn union(&mut self, bits: u32) -> u32 {
-        self.reduce(bits.into(), |a, b| a | b) as u32
+        self.reduce(bits, |a, b| a | b)
     }
 
     /// The smallest range around every lane's range of 32-bit values.

@@ -96,14 +96,15 @@ impl Kind {
     pub const POWER: Self = Self(12);
     /// `c` is item `a` of the list, counting from 1.
     pub const ELEMENT: Self = Self(13);
-    /// The list's values all differ.
+    /// The list's values all differ. They lie between the constants `a` and `b`.
     pub const ALL_DIFFERENT: Self = Self(14);
     /// The list equals a row of the table at `constant` in [`Program::numbers`]. The cells from
-    /// `a.slot` on have a bit for each row that is still possible.
+    /// `a.slot` on have a bit for each row that is still possible, and those from `b.slot` on for
+    /// each entry that is.
     ///
-    /// A table is: the number of rows; the number of entries; the rows; the entries, each a column, a
-    /// value, and the start and end of the numbers of the rows with that value in that column; and
-    /// those row numbers. Starts and ends count from the table's first number.
+    /// A table is: the number of entries; the entries, each a column, a value, and the start and end
+    /// of the rows with that value in that column; and those rows, as pairs of a cell's number and its
+    /// bits. Starts and ends count from the table's first number.
     pub const TABLE: Self = Self(15);
     /// The list holds a start, a duration and a demand for each task, and the demands never add up to
     /// more than `c`. Always wide, since it uses the workspace.
@@ -190,6 +191,8 @@ pub struct Layout {
     pub holey: u32,
     /// Cells of bits for the narrow propagators, which take a lane each.
     pub narrow_cells: u32,
+    /// The first so many of those. The others wait until none of these is awake.
+    pub early_cells: u32,
     /// Cells of bits for the wide propagators, which come next and take the whole group.
     pub wide_cells: u32,
     /// A bit for each propagator that is entailed.

@@ -14,6 +14,7 @@ fn compare(runtime: &mut Runtime, seed: u64, builtins: &[usize], goal: &str, pla
     let model = read(text.as_bytes()).unwrap();
     let mut options = CompileOptions::default();
     options.narrow_limit = if generator.random.random() { 0 } else { 100 };
+    options.pair_limit = if generator.random.random() { 0 } else { 100 };
     let plan = match compile(&model, options) {
         Ok(plan) => plan,
         Err(error) => {

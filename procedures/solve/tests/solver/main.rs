@@ -3,6 +3,7 @@
 mod brute_force;
 mod edge;
 mod gecode;
+mod globals;
 mod input;
 mod register;
 mod report;

@@ -46,6 +46,27 @@ fn the_annotated_variable_goes_first() {
 }
 
 #[test]
+fn all_different_reasons_about_more_than_pairs() {
+    let cases = [
+        // Two items fill the two least values.
+        (["1..2", "1..2", "1..3", "1..9"], "x2 = 3;"),
+        // The same, in another window.
+        (["{1, 40}", "{1, 40}", "{1, 40, 41}", "1..99"], "x2 = 41;"),
+        // Every value is needed, and only one item can take this one.
+        (["{1, 3, 4}", "{1, 3, 4}", "1..4", "{1, 3, 4}"], "x2 = 2;"),
+    ];
+    for (domains, deduced) in cases {
+        let declare = |(n, domain)| format!("var {domain}: x{n} :: output_var;");
+        let variables: String = domains.iter().enumerate().map(declare).collect();
+        // A search that tried any other value of `x2` would fail.
+        let rest = "constraint fzn_all_different_int([x0, x1, x2, x3]);
+            solve :: int_search([x2], input_order, indomain_min, complete) satisfy;";
+        let output = solve(variables + rest, "-a -s").unwrap();
+        assert!(output.contains(deduced) && output.contains(" failures=0\n"), "{output}");
+    }
+}
+
+#[test]
 fn propagation_alone_decides_these() {
     let cases = [
         "constraint int_times(x, y, 81); constraint int_le(0, z); constraint int_le(z, 0);",

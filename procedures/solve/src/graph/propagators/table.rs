@@ -1,43 +1,94 @@
-//! Tables, by simple tabular reduction: strike out the rows that have become impossible, then remove
-//! the values that no row is left to support.
+//! Tables, as sets of rows. An *entry* is a value in a column, with the set of the rows that have it.
+//!
+//! Each entry whose value has gone strikes out its rows, 32 at a time, and is then forgotten. If any
+//! did, the values whose rows are all gone are removed.
+
+use core::ops::Range;
 
 use super::super::lanes::Teamwork;
-use super::super::{Cells, Lanes, Propagator, Space};
+use super::super::{Cells, Lanes, Propagator, Space, View};
+
+struct Entry {
+    item: View,
+    value: i64,
+    /// Where its rows are among the numbers.
+    words: Range<u32>,
+}
 
 impl<C: Cells> Space<'_, C> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn table(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
-        let (table, live_rows) = (p.constant as u32, p.a.slot);
-        let (rows, entries) = (self.number(table) as u32, self.number(table + 1) as u32);
-        let (first_row, first_entry) = (table + 2, table + 2 + rows * p.len);
-        let is_live = |space: &Self, row: u32| (space.cells.get(live_rows + row / 32) >> (row % 32)) & 1 == 1;
-
-        let mut live = 0;
-        for row in lanes.share(0, rows).filter(|&row| is_live(self, row)) {
-            let values = first_row + row * p.len;
-            // Not `all`, which stays a call and so puts `self` in a GPU's local memory.
-            let mut column = 0;
-            while column < p.len && self.contains(self.view(p.start + column), self.number(values + column)) {
-                column += 1;
+        let (live_rows, entries) = (p.a.slot, self.number(p.constant as u32) as u32);
+        let mut has_changed = false;
+        for index in lanes.share(0, entries) {
+            if !self.has_entry(p, index) {
+                continue;
             }
-            if column == p.len {
-                live += 1;
-            } else {
-                self.cells.and(live_rows + row / 32, !(1 << (row % 32)));
+            let Entry { item, value, mut words } = self.entry(p, index);
+            // An item without holes may only now be able to lose a value that has long had no row.
+            has_changed |= !self.has_holes(item);
+            if !self.contains(item, value) {
+                has_changed = true;
+                self.forget_entry(p, index);
+                while let Some((cell, rows)) = self.next_rows(&mut words) {
+                    if self.cells.get(live_rows + cell) as u32 & rows != 0 {
+                        self.cells.and(live_rows + cell, !rows);
+                    }
+                }
             }
         }
-        if lanes.sum(live) == 0 {
-            self.failed = true;
+        if !lanes.any(has_changed) {
             return false;
         }
-        for entry in lanes.share(0, entries) {
-            let field = |offset: u32| self.number(first_entry + 4 * entry + offset);
-            let (view, value) = (self.view(p.start + field(0) as u32), field(1));
-            let mut supports = table + field(2) as u32..table + field(3) as u32;
-            if self.contains(view, value) && !supports.any(|at| is_live(self, self.number(at) as u32)) {
-                self.remove(view, value);
+        let mut has_any_row = false;
+        for index in lanes.share(0, entries) {
+            if !self.has_entry(p, index) {
+                continue;
+            }
+            let Entry { item, value, mut words } = self.entry(p, index);
+            let mut has_row = false;
+            while !has_row && let Some((cell, rows)) = self.next_rows(&mut words) {
+                has_row = self.cells.get(live_rows + cell) as u32 & rows != 0;
+            }
+            has_any_row |= has_row;
+            if !has_row && self.remove(item, value) {
+                self.forget_entry(p, index);
             }
         }
+        self.failed |= !lanes.any(has_any_row);
         false
+    }
+
+    #[inline(always)]
+    fn has_entry(&self, p: &Propagator, index: u32) -> bool {
+        (self.cells.get(p.b.slot + index / 32) >> (index % 32)) & 1 == 1
+    }
+
+    #[inline(always)]
+    fn forget_entry(&self, p: &Propagator, index: u32) {
+        self.cells.and(p.b.slot + index / 32, !(1 << (index % 32)));
+    }
+
+    #[inline(always)]
+    fn entry(&self, p: &Propagator, index: u32) -> Entry {
+        let table = p.constant as u32;
+        let at = (table + 1 + 4 * index) as usize;
+        let fields = &self.program.numbers[at..at + 4];
+        Entry {
+            item: self.view(p.start + fields[0] as u32),
+            value: fields[1].into(),
+            words: table + fields[2] as u32..table + fields[3] as u32,
+        }
+    }
+
+    /// The next cell of a set of rows, and its bits.
+    #[inline(always)]
+    fn next_rows(&self, words: &mut Range<u32>) -> Option<(u32, u32)> {
+        if words.start >= words.end {
+            return None;
+        }
+        let pair = &self.program.numbers[words.start as usize..words.start as usize + 2];
+        words.start += 2;
+        Some((pair[0] as u32, pair[1] as u32))
     }
 }

@@ -52,7 +52,7 @@ impl<T: Group> Lanes for Crew<'_, T> {
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn reduce(&mut self, value: i64, merge: impl Fn(i64, i64) -> i64) -> i64 {
+    fn reduce<V: Pod>(&mut self, value: V, merge: impl Fn(V, V) -> V) -> V {
         self.0.sync();
         self.0.reduce(value, merge)
     }

@@ -52,7 +52,6 @@ pub struct Setting {
     pub is_optimising: u32,
     /// Whether [`Effort`] is to have times.
     pub is_timed: u32,
-    pub padding: u32,
 }
 
 impl Setting {
