@@ -45,7 +45,8 @@ struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     grain: u32,
 
-    /// Count the models of each CNF file in this folder, beside Ganak if `python3` has `pyganak`
+    /// Count each CNF file and solve each FlatZinc file in this folder, beside Ganak and CP-SAT if
+    /// `python3` has `pyganak` and `ortools`
     #[arg(long, value_name = "DIR", conflicts_with = "cases")]
     instances: Option<PathBuf>,
 
@@ -84,7 +85,7 @@ fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let mut bench = Bench { runtime, grain: arguments.grain, baselines: !arguments.no_baselines };
 
     let standard = match &arguments.instances {
-        Some(folder) => cases::count::in_folder(folder)?,
+        Some(folder) => cases::in_folder(folder)?,
         None => cases::standard(bench.runtime.backend()).iter().map(ToString::to_string).collect(),
     };
     let names: &Vec<String> = if arguments.cases.is_empty() { &standard } else { &arguments.cases };

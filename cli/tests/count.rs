@@ -59,3 +59,20 @@ fn a_time_limit_stops_a_preparation_that_would_never_end() {
     let (code, out, _) = finish(child);
     assert_eq!((code, &*out), (Some(3), "s UNKNOWN\n"));
 }
+
+#[test]
+fn a_given_decomposition_is_checked_and_followed() {
+    let folder = tempfile::tempdir().unwrap();
+    let with = |decomposition: &str| {
+        let path = folder.path().join("path.td");
+        std::fs::write(&path, decomposition).unwrap();
+        count(PATH, &["--td", path.to_str().unwrap(), "--json", "-b", "cpu"])
+    };
+    let (code, out, _) = with("c a path\r\ns td 2 2 3\r\nb 1 1 2\r\nb 2 2 3\r\n1 2\r\n");
+    let object: Value = serde_json::from_str(&out).unwrap();
+    assert_eq!((code, &object["result"]), (Some(0), &json!({ "kind": "mc", "count": "5", "width": 1 })));
+
+    let (code, out, errors) = with("s td 2 2 3\nb 1 1 2\nb 2 1 3\n1 2\n");
+    assert_eq!((code, &*out), (Some(2), ""));
+    assert!(errors.contains("path.td") && errors.contains("2 and 3"), "{errors}");
+}

@@ -52,3 +52,19 @@ fn a_run_that_is_stopped_early_is_profiled_too() {
         assert_eq!(serde_json::from_str::<Value>(&out).unwrap()["tasks"], summary.tasks.0.to_string());
     }
 }
+
+#[test]
+fn count_solve_and_roots_are_profiled() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.cnf"), "p cnf 3 2\n1 2 0\n2 3 0\n").unwrap();
+    fs::write(folder.path().join("a.fzn"), "var 1..3: x :: output_var; solve satisfy;").unwrap();
+    for (command, procedure) in
+        [("count a.cnf", "Fill"), ("solve -a a.fzn", "ByWarp"), ("roots x^2=2 --box x=0..2", "Narrow")]
+    {
+        let (code, out, _) = swingletree(folder.path(), &format!("{command} -b cpu --json --profile p"));
+        let summary = swingletree_profile::Summary::load(folder.path().join("p")).unwrap();
+        assert_eq!(code, Some(0), "{command}");
+        assert_eq!(serde_json::from_str::<Value>(&out).unwrap()["tasks"], summary.tasks.0.to_string());
+        assert!(summary.procedures.iter().any(|ran| ran.name.starts_with(procedure) && ran.tasks.0 > 0));
+    }
+}

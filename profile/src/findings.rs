@@ -5,11 +5,13 @@ use swingletree::profile::Profile;
 
 use crate::summary::FindingKind::{self, *};
 use crate::summary::{Finding, Limit, Procedure, Summary};
-use crate::timeline::stretches;
+use crate::timeline::{procedures, stretches};
 use crate::units::{count, duration, percent, ratio, share};
 
 /// What costs a smaller share of the run than this is not mentioned.
 const NOTABLE: f64 = 0.15;
+/// With so many tasks waiting, the end of a run is a series of narrow stages, and not a few long tasks.
+const MANY_WAITING: f64 = 64.0;
 
 /// Findings, each with about the share of the run that it costs.
 struct Findings<'a> {
@@ -25,6 +27,16 @@ pub fn find(summary: &Summary, profile: &Profile) -> Vec<Finding> {
     findings.overhead();
     findings.found.sort_by(|a, b| b.0.total_cmp(&a.0));
     findings.found.into_iter().map(|(_, finding)| finding).collect()
+}
+
+/// The mean depth of all queues during the tail.
+fn waiting_in_tail(profile: &Profile) -> f64 {
+    let mut tail = stretches(profile, 0);
+    tail.retain(|stretch| stretch.time.start + profile.tail_nanos >= profile.nanos);
+    let areas = tail.iter().flat_map(|stretch| {
+        procedures(profile).map(|procedure| stretch.mean(&procedure.depth) * stretch.nanos() as f64)
+    });
+    ratio(areas.sum(), profile.tail_nanos as f64)
 }
 
 impl Findings<'_> {
@@ -49,6 +61,7 @@ impl Findings<'_> {
         }
         let [ramp_up, tail] = [scheduler.ramp_up_seconds, scheduler.tail_seconds]
             .map(|time| share(time, summary.seconds.kernel));
+        let tail = if waiting_in_tail(profile) < MANY_WAITING { tail } else { 0.0 };
         let (ramp_up_cost, tail_cost) = (ramp_up.min(scheduler.idle), tail.min(scheduler.idle));
         self.add(
             tail_cost,
@@ -164,5 +177,31 @@ impl Findings<'_> {
                 "Do more in each job: phases and joins can take the place of further jobs."
             },
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use swingletree::{Backend, Options, Runtime};
+    use swingletree_profile_known::{Fork, Mixed};
+
+    use super::*;
+
+    #[test]
+    fn an_idle_end_is_a_tail_only_if_few_tasks_wait() {
+        let mut options = Options::on(Backend::Cpu);
+        (options.profile, options.threads) = (true, Some(1));
+        let mut runtime = Runtime::with(options).unwrap();
+        runtime.job::<Mixed>(()).spawn::<Fork>([3]).run().unwrap();
+        let (mut summary, mut profile) = (Summary::of(&runtime, "").unwrap(), runtime.profile().unwrap().clone());
+        (profile.nanos, profile.tail_nanos, summary.seconds.kernel) = (1_000_000, 800_000, 1e-3);
+        let scheduler = &mut summary.scheduler;
+        (scheduler.idle, scheduler.ramp_up_seconds, scheduler.tail_seconds) = (0.8, 0.0, 8e-4);
+        let widths: Vec<_> = stretches(&profile, 0).iter().map(|stretch| stretch.nanos() as f64).collect();
+        for (depth, expected, other) in [(1.0, Tail, Idle), (300.0, Idle, Tail)] {
+            profile.graphs[0].procedures[0].depth = widths.iter().map(|width| depth * width).collect();
+            let kinds: Vec<_> = find(&summary, &profile).iter().map(|finding| finding.kind).collect();
+            assert!(kinds.contains(&expected) && !kinds.contains(&other), "{kinds:?}");
+        }
     }
 }

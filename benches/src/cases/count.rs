@@ -3,7 +3,6 @@
 
 use std::collections::HashMap;
 use std::io::Write;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -28,22 +27,6 @@ pub fn find(name: &str) -> Option<Case> {
         ensure!(wrapped == independent_sets(side), "{count} is the wrong count");
         Ok(figure)
     }))
-}
-
-/// The names of the cases for the formulas in `folder`.
-pub fn in_folder(folder: &Path) -> Result<Vec<String>> {
-    let entries = std::fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut names = Vec::new();
-    for entry in entries {
-        let entry = entry?;
-        let file = entry.file_name().to_string_lossy().to_lowercase();
-        if file.split('.').skip(1).any(|extension| extension.ends_with("cnf") || extension == "dimacs") {
-            names.push(format!("count:{}", entry.path().display()));
-        }
-    }
-    ensure!(!names.is_empty(), "{} has no .cnf or .dimacs file", folder.display());
-    names.sort();
-    Ok(names)
 }
 
 /// To compare with Ganak, whose time is for all of its work, the figure includes planning.

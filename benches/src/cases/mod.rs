@@ -1,17 +1,19 @@
 //! The cases, by name.
 
 mod bfs;
-pub mod count;
+mod count;
 mod fib;
 mod mixed;
 mod queens;
 mod roots;
+mod solve;
 mod tree;
 mod uts;
 
 use std::fmt::Display;
+use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use swingletree::Backend;
 
 use crate::bench::{Bench, Figure};
@@ -23,11 +25,41 @@ pub type Case = Box<dyn Fn(&mut Bench) -> Result<Figure>>;
 pub struct UnknownCase(String);
 
 /// Each module's way of knowing its cases' names.
-const FAMILIES: &[fn(&str) -> Option<Case>] =
-    &[tree::find, fib::find, mixed::find, bfs::find, queens::find, uts::find, count::find, roots::find];
+const FAMILIES: &[fn(&str) -> Option<Case>] = &[
+    tree::find,
+    fib::find,
+    mixed::find,
+    bfs::find,
+    queens::find,
+    uts::find,
+    count::find,
+    solve::find,
+    roots::find,
+];
 
 pub fn find(name: &str) -> Result<Case, UnknownCase> {
     FAMILIES.iter().find_map(|find| find(name)).ok_or_else(|| UnknownCase(name.to_owned()))
+}
+
+/// The names of the cases for the formulas and the models in `folder`.
+pub fn in_folder(folder: &Path) -> Result<Vec<String>> {
+    let entries = std::fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut names = Vec::new();
+    for entry in entries {
+        let entry = entry?;
+        let file = entry.file_name().to_string_lossy().to_lowercase();
+        let plain =
+            [".gz", ".bz2", ".xz"].iter().find_map(|packed| file.strip_suffix(packed)).unwrap_or(&file);
+        let extension = plain.rsplit_once('.').map_or("", |(_, extension)| extension);
+        if extension.ends_with("cnf") || extension == "dimacs" {
+            names.push(format!("count:{}", entry.path().display()));
+        } else if file.ends_with(".fzn") {
+            names.push(format!("solve:{}", entry.path().display()));
+        }
+    }
+    ensure!(!names.is_empty(), "{} has no .cnf, .dimacs or .fzn file", folder.display());
+    names.sort();
+    Ok(names)
 }
 
 fn check<T: PartialEq + Display>(found: T, expected: T) -> Result<()> {
