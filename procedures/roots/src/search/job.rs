@@ -4,12 +4,16 @@ use std::cell::RefCell;
 use std::ops::{ControlFlow, Range};
 
 use bytemuck::Zeroable;
-use swingletree::{End, Error, Job, Result, Runtime};
+use swingletree::{End, Error, Job, Procedure, Result, Runtime};
 
 use super::batch::{Batch, List};
 use super::{Ending, Settings, Start};
 use crate::graph::procedures::{Boxed, Env, NewtonScratch, PLACES, Search, Status};
 use crate::graph::{BANKS, Grid, Interval, Tape};
+
+/// After a time limit or a signal, more bytes of waiting boxes than this would take too long to fetch.
+/// The whole region is then pending.
+const MOST_FETCHED_IN_HASTE: u64 = 8 << 20;
 
 /// What to search. Equations are either on the tape, or in the kernel with `system` as their data.
 pub(super) struct Plan<'a> {
@@ -74,14 +78,24 @@ impl Plan<'_> {
             lists.borrow_mut()[usize::from(piece.status)].receive(piece);
             ControlFlow::Continue(())
         });
-        if job.run()?.end == End::Cancelled {
+        let outcome = job.run()?;
+        if outcome.end == End::Cancelled {
             // The waiting boxes are gone, so no answer could cover every root.
             return Err(Error::JobOver);
         }
-        let ranges = job.pending_ranges::<G::Begin>()?;
-        let (to_contract, to_refine) = match variables {
-            1 => Default::default(),
-            _ => (job.pending::<G::Contract>()?, job.pending::<G::Newton>()?),
+        let waiting_bytes =
+            outcome.totals.unsigned_abs() * size_of::<<G::Contract as Procedure>::Payload>() as u64;
+        let [proved, undecided, _] = lists.borrow().each_ref().map(List::len);
+        let is_at_limit = self.settings.limits.are_reached(proved, undecided);
+        let is_in_haste = outcome.end == End::TimeLimit || !is_at_limit;
+        let is_left_whole = is_in_haste && env.problems == 1 && waiting_bytes > MOST_FETCHED_IN_HASTE;
+        let ranges = match is_left_whole {
+            true => vec![(Boxed::new(&self.region), 0..1)],
+            false => job.pending_ranges::<G::Begin>()?,
+        };
+        let (to_contract, to_refine) = match variables == 1 || is_left_whole {
+            true => Default::default(),
+            false => (job.pending::<G::Contract>()?, job.pending::<G::Newton>()?),
         };
         drop(job);
 
@@ -98,10 +112,9 @@ impl Plan<'_> {
         to_refine.iter().for_each(|region| pending.push(region.problem(), region.sides()));
         lists.iter_mut().for_each(List::sort);
         unstarted.sort_by_key(|range| range.start);
-        let [proved, undecided, pending] = lists.each_ref().map(List::len);
-        let ending = if pending == 0 && unstarted.is_empty() {
+        let ending = if lists[Status::Pending as usize].len() == 0 && unstarted.is_empty() {
             Ending::Complete
-        } else if self.settings.limits.are_reached(proved, undecided) && !runtime.should_stop() {
+        } else if is_at_limit && !runtime.should_stop() {
             Ending::Limit
         } else {
             Ending::Stopped
