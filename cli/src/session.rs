@@ -63,7 +63,7 @@ impl Session {
                 "backend": device.backend.to_string(),
                 "tasks": device.tasks.to_string(),
                 "busy_seconds": device.busy.as_secs_f64(),
-                "gifts": device.gifts.to_string(),
+                "hand_overs": device.hand_overs.to_string(),
             })
         };
         json!({

@@ -85,6 +85,7 @@ pub trait Task<P: Procedure>: Group {
     fn alloc<T: Pod>(&self, len: usize) -> Buffer<T>;
 
     /// Like [`alloc`](Self::alloc), but gives `None` if the heap is full.
+    #[doc(hidden)]
     fn try_alloc<T: Pod>(&self, len: usize) -> Option<Buffer<T>>;
 
     /// Returns a whole allocation to the heap.

@@ -211,7 +211,8 @@ mod tests {
         (options.profile, options.threads) = (true, Some(1));
         let mut runtime = Runtime::with(options).unwrap();
         runtime.job::<Mixed>(()).spawn::<Fork>([3]).run().unwrap();
-        let (mut summary, mut profile) = (Summary::of(&runtime, "").unwrap(), runtime.profile().unwrap().clone());
+        let (mut summary, mut profile) =
+            (Summary::of(&runtime, "").unwrap(), runtime.profile().unwrap().clone());
         (profile.nanos, profile.tail_nanos, summary.seconds.kernel) = (1_000_000, 800_000, 1e-3);
         let scheduler = &mut summary.scheduler;
         (scheduler.idle, scheduler.ramp_up_seconds, scheduler.tail_seconds) = (0.8, 0.0, 8e-4);

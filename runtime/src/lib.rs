@@ -46,8 +46,8 @@ mod layouts;
 mod options;
 pub mod profile;
 mod runtime;
-mod site;
 mod simulate;
+mod site;
 mod workspace;
 
 pub use any_graph::AnyGraph;

@@ -81,6 +81,7 @@ pub struct Options {
     pub pool: Option<u64>,
     /// Use the smallest stacks that work, to test what happens when they fill. The simulator
     /// always does.
+    #[doc(hidden)]
     pub tiny_stacks: bool,
     /// The longest that one launch lasts. By default a quarter of a second on a GPU that has a
     /// watchdog, and otherwise no limit.

@@ -57,7 +57,7 @@ mod tests {
     use super::*;
 
     fn failure(seeds: Range<u64>, test: fn(u64) -> Result<(), Box<dyn Error>>) -> String {
-        let outcome = panic::catch_unwind(|| simulate(seeds, |runtime| test(runtime.options.seed)));
+        let outcome = panic::catch_unwind(|| simulate(seeds, |runtime| test(runtime.site.options.seed)));
         *outcome.unwrap_err().downcast().unwrap()
     }
 
@@ -65,7 +65,7 @@ mod tests {
     fn every_seed_is_tried_on_the_simulator() {
         let mut tried = Vec::new();
         simulate(3..6, |runtime| {
-            tried.push((runtime.backend(), runtime.options.seed));
+            tried.push((runtime.backend(), runtime.site.options.seed));
             Ok(())
         });
         assert_eq!(tried, [3, 4, 5].map(|seed| (Backend::Sim, seed)));

@@ -73,7 +73,7 @@ impl Site {
     pub fn introduce(&self) -> DeviceStats {
         let device = self.executor.device();
         let (name, backend, memory) = (device.name.clone(), device.backend, self.memory_limit());
-        DeviceStats { name, backend, memory, tasks: 0, busy: Duration::ZERO, gifts: 0 }
+        DeviceStats { name, backend, memory, tasks: 0, busy: Duration::ZERO, hand_overs: 0 }
     }
 
     pub fn memory_limit(&self) -> u64 {

@@ -76,7 +76,7 @@ fn solve(runtime: &mut Runtime, model: &Model, plan: &Plan) -> Result<Answer> {
     let result = search(runtime, plan, Default::default(), |solution| anyhow::Ok(reporter.offer(solution)?));
     drop(finished);
     timer.join().expect("the timer does not panic");
-    runtime.remote().resume();
+    runtime.remote().unpause();
     let status = reporter.finish(result?.0, None)?.name();
     Ok(Answer(reporter.objective().map_or(status.to_owned(), |objective| format!("{status} {objective}"))))
 }

@@ -103,10 +103,26 @@ impl<P: Procedure<Graph: Lists<P>>> Needs<P> {
         Self::NAME,
         "is joined; give it `const KIND: Kind = Kind::Continuation;`",
     );
+    pub const JOINS: () = refuse(
+        P::SELF_CONTAINED,
+        Self::NAME,
+        "takes part in a join, which stays on one device; remove its `SELF_CONTAINED`",
+    );
     pub const UNSIZED_SCRATCH: () = refuse(
         <P::Scratch as crate::Scratch>::LEN.is_some(),
         Self::NAME,
         "has a scratch of fixed length; give it `type Scratch = [T];` to let the job set the length",
+    );
+}
+
+/// Like [`Needs`], for a task of `P` that spawns one of `Q`.
+pub struct Spawns<P, Q>(PhantomData<(P, Q)>);
+
+impl<P: Procedure, Q: Procedure<Graph: Lists<Q>>> Spawns<P, Q> {
+    pub const ALLOWED: () = refuse(
+        P::SELF_CONTAINED && !Q::SELF_CONTAINED,
+        Needs::<Q>::NAME,
+        "is spawned by a self-contained procedure; give it `const SELF_CONTAINED: bool = true;`",
     );
 }
 

@@ -7,7 +7,7 @@ mod outline;
 mod plan;
 mod target;
 
-pub use check::Needs;
+pub use check::{Needs, Spawns};
 pub use outline::{Outline, Shape, Span};
 pub use plan::{BlockLayout, DoesNotFit, Layout, StackLayout};
 pub use target::Target;

@@ -15,7 +15,7 @@ use super::worker::Worker;
 use crate::abi::{Fault, best_key, best_value, cause};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
-use crate::layout::{Needs, Span};
+use crate::layout::{Needs, Span, Spawns};
 use crate::sealed::Sealed;
 use crate::{
     Ballot, Buffer, Cells, Graph, Group, Input, Join, Kind, Lists, Number, Procedure, Reply, Scratch, Task,
@@ -112,7 +112,7 @@ where
     where
         P::Graph: Lists<Q>,
     {
-        () = Needs::<Q>::NO_RANGE;
+        ((), ()) = (Needs::<Q>::NO_RANGE, Spawns::<P, Q>::ALLOWED);
         self.push(&Child::<Q>::single(payload));
     }
 
@@ -125,7 +125,7 @@ where
     ) where
         P::Graph: Lists<Q>,
     {
-        () = Needs::<Q>::RANGE;
+        ((), ()) = (Needs::<Q>::RANGE, Spawns::<P, Q>::ALLOWED);
         if range.is_empty() {
             self.answer(reply.0);
         } else {
@@ -149,7 +149,7 @@ where
     where
         P::Graph: Lists<C>,
     {
-        () = Needs::<C>::CONTINUATION;
+        ((), ()) = (Needs::<C>::CONTINUATION, Needs::<P>::JOINS);
         assert!(replies <= AWAITED, "a join waits for at most 2^27 - 1 replies");
         if replies == 0 {
             self.spawn::<C>(payload);
@@ -162,6 +162,7 @@ where
 
     #[inline(always)]
     fn reply<T: Pod>(&self, reply: Reply<T>, value: T) {
+        () = Needs::<P>::JOINS;
         if size_of::<T>() != 0 && Self::FRAME_WORDS != 0 && !reply.is_none() {
             self.worker.in_frame(reply.0).set(0, value);
         }
@@ -170,6 +171,7 @@ where
 
     #[inline(always)]
     fn contribute<T: Number>(&self, reply: Reply<T>, value: T) {
+        () = Needs::<P>::JOINS;
         if Self::FRAME_WORDS != 0 && !reply.is_none() {
             self.worker.in_frame(reply.0).fetch_add(0, value);
         }
@@ -177,6 +179,7 @@ where
 
     #[inline(always)]
     fn share<T>(&self, reply: Reply<T>, more: u32) {
+        () = Needs::<P>::JOINS;
         self.worker.warp.await_more(self.worker.launch, Self::FRAME_WORDS, reply.0, more);
     }
 
@@ -294,7 +297,7 @@ where
     where
         P::Graph: Lists<Q>,
     {
-        () = Needs::<Q>::NO_RANGE;
+        ((), ()) = (Needs::<Q>::NO_RANGE, Spawns::<P, Q>::ALLOWED);
         let (worker, warp, child) = (self.worker, self.worker.warp, Child::<Q>::single(payload));
         let key = child.key(worker.env, || worker.phase());
         let handed = self.vigil.hand_over(warp, Child::<Q>::ID, |slot| child.write(slot, key));

@@ -105,14 +105,14 @@ pub struct DeviceStats {
     /// How long it had tasks.
     pub busy: Duration,
     /// How often another device gave it some.
-    pub gifts: u64,
+    pub hand_overs: u64,
 }
 
 impl DeviceStats {
-    pub(crate) fn add(&mut self, stats: &Stats, gifts: u64) {
+    pub(crate) fn add(&mut self, stats: &Stats, hand_overs: u64) {
         self.tasks += stats.tasks;
         self.busy += stats.run;
-        self.gifts += gifts;
+        self.hand_overs += hand_overs;
     }
 }
 

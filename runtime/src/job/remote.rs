@@ -27,13 +27,13 @@ struct Requests {
 }
 
 impl Remote {
-    /// Makes every job return with [`End::Paused`](crate::End::Paused), until [`resume`](Self::resume).
+    /// Makes every job return with [`End::Paused`](crate::End::Paused), until [`unpause`](Self::unpause).
     pub fn pause(&self) {
         self.0.pause.store(true, Relaxed);
     }
 
     /// Lets jobs run again.
-    pub fn resume(&self) {
+    pub fn unpause(&self) {
         self.0.pause.store(false, Relaxed);
     }
 

@@ -5,6 +5,7 @@ pub mod groups;
 pub mod heap;
 pub mod joins;
 pub mod long;
+pub mod medley;
 pub mod messages;
 pub mod orders;
 pub mod payloads;

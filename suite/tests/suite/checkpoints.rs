@@ -51,7 +51,8 @@ fn relay<G: Graph<Env = Setup>>(
             Some(begin) => begin(&mut runtime).resumable(),
             None => runtime.resume::<G>(&Checkpoint::read(&file).unwrap()).unwrap(),
         };
-        let limit = if leg == 0 { Duration::ZERO } else { Duration::from_micros(100).mul_f64(1.5f64.powi(leg)) };
+        let limit =
+            if leg == 0 { Duration::ZERO } else { Duration::from_micros(100).mul_f64(1.5f64.powi(leg)) };
         let (setup, outcome) = (job.env(), job.time_limit(limit).run().unwrap());
         if outcome.end != End::TimeLimit {
             assert!(outcome.is_complete() && leg > 0);
@@ -76,7 +77,10 @@ fn the_heap_is_saved(machine: &Machine) {
     let (chains, length) = (machine.scale(40), 100);
     let (mut runtime, setup, outcome) = relay::<Heap>(machine, |runtime| {
         let setup = machine.setup(runtime, chains * length, 0, 256);
-        let parcel = |chain| Parcel { table: Buffer::EMPTY, ids: Ids { first: chain * length, end: (chain + 1) * length } };
+        let parcel = |chain| Parcel {
+            table: Buffer::EMPTY,
+            ids: Ids { first: chain * length, end: (chain + 1) * length },
+        };
         runtime.job(setup).heap(8192 * u64::from(chains)).spawn::<Relay<Exactly<1>>>((0..chains).map(parcel))
     });
     assert_eq!(outcome.stats.tasks, u64::from(chains * length));
@@ -96,7 +100,8 @@ fn outputs_and_the_tasks_of_all_devices_are_saved(machine: &Machine) {
 fn heap_blocks_are_saved_with_their_tasks(machine: &Machine) {
     let tasks = machine.scale(3000);
     let (.., outcome) = relay::<Caravan>(machine, |runtime| {
-        let (setup, root) = (machine.setup(runtime, 0, 0, 0), Laden { table: Buffer::EMPTY, ids: Ids::below(tasks) });
+        let (setup, root) =
+            (machine.setup(runtime, 0, 0, 0), Laden { table: Buffer::EMPTY, ids: Ids::below(tasks) });
         runtime.job(setup).heap(256 * u64::from(tasks)).spawn::<Carry>([root])
     });
     assert_each_visited_once(&outcome.outputs, tasks);
@@ -105,7 +110,10 @@ fn heap_blocks_are_saved_with_their_tasks(machine: &Machine) {
 fn finished_parts_are_saved(machine: &Machine) {
     let each = machine.scale(100);
     let (.., outcome) = relay::<Travel>(machine, |runtime| {
-        let (setup, ids) = (machine.setup(runtime, 0, 0, u32::MAX), |part| Ids { first: part * each, end: (part + 1) * each });
+        let (setup, ids) = (machine.setup(runtime, 0, 0, u32::MAX), |part| Ids {
+            first: part * each,
+            end: (part + 1) * each,
+        });
         (0..20).fold(runtime.job(setup), |job, part| job.part::<Roam>([ids(part)]))
     });
     assert_each_visited_once(&outcome.outputs, 20 * each);
@@ -114,14 +122,20 @@ fn finished_parts_are_saved(machine: &Machine) {
 /// The job goes on after its checkpoint, and is cancelled once that is there, as if it had been killed.
 fn a_checkpoint_on_request_agrees_with_its_note(machine: &Machine) {
     let ((_folder, file), tasks, heard) = (place(), 1 << 30, Cell::new(0u64));
-    let mut runtime = machine.start_with(|options| (options.devices, options.checkpoint) = (machine.several(), Some(file.clone())));
+    let mut runtime = machine.start_with(|options| {
+        (options.devices, options.checkpoint) = (machine.several(), Some(file.clone()))
+    });
     let (setup, remote) = (machine.setup(&mut runtime, 0, 0, u32::MAX), runtime.remote());
     runtime.note("title", &"a tree");
     let listen = |_| {
         if heard.replace(heard.get() + 1) == 100 {
             remote.checkpoint();
         }
-        if heard.get().is_multiple_of(64) && file.exists() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if heard.get().is_multiple_of(64) && file.exists() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
     let job = runtime.job::<Travel>(setup).spawn::<Roam>([Ids::below(tasks)]).resumable();
     assert_eq!(job.note("heard", || heard.get()).on_output(listen).run().unwrap().end, End::Cancelled);
@@ -144,7 +158,10 @@ fn on_cpu(checkpoint: Option<&Path>) -> swingletree::Result<Runtime> {
 /// A job with joins, a heap and buffers, stopped in the middle of a range.
 fn stop_a_job(file: &Path) -> swingletree::Result<End> {
     let mut runtime = on_cpu(Some(file))?;
-    let (setup, remote) = (Setup { marks: runtime.buffer(3)?, cells: Buffer::EMPTY, knob: u32::MAX, seed: 0 }, runtime.remote());
+    let (setup, remote) = (
+        Setup { marks: runtime.buffer(3)?, cells: Buffer::EMPTY, knob: u32::MAX, seed: 0 },
+        runtime.remote(),
+    );
     let job = runtime.job::<Travel>(setup).heap(64).spawn::<Anchor>([[0, 1 << 30]]).resumable();
     let pause = |_| {
         remote.pause();
@@ -208,7 +225,9 @@ fn a_failed_write_leaves_the_last_checkpoint_whole() {
     // Every write to this device fails as on a full disk.
     std::os::unix::fs::symlink("/dev/full", file.with_added_extension("writing")).unwrap();
     let error = runtime.save_notes().unwrap_err();
-    assert!(matches!(&error, Error::WriteCheckpoint { reason, .. } if reason.kind() == std::io::ErrorKind::StorageFull));
+    assert!(
+        matches!(&error, Error::WriteCheckpoint { reason, .. } if reason.kind() == std::io::ErrorKind::StorageFull)
+    );
     assert_eq!(fs::read(&file).unwrap(), whole);
     assert_eq!(fs::read_dir(file.parent().unwrap()).unwrap().count(), 1);
 }

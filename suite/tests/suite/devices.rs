@@ -28,7 +28,10 @@ everywhere! {
 const NONE: u32 = u32::MAX;
 
 #[track_caller]
-fn visit_all<G: Graph<Env = Setup, Totals = u64, Output = Visit>>(mut job: Job<'_, G>, tasks: u32) -> Outcome<G> {
+fn visit_all<G: Graph<Env = Setup, Totals = u64, Output = Visit>>(
+    mut job: Job<'_, G>,
+    tasks: u32,
+) -> Outcome<G> {
     let outcome = job.run().unwrap();
     assert_eq!((outcome.end, outcome.totals), (End::Complete, Ids::below(tasks).sum()));
     assert_each_visited_once(&outcome.outputs, tasks);
@@ -80,14 +83,17 @@ fn a_range_that_a_join_awaits_stays_with_it(machine: &Machine) {
 fn a_job_with_joins_stays_on_the_first_device(machine: &Machine) {
     let (mut runtime, tasks) = (machine.start_several(), machine.scale(300));
     let setup = machine.setup(&mut runtime, 2 * tasks, tasks, 0);
-    complete::<Joins>(&mut runtime, setup, |job| job.spawn::<Sum>([Call { ids: Ids::below(tasks), sum: Reply::NONE }]));
+    complete::<Joins>(&mut runtime, setup, |job| {
+        job.spawn::<Sum>([Call { ids: Ids::below(tasks), sum: Reply::NONE }])
+    });
     assert_eq!(runtime.devices()[0].tasks, runtime.stats().tasks);
 }
 
 fn parts_run_whole_on_any_device(machine: &Machine) {
     let (mut runtime, each) = (machine.start_several(), machine.scale(40));
     let setup = machine.setup(&mut runtime, 2 * 24 * each, 24 * each, 0);
-    let call = |part: u32| [Call { ids: Ids { first: part * each, end: (part + 1) * each }, sum: Reply::NONE }];
+    let call =
+        |part: u32| [Call { ids: Ids { first: part * each, end: (part + 1) * each }, sum: Reply::NONE }];
     let mut job = (0..24).fold(runtime.job::<Joins>(setup), |job, part| job.part::<Sum>(call(part)));
     // A part that is stopped begins again, so the limit grows.
     let mut limit = Duration::from_micros(200);
@@ -140,7 +146,8 @@ fn a_panic_on_any_device_fails_the_job_and_no_other(machine: &Machine) {
 fn a_stopped_job_has_all_its_tasks_back(machine: &Machine) {
     let (mut runtime, tasks, mut visits) = (machine.start_several(), machine.scale(2000), Vec::new());
     let setup = machine.setup(&mut runtime, 0, 0, NONE);
-    let (mut job, mut limit) = (runtime.job::<Travel>(setup).spawn::<Roam>(forest(tasks)), Duration::from_millis(1));
+    let (mut job, mut limit) =
+        (runtime.job::<Travel>(setup).spawn::<Roam>(forest(tasks)), Duration::from_millis(1));
     while visits.len() < tasks as usize {
         job = job.time_limit(limit);
         visits.extend(job.run().unwrap().outputs);
@@ -155,9 +162,16 @@ fn the_output_handler_can_cancel_or_panic(machine: &Machine) {
     let (mut runtime, tasks) = (machine.start_several(), 1000);
     let setup = machine.setup(&mut runtime, 0, 0, NONE);
     let mut endless = |handler: fn(Visit) -> ControlFlow<()>| {
-        runtime.job::<Travel>(setup).spawn_range::<Sweep>((), 0..1 << 60).on_output(handler).run().unwrap().end
+        runtime
+            .job::<Travel>(setup)
+            .spawn_range::<Sweep>((), 0..1 << 60)
+            .on_output(handler)
+            .run()
+            .unwrap()
+            .end
     };
-    let from_afar = |visit: Visit| if visit.device == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    let from_afar =
+        |visit: Visit| if visit.device == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
     assert_eq!(endless(from_afar), End::Cancelled);
     let panicking = std::panic::AssertUnwindSafe(|| endless(|_| std::panic::resume_unwind(Box::new(()))));
     assert!(std::panic::catch_unwind(panicking).is_err());

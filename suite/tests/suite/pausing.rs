@@ -56,7 +56,7 @@ fn a_paused_job_goes_on_with_every_output(machine: &Machine) {
     assert_eq!(job.run().unwrap().stats.launches, 0);
     let mut end = End::Paused;
     while end == End::Paused {
-        remote.resume();
+        remote.unpause();
         end = job.run().unwrap().end;
     }
     drop(job);

@@ -25,7 +25,7 @@ fn a_stopped_runtime_gives_no_count_and_can_count_later(runtime: &mut Runtime) {
     let plan = Plan::new(&grid(4), &Options::default()).unwrap();
     runtime.remote().pause();
     assert_eq!(plan.count(runtime).unwrap(), None);
-    runtime.remote().resume();
+    runtime.remote().unpause();
     assert_eq!(answer(&plan, runtime).count.to_string(), "1234");
 }
 

@@ -2,50 +2,11 @@
 //!
 //! These hold with and without the `cuda` feature, and with and without a GPU.
 
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Command, Stdio};
+use std::io::Read;
 
 use serde_json::{Value, json};
 
-fn command(arguments: &str) -> Command {
-    // In a bundle, the program is beside the tests.
-    let beside = std::env::current_exe().unwrap().with_file_name("swingletree");
-    let mut command =
-        Command::new(if beside.exists() { beside } else { env!("CARGO_BIN_EXE_swingletree").into() });
-    command.args(arguments.split_whitespace()).env_remove("RUST_LOG");
-    command
-}
-
-#[derive(Debug)]
-struct Run {
-    code: i32,
-    out: String,
-    err: String,
-}
-
-impl Run {
-    fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
-    }
-
-    #[track_caller]
-    fn json(&self, code: i32) -> Value {
-        assert_eq!((self.code, self.out.lines().count(), self.err.as_str()), (code, 1, ""), "{self:?}");
-        serde_json::from_str(&self.out).unwrap()
-    }
-
-    #[track_caller]
-    fn assert_one_line(&self, code: i32, cause: &str) {
-        assert_eq!((self.code, self.out.as_str(), self.err.lines().count()), (code, "", 1), "{self:?}");
-        assert!(self.err.starts_with("error: ") && self.err.contains(cause), "{self:?}");
-    }
-}
-
-fn run(arguments: &str) -> Run {
-    Run::of(&mut command(arguments))
-}
+use crate::command::{Run, await_log, command, run, signal};
 
 fn keys(object: &Value) -> Vec<&str> {
     object.as_object().unwrap().keys().map(String::as_str).collect()
@@ -53,7 +14,10 @@ fn keys(object: &Value) -> Vec<&str> {
 
 fn check_json(backend: &str) {
     let object = run(&format!("queens 8 --plain --json -b {backend}")).json(0);
-    assert_eq!(keys(&object), ["workload", "backend", "devices", "shares", "complete", "result", "tasks", "seconds"]);
+    assert_eq!(
+        keys(&object),
+        ["workload", "backend", "devices", "shares", "complete", "result", "tasks", "seconds"]
+    );
     assert_eq!([&object["workload"], &object["backend"]], ["queens", backend]);
     assert_eq!(object["complete"], true);
     assert_eq!(object["result"], json!({ "solutions": "92", "nodes": "2056" }));
@@ -158,14 +122,10 @@ fn a_time_limit_gives_a_partial_result() {
 
 #[test]
 fn a_signal_gives_a_partial_result() {
-    for signal in ["INT", "TERM"] {
-        let mut child =
-            command("queens 24 --json -v").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        // The log says when the job has begun. It stays open, since the command goes on writing it.
-        let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
-        assert!(log.any(|line| line.unwrap().contains("upload")));
-        let kill = format!("kill -{signal} {}", child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    for name in ["INT", "TERM"] {
+        let mut child = command("queens 24 --json -v").spawn().unwrap();
+        await_log(&mut child, "upload");
+        signal(name, child.id());
         let output = child.wait_with_output().unwrap();
         assert_eq!(output.status.code(), Some(3));
         assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["complete"], false);
@@ -175,11 +135,7 @@ fn a_signal_gives_a_partial_result() {
 #[test]
 fn a_closed_pipe_is_no_error() {
     // The boards are more than a pipe holds.
-    let mut child = command("queens 11 --show 2000 -b cpu")
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut child = command("queens 11 --show 2000 -b cpu").spawn().unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr.as_slice()), (Some(0), &b""[..]));

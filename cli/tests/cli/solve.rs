@@ -3,9 +3,11 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 
 use serde_json::{Value, json};
+
+use crate::command::{Run, command, signal};
 
 const PAIRS: &str = "var 1..4: x :: output_var; var 1..4: y :: output_var; constraint int_lt(x, y);";
 /// It has a solution at once, and needs 2^31 rounds to refute each better one.
@@ -14,10 +16,7 @@ const ENDLESS: &str = "var bool: b :: output_var; var 0..1: gain; var 0..2000000
     solve :: bool_search([b], input_order, indomain_min, complete) maximize gain;";
 
 fn start(model: &str, flags: &str) -> Child {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_swingletree"));
-    command.args(["solve", "-"]).args(flags.split_whitespace());
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command(&format!("solve - {flags}")).spawn().unwrap();
     // A time limit may end it before it reads.
     _ = child.stdin.take().unwrap().write_all(model.as_bytes());
     child
@@ -25,9 +24,7 @@ fn start(model: &str, flags: &str) -> Child {
 
 /// The exit code, standard output and standard error.
 fn solve(model: &str, flags: &str) -> (i32, String, String) {
-    let output = start(model, flags).wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    Run::ending(start(model, flags)).parts()
 }
 
 fn count(output: &str) -> usize {
@@ -108,16 +105,13 @@ fn a_time_limit_gives_the_best_so_far_and_no_proof() {
     assert_eq!((code, &*out), (0, "b = false;\n----------\n"));
 }
 
-#[cfg(unix)]
 #[test]
 fn solutions_stream_out_until_a_signal() {
     let mut child = start(ENDLESS, "-b cpu -i -s");
     let (mut out, mut text) = (BufReader::new(child.stdout.take().unwrap()), String::new());
     out.read_line(&mut text).unwrap();
     assert_eq!(text, "b = false;\n");
-    assert!(
-        Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
-    );
+    signal("INT", child.id());
     out.read_to_string(&mut text).unwrap();
     assert!(child.wait().unwrap().success());
     assert!(text.ends_with("%%%mzn-stat-end\n") && !text.contains("====="), "{text}");
@@ -149,8 +143,7 @@ fn minizinc(home: &Path, arguments: &str) -> String {
 fn minizinc_finds_the_solver_and_agrees_with_gecode() {
     let folder = tempfile::tempdir().unwrap();
     let home = folder.path();
-    let mut register = Command::new(env!("CARGO_BIN_EXE_swingletree"));
-    assert!(register.args(["solve", "--register"]).env("HOME", home).output().unwrap().status.success());
+    assert_eq!(Run::of(command("solve --register").env("HOME", home)).code, 0);
     fs::write(home.join("all.mzn"), format!("{GLOBALS} solve satisfy;")).unwrap();
     fs::write(home.join("best.mzn"), format!("{GLOBALS} solve maximize 100 * x[0] + 10 * x[2] + (1 in s);"))
         .unwrap();

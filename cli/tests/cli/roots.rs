@@ -1,18 +1,16 @@
 //! `swingletree roots`, as a user runs it.
 
 use std::fs;
-use std::process::Command;
 
 use serde_json::{Value, json};
+
+use crate::command::{Run, command};
 
 const CHAIN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../procedures/roots/tests/data/chain.mbx");
 
 /// The exit code, standard output and standard error.
 fn roots(arguments: &[&str]) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_swingletree"));
-    let output = command.args(["roots", "-b", "cpu", "--threads", "2"]).args(arguments).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    Run::of(command("roots -b cpu --threads 2").args(arguments)).parts()
 }
 
 fn object(arguments: &[&str]) -> (i32, Value) {

@@ -6,11 +6,12 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use crate::command::{Run, command};
+
 /// The exit code, and all that was printed.
 fn run(folder: &Path, arguments: &[&str]) -> (i32, String) {
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_swingletree")).args(arguments).current_dir(folder).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    let run = Run::of(command("").args(arguments).current_dir(folder));
+    (run.code, run.out + &run.err)
 }
 
 /// The package in `folder`, as cargo reads it.

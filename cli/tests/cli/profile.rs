@@ -2,15 +2,13 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
 
 use serde_json::Value;
 
-fn swingletree(folder: &Path, arguments: &str) -> (Option<i32>, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_swingletree"));
-    let Output { status, stdout, stderr } =
-        command.args(arguments.split(' ')).current_dir(folder).output().unwrap();
-    (status.code(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+use crate::command::{Run, command};
+
+fn swingletree(folder: &Path, arguments: &str) -> (i32, String, String) {
+    Run::of(command(arguments).current_dir(folder)).parts()
 }
 
 #[test]
@@ -18,26 +16,23 @@ fn two_runs_are_profiled_and_compared() {
     let folder = tempfile::tempdir().unwrap();
     let run = |arguments| swingletree(folder.path(), arguments);
     let (code, out, errors) = run("queens 8 -b cpu --profile a/new");
-    assert_eq!((code, out.as_str()), (Some(0), "solutions: 92\n"));
+    assert_eq!((code, out.as_str()), (0, "solutions: 92\n"));
     assert!(errors.contains("resident") && errors.contains("Finish<true>"), "{errors}");
 
     let (code, out, errors) = run("queens 7 -b sim --profile b --json");
-    assert_eq!((code, errors.as_str()), (Some(0), ""));
+    assert_eq!((code, errors.as_str()), (0, ""));
     let summary = fs::read_to_string(folder.path().join("b/summary.json")).unwrap();
     let [answer, summary] = [out, summary].map(|text| serde_json::from_str::<Value>(&text).unwrap());
     assert!(answer["tasks"].is_string() && answer["tasks"] == summary["tasks"]);
     assert!(["trace.json", "report.html"].iter().all(|name| folder.path().join("b").join(name).is_file()));
 
     let (code, out, _) = run("compare a/new b");
-    assert!(
-        code == Some(0) && out.contains("B: queens 7 -b sim") && out.contains("Queens::Finish<true>"),
-        "{out}"
-    );
+    assert!(code == 0 && out.contains("B: queens 7 -b sim") && out.contains("Queens::Finish<true>"), "{out}");
     for (arguments, named) in
         [("compare a b", "summary.json"), ("queens 8 --profile b/trace.json", "b/trace.json")]
     {
         let (code, out, errors) = run(arguments);
-        assert!(code == Some(2) && out.is_empty() && errors.contains(named), "{errors}");
+        assert!(code == 2 && out.is_empty() && errors.contains(named), "{errors}");
     }
 }
 
@@ -48,7 +43,7 @@ fn a_run_that_is_stopped_early_is_profiled_too() {
         let arguments = format!("queens 24 -b cpu --time-limit {limit} --profile {limit} --json");
         let (code, out, _) = swingletree(folder.path(), &arguments);
         let summary = swingletree_profile::Summary::load(folder.path().join(limit)).unwrap();
-        assert_eq!(code, Some(3));
+        assert_eq!(code, 3);
         assert_eq!(serde_json::from_str::<Value>(&out).unwrap()["tasks"], summary.tasks.0.to_string());
     }
 }
@@ -63,7 +58,7 @@ fn count_solve_and_roots_are_profiled() {
     {
         let (code, out, _) = swingletree(folder.path(), &format!("{command} -b cpu --json --profile p"));
         let summary = swingletree_profile::Summary::load(folder.path().join("p")).unwrap();
-        assert_eq!(code, Some(0), "{command}");
+        assert_eq!(code, 0, "{command}");
         assert_eq!(serde_json::from_str::<Value>(&out).unwrap()["tasks"], summary.tasks.0.to_string());
         assert!(summary.procedures.iter().any(|ran| ran.name.starts_with(procedure) && ran.tasks.0 > 0));
     }
