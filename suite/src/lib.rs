@@ -12,5 +12,6 @@ pub mod graph;
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/authoring.md")]
+#[doc = include_str!("../../docs/checkpoints.md")]
 #[doc = include_str!("../../docs/roots.md")]
 struct Manual;
