@@ -78,10 +78,10 @@ pub static QUESTIONS: [Question; 9] = [
         arguments: "roots input",
         // The sum and the difference are multiples of π, so x and y are halves of such, of equal parity.
         input: || {
-            "variables x in [0.1, 63]; y in [0.1, 63]; constraints sin(x+y) = 0; sin(x-y) = 0; end".into()
+            "variables x in [0.1, 252]; y in [0.1, 252]; constraints sin(x+y) = 0; sin(x-y) = 0; end".into()
         },
         gist: boxes_by_class,
-        expected: || json!([40 * 40 / 2, 0, 0, 0]),
+        expected: || json!([160 * 160 / 2, 0, 0, 0]),
     },
     Question {
         name: "roots-sweep",
