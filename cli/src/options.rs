@@ -95,7 +95,7 @@ fn device(text: &str) -> Result<DeviceChoice, &'static str> {
         "all" => return Ok(DeviceChoice::AllGpus),
         "cpu" => Device::Cpu,
         "sim" => Device::Sim,
-        number => Device::Gpu(number.parse().map_err(|_| "expected a GPU's number, `all`, `cpu` or `sim`")?),
+        number => Device::Cuda(number.parse().map_err(|_| "expected a GPU's number, `all`, `cpu` or `sim`")?),
     }))
 }
 
@@ -113,7 +113,7 @@ impl Common {
                 (_, Some(Backend::Sim)) => devices.push(Device::Sim),
                 (DeviceChoice::One(device), _) => devices.push(device),
                 (DeviceChoice::AllGpus, _) => {
-                    devices.extend((0..swingletree::gpus()?.len().max(1) as u32).map(Device::Gpu));
+                    devices.extend((0..swingletree::gpus()?.len().max(1) as u32).map(Device::Cuda));
                 }
             }
         }

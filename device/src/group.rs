@@ -7,8 +7,8 @@ use crate::sealed::Sealed;
 /// Operations over exactly the threads of one task.
 ///
 /// Except for [`lane`](Self::lane) and [`size`](Self::size), all of the task's threads must make
-/// the same calls in the same order. The `sim` and `cpu` executors report threads that disagree;
-/// a GPU may hang or give wrong values instead.
+/// the same calls in the same order. The simulator reports threads that disagree; a GPU may hang or
+/// give wrong values instead. The CPU reports them only for [`Threads::exactly`](crate::Threads::exactly).
 pub trait Group: Sealed {
     /// This thread's number within the task, from 0.
     fn lane(&self) -> u32;

@@ -88,7 +88,7 @@ pub trait Task<P: Procedure>: Group {
     #[doc(hidden)]
     fn try_alloc<T: Pod>(&self, len: usize) -> Option<Buffer<T>>;
 
-    /// Returns a whole allocation to the heap.
+    /// Returns a whole allocation to the heap. One thread does that, once: a second time is not detected.
     fn free<T: Pod>(&self, buffer: Buffer<T>);
 
     /// Sends a result to the host while the job runs. It waits if the host is behind.

@@ -1,7 +1,7 @@
 //! What can go wrong.
 
-use std::io;
 use std::path::PathBuf;
+use std::{fmt, io};
 
 use bytesize::ByteSize;
 
@@ -10,7 +10,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a runtime could not start, or a job could not finish. The runtime can run another job
 /// after any of these but [`Cuda`](Self::Cuda).
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Error {
@@ -78,7 +78,9 @@ pub enum Error {
     #[error("`{procedure}` found the heap of {heap} full; give the job more with `Job::heap`")]
     HeapFull { procedure: &'static str, heap: ByteSize },
 
-    #[error("the job ran out of tasks while {count} joins still waited; every `Reply` must be answered")]
+    #[error(
+        "the job ran out of tasks while {count} joins still waited; every `Reply` must be answered, and each thread that calls `join` makes one"
+    )]
     UnansweredJoins { count: u64 },
 
     #[error("this job has failed or was cancelled, so it cannot go on")]
@@ -101,4 +103,11 @@ pub enum Error {
 
     #[error("on rank {rank}: {reason}")]
     Rank { rank: u32, reason: String },
+}
+
+/// It is the message, since this is what `unwrap` and a failing `main` show.
+impl fmt::Debug for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
 }

@@ -29,7 +29,7 @@ pub struct Starting(Option<JoinHandle<Result<Site>>>);
 
 impl Starting {
     pub fn gpu(options: Options) -> Self {
-        Self(Some(thread::spawn(move || Site::start(Device::Gpu(0), options, 0, 1))))
+        Self(Some(thread::spawn(move || Site::start(Device::Cuda(0), options, 0, 1))))
     }
 
     pub fn is_pending(&self) -> bool {

@@ -31,7 +31,7 @@ impl fmt::Display for Backend {
 #[non_exhaustive]
 pub enum Device {
     /// The GPU of this number.
-    Gpu(u32),
+    Cuda(u32),
     /// Native threads.
     Cpu,
     /// A simulator.
@@ -42,7 +42,7 @@ impl Device {
     /// What runs its tasks.
     pub fn backend(self) -> Backend {
         match self {
-            Self::Gpu(_) => Backend::Cuda,
+            Self::Cuda(_) => Backend::Cuda,
             Self::Cpu => Backend::Cpu,
             Self::Sim => Backend::Sim,
         }
@@ -107,7 +107,7 @@ impl Options {
     pub(crate) fn named_devices(&self) -> Vec<Device> {
         match self.backend {
             _ if !self.devices.is_empty() => self.devices.clone(),
-            Some(Backend::Cuda) => vec![Device::Gpu(0)],
+            Some(Backend::Cuda) => vec![Device::Cuda(0)],
             Some(Backend::Cpu) => vec![Device::Cpu],
             Some(Backend::Sim) => vec![Device::Sim],
             None => Vec::new(),

@@ -60,7 +60,7 @@ impl Site {
 
     /// The first GPU, or else the CPU and the reason.
     pub fn start_any(options: &Options, number: u32) -> Result<(Self, Option<Error>)> {
-        match Self::start(Device::Gpu(0), options.clone(), number, 1) {
+        match Self::start(Device::Cuda(0), options.clone(), number, 1) {
             Err(reason @ (Error::CudaNotBuilt | Error::NoGpu { .. })) => {
                 info!("using the CPU: {reason}");
                 Ok((Self::start(Device::Cpu, options.clone(), number, 1)?, Some(reason)))

@@ -31,7 +31,7 @@ impl Doctor {
                 }
                 for (device, gpu) in (0..).zip(gpus) {
                     let mut options = Options::on(Backend::Cuda);
-                    options.devices = vec![swingletree::Device::Gpu(device)];
+                    options.devices = vec![swingletree::Device::Cuda(device)];
                     let (major, minor, memory) =
                         (gpu.capability / 10, gpu.capability % 10, ByteSize(gpu.memory));
                     writeln!(out, "gpu {device}: {}", trial(options))?;

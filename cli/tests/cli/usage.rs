@@ -110,8 +110,10 @@ fn too_little_memory_names_the_option() {
 
 #[test]
 fn a_time_limit_gives_a_partial_result() {
-    let object = run("queens 24 --time-limit 0.1 --json").json(3);
-    assert_eq!(object["complete"], false);
+    // Standard error may say that the GPU did not come.
+    let stopped = run("queens 24 --time-limit 0.1 --json");
+    let object: Value = serde_json::from_str(&stopped.out).unwrap();
+    assert_eq!((stopped.code, &object["complete"]), (3, &json!(false)));
     assert!(object["result"]["solutions"].is_string());
     let run = run("uts T3XXL --time-limit 0.1 -b cpu");
     assert!(

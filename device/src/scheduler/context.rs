@@ -18,8 +18,7 @@ use crate::hardware::{Hardware, Update};
 use crate::layout::{Needs, Span, Spawns};
 use crate::sealed::Sealed;
 use crate::{
-    Ballot, Buffer, Cells, Graph, Group, Input, Join, Kind, Lists, Number, Procedure, Reply, Scratch, Task,
-    Totals,
+    Ballot, Buffer, Cells, Graph, Group, Input, Join, Lists, Number, Procedure, Reply, Scratch, Task, Totals,
 };
 
 pub struct Context<'w, 'a, P: Procedure, H: Hardware, Threads> {
@@ -161,6 +160,7 @@ where
     }
 
     #[inline(always)]
+    #[track_caller]
     fn reply<T: Pod>(&self, reply: Reply<T>, value: T) {
         () = Needs::<P>::JOINS;
         if size_of::<T>() != 0 && Self::FRAME_WORDS != 0 && !reply.is_none() {
@@ -178,6 +178,7 @@ where
     }
 
     #[inline(always)]
+    #[track_caller]
     fn share<T>(&self, reply: Reply<T>, more: u32) {
         () = Needs::<P>::JOINS;
         self.worker.warp.await_more(self.worker.launch, Self::FRAME_WORDS, reply.0, more);

@@ -213,6 +213,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
 impl<H: Hardware> Warp<'_, H> {
     /// From any lane: makes the frame that `reply` points into wait for `more` further replies.
     #[inline(always)]
+    #[track_caller]
     pub fn await_more(self, launch: &Launch, frame_words: u32, reply: u32, more: u32) {
         if frame_words != 0 && reply != 0 {
             let before =

@@ -52,6 +52,7 @@ where
 
     /// Counts one answer to the frame that `reply` points into. The last spawns the continuation.
     #[inline(always)]
+    #[track_caller]
     pub fn answer(&self, reply: u32) {
         if Self::FRAME_WORDS == 0 || reply == 0 {
             return;

@@ -62,7 +62,7 @@ impl Square {
 }
 
 /// This thread's share of `0..count`. Code that uses it works at any width.
-fn share(task: &impl Group, count: u32) -> impl Iterator<Item = u32> {
+fn strided(task: &impl Group, count: u32) -> impl Iterator<Item = u32> {
     (task.lane()..count).step_by(task.size() as usize)
 }
 
@@ -77,18 +77,18 @@ impl Procedure for Trace {
 
     fn run(square: Square, task: &impl Task<Self>) {
         let border = task.scratch();
-        for number in share(task, 4 * square.side) {
+        for number in strided(task, 4 * square.side) {
             border.set(number as usize, task.env().dwell(square.border_pixel(number)) as u16);
         }
         // After this, each thread sees what the others wrote.
         task.sync();
         let dwell = border.get(0);
         let is_even =
-            task.all(share(task, 4 * square.side).all(|number| border.get(number as usize) == dwell));
+            task.all(strided(task, 4 * square.side).all(|number| border.get(number as usize) == dwell));
 
         // Each thread spawns for itself: one of them for one child, four for four.
         if !is_even && square.side > SMALLEST {
-            share(task, 4).for_each(|number| task.spawn::<Trace>(square.quarter(number)));
+            strided(task, 4).for_each(|number| task.spawn::<Trace>(square.quarter(number)));
         } else if task.lane() == 0 && is_even {
             task.spawn::<Fill>(Even { square, dwell: dwell.into() });
         } else if task.lane() == 0 {
@@ -115,7 +115,7 @@ impl Procedure for Fill {
 
     fn run(Even { square, dwell }: Even, task: &impl Task<Self>) {
         let (view, dwells) = (task.env(), task.cells(task.env().dwells));
-        share(task, square.side.pow(2))
+        strided(task, square.side.pow(2))
             .for_each(|number| dwells.set(view.index(square.pixel(number)), dwell));
     }
 }
@@ -131,7 +131,7 @@ impl Procedure for Detail {
 
     fn run(square: Square, task: &impl Task<Self>) {
         let (view, dwells) = (task.env(), task.cells(task.env().dwells));
-        for pixel in share(task, square.side.pow(2)).map(|number| square.pixel(number)) {
+        for pixel in strided(task, square.side.pow(2)).map(|number| square.pixel(number)) {
             dwells.set(view.index(pixel), view.dwell(pixel));
         }
     }

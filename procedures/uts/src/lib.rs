@@ -49,7 +49,8 @@ pub fn count(runtime: &mut Runtime, tree: &Tree) -> swingletree::Result<Count> {
                 (tree::geometric_starts(branching), (1.0 / (1.0 + 1.0 / branching).log2()) as f32);
             let children =
                 if depth == 0 { 0 } else { graph::geometric(&starts, per_halving, graph::random(&root)) };
-            let rule = Rule { starts: runtime.input(&[starts])?, per_halving, depth, ..Rule::zeroed() };
+            let rule =
+                Rule { starts: runtime.input(&[starts])?, per_halving, depth, one: 1, ..Rule::zeroed() };
             finish(runtime.job(rule).spawn::<Geometric>(siblings(children)))
         }),
         Shape::Binomial { root_children, probability, children } => {

@@ -20,6 +20,7 @@ use swingletree_device::layout::{Layout, Target, WARP};
 use tracing::info_span;
 
 use super::console::Console;
+use super::turns::{Turn, Turns};
 use super::{Allocation, Device, Executor, Grid, Program};
 use crate::profile::Residency;
 use crate::{Backend, Error, Gpu, Result};
@@ -41,6 +42,8 @@ pub struct Cuda {
     /// For copies while a kernel runs.
     side_stream: Stream,
     launched: Instant,
+    turns: Arc<Turns>,
+    turn: Option<Turn>,
     // Last, because the modules and the streams need it.
     context: Arc<Context>,
 }
@@ -146,6 +149,8 @@ impl Cuda {
             stream: stream()?,
             side_stream: stream()?,
             launched: Instant::now(),
+            turns: Turns::of(index),
+            turn: None,
             context,
         })
     }
@@ -159,16 +164,21 @@ impl Cuda {
         let kernel = program.kernels.first().ok_or(Error::NoKernel { graph: program.outline.name })?;
         let key = (ptr::from_ref(kernel), program.profiled);
         if !self.modules.contains_key(&key) {
-            let module =
-                if program.profiled { self.load_profiled(program, kernel) } else { self.load_plain(kernel) }?;
-            let symbol = [kernel.symbol, if program.profiled { PROFILED } else { "" }].concat();
-            let function = module.get_function(symbol).map_err(failed("find the kernel"))?.to_raw();
-            if kernel.formats {
-                self.prepare_formatting(&module, function)?;
-            }
-            self.modules.insert(key, (module, function));
+            let loaded = Arc::clone(&self.turns).between_launches(|| self.load_kernel(program, kernel))?;
+            self.modules.insert(key, loaded);
         }
         Ok(self.modules[&key].1)
+    }
+
+    fn load_kernel(&mut self, program: &Program, kernel: &Kernel) -> Result<(Module, sys::CUfunction)> {
+        let module =
+            if program.profiled { self.load_profiled(program, kernel) } else { self.load_plain(kernel) }?;
+        let symbol = [kernel.symbol, if program.profiled { PROFILED } else { "" }].concat();
+        let function = module.get_function(symbol).map_err(failed("find the kernel"))?.to_raw();
+        if kernel.formats {
+            self.prepare_formatting(&module, function)?;
+        }
+        Ok((module, function))
     }
 
     /// Machine code saves compiling the PTX, but a driver may be too old for it.
@@ -236,11 +246,11 @@ impl Cuda {
             return Err(Error::Allocation { needed: ByteSize(bytes) });
         }
         check("allocate memory", result)?;
-        let context = Arc::clone(&self.context);
+        let (context, turns) = (Arc::clone(&self.context), Arc::clone(&self.turns));
         let release = move || {
             if CurrentContext::set_current(&*context).is_ok() {
                 // SAFETY: the driver allocated it, and waits for queued work before it frees it.
-                unsafe { free(address) };
+                turns.between_launches(|| unsafe { free(address) });
             }
         };
         // SAFETY: the driver has just allocated it.
@@ -251,6 +261,7 @@ impl Cuda {
 impl Drop for Cuda {
     fn drop(&mut self) {
         drop(self.enter());
+        self.turns.between_launches(|| self.modules.clear());
     }
 }
 
@@ -308,6 +319,7 @@ impl Executor for Cuda {
         let mut stacks = [grid.layout.stacks; 2];
         let mut arguments: [*mut c_void; 3] =
             [(&raw mut grid.launch).cast(), stacks.as_mut_ptr().cast(), grid.env.as_mut_ptr().cast()];
+        let turn = self.turns.launch();
         self.launched = Instant::now();
         let (threads, stream) = (block.warps * WARP, self.stream.as_inner());
         // SAFETY: these are the arguments that `graph!` declares, and the caller vouches for the memory.
@@ -325,10 +337,17 @@ impl Executor for Cuda {
                 arguments.as_mut_ptr(),
                 ptr::null_mut(),
             )
-        })
+        })?;
+        self.turn = Some(turn);
+        Ok(())
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.turns.is_wanted()
     }
 
     fn wait(&mut self, patience: Duration) -> Result<bool> {
+        let turn = self.turn.take();
         self.enter()?;
         let asked = Instant::now();
         loop {
@@ -338,7 +357,10 @@ impl Executor for Cuda {
                 console.drain(state != CUresult::CUDA_ERROR_NOT_READY);
             }
             match state {
-                CUresult::CUDA_ERROR_NOT_READY if asked.elapsed() >= patience => return Ok(false),
+                CUresult::CUDA_ERROR_NOT_READY if asked.elapsed() >= patience => {
+                    self.turn = turn;
+                    return Ok(false);
+                }
                 CUresult::CUDA_ERROR_NOT_READY if self.launched.elapsed() < SPIN => std::hint::spin_loop(),
                 CUresult::CUDA_ERROR_NOT_READY => thread::sleep(Duration::from_micros(50)),
                 result => return check("run the kernel", result).map(|()| true),
@@ -359,8 +381,9 @@ impl Executor for Cuda {
         self.enter()?;
         let mut start = ptr::null_mut();
         // SAFETY: the pointer is to a local.
-        let result =
-            unsafe { sys::cuMemHostAlloc(&raw mut start, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP) };
+        let result = self.turns.between_launches(|| unsafe {
+            sys::cuMemHostAlloc(&raw mut start, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP)
+        });
         // SAFETY: `own` passes the address that was allocated.
         let free = |address| _ = unsafe { sys::cuMemFreeHost(address as *mut c_void) };
         let memory = self.own(result, start.expose_provenance() as u64, bytes, true, free)?;

@@ -11,6 +11,8 @@ mod lane;
 mod memory;
 mod rendezvous;
 mod sim;
+#[cfg(any(feature = "cuda", test))]
+mod turns;
 
 use std::time::Duration;
 
@@ -91,6 +93,11 @@ pub trait Executor: Send {
     /// Whether the launch has ended. It returns after about `patience` if not.
     fn wait(&mut self, patience: Duration) -> Result<bool>;
 
+    /// Whether another runtime is waiting for the launch to end.
+    fn is_wanted(&self) -> bool {
+        false
+    }
+
     /// Memory of unspecified contents, aligned to 128 bytes.
     fn allocate(&mut self, bytes: u64) -> Result<Allocation> {
         Allocation::on_host(bytes)
@@ -147,9 +154,9 @@ pub trait Executor: Send {
 pub fn start(device: crate::Device, options: &Options) -> Result<Box<dyn Executor>> {
     match device {
         #[cfg(feature = "cuda")]
-        crate::Device::Gpu(index) => Ok(Box::new(cuda::Cuda::new(index)?)),
+        crate::Device::Cuda(index) => Ok(Box::new(cuda::Cuda::new(index)?)),
         #[cfg(not(feature = "cuda"))]
-        crate::Device::Gpu(_) => Err(crate::Error::CudaNotBuilt),
+        crate::Device::Cuda(_) => Err(crate::Error::CudaNotBuilt),
         crate::Device::Cpu => Ok(Box::new(cpu::Cpu::new(options.threads))),
         crate::Device::Sim => Ok(Box::new(sim::Sim::new(options.seed))),
     }

@@ -77,9 +77,9 @@ impl Cluster {
     /// The ranks of a machine take its devices in turn: those named, or else its GPUs.
     fn start_site(&self, options: &Options) -> Result<(Site, Option<Error>)> {
         let (mut devices, mut fallback) = (options.named_devices(), None);
-        if options.devices.is_empty() && matches!(devices[..], [] | [Device::Gpu(_)]) {
+        if options.devices.is_empty() && matches!(devices[..], [] | [Device::Cuda(_)]) {
             devices = match crate::gpus() {
-                Ok(gpus) => (0..gpus.len().max(1) as u32).map(Device::Gpu).collect(),
+                Ok(gpus) => (0..gpus.len().max(1) as u32).map(Device::Cuda).collect(),
                 Err(reason @ (Error::CudaNotBuilt | Error::NoGpu { .. })) if devices.is_empty() => {
                     fallback = Some(reason);
                     vec![Device::Cpu]

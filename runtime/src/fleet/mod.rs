@@ -46,7 +46,7 @@ impl Fleet {
         let sharers = devices.iter().filter(|other| **other == device).count() as u32;
         let mut options = options.clone();
         // Each GPU has a thread on the host, which must not wait for a core.
-        let gpus = devices.iter().filter(|other| matches!(other, Device::Gpu(_))).count() as u32;
+        let gpus = devices.iter().filter(|other| matches!(other, Device::Cuda(_))).count() as u32;
         if gpus != 0 && options.threads.is_none() {
             let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
             options.threads = Some((cores.saturating_sub(gpus) / sharers).max(1));

@@ -21,6 +21,8 @@ use crate::workspace::Fit;
 /// How long the host waits for the launch before it sees to its other duties.
 const PATIENCE: Duration = Duration::from_micros(500);
 const PATIENCE_WHEN_FED: Duration = Duration::from_micros(20);
+/// Tasks fill a stream of fewer slots while the host waits, so it does not wait soon after an output.
+const AMPLE_SLOTS: u32 = 512;
 
 pub struct Flight<'a> {
     pub fit: &'a Fit,
@@ -81,12 +83,20 @@ impl Flight<'_> {
         };
 
         let (mut outgoing, mut watch) = (Backlog::new(outline), Watch::new(outline, fit.workers));
+        let mut streamed = None;
         while !running.ended {
-            let streaming = observer.takes_outputs() && running.link.receive(|bytes| observer.output(bytes));
+            // Whoever wants the device may be the one who holds the outputs back.
+            let is_wanted = running.executor.is_wanted();
+            let mut streaming = (is_wanted || observer.takes_outputs())
+                && running.link.receive(|bytes| observer.output(bytes));
+            if fit.link.slots < AMPLE_SLOTS {
+                streamed = streaming.then(Instant::now).or(streamed);
+                streaming = streamed.is_some_and(|last| last.elapsed() < PATIENCE);
+            }
             running.link.request(match observer.steer(true) {
                 Steer::Cancel => cause::CANCELLED,
                 Steer::Share => cause::PAUSED | cause::WANTED,
-                Steer::Go if slice.is_none_or(|slice| launched.elapsed() < slice) => 0,
+                Steer::Go if !is_wanted && slice.is_none_or(|slice| launched.elapsed() < slice) => 0,
                 Steer::Go | Steer::Pause => cause::PAUSED,
             });
             if let Some(best) = observer.shared_best() {

@@ -88,7 +88,7 @@ fn the_heap_is_saved(machine: &Machine) {
 }
 
 fn outputs_and_the_tasks_of_all_devices_are_saved(machine: &Machine) {
-    let tasks = machine.scale(5000);
+    let tasks = machine.scale_outputs(5000);
     let (.., outcome) = relay::<Travel>(machine, |runtime| {
         let setup = machine.setup(runtime, 0, 0, u32::MAX);
         runtime.job(setup).spawn::<Anchor>([[0, tasks]])
@@ -98,7 +98,7 @@ fn outputs_and_the_tasks_of_all_devices_are_saved(machine: &Machine) {
 }
 
 fn heap_blocks_are_saved_with_their_tasks(machine: &Machine) {
-    let tasks = machine.scale(3000);
+    let tasks = machine.scale_outputs(3000);
     let (.., outcome) = relay::<Caravan>(machine, |runtime| {
         let (setup, root) =
             (machine.setup(runtime, 0, 0, 0), Laden { table: Buffer::EMPTY, ids: Ids::below(tasks) });
@@ -108,7 +108,7 @@ fn heap_blocks_are_saved_with_their_tasks(machine: &Machine) {
 }
 
 fn finished_parts_are_saved(machine: &Machine) {
-    let each = machine.scale(100);
+    let each = machine.scale_outputs(100);
     let (.., outcome) = relay::<Travel>(machine, |runtime| {
         let (setup, ids) = (machine.setup(runtime, 0, 0, u32::MAX), |part| Ids {
             first: part * each,

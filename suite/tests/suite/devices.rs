@@ -22,6 +22,7 @@ everywhere! {
     a_panic_on_any_device_fails_the_job_and_no_other,
     a_stopped_job_has_all_its_tasks_back,
     the_output_handler_can_cancel_or_panic,
+    a_runtime_comes_and_goes_while_another_waits_for_it,
 }
 
 /// No task has this id.
@@ -49,7 +50,7 @@ fn forest(tasks: u32) -> impl Iterator<Item = Ids> {
 }
 
 fn trees_and_ranges_spread(machine: &Machine) {
-    let (mut runtime, tasks) = (machine.start_several(), machine.scale(1000));
+    let (mut runtime, tasks) = (machine.start_several(), machine.scale_outputs(1000));
     let setup = machine.setup(&mut runtime, 0, 0, NONE);
     visit_all(runtime.job::<Travel>(setup).spawn::<Roam>([Ids::below(tasks)]), tasks);
     let outcome = visit_all(runtime.job::<Travel>(setup).spawn::<Roam>(forest(tasks)), tasks);
@@ -62,7 +63,7 @@ fn trees_and_ranges_spread(machine: &Machine) {
 }
 
 fn heap_blocks_travel_with_their_tasks(machine: &Machine) {
-    let (mut runtime, tasks) = (machine.start_several(), machine.scale(1000));
+    let (mut runtime, tasks) = (machine.start_several(), machine.scale_outputs(1000));
     let heap = 256 * u64::from(tasks);
     // With the second reserve, a device takes in three tasks at a time.
     for reserve in [0, heap as u32 / 7] {
@@ -74,7 +75,7 @@ fn heap_blocks_travel_with_their_tasks(machine: &Machine) {
 }
 
 fn a_range_that_a_join_awaits_stays_with_it(machine: &Machine) {
-    let (mut runtime, tasks) = (machine.start_several(), machine.scale(1000));
+    let (mut runtime, tasks) = (machine.start_several(), machine.scale_outputs(1000));
     let setup = machine.setup(&mut runtime, 0, 0, NONE);
     let outcome = visit_all(runtime.job::<Travel>(setup).spawn::<Anchor>([[0, tasks]]), tasks);
     assert!(outcome.outputs.iter().all(|visit| visit.id >= tasks / 2 || visit.device == 0));
@@ -144,7 +145,7 @@ fn a_panic_on_any_device_fails_the_job_and_no_other(machine: &Machine) {
 }
 
 fn a_stopped_job_has_all_its_tasks_back(machine: &Machine) {
-    let (mut runtime, tasks, mut visits) = (machine.start_several(), machine.scale(2000), Vec::new());
+    let (mut runtime, tasks, mut visits) = (machine.start_several(), machine.scale_outputs(2000), Vec::new());
     let setup = machine.setup(&mut runtime, 0, 0, NONE);
     let (mut job, mut limit) =
         (runtime.job::<Travel>(setup).spawn::<Roam>(forest(tasks)), Duration::from_millis(1));
@@ -156,6 +157,24 @@ fn a_stopped_job_has_all_its_tasks_back(machine: &Machine) {
         assert_each_visited_once(&all.collect::<Vec<_>>(), tasks);
         limit = limit * 3 / 2;
     }
+}
+
+/// A GPU's driver frees memory only when no kernel runs, and the first job lasts until that is done.
+fn a_runtime_comes_and_goes_while_another_waits_for_it(machine: &Machine) {
+    let start = || machine.start_with(|options| (options.blocks, options.slice) = (Some(1), None));
+    let (mut runtime, (begun, begins)) = (start(), std::sync::mpsc::channel());
+    let setup = machine.setup(&mut runtime, 0, 0, NONE);
+    let job = runtime.job::<Travel>(setup).spawn::<Roam>([Ids::only(0)]);
+    let mut job = job.on_output(|_| begun.send(()).map_or(ControlFlow::Continue(()), ControlFlow::Continue));
+    let feeder = job.feeder();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            begins.recv().unwrap();
+            crate::trees::grow(machine, &mut start(), 100, 2);
+            feeder.spawn::<Roam>([Ids::only(7)]);
+        });
+        assert_eq!(job.run().unwrap().totals, 7);
+    });
 }
 
 fn the_output_handler_can_cancel_or_panic(machine: &Machine) {

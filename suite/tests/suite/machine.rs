@@ -58,7 +58,7 @@ impl Machine {
     /// Two of this machine's kind, and for some seeds more of any.
     pub fn several(&self) -> Vec<Device> {
         let own = match self.options.backend {
-            Some(Backend::Cuda) => Device::Gpu(0),
+            Some(Backend::Cuda) => Device::Cuda(0),
             Some(Backend::Sim) => Device::Sim,
             _ => Device::Cpu,
         };
@@ -83,6 +83,11 @@ impl Machine {
 
     pub fn seed(&self) -> u32 {
         self.options.seed as u32
+    }
+
+    /// Like [`scale`](Self::scale), for tasks that each emit. A tiny stream takes four at a time.
+    pub fn scale_outputs(&self, size: u32) -> u32 {
+        self.scale(size).min(if self.is_tiny() { 4 * size } else { 32 * size })
     }
 
     /// A size that keeps this machine busy, from one that suits the simulator.

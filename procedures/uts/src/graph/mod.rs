@@ -24,6 +24,9 @@ pub struct Rule {
     /// Binomial: a node has `children` children if its value is below `odds`.
     pub odds: u32,
     pub children: u32,
+    /// Geometric: see [`sha1::child`].
+    pub one: u32,
+    pub unused: u32,
 }
 
 pub type Starts = [u32; MOST_CHILDREN + 1];
@@ -106,7 +109,8 @@ impl Procedure for Geometric {
 
     #[inline(always)]
     fn run(siblings: Siblings, task: &impl Task<Self>) {
-        let (rule, state) = (task.env(), sha1::child(siblings.parent, siblings.first));
+        let (rule, on_gpu) = (task.env(), cfg!(target_arch = "nvptx64"));
+        let state = sha1::child(siblings.parent, siblings.first, if on_gpu { rule.one } else { 1 });
         let is_inner = siblings.depth < rule.depth;
         let count = if is_inner {
             geometric(&task.read(rule.starts)[0], rule.per_halving, random(&state))
@@ -136,7 +140,7 @@ impl Procedure for Binomial {
 
     #[inline(always)]
     fn run(siblings: Siblings, task: &impl Task<Self>) {
-        let (rule, state) = (task.env(), sha1::child(siblings.parent, siblings.first));
+        let (rule, state) = (task.env(), sha1::child(siblings.parent, siblings.first, 1));
         let count = if random(&state) < rule.odds { rule.children } else { 0 };
         let (children, size) = (siblings.count_first(state, count, task), rule.children.div_ceil(MOST_PARTS));
         let mut first = 0;

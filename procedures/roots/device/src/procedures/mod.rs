@@ -137,7 +137,7 @@ macro_rules! search_graph {
         $visibility:vis $name:ident { system: $system:ty, variables: 1 $(, registers: $registers:expr)? $(,)? }
     ) => {
         $crate::__search_graph! {
-            $(#[$attribute])* $visibility $name, $crate::procedures::Rust<$system, 1>, [$($registers,)? 80][0],
+            $(#[$attribute])* $visibility $name, $crate::procedures::Rust<$system, 1>, [$($registers,)? 96][0],
             [$crate::procedures::Narrow<$name>]
         }
     };
