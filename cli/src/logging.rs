@@ -20,6 +20,7 @@ pub fn start(verbose: u8) {
     });
     let format = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
+        .with_ansi(false)
         .with_target(false)
         .log_internal_errors(false);
     let format = format.with_timer(Uptime::default()).with_span_events(FmtSpan::CLOSE);

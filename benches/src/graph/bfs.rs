@@ -78,7 +78,8 @@ where
         let network = task.env();
         let (offsets, depths) = (task.read(network.offsets), task.cells(network.depths));
         let edges = &task.read(network.targets)[first as usize..end as usize];
-        if edges.len() > SHARE {
+        // Wide levels are limited by the traffic to memory, and `Follow` looks before it writes.
+        if edges.len() > SHARE || network.phase_shift == 0 {
             return task
                 .spawn_range::<Follow>(Edges { depth, first, end }, 0..edges.len().div_ceil(SHARE) as u64);
         }

@@ -111,7 +111,7 @@ pub trait Search:
 /// Declares the graph that searches a [`System`](crate::System), which is also `bytemuck::Pod`.
 ///
 /// `variables` is a literal from 1 to 32. An optional `registers: N` after it is the most registers
-/// that a GPU thread may use: by default 80 for one variable, and 168 for more.
+/// that a GPU thread may use: by default 96 for one variable, and 168 for more.
 ///
 /// ```
 /// use swingletree_roots_device::{Interval, Number, System, search_graph};
