@@ -225,6 +225,13 @@ impl<const PROFILE: bool> Lanes for Gpu<PROFILE> {
         sync_warp(mask);
     }
 
+    /// `compute-sanitizer` makes two wrong reports about this barrier:
+    ///
+    /// - racecheck does not see it as ordering, so it reports each write and read by a team's warps that
+    ///   have one between them: offers, the rows of group operations, and scratch.
+    /// - synccheck may report divergent threads. The assembler makes a second copy of it, for a warp whose
+    ///   lanes have parted, and the warps of a team may wait at different copies. Only the aligned form
+    ///   forbids that.
     #[inline(always)]
     fn barrier(id: u32, warps: u32, poison: bool, _: Purpose) -> bool {
         let poisoned: u32;

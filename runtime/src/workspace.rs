@@ -72,9 +72,11 @@ pub struct LinkMap {
 }
 
 impl LinkMap {
-    fn new(layout: &Layout, tiny: bool) -> Self {
+    fn new(layout: &Layout, workers: u32, tiny: bool) -> Self {
         let output_bytes = u64::from(layout.block.output_bytes);
-        let slots = if tiny { 4 } else { 1 << ((1 << 20) / (output_bytes + 8)).clamp(4, 1 << 15).ilog2() };
+        let ample = ((1 << 20) / (output_bytes + 8)).clamp(4, 1 << 15) as u32;
+        // A pause waits for every lane's output, so even a tiny stream grows with the lanes.
+        let slots = 1 << if tiny { (workers / 16).clamp(4, ample.min(256)) } else { ample }.ilog2();
         let inbox = (size_of::<Link>() as u64).next_multiple_of(128);
         let stamps = inbox + INBOX_CHUNKS as u64 * u64::from(layout.block.chunk_bytes);
         let values = stamps + 8 * u64::from(slots);
@@ -109,7 +111,7 @@ impl Fit {
         loop {
             let workers = blocks * layout.block.warps;
             let (control, link) =
-                (ControlMap::new(workers, layout.block.report_bytes), LinkMap::new(&layout, tiny));
+                (ControlMap::new(workers, layout.block.report_bytes), LinkMap::new(&layout, workers, tiny));
             let fixed = control.end + u64::from(workers) * u64::from(layout.block.deep_bytes);
             let budget = memory.saturating_sub(fixed);
             let mut fit =

@@ -6,8 +6,9 @@ use swingletree::{Buffer, Options, Runtime};
 
 use super::{Case, size};
 use crate::bench::{Bench, Figure};
-use crate::graph::bfs::{Bfs, Network, Reached, Visit};
+use crate::graph::deep_search::{DeepSearch, Network, Reached, Visit};
 use crate::graph::generate::{AddEdge, Generate, Recipe};
+use crate::graph::wide_search::{Open, WideSearch};
 
 const UNREACHED: u32 = u32::MAX;
 
@@ -75,18 +76,20 @@ fn run(bench: &mut Bench, scale: u32, is_road: bool) -> Result<Figure> {
         offsets: bench.runtime.input(&lists.offsets)?,
         targets: bench.runtime.input(&lists.targets)?,
         depths: bench.runtime.buffer(vertices)?,
-        // Many levels to a phase pay only where levels are small, which takes a low degree.
-        phase_shift: if lists.targets.len() < 4 * vertices { 9 } else { 0 },
     };
+    // Levels are many and small only where the degree is low. The baseline makes the same choice.
+    let is_deep = lists.targets.len() < 4 * vertices;
     let mut proved = None;
     let mut figure = bench.measure(|runtime| {
         runtime.write(network.depths, &unvisited)?;
         // The copy has ended once something is read back, and is not part of the search.
         runtime.read(network.depths.slice(0..1))?;
-        runtime
-            .job::<Bfs>(network)
-            .spawn::<Visit<0>>([Reached::new(&lists.offsets, root as u32, 0)])
-            .run()?;
+        if is_deep {
+            let first = Reached::new(&lists.offsets, root as u32, 0);
+            runtime.job::<DeepSearch>(network).spawn::<Visit<0>>([first]).run()?;
+        } else {
+            runtime.job::<WideSearch>(network).spawn::<Open<0>>([root as u32]).run()?;
+        }
         let depths = runtime.read(network.depths)?;
         ensure!(
             proved.as_ref().map_or_else(|| lists.proves(root, &depths), |proved| *proved == depths),

@@ -1,9 +1,10 @@
 //! The graphs that measure the scheduler itself.
 
-pub mod bfs;
+pub mod deep_search;
 pub mod fib;
 pub mod generate;
 pub mod mixed;
 pub mod queens;
 pub mod sweep;
 pub mod tree;
+pub mod wide_search;

@@ -155,7 +155,7 @@ fn cuda_finishes_what_the_cpu_began() {
     for question in &QUESTIONS {
         let folder = question.folder();
         for limit in ["0.04", "0.01", "0"].into_iter().take_while(|_| !folder.path().join("saved").exists()) {
-            let options = format!("-b cpu --threads 1 --time-limit {limit} --checkpoint saved");
+            let options = format!("-b cpu --json --threads 1 --time-limit {limit} --checkpoint saved");
             run_in(folder.path(), &format!("{} {options}", question.arguments));
         }
         question.check(&run_in(folder.path(), "resume saved -b cuda --json").json(0));

@@ -23,7 +23,8 @@ pub struct BlockState {
 #[repr(C)]
 pub struct WarpState {
     /// The team that wants this warp, or zero. Set with release by the warp that claimed this one,
-    /// and cleared by this one.
+    /// and cleared by this one. `compute-sanitizer`'s racecheck reports these atomic loads and stores,
+    /// since it takes them for plain ones.
     pub summons: AtomicU64,
     /// The address of the task that this warp offers its team. Read by the team between barriers.
     pub offer: Cell<u64>,

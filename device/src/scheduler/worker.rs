@@ -122,6 +122,8 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     #[inline(always)]
     pub fn count(&self, id: u32, steps: u32, tasks: u32) {
         self.tally_steps(steps, tasks);
+        // Other lanes have read the old length of a step, and a vote does not order memory.
+        self.warp.sync();
         if H::lane() == 0 && steps != 0 {
             let state = self.warp.state();
             state.tasks.set(state.tasks.get() + u64::from(tasks));

@@ -85,7 +85,7 @@ impl Machine {
         self.options.seed as u32
     }
 
-    /// Like [`scale`](Self::scale), for tasks that each emit. A tiny stream takes four at a time.
+    /// Like [`scale`](Self::scale), for tasks that each emit. A tiny stream takes few at a time.
     pub fn scale_outputs(&self, size: u32) -> u32 {
         self.scale(size).min(if self.is_tiny() { 4 * size } else { 32 * size })
     }

@@ -1,14 +1,17 @@
 //! The corners of the CNF format, each with its known answer.
 
 use crate::{count, runtime};
-use std::path::PathBuf;
+use include_dir::{Dir, include_dir};
 use swingletree::{Backend, Runtime};
 use swingletree_count::Cnf;
 
 on_every_executor!(every_file_gives_its_answer);
 
-fn path(file: &str) -> PathBuf {
-    [env!("CARGO_MANIFEST_DIR"), "tests", "data", "edge", file].iter().collect()
+/// Embedded, since a GPU's tests may run away from the checkout.
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/data/edge");
+
+fn bytes(file: &str) -> &'static [u8] {
+    FILES.get_file(file).unwrap().contents()
 }
 
 fn digits_and_exponent(number: &str) -> (f64, i32) {
@@ -17,11 +20,11 @@ fn digits_and_exponent(number: &str) -> (f64, i32) {
 }
 
 fn every_file_gives_its_answer(runtime: &mut Runtime) {
-    let table = std::fs::read_to_string(path("expected.tsv")).unwrap();
-    assert_eq!(table.lines().count(), std::fs::read_dir(path("")).unwrap().count());
+    let table = str::from_utf8(bytes("expected.tsv")).unwrap();
+    assert_eq!(table.lines().count(), FILES.entries().len());
     for row in table.lines().skip(1) {
         let [file, kind, expected, note] = row.split('\t').collect::<Vec<_>>()[..] else { panic!("{row}") };
-        let result = Cnf::open(path(file));
+        let result = Cnf::read(bytes(file));
         if kind == "error" {
             assert_eq!(result.unwrap_err().line, expected.parse().ok(), "{file}");
             continue;
@@ -55,7 +58,7 @@ fn prints_the_competitions_lines() {
         ),
     ] {
         let expected = format!("s {status}\nc s type {kind}\nc s {estimate}\nc s exact {exact}\n");
-        assert_eq!(count(&Cnf::open(path(file)).unwrap(), runtime).to_string(), expected);
+        assert_eq!(count(&Cnf::read(bytes(file)).unwrap(), runtime).to_string(), expected);
     }
     let negative = count(&crate::read("p cnf 1 1\nc p weight 1 -100 0\nc p weight -1 1 0\n1 0"), runtime);
     assert!(negative.to_string().contains("c s neglog10-estimate 2.00000000000000\n"));

@@ -1,19 +1,20 @@
 //! The corners of FlatZinc, each a file in `edge/` with its answer in `edge/expected.tsv`.
 
-use std::fs;
-use std::path::Path;
-
+use include_dir::{Dir, include_dir};
 use swingletree::{Backend, Options, Runtime};
 
 use crate::support;
 
+/// Embedded, since a GPU's tests may run away from the checkout.
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/tests/edge");
+
 fn for_each_case(mut test: impl FnMut(&str, [&str; 6])) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/edge");
-    let table = fs::read_to_string(folder.join("expected.tsv")).unwrap();
-    assert_eq!(table.lines().count(), fs::read_dir(&folder).unwrap().count(), "a file has no row");
+    let text = |file| FILES.get_file(file).unwrap().contents_utf8().unwrap();
+    let table = text("expected.tsv");
+    assert_eq!(table.lines().count(), FILES.entries().len(), "a file has no row");
     for row in table.lines().skip(1) {
         let row: [&str; 6] = row.split('\t').collect::<Vec<_>>().try_into().unwrap();
-        test(&fs::read_to_string(folder.join(row[0])).unwrap(), row);
+        test(text(row[0]), row);
     }
 }
 
