@@ -62,6 +62,8 @@ impl<'a, H: Hardware, Link: Fn(u32) -> Option<&'a AtomicU64>> FreeList<'a, H, Li
         while left > 0 {
             let head = H::load(self.head(shard), Acquire, Device);
             if let Some(link) = (self.link)(head as u32).filter(|_| head as u32 != 0) {
+                // Another lane may own the block by now. Then the exchange fails, and this value is dropped.
+                // Processors allow that read beside the owner's writes of another size; Miri does not.
                 let next = H::load(link, Relaxed, Device) as u32;
                 if H::update(self.head(shard), successor(head, next), Acquire, Device) == head {
                     return Some(head as u32);

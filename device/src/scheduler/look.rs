@@ -151,7 +151,7 @@ impl<H: Hardware> Warp<'_, H> {
     pub fn announce(self, id: u32) {
         let state = self.state();
         if state.running.replace(id) != id && state.report.get() != 0 {
-            self.report(state.report.get() - 1).write(i64::from(id as i32));
+            self.report(state.report.get() - 1).publish(i64::from(id as i32));
         }
     }
 }

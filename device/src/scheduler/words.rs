@@ -4,6 +4,9 @@
 //! scheduler writes. Builds with debug assertions, the simulator's tests among them, check each.
 #![allow(unsafe_code)]
 
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::Procedure;
@@ -119,6 +122,22 @@ impl Words {
     pub fn write<T: Pod>(self, value: T) {
         // SAFETY: see the module's note.
         unsafe { (*self.pointer::<Aligned4<T>>(size_of::<T>())).0 = value }
+    }
+
+    /// Writes what the host may be reading, which it does in whole 64-bit words. These are aligned
+    /// for those, and the rest of the last one is the caller's too.
+    #[inline(always)]
+    pub fn publish<T: Pod>(self, value: T) {
+        if cfg!(target_arch = "nvptx64") {
+            return self.write(value);
+        }
+        for (index, bytes) in (0..).zip(bytemuck::bytes_of(&value).chunks(8)) {
+            let mut word = [0; 8];
+            word[..bytes.len()].copy_from_slice(bytes);
+            // SAFETY: see the module's note. Only this worker writes it, and the host's reads are atomic.
+            unsafe { AtomicU64::from_ptr(self.at(2 * index).pointer(8)) }
+                .store(u64::from_ne_bytes(word), Relaxed);
+        }
     }
 
     /// These words are aligned for it.

@@ -213,7 +213,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
             Narrow::whole(warp).reduce(self.frames.open.get(), u32::wrapping_add)
         };
         warp.lead(|| {
-            warp.report(number).at(G::OUTLINE.report_totals_offset() / 4).write(totals);
+            warp.report(number).at(G::OUTLINE.report_totals_offset() / 4).publish(totals);
             write_report(warp, open);
         });
     }
@@ -247,8 +247,8 @@ fn write_report<H: Hardware>(warp: Warp<'_, H>, open_joins: u32) {
         open_joins,
         written: 1,
     };
-    words.write(report);
+    words.publish(report);
     for id in 0..warp.launch().block.procedures {
-        words.at(size_of::<Report>() as u32 / 4 + 2 * id).write(Stack { warp, id }.backlog());
+        words.at(size_of::<Report>() as u32 / 4 + 2 * id).publish(Stack { warp, id }.backlog());
     }
 }

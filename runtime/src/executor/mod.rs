@@ -14,6 +14,7 @@ mod sim;
 #[cfg(any(feature = "cuda", test))]
 mod turns;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use swingletree_device::abi::{Kernel, Launch};
@@ -139,13 +140,14 @@ pub trait Executor: Send {
         Ok(())
     }
 
-    /// Reads whole 64-bit words that a running launch writes. Each may be stale.
+    /// Reads whole 64-bit words that a running launch writes atomically. Each may be stale.
     fn peek(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
         let start = from.host_range(offset, bytes.len() as u64);
         assert!(offset.is_multiple_of(8) && bytes.len().is_multiple_of(8));
         for (index, word) in bytes.chunks_exact_mut(8).enumerate() {
-            // SAFETY: the range is checked and aligned. Any value will do, so a racing write does no harm.
-            word.copy_from_slice(&unsafe { start.cast::<u64>().add(index).read_volatile() }.to_ne_bytes());
+            // SAFETY: the range is checked and aligned, and workers write it in atomic words.
+            let cell = unsafe { AtomicU64::from_ptr(start.cast::<u64>().add(index)) };
+            word.copy_from_slice(&cell.load(Ordering::Relaxed).to_ne_bytes());
         }
         Ok(())
     }

@@ -79,7 +79,7 @@ impl Flight<'_> {
         let link = HostLink::new(&workspace.link, fit);
         let mut running = Running { executor: &mut *site.executor, link, ended: false };
         let peek = |executor: &mut dyn Executor| {
-            Summary::fetch(outline, fit, |offset, bytes| executor.peek(&workspace.control, offset, bytes))
+            Summary::peek(outline, fit, |offset, bytes| executor.peek(&workspace.control, offset, bytes))
         };
 
         let (mut outgoing, mut watch) = (Backlog::new(outline), Watch::new(outline, fit.workers));

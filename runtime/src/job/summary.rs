@@ -58,6 +58,21 @@ impl Summary {
         Ok(summary)
     }
 
+    /// Like [`fetch`](Self::fetch) while the launch runs, without the failure that a lane may be writing.
+    pub fn peek(
+        outline: &'static Outline,
+        fit: &Fit,
+        mut read: impl FnMut(u64, &mut [u8]) -> Result<()>,
+    ) -> Result<Self> {
+        Self::fetch(outline, fit, |offset, bytes| {
+            if offset != fit.control.control {
+                return read(offset, bytes);
+            }
+            read(offset, &mut bytes[..offset_of!(Control, failure)])?;
+            read(fit.control.reports, &mut bytes[size_of::<Control>()..])
+        })
+    }
+
     control_words!(causes, phase, best, reporters, fresh_chunks, emitted, inbox_claimed, seeds_taken);
 
     fn records(&self) -> impl Iterator<Item = &[u8]> {

@@ -23,5 +23,6 @@ mod orders;
 mod pausing;
 mod phases;
 mod ranges;
+mod small;
 mod talk;
 mod trees;

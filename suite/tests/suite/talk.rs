@@ -25,7 +25,7 @@ everywhere! {
 
 const NEVER: u32 = u32::MAX;
 
-/// Enough outputs to fill the stream: a tiny one has 4 slots, and another 32,768.
+/// Enough outputs to fill the stream: a tiny one has 4 to 256 slots, and another 32,768.
 fn many(machine: &Machine) -> u32 {
     if machine.is_tiny() { 600 } else { 80_000 }
 }
