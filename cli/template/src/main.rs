@@ -17,7 +17,7 @@ fn main() -> Result<()> {
     }
     println!("80 has {} partitions", partitions(&mut runtime, 80)?);
     let stats = runtime.stats();
-    println!("{} tasks in {:.1?} on {}", stats.tasks, stats.run, runtime.device_name());
+    println!("{} tasks in {:.1?} on {}", stats.tasks, stats.run, runtime.devices()[0].name);
     Ok(())
 }
 

@@ -124,7 +124,12 @@ impl Cuda {
                 reason: format!("the {name} has compute capability {major}.{minor}, and 7.5 is needed"),
             });
         }
-        let context = Arc::new(Context::new(handle).map_err(failed("make a context"))?);
+        let context = Arc::new(Context::new(handle).map_err(|error| match error {
+            CudaError::OutOfMemory => {
+                Error::NoGpu { reason: format!("other programs have all the memory of the {}", gpu.name) }
+            }
+            _ => failed("make a context")(error),
+        })?);
         let stream = || Stream::new(StreamFlags::NON_BLOCKING, None).map_err(failed("make a stream"));
         let (free, _) = cust::memory::mem_get_info().map_err(failed("measure free memory"))?;
         let mut block_bytes = 0;
