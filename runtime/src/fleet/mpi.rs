@@ -3,7 +3,7 @@
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mpi::Threading;
 use mpi::point_to_point::Status;
@@ -16,6 +16,8 @@ use super::{Fleet, Post};
 
 /// MPI cannot wait for a message without spinning, so the thread looks this often.
 const POLL: Duration = Duration::from_micros(500);
+/// After a silence it looks less often, since each look takes a core from a CPU's worker.
+const QUIET_POLL: Duration = Duration::from_millis(3);
 /// MPI counts in 32 bits, so a message goes in pieces, of which the tag marks the last.
 const PIECE_BYTES: usize = 64 << 20;
 const MORE: i32 = 0;
@@ -49,11 +51,18 @@ struct Courier {
 
 impl Courier {
     fn run(mut self, outgoing: &Receiver<Envelope>) {
+        let mut last_message = Instant::now();
         loop {
-            let has_received = self.receive();
-            match outgoing.recv_timeout(if has_received { Duration::ZERO } else { POLL }) {
+            let mut patience = (last_message.elapsed() / 8).clamp(POLL, QUIET_POLL);
+            if self.receive() {
+                (last_message, patience) = (Instant::now(), Duration::ZERO);
+            }
+            match outgoing.recv_timeout(patience) {
                 Ok(Envelope { message: Message::Lost, .. }) => self.world.abort(1),
-                Ok(envelope) => self.send(&envelope),
+                Ok(envelope) => {
+                    self.send(&envelope);
+                    last_message = Instant::now();
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,
             }

@@ -14,13 +14,15 @@ use super::driver::{Driver, Observer, Steer};
 use super::link::{self, HostLink};
 use super::summary::Summary;
 use super::watch::Watch;
-use crate::Result;
 use crate::executor::{Executor, Grid};
 use crate::workspace::Fit;
+use crate::{Backend, Result};
 
 /// How long the host waits for the launch before it sees to its other duties.
 const PATIENCE: Duration = Duration::from_micros(500);
 const PATIENCE_WHEN_FED: Duration = Duration::from_micros(20);
+/// The most, in a long launch on the CPU that has streamed nothing. There each look takes a worker's core.
+const PATIENCE_BESIDE_WORKERS: Duration = Duration::from_millis(3);
 /// Tasks fill a stream of fewer slots while the host waits, so it does not wait soon after an output.
 const AMPLE_SLOTS: u32 = 512;
 
@@ -89,8 +91,8 @@ impl Flight<'_> {
             let is_wanted = running.executor.is_wanted();
             let mut streaming = (is_wanted || observer.takes_outputs())
                 && running.link.receive(|bytes| observer.output(bytes));
+            streamed = streaming.then(Instant::now).or(streamed);
             if fit.link.slots < AMPLE_SLOTS {
-                streamed = streaming.then(Instant::now).or(streamed);
                 streaming = streamed.is_some_and(|last| last.elapsed() < PATIENCE);
             }
             running.link.request(match observer.steer(true) {
@@ -133,7 +135,13 @@ impl Flight<'_> {
                 let snapshot = watch.look(&summary, untaken, &mut site.alarm);
                 onlookers.iter().for_each(|onlooker| _ = onlooker.send(snapshot.clone()));
             }
-            let patience = if fed { PATIENCE_WHEN_FED } else { PATIENCE };
+            let patience = match running.executor.device().backend {
+                _ if fed => PATIENCE_WHEN_FED,
+                Backend::Cpu if streamed.is_none() => {
+                    (launched.elapsed() / 16).clamp(PATIENCE, PATIENCE_BESIDE_WORKERS)
+                }
+                _ => PATIENCE,
+            };
             running.ended = running.executor.wait(if streaming { Duration::ZERO } else { patience })?;
         }
         drop(span);
