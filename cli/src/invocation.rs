@@ -39,7 +39,9 @@ pub struct Source {
 
 impl Invocation {
     pub fn new(began: Instant, cluster: Option<Cluster>) -> Self {
-        Self { began, arguments: std::env::args_os().collect(), cluster, checkpoint: None, files: Vec::new() }
+        // Checkpoints travel between machines, so they do not say where the program is installed.
+        let arguments = std::iter::once("swingletree".into()).chain(std::env::args_os().skip(1)).collect();
+        Self { began, arguments, cluster, checkpoint: None, files: Vec::new() }
     }
 
     pub fn resumed(

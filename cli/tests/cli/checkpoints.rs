@@ -89,6 +89,16 @@ fn stored_checkpoints_are_finished() {
 }
 
 #[test]
+fn a_checkpoint_has_the_command_without_the_path_of_the_program() {
+    let folder = tempfile::tempdir().unwrap();
+    let words = "queens 24 -b cpu --json --time-limit 0.01 --checkpoint saved";
+    run_in(folder.path(), words).json(3);
+    let checkpoint = swingletree::Checkpoint::read(folder.path().join("saved")).unwrap();
+    let arguments: Vec<String> = checkpoint.required_note("command.arguments").unwrap();
+    assert_eq!(arguments.join(" "), format!("swingletree {words}"));
+}
+
+#[test]
 fn sigusr1_saves_a_run_and_sigterm_stops_it() {
     let folder = tempfile::tempdir().unwrap();
     let saved = folder.path().join("saved");
