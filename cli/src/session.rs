@@ -91,7 +91,8 @@ impl Session {
             devices => format!("{} devices", devices.len()),
         };
         let (run, partial) = (stats.run.as_secs_f64(), if complete { "" } else { "; stopped early" });
-        note(format_args!("{} tasks in {run:.3} s on {place}{partial}", stats.tasks));
+        let plural = if stats.tasks == 1 { "" } else { "s" };
+        note(format_args!("{} task{plural} in {run:.3} s on {place}{partial}", stats.tasks));
         for DeviceStats { backend, name, tasks, busy, .. } in
             runtime.devices().iter().filter(|_| runtime.devices().len() > 1)
         {

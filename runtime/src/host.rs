@@ -6,6 +6,7 @@ use std::thread::{self, JoinHandle};
 use tracing::warn;
 
 use crate::checkpoint::Saver;
+use crate::executor::cores;
 use crate::fleet::Fleet;
 use crate::site::Site;
 use crate::{Device, DeviceStats, Error, Options, Progress, Result};
@@ -23,13 +24,19 @@ pub struct Host {
     pub fallback: Option<Error>,
 }
 
-/// The GPU that is starting, during a head start.
+/// The GPU that is starting, during a head start, and the options that it was given.
 #[derive(Default)]
-pub struct Starting(Option<JoinHandle<Result<Site>>>);
+pub struct Starting(Option<(JoinHandle<Result<Site>>, Options)>);
 
 impl Starting {
-    pub fn gpu(options: Options) -> Self {
-        Self(Some(thread::spawn(move || Site::start(Device::Cuda(0), options, 0, 1))))
+    /// Begins to start the GPU, and returns the CPU that works until then. That has half of the
+    /// cores: with all of them busy, the driver takes half as long again.
+    pub fn gpu(options: Options) -> Result<(Self, Site)> {
+        let (for_gpu, mut for_cpu) = (options.clone(), options.clone());
+        let gpu = thread::spawn(move || Site::start(Device::Cuda(0), for_gpu, 0, 1));
+        let starting = Self(Some((gpu, options)));
+        for_cpu.threads.get_or_insert_with(|| cores().div_ceil(2));
+        Ok((starting, Site::start(Device::Cpu, for_cpu, 0, 1)?))
     }
 
     pub fn is_pending(&self) -> bool {
@@ -37,31 +44,32 @@ impl Starting {
     }
 
     pub fn is_done(&self) -> bool {
-        self.0.as_ref().is_some_and(JoinHandle::is_finished)
+        self.0.as_ref().is_some_and(|(gpu, _)| gpu.is_finished())
     }
 
-    fn join(&mut self) -> Option<Result<Site>> {
-        Some(self.0.take()?.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    fn join(&mut self) -> Option<(Result<Site>, Options)> {
+        let (gpu, options) = self.0.take()?;
+        Some((gpu.join().unwrap_or_else(|panic| resume_unwind(panic)), options))
     }
 }
 
 /// A driver that is still starting does not survive the end of `main`.
 impl Drop for Starting {
     fn drop(&mut self) {
-        drop(self.0.take().map(JoinHandle::join));
+        drop(self.0.take().map(|(gpu, _)| gpu.join()));
     }
 }
 
 impl Host {
     /// Waits for the GPU that is starting, and lets `take_over` move to it. If there is none, or it
-    /// has no room, the CPU goes on.
-    pub fn end_head_start(&mut self, take_over: impl FnOnce(Site) -> Result<()>) -> Result<()> {
-        let Some(started) = self.starting.join() else { return Ok(()) };
-        let moved = started.and_then(|site| {
+    /// has no room, the move is to all of the CPU.
+    pub fn end_head_start(&mut self, mut take_over: impl FnMut(Site) -> Result<()>) -> Result<()> {
+        let Some((started, options)) = self.starting.join() else { return Ok(()) };
+        let mut move_to = |site: Site| {
             let device = site.introduce();
             take_over(site).map(|()| device)
-        });
-        match moved {
+        };
+        match started.and_then(&mut move_to) {
             Ok(device) => {
                 self.devices.retain(|cpu| cpu.tasks != 0);
                 self.devices.insert(0, device);
@@ -69,6 +77,7 @@ impl Host {
             Err(reason @ (Error::NoGpu { .. } | Error::OutOfMemory { .. } | Error::Allocation { .. })) => {
                 warn!("using the CPU, because {reason}");
                 self.fallback = Some(reason);
+                self.devices[0].name = move_to(Site::start(Device::Cpu, options, 0, 1)?)?.name;
             }
             Err(error) => return Err(error),
         }

@@ -60,7 +60,7 @@ pub struct Options {
     /// twice is shared out.
     pub devices: Vec<Device>,
     /// With neither a back end nor devices named: start jobs on the CPU while the GPU is starting,
-    /// and move them when it is ready.
+    /// and move them when it is ready. Until then, the default [`threads`](Self::threads) are halved.
     pub head_start: bool,
     /// The CPU's threads. By default, one for each core.
     pub threads: Option<u32>,

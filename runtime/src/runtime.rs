@@ -11,8 +11,7 @@ use crate::job::Alarm;
 use crate::profile::Profile;
 use crate::site::Site;
 use crate::{
-    Backend, Checkpoint, Device, DeviceStats, Error, Graph, Job, Options, Progress, Remote, Result, Snapshot,
-    Stats,
+    Backend, Checkpoint, DeviceStats, Error, Graph, Job, Options, Progress, Remote, Result, Snapshot, Stats,
 };
 
 /// Devices and their memory. Kernels and pools are kept from one job to the next.
@@ -42,8 +41,9 @@ impl Runtime {
         let site = match devices.first() {
             Some(_) => Fleet::start_site(&devices, &options, 0)?,
             None if has_head_start => {
-                starting = Starting::gpu(options.clone());
-                Site::start(Device::Cpu, options, 0, 1)?
+                let site;
+                (starting, site) = Starting::gpu(options)?;
+                site
             }
             None => {
                 let site;

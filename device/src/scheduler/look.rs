@@ -66,8 +66,11 @@ impl<H: Hardware> Warp<'_, H> {
                 }
             }
             let gift = if self.is_hungry() && !stop {
-                exchange.ask(&state.standing);
-                exchange.collect(&state.standing)
+                let found = exchange.collect(&state.standing).or_else(|| exchange.take_seed(&state.standing));
+                if found.is_none() {
+                    exchange.ask(&state.standing);
+                }
+                found
             } else {
                 exchange.withdraw(&state.standing)
             };

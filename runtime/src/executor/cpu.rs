@@ -27,11 +27,14 @@ pub struct Cpu {
     running: Option<(Vec<JoinHandle<()>>, Receiver<()>)>,
 }
 
+/// The threads that the host can run at once.
+pub fn cores() -> u32 {
+    thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
+}
+
 impl Cpu {
     pub fn new(threads: Option<u32>) -> Self {
-        let threads = threads
-            .unwrap_or_else(|| thread::available_parallelism().map_or(1, |cores| cores.get() as u32))
-            .max(1);
+        let threads = threads.unwrap_or_else(cores).max(1);
         let name = format!("CPU, {threads} thread{}", if threads == 1 { "" } else { "s" });
         let device = Device {
             backend: Backend::Cpu,

@@ -20,6 +20,7 @@ use std::time::Duration;
 use swingletree_device::abi::{Kernel, Launch};
 use swingletree_device::layout::{Layout, Outline, Target};
 
+pub use self::cpu::cores;
 pub use self::memory::{Allocation, physical_memory};
 use crate::profile::Residency;
 use crate::{Backend, Graph, Options, Result};

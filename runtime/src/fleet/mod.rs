@@ -17,6 +17,7 @@ pub use self::cluster::Cluster;
 pub(crate) use self::member::{Hold, Member, Role};
 pub(crate) use self::message::{Finished, Gifts, Message, Report};
 pub(crate) use self::post::Post;
+use crate::executor::cores;
 use crate::site::Site;
 use crate::{Device, DeviceStats, Options, Result};
 
@@ -48,8 +49,7 @@ impl Fleet {
         // Each GPU has a thread on the host, which must not wait for a core.
         let gpus = devices.iter().filter(|other| matches!(other, Device::Cuda(_))).count() as u32;
         if gpus != 0 && options.threads.is_none() {
-            let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
-            options.threads = Some((cores.saturating_sub(gpus) / sharers).max(1));
+            options.threads = Some((cores().saturating_sub(gpus) / sharers).max(1));
         }
         Site::start(device, options, number, sharers)
     }

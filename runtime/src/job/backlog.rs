@@ -123,13 +123,13 @@ pub fn put<T: Pod>(bytes: &mut [u8], offset: usize, value: T) {
     bytes[offset..offset + size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
 }
 
-fn count(chunk: &[u8]) -> usize {
-    field::<u32>(chunk, offset_of!(ChunkHeader, count)) as usize
-}
-
-/// When a chunk was filled, or `None` if it is free.
-pub fn age(chunk: &[u8]) -> Option<u64> {
-    (count(chunk) != 0).then(|| field(chunk, offset_of!(ChunkHeader, key)))
+/// What a chunk's header says of its tasks.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Label {
+    /// When it was filled.
+    pub age: u64,
+    procedure: u16,
+    count: u32,
 }
 
 /// A job's tasks that are not on the device.
@@ -231,11 +231,12 @@ impl Backlog {
             .sum()
     }
 
-    /// Moves tasks of the procedures in `active` into at most `room` chunks: those that their
+    /// Refills `chunks`, with at most `room`, from the procedures in `active`: the tasks that their
     /// order runs first. Few tasks are spread over many chunks, so that all `workers` get some.
     /// The first chunks are one of each procedure, so that none starves behind another's.
-    pub fn pack(&mut self, layout: &Layout, active: u32, room: u64, workers: u32) -> Vec<u8> {
-        let (chunk_bytes, mut chunks) = (layout.block.chunk_bytes as usize, Vec::new());
+    pub fn pack(&mut self, layout: &Layout, active: u32, room: u64, workers: u32, chunks: &mut Vec<u8>) {
+        let chunk_bytes = layout.block.chunk_bytes as usize;
+        chunks.clear();
         let roomy = self.chunks(layout) + u64::from(workers) * self.queues.len() as u64 <= room / 2;
         let mut queues: Vec<_> =
             self.queues.iter_mut().filter(|queue| active >> queue.id & 1 != 0 && queue.count != 0).collect();
@@ -268,19 +269,33 @@ impl Backlog {
             }
             queue.remove(shape, slots);
         }
-        chunks
     }
 
-    /// Takes in the tasks of `chunks`.
-    pub fn unpack(&mut self, layout: &Layout, chunks: &[u8]) {
-        for chunk in chunks.chunks_exact(layout.block.chunk_bytes as usize) {
-            let id = usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, procedure)));
-            let slot_bytes = slot_bytes(&self.outline.shapes[id]);
-            let start =
-                HEADER + usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, first))) * slot_bytes;
-            self.queues[id].count += count(chunk);
-            self.queues[id].is_sorted = false;
-            self.queues[id].bytes.extend(&chunk[start..start + count(chunk) * slot_bytes]);
-        }
+    /// The label and the slots of each of `chunks` that has tasks.
+    pub fn open<'c>(
+        &self,
+        layout: &Layout,
+        chunks: &'c [u8],
+    ) -> impl Iterator<Item = (Label, &'c [u8])> + Clone + use<'c> {
+        let shapes = self.outline.shapes;
+        chunks.chunks_exact(layout.block.chunk_bytes as usize).filter_map(move |chunk| {
+            let label = Label {
+                age: field(chunk, offset_of!(ChunkHeader, key)),
+                procedure: field(chunk, offset_of!(ChunkHeader, procedure)),
+                count: Some(field(chunk, offset_of!(ChunkHeader, count))).filter(|count| *count != 0)?,
+            };
+            let slot_bytes = slot_bytes(&shapes[usize::from(label.procedure)]);
+            let first = usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, first)));
+            let slots = &chunk[HEADER + first * slot_bytes..][..label.count as usize * slot_bytes];
+            Some((label, slots))
+        })
+    }
+
+    /// Takes in the tasks of a chunk that was [opened](Self::open).
+    pub fn push(&mut self, label: &Label, slots: &[u8]) {
+        let queue = &mut self.queues[usize::from(label.procedure)];
+        queue.count += label.count as usize;
+        queue.is_sorted = false;
+        queue.bytes.extend(slots);
     }
 }

@@ -85,7 +85,7 @@ impl Flight<'_> {
         };
 
         let (mut outgoing, mut watch) = (Backlog::new(outline), Watch::new(outline, fit.workers));
-        let mut streamed = None;
+        let (mut streamed, mut chunks) = (None, Vec::new());
         while !running.ended {
             // Whoever wants the device may be the one who holds the outputs back.
             let is_wanted = running.executor.is_wanted();
@@ -109,7 +109,7 @@ impl Flight<'_> {
             }
             if fed {
                 gather(&mut driver.feeds, &mut outgoing);
-                let chunks = outgoing.pack(&fit.layout, u32::MAX, running.link.room(), 1);
+                outgoing.pack(&fit.layout, u32::MAX, running.link.room(), 1, &mut chunks);
                 running.link.send(&chunks, driver.feeds.is_empty() && outgoing.is_empty());
             }
             if observer.wants_sample() {
@@ -151,7 +151,11 @@ impl Flight<'_> {
             running.executor.download(&workspace.control, offset, bytes)
         })?;
         running.link.receive_rest(summary.emitted(), |bytes| observer.output(bytes));
-        driver.backlog.unpack(&fit.layout, &running.link.unclaimed(summary.inbox_claimed()));
+        let unclaimed = running.link.unclaimed(summary.inbox_claimed());
+        driver
+            .backlog
+            .open(&fit.layout, &unclaimed)
+            .for_each(|(label, slots)| driver.backlog.push(&label, slots));
         driver.backlog.append(&mut outgoing);
         drop(running);
         workspace.link_used = fed || summary.emitted() != 0;

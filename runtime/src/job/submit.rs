@@ -48,9 +48,9 @@ impl Driver<'_> {
 
     /// False if the observer stopped it between two pieces.
     fn upload_seeds(&mut self, fit: &Fit, room: u64, observer: &mut dyn Observer) -> Result<bool> {
-        let (outline, chunks) = (self.graph.outline, self.backlog.chunks(&fit.layout));
+        let (outline, needed) = (self.graph.outline, self.backlog.chunks(&fit.layout));
         let mut active = u32::MAX;
-        if self.submitted + chunks > room {
+        if self.submitted + needed > room {
             while self.submitted == 0 && outline.active(self.phase) & self.backlog.waiting() == 0 {
                 self.phase += 1;
             }
@@ -58,13 +58,13 @@ impl Driver<'_> {
         }
         let (_span, chunk_bytes) = (info_span!("upload").entered(), u64::from(fit.layout.block.chunk_bytes));
         let (most, before) =
-            (if chunks > piece(&fit.layout) { piece(&fit.layout) } else { room }, self.submitted);
+            (if needed > piece(&fit.layout) { piece(&fit.layout) } else { room }, self.submitted);
+        let mut chunks = Vec::new();
         while self.submitted == 0 || self.submitted < room && self.backlog.waiting() & active != 0 {
             if self.submitted != before && observer.steer(false) != Steer::Go {
                 return Ok(false);
             }
-            let mut chunks =
-                self.backlog.pack(&fit.layout, active, most.min(room - self.submitted), fit.workers);
+            self.backlog.pack(&fit.layout, active, most.min(room - self.submitted), fit.workers, &mut chunks);
             // An empty seed makes one worker wait for the host's tasks.
             chunks.resize(chunks.len().max(chunk_bytes as usize), 0);
             self.site.executor.upload(&self.site.workspace.pool, self.submitted * chunk_bytes, &chunks)?;

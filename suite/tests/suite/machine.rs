@@ -57,6 +57,10 @@ impl Machine {
 
     /// Two of this machine's kind, and for some seeds more of any.
     pub fn several(&self) -> Vec<Device> {
+        if self.is_sanitized() {
+            return [[Device::Cuda(0), Device::Cpu], [Device::Cpu, Device::Cuda(0)]][self.seed() as usize]
+                .to_vec();
+        }
         let own = match self.options.backend {
             Some(Backend::Cuda) => Device::Cuda(0),
             Some(Backend::Sim) => Device::Sim,
@@ -74,6 +78,12 @@ impl Machine {
 
     pub fn is(&self, backend: Backend) -> bool {
         self.options.backend == Some(backend)
+    }
+
+    /// Under `compute-sanitizer`, a launch that is made while another kernel runs holds up the host's
+    /// side of both.
+    fn is_sanitized(&self) -> bool {
+        self.is(Backend::Cuda) && self.options.blocks.is_some()
     }
 
     /// Whether stacks and the stream of outputs are as small as they can be.
