@@ -6,11 +6,9 @@ use swingletree::{Buffer, Options, Runtime};
 
 use super::{Case, size};
 use crate::bench::{Bench, Figure};
-use crate::graph::deep_search::{DeepSearch, Network, Reached, Visit};
+use crate::graph::deep_search::{DeepSearch, Network, Reached, UNREACHED, Visit};
 use crate::graph::generate::{AddEdge, Generate, Recipe};
 use crate::graph::wide_search::{Open, WideSearch};
-
-const UNREACHED: u32 = u32::MAX;
 
 pub fn find(name: &str) -> Option<Case> {
     let family = ["bfs-road", "bfs-rmat"].into_iter().find(|family| name.starts_with(family))?;

@@ -7,6 +7,7 @@ use swingletree::{Buffer, Input, Lists, Procedure, Task, graph};
 
 /// A task follows at most this many edges, all at once.
 pub const SHARE: usize = 4;
+pub const UNREACHED: u32 = u32::MAX;
 const LEVELS_PER_PHASE: u32 = 512;
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -3,7 +3,7 @@
 
 use swingletree::{Kind, Lists, Procedure, Task, graph};
 
-use super::deep_search::{Network, SHARE};
+use super::deep_search::{Network, SHARE, UNREACHED};
 
 /// Shares out a vertex's edges.
 pub struct Open<const PARITY: u32>;
@@ -45,12 +45,13 @@ impl Procedure for Follow {
         let depths = task.cells(network.depths).slice(0..last + 1);
         let place = |turn: usize| (targets[turn] as usize).min(last);
         let seen: [u32; SHARE] = core::array::from_fn(|turn| depths.get(place(turn)));
-        let claim = |turn: usize| if depth < seen[turn] { depths.fetch_min(place(turn), depth) } else { 0 };
+        let claim =
+            |turn: usize| if depth < seen[turn] { depths.fetch_min(place(turn), depth) } else { seen[turn] };
         let before: [u32; SHARE] = core::array::from_fn(claim);
         // A loop would stay rolled, and its arrays would live in local memory.
         macro_rules! each {
             ($parity:literal: $($turn:literal)*) => {{
-                $(if depth < before[$turn] {
+                $(if before[$turn] == UNREACHED {
                     task.spawn::<Open<$parity>>(targets[$turn]);
                 })*
             }};
@@ -64,6 +65,6 @@ graph! {
         env: Network,
         procedures: [Open<0>, Open<1>, Follow],
         phases: [[Open<0>, Follow], [Open<1>, Follow]],
-        registers: 80,
+        registers: 128,
     }
 }
