@@ -111,6 +111,11 @@ pub trait Hardware: Atomics + Lanes {
     }
     /// Adds with acquire and release at device scope, and returns the previous value.
     fn add_ordered(cell: &AtomicU32, value: u32) -> u32;
+    /// A fence, with acquire and release, between lanes of one worker.
+    #[inline(always)]
+    fn fence_lanes() {
+        Self::PREEMPT.inspect(|preempt| preempt());
+    }
     /// A wrapping clock that ticks about twice a nanosecond. Each worker may have its own.
     fn clock() -> u32;
     /// Nanoseconds on a clock that all workers share.

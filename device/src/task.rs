@@ -48,7 +48,7 @@ pub trait Task<P: Procedure>: Group {
     /// This task's index in its range. `P` has [`Kind::Range`](crate::Kind::Range).
     fn index(&self) -> u64;
 
-    /// Makes a task of `C` that runs after `replies` answers, at most 2^27 − 1. It sees whatever
+    /// Makes a task of `C` that runs after `replies` answers, at most 2^26 − 1. It sees whatever
     /// the answering threads wrote. `C` has [`Kind::Continuation`](crate::Kind::Continuation).
     fn join<C: Procedure<Graph = P::Graph>>(&self, payload: C::Payload, replies: u32) -> Join<C>
     where

@@ -7,7 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{MAX_BLOCK_THREADS, MAX_PROCEDURES, Outline, Shape, TEAM_WORDS, Target, WARP, each, max, min};
-use crate::abi::ChunkHeader;
+use crate::abi::{ChunkHeader, Patches};
 use crate::scheduler::state::{BlockState, StackState, WarpState};
 use crate::{Kind, Order};
 
@@ -205,18 +205,20 @@ impl Layout {
         block.scratch_bytes = block.scratch_bytes.next_multiple_of(16);
         block.header_bytes =
             ((size_of::<BlockState>() + count * size_of::<StackLayout>()) as u32).next_multiple_of(16);
-        block.frame_cache_offset = (size_of::<WarpState>() + count * size_of::<StackState>()) as u32;
+        let state_bytes =
+            ((size_of::<WarpState>() + count * size_of::<StackState>()) as u32).next_multiple_of(16);
+        block.frame_cache_offset =
+            state_bytes + if outline.has_patches(lanes) { Patches::SHARED_BYTES } else { 0 };
         if outline.frame_words() > 0 {
             block.frame_cache_len =
                 if target.warp_bytes == 0 { lanes } else { max(CACHED_FRAMES.0 * lanes, CACHED_FRAMES.1) };
         }
         block.warp_bytes = (block.frame_cache_offset + 4 * block.frame_cache_len).next_multiple_of(16);
 
-        // Scratch eats into the stacks' budget, but leaves them a quarter of it.
-        let budget = max(
-            target.warp_bytes.saturating_sub(block.warp_bytes + block.scratch_bytes),
-            target.warp_bytes / 4,
-        );
+        // Scratch eats into the stacks' budget, but leaves them a quarter of it. What frames need does
+        // not: a recursion with joins has two busy stacks, and spills all the time if they are short.
+        let budget =
+            max(target.warp_bytes.saturating_sub(state_bytes + block.scratch_bytes), target.warp_bytes / 4);
         layout.grow_stacks(budget, lanes);
         layout.place_stacks(lanes);
         let block = &mut layout.block;
@@ -323,6 +325,12 @@ impl Layout {
 }
 
 impl Outline {
+    /// Whether workers of `lanes` lanes have [`Patches`]. Larger frames would take too much memory, and
+    /// have a line nearly to themselves anyway.
+    pub const fn has_patches(&self, lanes: u32) -> bool {
+        lanes == WARP && matches!(self.frame_words(), 1..=8)
+    }
+
     /// The block size, in warps, where nothing speaks for another. A kernel with teams takes all
     /// 16 barriers in each block, and a multiprocessor has 64, so its blocks are larger.
     const fn usual_warps(&self) -> u32 {

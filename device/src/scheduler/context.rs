@@ -8,8 +8,9 @@ use core::sync::atomic::Ordering::Relaxed;
 use bytemuck::Pod;
 
 use super::child::{Child, Held, Outbox};
-use super::frames::{AWAITED, AWAITED_BITS};
+use super::frames::{AWAITED, ID_SHIFT};
 use super::heap;
+use super::spawn::Spawner;
 use super::vigil::Vigil;
 use super::worker::Worker;
 use crate::abi::{Fault, best_key, best_value, cause};
@@ -48,6 +49,14 @@ where
     ) -> Self {
         let outbox = Outbox { first: Held::empty(), second: Held::empty(), more: Cell::new(false), above: 0 };
         Self { worker, threads, place, seat, index, vigil: Vigil::default(), outbox }
+    }
+
+    /// Counts one answer to the frame that `reply` points into.
+    #[inline(always)]
+    #[track_caller]
+    pub fn answer(&self, reply: u32) {
+        self.worker.tally_answer(Child::<P>::ID);
+        self.worker.answer(reply, self);
     }
 }
 
@@ -149,13 +158,13 @@ where
         P::Graph: Lists<C>,
     {
         ((), ()) = (Needs::<C>::CONTINUATION, Needs::<P>::JOINS);
-        assert!(replies <= AWAITED, "a join waits for at most 2^27 - 1 replies");
+        assert!(replies <= AWAITED, "a join waits for at most 2^26 - 1 replies");
         if replies == 0 {
             self.spawn::<C>(payload);
             return Join { frame: 0, continuation: PhantomData };
         }
         let frame = self.worker.take_frame();
-        self.worker.fill_frame(frame, payload, Child::<C>::ID << AWAITED_BITS | replies);
+        self.worker.fill_frame(frame, payload, Child::<C>::ID << ID_SHIFT | replies);
         Join { frame: frame * Self::FRAME_WORDS, continuation: PhantomData }
     }
 

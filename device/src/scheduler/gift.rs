@@ -101,21 +101,27 @@ impl<H: Hardware> Stack<'_, H> {
 impl<H: Hardware> Warp<'_, H> {
     /// What a stack of the current phase can spare. Tasks that wait while another procedure runs
     /// come first: they have waited longest, and are often what makes that procedure's tasks.
+    /// Short continuations come last, since their taker would be idle again at once.
     #[inline(always)]
     fn surplus(self) -> Option<Surplus> {
         let running = Stack { warp: self, id: self.state().running.get() };
-        let (mut most, mut is_busy) = (None::<Surplus>, !running.is_empty());
+        let (mut most, mut last, mut is_busy) = (None::<Surplus>, None, !running.is_empty());
         let is_slow = is_busy && running.is_heavy();
         for id in self.active_procedures().filter(|id| *id != running.id) {
             let stack = Stack { warp: self, id };
+            let best = if stack.layout().is(StackLayout::CONTINUATION) && !stack.is_heavy() {
+                &mut last
+            } else {
+                &mut most
+            };
             if let Some(surplus) = stack.surplus(!is_busy, is_slow || stack.is_heavy())
-                && most.is_none_or(|most| surplus.takers > most.takers)
+                && best.is_none_or(|best| surplus.takers > best.takers)
             {
-                most = Some(surplus);
+                *best = Some(surplus);
             }
             is_busy |= !stack.is_empty();
         }
-        most.or_else(|| running.surplus(true, running.is_heavy()))
+        most.or_else(|| running.surplus(true, running.is_heavy())).or(last)
     }
 
     /// From any lane: claims up to `most` of a station's `idle` workers.

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::host::Inbox;
 use super::memory::Warp;
-use super::pace::{EAGER_TICKS, HOST_TICKS, POLL_STAGGERS, grown};
+use super::pace::{EAGER_TICKS, HOST_TICKS, POLL_STAGGERS, grown, hurried};
 use super::stack::{Stack, receive};
 use crate::abi::NO_PROCEDURE;
 use crate::hardware::Scope::Device;
@@ -47,11 +47,8 @@ impl<H: Hardware> Warp<'_, H> {
             state.looked.set(now);
             state.looks.set(state.looks.get().saturating_add(1));
             state.station.set(self.station_after(station, 1));
-            state.patience.set(if idle != 0 {
-                EAGER_TICKS
-            } else {
-                grown(state.patience.get(), state.looks.get())
-            });
+            let grown = grown(state.patience.get(), state.looks.get());
+            state.patience.set(if idle == 0 { grown } else { grown.min(hurried(idle, self.launch())) });
 
             let (poll, mut from_host) = (now.wrapping_sub(state.polled.get()) >= HOST_TICKS, 0);
             if poll {

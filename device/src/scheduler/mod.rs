@@ -4,6 +4,7 @@
 //! in bursts. Between bursts it looks round, and gives work to idle workers through the
 //! [`exchange`], which also detects the end.
 
+mod answer;
 mod burst;
 mod child;
 mod choice;
@@ -21,6 +22,8 @@ mod memory;
 mod moves;
 mod overflow;
 mod pace;
+mod pairs;
+mod patch;
 mod pool;
 mod priority;
 mod record;

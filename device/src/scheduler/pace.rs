@@ -2,9 +2,10 @@
 
 use super::worker::Worker;
 use crate::Graph;
+use crate::abi::{Launch, STATION_WORKERS};
 use crate::hardware::Hardware;
 
-/// Between looks for idle workers, after a look that found some.
+/// Between looks for idle workers, after a look that found many.
 pub const EAGER_TICKS: u32 = 4_000;
 /// Between looks while all workers are busy, or while there is nothing to give.
 pub const LAZY_TICKS: u32 = 128_000;
@@ -30,6 +31,16 @@ pub const FAIR_TURNS: (u32, u32) = (16, 2048);
 #[inline(always)]
 pub fn grown(patience: u32, looks: u32) -> u32 {
     (2 * patience).min(if looks < SETTLED_LOOKS { LAZY_TICKS } else { 3 * LAZY_TICKS })
+}
+
+/// The time until a worker's next look, after one that found those of a station `idle`. It halves with each
+/// eighth of them. If one idle worker made all who see it eager, their looks would cost more than it can do.
+#[inline(always)]
+pub fn hurried(idle: u64, launch: &Launch) -> u32 {
+    let resting = idle.count_ones() * launch.block.least_team;
+    let halvings =
+        (1..=5).filter(|eighths| 8 * resting >= eighths * launch.workers.min(STATION_WORKERS)).count();
+    (LAZY_TICKS >> halvings).max(EAGER_TICKS)
 }
 
 /// Reads the clock after 1, 2, 4 and so on steps, since a step may take nanoseconds or milliseconds.

@@ -8,6 +8,7 @@ pub mod long;
 pub mod medley;
 pub mod messages;
 pub mod orders;
+pub mod pairs;
 pub mod payloads;
 pub mod phases;
 pub mod ranges;

@@ -20,6 +20,7 @@ mod marks;
 mod memory;
 mod messages;
 mod orders;
+mod pairs;
 mod pausing;
 mod phases;
 mod ranges;
