@@ -9,6 +9,7 @@ use std::time::Duration;
 use swingletree::{Backend, Buffer, Checkpoint, End, Error, Graph, Job, Options, Outcome, Reply, Runtime};
 use swingletree_suite::graph::heap::{Heap, Parcel, Relay};
 use swingletree_suite::graph::joins::{Call, Joins, Sum};
+use swingletree_suite::graph::pairs::{Halve, Pairs, Part};
 use swingletree_suite::graph::travel::{Anchor, Caravan, Carry, Laden, Roam, Travel};
 use swingletree_suite::graph::{Exactly, Ids, Setup};
 use tempfile::TempDir;
@@ -18,6 +19,7 @@ use crate::marks::{assert_each_ran_once, assert_each_visited_once};
 
 everywhere! {
     joins_and_buffers_are_saved,
+    small_joins_are_saved,
     the_heap_is_saved,
     outputs_and_the_tasks_of_all_devices_are_saved,
     heap_blocks_are_saved_with_their_tasks,
@@ -70,6 +72,31 @@ fn joins_and_buffers_are_saved(machine: &Machine) {
     });
     assert_eq!(outcome.totals, Ids::below(tasks).sum());
     assert_each_ran_once(&mut runtime, setup);
+}
+
+fn small_joins_are_saved(machine: &Machine) {
+    let tasks = machine.scale(8000);
+    let (mut runtime, setup, outcome) = relay::<Pairs>(machine, |runtime| {
+        let setup = machine.setup(runtime, tasks, 0, 0);
+        runtime.job(setup).spawn::<Halve>([Part { ids: Ids::below(tasks), sum: Reply::NONE }])
+    });
+    assert_eq!(outcome.totals, u64::from(Ids::below(tasks).sum() as u32));
+    assert_each_ran_once(&mut runtime, setup);
+}
+
+/// It was written on `sim`, with joins open in the patches of two workers. Every release must finish it.
+#[test]
+fn a_stored_checkpoint_with_patches_is_finished() {
+    let stored =
+        Checkpoint::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/pairs.ckpt")).unwrap();
+    for backend in [Backend::Cpu, Backend::Sim] {
+        let mut runtime = Runtime::with(Options::on(backend)).unwrap();
+        let mut job = runtime.resume::<Pairs>(&stored).unwrap();
+        let (setup, outcome) = (job.env(), job.run().unwrap());
+        drop(job);
+        assert_eq!(outcome.totals, Ids::below(4000).sum());
+        assert_each_ran_once(&mut runtime, setup);
+    }
 }
 
 /// The heap is too small unless the blocks that were free before a checkpoint are free after it.
