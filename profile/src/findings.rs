@@ -159,7 +159,7 @@ impl Findings<'_> {
             scheduler.queue_work,
             QueueWork,
             format!(
-                "Queue work takes {} of the time, with {} spills.",
+                "Queue work takes {} of the time (spills: {}).",
                 percent(scheduler.queue_work),
                 count(scheduler.spills.0)
             ),
@@ -169,7 +169,7 @@ impl Findings<'_> {
             scheduler.hand_over,
             HandOver,
             format!(
-                "Hand-overs take {} of the time: there are {}.",
+                "Hand-overs take {} of the time ({} in all).",
                 percent(scheduler.hand_over),
                 count(scheduler.hand_overs.0)
             ),

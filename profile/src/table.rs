@@ -21,7 +21,8 @@ impl Summary {
         let devices: Vec<_> = self.devices.iter().map(|device| device.name.as_str()).collect();
         let (tasks, time) = (count(self.tasks.0), duration(self.seconds.kernel));
         let clock = if self.virtual_time { " of virtual time" } else { "" };
-        plain(&format!("{tasks} tasks in {time}{clock} on {} ({})", self.backend, devices.join(", ")))
+        let plural = if self.tasks.0 == 1 { "" } else { "s" };
+        plain(&format!("{tasks} task{plural} in {time}{clock} on {} ({})", self.backend, devices.join(", ")))
     }
 
     /// A procedure's name, with its graph's where there are several.
