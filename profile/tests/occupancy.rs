@@ -44,7 +44,7 @@ fn one_chain(on: (Backend, u64), rounds: u32) {
     assert_eq!(findings(&summary)[0], FindingKind::Chain);
 }
 
-/// With at most four first tasks for each warp, a warp takes them one at a time.
+/// One first task for each of the launch's `warps`. A warp with empty lanes would take any that were left.
 fn eight_lanes(on: (Backend, u64), blocks: Option<u32>, warps: usize, rounds: u32) -> Summary {
     let summary = profile(on, blocks, rounds, |job| job.spawn::<Eight>(vec![10; warps]));
     assert_near("eight lanes, lanes", summary.occupancy.lanes, 0.25);
@@ -71,7 +71,7 @@ fn one_chain_on_sim() {
 
 #[test]
 fn eight_lanes_on_sim() {
-    (0..3).for_each(|seed| _ = eight_lanes((Backend::Sim, seed), Some(1), 16, 1000));
+    (0..3).for_each(|seed| _ = eight_lanes((Backend::Sim, seed), Some(1), WARPS as usize, 1000));
 }
 
 #[test]
@@ -102,7 +102,8 @@ fn one_chain_on_cuda() {
 #[test]
 #[ignore = "needs a GPU"]
 fn eight_lanes_on_cuda() {
-    let warps = 64 * swingletree::gpus().unwrap()[0].multiprocessors as usize;
+    let resident = profile((Backend::Cuda, 0), None, 1, |job| job.spawn::<Link>([0])).graphs[0].warps;
+    let warps = resident as usize * swingletree::gpus().unwrap()[0].multiprocessors as usize;
     let summary = eight_lanes((Backend::Cuda, 0), None, warps, 20_000);
     // The driver's own count of the blocks that fit.
     let graph = &summary.graphs[0];
