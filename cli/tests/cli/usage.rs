@@ -96,11 +96,13 @@ fn bad_usage_exits_with_2_and_help_with_0() {
 #[test]
 fn a_missing_device_is_an_error_and_no_fallback() {
     run("queens 8 --devices 999").assert_one_line(1, "GPU");
-    let hidden = Run::of(command("queens 8 --backend cuda").env("CUDA_VISIBLE_DEVICES", ""));
-    hidden.assert_one_line(
-        1,
-        if run("doctor").out.contains("back ends: cuda") { "GPU" } else { "--features cuda" },
-    );
+    let has_cuda = run("doctor").out.contains("back ends: cuda");
+    for (variable, value, cause) in
+        [("CUDA_VISIBLE_DEVICES", "", "GPU"), ("CUDA_LAUNCH_BLOCKING", "1", "unset it")]
+    {
+        let refused = Run::of(command("queens 8 --backend cuda").env(variable, value));
+        refused.assert_one_line(1, if has_cuda { cause } else { "--features cuda" });
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{ptr, thread};
+use std::{env, ptr, thread};
 
 use bytesize::ByteSize;
 use cust::context::{Context, CurrentContext, ResourceLimit};
@@ -113,6 +113,10 @@ pub fn gpus() -> Result<Vec<Gpu>> {
 
 impl Cuda {
     pub fn new(index: u32) -> Result<Self> {
+        if env::var_os("CUDA_LAUNCH_BLOCKING").is_some_and(|value| value == "1") {
+            let reason = "with CUDA_LAUNCH_BLOCKING=1 the host cannot reach a running kernel; unset it";
+            return Err(Error::NoGpu { reason: reason.to_owned() });
+        }
         let count = count_gpus()?;
         if index >= count {
             return Err(Error::NoSuchDevice { index, count });
