@@ -215,10 +215,10 @@ impl Layout {
         }
         block.warp_bytes = (block.frame_cache_offset + 4 * block.frame_cache_len).next_multiple_of(16);
 
-        // Scratch eats into the stacks' budget, but leaves them a quarter of it. What frames need does
+        // Scratch eats into the stacks' budget, but leaves them a quarter of it. The cache of frames does
         // not: a recursion with joins has two busy stacks, and spills all the time if they are short.
-        let budget =
-            max(target.warp_bytes.saturating_sub(state_bytes + block.scratch_bytes), target.warp_bytes / 4);
+        let taken = block.frame_cache_offset + block.scratch_bytes;
+        let budget = max(target.warp_bytes.saturating_sub(taken), target.warp_bytes / 4);
         layout.grow_stacks(budget, lanes);
         layout.place_stacks(lanes);
         let block = &mut layout.block;
