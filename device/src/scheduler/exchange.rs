@@ -83,12 +83,13 @@ impl<'a, A: Atomics> Exchange<'a, A> {
     }
 
     /// Ends the launch. The caller sees that at once, even if another is still spreading the word.
+    /// The host's requests add up, so some of the `causes` may be known already, and others not.
     #[inline(always)]
-    pub fn stop(&self, cause: u64) {
-        A::update(&self.home.signal, Update::Or(cause), Relaxed, Device);
-        if A::update(&self.control.causes, Update::Or(cause), Relaxed, Device) & cause == 0 {
+    pub fn stop(&self, causes: u64) {
+        A::update(&self.home.signal, Update::Or(causes), Relaxed, Device);
+        if causes & !A::update(&self.control.causes, Update::Or(causes), Relaxed, Device) != 0 {
             for station in self.stations {
-                A::update(&station.signal, Update::Or(cause), Relaxed, Device);
+                A::update(&station.signal, Update::Or(causes), Relaxed, Device);
             }
         }
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use swingletree::{Backend, End, Error};
 use swingletree_suite::graph::Ids;
 use swingletree_suite::graph::talk::{Offer, Poll, Speak, Talk};
+use swingletree_suite::graph::travel::{Roam, Travel};
 
 use crate::machine::Machine;
 use crate::marks::{assert_each_ran_once, complete, count_ran};
@@ -15,6 +16,7 @@ everywhere! {
     every_output_arrives_once,
     a_slow_reader_loses_nothing,
     a_reader_cancels,
+    a_reader_cancels_during_a_pause,
     a_task_cancels,
     another_thread_cancels,
     each_best_value_has_one_finder,
@@ -79,6 +81,26 @@ fn a_reader_cancels(machine: &Machine) {
         complete::<Talk>(&mut runtime, setup, |job| job.spawn::<Speak>([Ids::below(20)])).outputs,
         20,
     );
+}
+
+/// Lanes at several stations are still waiting to emit, and all must hear of the second request too.
+fn a_reader_cancels_during_a_pause(machine: &Machine) {
+    let mut runtime = machine.start_with(|options| {
+        options.blocks = options.blocks.or(machine.is(Backend::Sim).then_some(40));
+        (options.tiny_stacks, options.slice) = (true, None);
+    });
+    let (setup, remote, mut calls) = (machine.setup(&mut runtime, 0, 0, NEVER), runtime.remote(), 0);
+    let reader = |_| {
+        calls += 1;
+        if calls == 200 {
+            remote.pause();
+        }
+        if calls == 300 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let roots = (0..20_000).map(|root| Ids { first: 100 * root, end: 100 * (root + 1) });
+    let end = runtime.job::<Travel>(setup).spawn::<Roam>(roots).on_output(reader).run().unwrap().end;
+    // Few lanes may have paused before the reader has heard so much.
+    assert_eq!(end, if calls < 300 { End::Paused } else { End::Cancelled });
 }
 
 fn a_task_cancels(machine: &Machine) {
