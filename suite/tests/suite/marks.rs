@@ -41,7 +41,7 @@ pub fn assert_each_visited_once(visits: &[Visit], tasks: u32) {
 }
 
 #[track_caller]
-fn assert_all_once(marks: &[u32]) {
+pub fn assert_all_once(marks: &[u32]) {
     let wrong: Vec<_> = marks.iter().enumerate().filter(|(_, runs)| **runs != 1).collect();
     let first = &wrong[..wrong.len().min(8)];
     assert!(

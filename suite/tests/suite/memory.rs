@@ -7,7 +7,7 @@ use swingletree_suite::graph::talk::{Absorb, Talk};
 use swingletree_suite::graph::trees::{Node, Trees};
 
 use crate::machine::Machine;
-use crate::marks::complete;
+use crate::marks::{assert_all_once, complete};
 use crate::trees::grow;
 
 everywhere! {
@@ -64,13 +64,15 @@ fn many_jobs_run_in_the_memory_of_one(machine: &Machine) {
     assert_eq!(runtime.read(setup.marks).unwrap(), [jobs; 5]);
 }
 
+/// A tree from one root need not overflow: after an early pause, each chunk is run to its end in turn.
+/// So this begins with a whole level, which is more than a launch has room for.
 fn oldest_first_tasks_overflow_to_the_host(machine: &Machine) {
-    let mut runtime = machine.start_with(cramped);
+    let (mut runtime, level) = (machine.start_with(cramped), 585..4681);
     let setup = machine.setup(&mut runtime, 30_000, 0, 8);
-    assert_ne!(
-        complete::<Levels>(&mut runtime, setup, |job| job.spawn::<Level>([[0; 16]])).stats.overflow,
-        0
-    );
+    let outcome =
+        runtime.job::<Levels>(setup).spawn::<Level>(level.clone().map(|id| [id; 16])).run().unwrap();
+    assert!(outcome.is_complete() && outcome.stats.overflow != 0, "{outcome:?}");
+    assert_all_once(&runtime.read(setup.marks).unwrap()[level.start as usize..]);
 }
 
 fn the_pool_grows(machine: &Machine) {
