@@ -61,6 +61,11 @@ pub enum Error {
     Allocation { needed: ByteSize },
 
     #[error(
+        "the system refuses the simulator a stack for each of {lanes} lanes; lower `--blocks` (`Options::blocks`)"
+    )]
+    TooManyLanes { lanes: u32 },
+
+    #[error(
         "one step of `{procedure}` spawned more than the {pool} of the task pool could take; raise `--memory` (`Options::memory`, `Options::pool`), or use `spawn_range`"
     )]
     PoolFull { procedure: &'static str, pool: ByteSize },

@@ -167,8 +167,8 @@ impl<const PROFILE: bool> Hardware for Thread<PROFILE> {
 
     fn fork(threads: u32, body: &dyn Fn(u32)) {
         // SAFETY: the fibers are dropped before this returns or unwinds.
-        let mut fibers: Vec<_> =
-            (0..threads).map(|thread| unsafe { Fiber::new(thread, move || body(thread)) }).collect();
+        let fibers = (0..threads).map(|thread| unsafe { Fiber::new(thread, move || body(thread)) });
+        let mut fibers = fibers.collect::<std::io::Result<Vec<_>>>().expect("no memory for a fiber's stack");
         let mut block = Rendezvous::new(threads);
         while let Some((thread, answer)) =
             block.ready.pop().map(|(thread, value)| (thread, Ok(value))).or_else(|| block.evict_diverged())

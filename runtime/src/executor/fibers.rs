@@ -1,7 +1,7 @@
 //! Lanes as fibers of one thread, which suspend at every collective operation.
 
 use std::cell::{Cell, RefCell};
-use std::ptr;
+use std::{io, ptr};
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
@@ -55,16 +55,14 @@ pub struct Fiber(Option<Coroutine<Answer, Request, ()>>);
 impl Fiber {
     /// # Safety
     /// The fiber is dropped before anything that `body` borrows.
-    pub unsafe fn new(lane: u32, body: impl FnOnce()) -> Self {
-        let stack = STACKS
-            .with_borrow_mut(Vec::pop)
-            .unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a fiber's stack"));
+    pub unsafe fn new(lane: u32, body: impl FnOnce()) -> io::Result<Self> {
+        let stack = STACKS.with_borrow_mut(Vec::pop).map_or_else(|| DefaultStack::new(STACK_BYTES), Ok)?;
         let start = move |yielder: &Yielder<Answer, Request>, _| {
             CURRENT.set((yielder, lane));
             body();
         };
         // SAFETY: the caller's promise.
-        Self(Some(unsafe { Coroutine::with_stack_unchecked(stack, start) }))
+        Ok(Self(Some(unsafe { Coroutine::with_stack_unchecked(stack, start) })))
     }
 
     /// Runs the fiber until it suspends, or to its end.

@@ -1,7 +1,7 @@
 //! The simulator: the GPU's scheduler with a fiber for each lane, interleaved by a seed.
 //!
-//! The seed also decides how many blocks there are, how many fit at once, how late each starts,
-//! how fast the clock runs, and where a lane stalls.
+//! The seed also decides how many blocks there are, how many fit at once, in what order and how late
+//! they start, how fast the clock runs, and where a lane stalls.
 
 use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
@@ -109,7 +109,10 @@ struct Ready {
 }
 
 struct Machine {
+    /// In the order in which they started.
     blocks: Vec<Block>,
+    /// The numbers that the blocks have in the grid, in that order.
+    numbers: Vec<u32>,
     grid: Rc<Grid>,
     printer: Printer,
     random: Rng,
@@ -119,6 +122,8 @@ struct Machine {
     /// How many more blocks fit.
     room: u32,
     next_start: u64,
+    /// Whether a block starts as soon as it fits, as on a GPU that is free.
+    start_together: bool,
     /// One atomic operation in so many stalls.
     stall_odds: u32,
     /// This launch's `NOW`, `RATE` and `CHANGED`, while the host has the thread.
@@ -128,10 +133,14 @@ struct Machine {
 impl Machine {
     fn new(grid: Grid, mut random: Rng) -> Self {
         let room = if random.bool() { grid.blocks } else { random.u32(1..=grid.blocks) };
+        let start_together = random.bool();
         let (stall_odds, rate) = (1 << random.u32(4..12), 1 << random.u32(0..7));
         let (ready, delayed) = (Vec::new(), BinaryHeap::new());
+        let mut numbers: Vec<_> = (0..grid.blocks).collect();
+        random.shuffle(&mut numbers);
         Self {
             blocks: Vec::new(),
+            numbers,
             grid: Rc::new(grid),
             printer: Printer::default(),
             random,
@@ -139,6 +148,7 @@ impl Machine {
             delayed,
             room,
             next_start: 0,
+            start_together,
             stall_odds,
             clock: [0, rate, 0],
         }
@@ -154,24 +164,25 @@ impl Machine {
     }
 
     fn start_block(&mut self) -> Result<()> {
-        let (number, threads) = (self.blocks.len(), self.grid.launch.block.warps * WARP);
+        let (started, threads) = (self.blocks.len(), self.grid.launch.block.warps * WARP);
+        let number = self.numbers[started];
         let shared = lane::new_block(&self.grid, WARP)?;
         let fiber = |thread| {
             let (grid, shared) = (Rc::clone(&self.grid), shared.host_range(0, 0));
             // SAFETY: the launch's caller vouches for the grid, and the block outlives its fibers.
-            unsafe {
-                Fiber::new(thread, move || (grid.program.on_sim)(&grid, shared, number as u32, thread / WARP))
-            }
+            unsafe { Fiber::new(thread, move || (grid.program.on_sim)(&grid, shared, number, thread / WARP)) }
         };
-        let fibers = (0..threads).map(fiber).collect();
+        let fibers = (0..threads).map(fiber).collect::<std::io::Result<_>>();
+        let fibers = fibers.map_err(|_| Error::TooManyLanes { lanes: self.grid.blocks * threads })?;
         self.blocks.push(Block {
             fibers,
             rendezvous: Rendezvous::new(threads),
             live: threads,
             _shared: shared,
         });
-        self.collect(number);
-        (self.room, self.next_start) = (self.room - 1, self.delay());
+        self.collect(started);
+        self.room -= 1;
+        self.next_start = if self.start_together { NOW.get() } else { self.delay() };
         Ok(())
     }
 
@@ -252,7 +263,7 @@ impl Machine {
     }
 
     fn describe(&self) -> String {
-        let blocks = self.blocks.iter().enumerate().filter(|(_, block)| block.live != 0);
+        let blocks = self.numbers.iter().zip(&self.blocks).filter(|(_, block)| block.live != 0);
         blocks
             .map(|(number, block)| format!("block {number}: {}", block.rendezvous.describe()))
             .collect::<Vec<_>>()

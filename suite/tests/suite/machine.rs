@@ -119,6 +119,10 @@ fn options(backend: Backend, seed: u64, slice: Duration) -> Options {
     options
 }
 
+fn given_blocks() -> Option<u32> {
+    env::var("SUITE_BLOCKS").ok().map(|blocks| blocks.parse().unwrap())
+}
+
 pub fn on_cpu(test: fn(&Machine)) {
     for (seed, threads) in (0..).zip([4, 3, 1]) {
         let mut options = options(Backend::Cpu, seed, Duration::from_millis(1));
@@ -133,6 +137,7 @@ pub fn on_sim(test: fn(&Machine)) {
     for seed in first.parse().unwrap()..end.parse().unwrap() {
         // A slice of no time does not depend on the host's clock, so the seed replays.
         let mut options = options(Backend::Sim, seed, Duration::ZERO);
+        options.blocks = given_blocks();
         options.block_threads = [None, Some(96), Some(160)][seed as usize % 3];
         run(test, options);
     }
@@ -144,7 +149,7 @@ pub fn on_gpu(test: fn(&Machine)) {
     CONTEXT.get_or_init(|| Mutex::new(Runtime::with(Options::on(Backend::Cuda)).unwrap()));
     for seed in 0..2 {
         let mut options = options(Backend::Cuda, seed, Duration::from_millis(2));
-        options.blocks = env::var("SUITE_BLOCKS").ok().map(|blocks| blocks.parse().unwrap());
+        options.blocks = given_blocks();
         options.block_threads = (seed == 1).then_some(160);
         run(test, options);
     }

@@ -3,7 +3,7 @@
 //! | variable | meaning |
 //! |---|---|
 //! | `SUITE_SEEDS` | the simulator's seeds, as `7..8` to replay one or `0..100` to search; `0..4` by default |
-//! | `SUITE_BLOCKS` | the blocks of a GPU launch, with smaller jobs and one kernel at a time, for `compute-sanitizer` |
+//! | `SUITE_BLOCKS` | the blocks of a launch on `sim` or a GPU. A GPU then has smaller jobs and one kernel at a time, for `compute-sanitizer` |
 //! | `SUITE_PATIENCE` | the seconds after which one run of a test counts as hung; 300 by default |
 
 #[macro_use]
