@@ -226,10 +226,10 @@ pub struct Durable {
     pub free_chunks: Shards,
 }
 
-/// The workers that share a [`Station`].
+/// The most workers that share a [`Station`].
 pub const STATION_WORKERS: u32 = 64;
 
-/// What 64 workers poll, so that no address is polled by all.
+/// What a few workers poll, so that no address is polled by all.
 #[derive(Default)]
 #[repr(C, align(128))]
 pub struct Station {

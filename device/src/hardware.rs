@@ -3,6 +3,7 @@
 use core::cell::Cell;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
+use crate::abi::STATION_WORKERS;
 use crate::tape::Tape;
 use crate::{Lists, Procedure};
 
@@ -49,6 +50,12 @@ pub trait Atomics: 'static {
     fn release();
     /// Steps aside in a polling loop that has gone round `attempt` times.
     fn sleep(attempt: u32);
+
+    /// The workers that share a station. With fewer, a small machine has several stations, as a GPU does.
+    #[inline(always)]
+    fn station_workers() -> u32 {
+        STATION_WORKERS
+    }
 }
 
 /// Who asked for a collective operation. The simulator reports lanes that meet with different ones.

@@ -3,12 +3,10 @@
 use std::mem::offset_of;
 
 use bytesize::ByteSize;
-use swingletree_device::abi::{
-    Blocks, Control, Durable, INBOX_CHUNKS, Link, MAX_SHARDS, STATION_WORKERS, Station,
-};
+use swingletree_device::abi::{Blocks, Control, Durable, INBOX_CHUNKS, Link, MAX_SHARDS, Station};
 use swingletree_device::layout::Layout;
 
-use crate::executor::{Allocation, Executor};
+use crate::executor::{Allocation, Device, Executor};
 use crate::{Error, Result};
 
 /// What the pool of chunks and that of frames start with, memory allowing. A step cannot wait
@@ -46,9 +44,9 @@ impl ControlMap {
     /// Where what is cleared for each launch begins.
     pub const TRANSIENT: u64 = offset_of!(Durable, free_chunks) as u64;
 
-    fn new(workers: u32, report_bytes: u32) -> Self {
+    fn new(workers: u32, station_workers: u32, report_bytes: u32) -> Self {
         let stations = size_of::<Durable>() as u64;
-        let mailboxes = stations + u64::from(workers.div_ceil(STATION_WORKERS)) * size_of::<Station>() as u64;
+        let mailboxes = stations + u64::from(workers.div_ceil(station_workers)) * size_of::<Station>() as u64;
         let control = (mailboxes + 8 * u64::from(workers)).next_multiple_of(align_of::<Control>() as u64);
         let reports = control + size_of::<Control>() as u64;
         Self {
@@ -102,16 +100,16 @@ impl Fit {
     /// Fits as many of `blocks` as `memory` bytes allow.
     pub fn new(
         layout: Layout,
-        lanes: u32,
+        device: &Device,
         mut blocks: u32,
         memory: u64,
         first: Option<u64>,
         tiny: bool,
     ) -> Result<Self> {
         loop {
-            let workers = blocks * layout.block.warps;
-            let (control, link) =
-                (ControlMap::new(workers, layout.block.report_bytes), LinkMap::new(&layout, workers, tiny));
+            let (workers, lanes) = (blocks * layout.block.warps, device.target.lanes);
+            let control = ControlMap::new(workers, device.station_workers, layout.block.report_bytes);
+            let link = LinkMap::new(&layout, workers, tiny);
             let fixed = control.end + u64::from(workers) * u64::from(layout.block.deep_bytes);
             let budget = memory.saturating_sub(fixed);
             let mut fit =

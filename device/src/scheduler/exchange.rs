@@ -18,7 +18,7 @@ use core::marker::PhantomData;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-use crate::abi::{Control, STATION_WORKERS, Station, cause};
+use crate::abi::{Control, Station, cause};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Atomics, Update};
 
@@ -169,7 +169,7 @@ impl<'a, A: Atomics> Exchange<'a, A> {
 
     #[inline(always)]
     fn bit(&self) -> u64 {
-        1 << (self.worker % STATION_WORKERS)
+        1 << (self.worker % A::station_workers())
     }
 
     /// Lets other workers post a gift, until one is [`collect`](Self::collect)ed or this worker
@@ -271,7 +271,7 @@ impl<'a, A: Atomics> Exchange<'a, A> {
     #[inline(always)]
     pub fn post(&self, station: u32, bit: u32, chunk: u32) {
         A::store(
-            &self.mailboxes[(station * STATION_WORKERS + bit) as usize],
+            &self.mailboxes[(station * A::station_workers() + bit) as usize],
             u64::from(chunk),
             Release,
             Device,

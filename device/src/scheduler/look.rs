@@ -48,7 +48,7 @@ impl<H: Hardware> Warp<'_, H> {
             state.looks.set(state.looks.get().saturating_add(1));
             state.station.set(self.station_after(station, 1));
             let grown = grown(state.patience.get(), state.looks.get());
-            state.patience.set(if idle == 0 { grown } else { grown.min(hurried(idle, self.launch())) });
+            state.patience.set(if idle == 0 { grown } else { grown.min(hurried::<H>(idle, self.launch())) });
 
             let (poll, mut from_host) = (now.wrapping_sub(state.polled.get()) >= HOST_TICKS, 0);
             if poll {

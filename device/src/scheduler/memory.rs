@@ -9,9 +9,7 @@ use bytemuck::Pod;
 
 use super::state::{BlockState, StackState, WarpState};
 use super::words::{Quad, Words};
-use crate::abi::{
-    ChunkHeader, Control, Durable, INBOX_CHUNKS, Launch, Link, Patches, Region, STATION_WORKERS, Station,
-};
+use crate::abi::{ChunkHeader, Control, Durable, INBOX_CHUNKS, Launch, Link, Patches, Region, Station};
 use crate::hardware::Hardware;
 use crate::layout::{Shape, StackLayout, TEAM_WORDS};
 use crate::tape::TapeMap;
@@ -206,11 +204,11 @@ impl<'a, H: Hardware> Warp<'a, H> {
     #[inline(always)]
     pub fn stations(self) -> &'a [Station] {
         let launch = self.launch();
-        // SAFETY: there is a station for every 64 workers.
+        // SAFETY: the host has made room for a station for every so many workers.
         unsafe {
             core::slice::from_raw_parts(
                 pointer(launch.stations),
-                launch.workers.div_ceil(STATION_WORKERS) as usize,
+                launch.workers.div_ceil(H::station_workers()) as usize,
             )
         }
     }
@@ -218,7 +216,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
     /// This worker's station.
     #[inline(always)]
     pub fn home(self) -> &'a Station {
-        Self::view(pointer(self.launch().stations), self.state().worker.get() / STATION_WORKERS)
+        Self::view(pointer(self.launch().stations), self.state().worker.get() / H::station_workers())
     }
 
     #[inline(always)]

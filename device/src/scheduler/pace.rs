@@ -2,7 +2,7 @@
 
 use super::worker::Worker;
 use crate::Graph;
-use crate::abi::{Launch, STATION_WORKERS};
+use crate::abi::Launch;
 use crate::hardware::Hardware;
 
 /// Between looks for idle workers, after a look that found many.
@@ -36,10 +36,10 @@ pub fn grown(patience: u32, looks: u32) -> u32 {
 /// The time until a worker's next look, after one that found those of a station `idle`. It halves with each
 /// eighth of them. If one idle worker made all who see it eager, their looks would cost more than it can do.
 #[inline(always)]
-pub fn hurried(idle: u64, launch: &Launch) -> u32 {
+pub fn hurried<H: Hardware>(idle: u64, launch: &Launch) -> u32 {
     let resting = idle.count_ones() * launch.block.least_team;
     let halvings =
-        (1..=5).filter(|eighths| 8 * resting >= eighths * launch.workers.min(STATION_WORKERS)).count();
+        (1..=5).filter(|eighths| 8 * resting >= eighths * launch.workers.min(H::station_workers())).count();
     (LAZY_TICKS >> halvings).max(EAGER_TICKS)
 }
 

@@ -10,7 +10,6 @@ use super::memory::Warp;
 use super::stack::Stack;
 use super::words::Words;
 use super::worker::Worker;
-use crate::abi::STATION_WORKERS;
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
 use crate::layout::{MAX_PROCEDURES, Span};
@@ -134,7 +133,7 @@ impl<H: Hardware> Warp<'_, H> {
     #[inline(always)]
     pub fn record_post(self, station: u32, bit: u32) {
         if self.records() {
-            self.ledger(station * STATION_WORKERS + bit).at(POSTED).write(H::nanos().max(1));
+            self.ledger(station * H::station_workers() + bit).at(POSTED).write(H::nanos().max(1));
         }
     }
 

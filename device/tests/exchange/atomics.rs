@@ -1,6 +1,6 @@
 //! Lets the real protocol run on loom: each of its cells stands for a loom atomic.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ptr;
 use std::rc::Rc;
@@ -13,13 +13,15 @@ type Shadow = Rc<loom::sync::atomic::AtomicU64>;
 thread_local! {
     /// By address. Loom runs all the threads of a model on one real thread.
     static SHADOWS: RefCell<HashMap<usize, Shadow>> = RefCell::default();
+    static STATION_WIDTH: Cell<u32> = const { Cell::new(1) };
 }
 
 pub struct Loom;
 
 impl Loom {
     /// Begins an execution, in which only `cells` may be used.
-    pub fn begin<'a>(cells: impl Iterator<Item = &'a AtomicU64>) {
+    pub fn begin<'a>(cells: impl Iterator<Item = &'a AtomicU64>, station_workers: u32) {
+        STATION_WIDTH.set(station_workers);
         SHADOWS.set(cells.map(|cell| (ptr::from_ref(cell).addr(), Shadow::default())).collect());
     }
 }
@@ -56,5 +58,9 @@ impl Atomics for Loom {
 
     fn sleep(_: u32) {
         loom::thread::yield_now();
+    }
+
+    fn station_workers() -> u32 {
+        STATION_WIDTH.get()
     }
 }

@@ -3,6 +3,8 @@
 mod atomics;
 mod model;
 
+use swingletree_device::abi::cause;
+
 use crate::model::{Scenario, Task};
 
 fn seed() -> Task {
@@ -14,7 +16,7 @@ fn child_of(parent: u32) -> Task {
 }
 
 fn two_workers(tasks: impl Into<Vec<Task>>) -> Scenario {
-    Scenario { tasks: tasks.into(), workers: 2, interrupts: false, preemptions: 3 }
+    Scenario { tasks: tasks.into(), workers: 2, apart: false, interrupts: false, preemptions: 3 }
 }
 
 #[test]
@@ -50,7 +52,7 @@ fn a_busy_worker_asks_for_more() {
 
 #[test]
 fn a_pause_loses_no_gift() {
-    two_workers([Task { pauses: true, ..seed() }, child_of(1)]).check();
+    two_workers([Task { pauses: cause::PAUSED, ..seed() }, child_of(1)]).check();
 }
 
 #[test]
@@ -72,4 +74,21 @@ fn a_holder_is_given_work_within_its_phase() {
 #[test]
 fn a_holder_sleeps_through_no_phase() {
     two_workers([Task { phase: 2, ..seed() }, seed(), Task { phase: 1, ..child_of(2) }]).check();
+}
+
+#[test]
+fn a_task_is_handed_to_another_station_and_back() {
+    Scenario { apart: true, ..two_workers([seed(), child_of(1), child_of(2)]) }.check();
+}
+
+#[test]
+fn a_holder_at_another_station_sleeps_through_no_phase() {
+    let tasks = [Task { phase: 2, ..seed() }, seed(), Task { phase: 1, ..child_of(2) }];
+    Scenario { apart: true, ..two_workers(tasks) }.check();
+}
+
+#[test]
+fn a_cause_that_comes_with_a_known_one_reaches_every_station() {
+    let tasks = [cause::PAUSED, cause::PAUSED | cause::WANTED].map(|pauses| Task { pauses, ..seed() });
+    Scenario { apart: true, ..two_workers(tasks) }.check();
 }

@@ -20,8 +20,8 @@ pub struct Task {
     /// Zero for a seed. The seeds come first.
     pub parent: u32,
     pub phase: u64,
-    /// It asks for a pause before it spawns its children.
-    pub pauses: bool,
+    /// The causes for which it pauses the launch, if any, before it spawns its children.
+    pub pauses: u64,
     /// Its worker asks for more work while it runs.
     pub hungry: bool,
 }
@@ -30,6 +30,8 @@ pub struct Task {
 pub struct Scenario {
     pub tasks: Vec<Task>,
     pub workers: u32,
+    /// Each worker has a station of its own, instead of one for all.
+    pub apart: bool,
     /// Each worker's first wait is interrupted, as by a team.
     pub interrupts: bool,
     /// How often loom may switch away from a worker that could go on.
@@ -39,7 +41,7 @@ pub struct Scenario {
 struct World {
     scenario: Scenario,
     control: Control,
-    stations: [Station; 1],
+    stations: Vec<Station>,
     mailboxes: Vec<AtomicU64>,
     /// For each task, whether its payload is written, and whether it has run.
     spawned: Vec<Checked<bool>>,
@@ -51,6 +53,10 @@ struct World {
 }
 
 impl Scenario {
+    fn station_workers(&self) -> u32 {
+        if self.apart { 1 } else { self.workers }
+    }
+
     /// Tries every interleaving, within the bound.
     pub fn check(self) {
         let mut builder = loom::model::Builder::new();
@@ -59,9 +65,10 @@ impl Scenario {
         let (counter, has_children) = (gifts.clone(), self.tasks.iter().any(|task| task.parent != 0));
         builder.check(move || {
             let world = Rc::new(World::new(self.clone()));
-            let (control, [station]) = (&world.control, &world.stations);
+            let World { control, stations, mailboxes, .. } = &*world;
             let cells = [&control.census.0, &control.seeds_taken.0, &control.causes, &control.phase];
-            Loom::begin(cells.into_iter().chain([&station.idle, &station.signal]).chain(&world.mailboxes));
+            let stations = stations.iter().flat_map(|station| [&station.idle, &station.signal]);
+            Loom::begin(cells.into_iter().chain(stations).chain(mailboxes), self.station_workers());
             let others: Vec<_> = (1..self.workers)
                 .map(|worker| {
                     let world = Rc::clone(&world);
@@ -81,7 +88,9 @@ impl World {
     fn new(scenario: Scenario) -> Self {
         Self {
             control: Control::default(),
-            stations: Default::default(),
+            stations: (0..scenario.workers / scenario.station_workers())
+                .map(|_| Station::default())
+                .collect(),
             mailboxes: (0..scenario.workers).map(|_| AtomicU64::new(0)).collect(),
             spawned: scenario.tasks.iter().map(|task| Checked::new(task.parent == 0)).collect(),
             ran: scenario.tasks.iter().map(|_| Checked::new(false)).collect(),
@@ -100,7 +109,8 @@ impl World {
         self.ran[id as usize - 1].get()
     }
 
-    /// When all workers have stopped, each task that was spawned has run or is parked.
+    /// When all workers have stopped, each task that was spawned has run or is parked, and every
+    /// station knows every cause.
     fn audit(&self) {
         let load = |cell| Loom::load(cell, Relaxed, Scope::Device);
         let seeds_taken = load(&self.control.seeds_taken.0);
@@ -110,7 +120,9 @@ impl World {
             let places = usize::from(self.has_run(id)) + parked + usize::from(untaken);
             assert_eq!(places, self.spawned[id as usize - 1].get().into(), "task {id} is lost or doubled");
         }
-        let is_paused = load(&self.control.causes) & cause::PAUSED != 0;
+        let causes = load(&self.control.causes);
+        assert!(self.stations.iter().all(|station| load(&station.signal) & cause::ANY == causes));
+        let is_paused = causes & cause::PAUSED != 0;
         assert!(self.endings.get() == 1 || is_paused && self.endings.get() == 0);
     }
 }
@@ -119,6 +131,8 @@ struct Worker<'a> {
     world: &'a World,
     exchange: Exchange<'a, Loom>,
     standing: Standing,
+    /// The station at which it looks for takers: that of the next worker.
+    watched: u32,
     stack: Vec<u32>,
     interrupted: Cell<bool>,
 }
@@ -128,9 +142,11 @@ impl<'a> Worker<'a> {
         let World { control, stations, mailboxes, .. } = world;
         let seeds = world.tasks().filter(|(_, task)| task.parent == 0).count() as u32;
         let phased = world.tasks().any(|(_, task)| task.phase != 0);
-        let exchange = Exchange::new(control, stations, &stations[0], mailboxes, number, seeds, phased);
+        let home = &stations[(number / Loom::station_workers()) as usize];
+        let exchange = Exchange::new(control, stations, home, mailboxes, number, seeds, phased);
         let interrupted = Cell::new(world.scenario.interrupts);
-        Self { world, exchange, standing: Standing::default(), stack: Vec::new(), interrupted }
+        let watched = (number + 1) % world.scenario.workers / Loom::station_workers();
+        Self { world, exchange, standing: Standing::default(), watched, stack: Vec::new(), interrupted }
     }
 
     fn work(mut self) {
@@ -153,22 +169,23 @@ impl<'a> Worker<'a> {
         for (earlier, _) in world.tasks().filter(|(_, other)| other.phase < task.phase) {
             assert!(world.has_run(earlier), "task {id} ran before the phase of task {earlier} had ended");
         }
-        if task.pauses {
-            self.exchange.stop(cause::PAUSED);
+        if task.pauses != 0 {
+            self.exchange.stop(task.pauses);
         }
         if task.hungry {
             self.exchange.ask(&self.standing);
             self.stack.extend(self.exchange.collect(&self.standing));
         }
         for (child, _) in world.tasks().filter(|(_, child)| child.parent == id) {
-            let idle = self.exchange.idle_at(0);
-            let taker = if idle == 0 { 0 } else { self.exchange.claim(0, 1 << idle.trailing_zeros()) };
+            let idle = self.exchange.idle_at(self.watched);
+            let taker =
+                if idle == 0 { 0 } else { self.exchange.claim(self.watched, 1 << idle.trailing_zeros()) };
             world.spawned[child as usize - 1].set(true);
             if taker == 0 {
                 self.stack.push(child);
             } else {
                 world.gifts.set(world.gifts.get() + 1);
-                self.exchange.post(0, taker.trailing_zeros(), child);
+                self.exchange.post(self.watched, taker.trailing_zeros(), child);
             }
         }
     }

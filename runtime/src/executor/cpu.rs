@@ -8,6 +8,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
+use swingletree_device::abi::STATION_WORKERS;
 use swingletree_device::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
 use swingletree_device::layout::{Layout, Target};
 use swingletree_device::print::Printer;
@@ -42,6 +43,7 @@ impl Cpu {
             target: Target::CPU,
             memory: physical_memory() / 2,
             watchdog: false,
+            station_workers: STATION_WORKERS,
         };
         Self { device, threads, running: None }
     }

@@ -15,7 +15,7 @@ use cust::module::Module;
 use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUfunction_attribute, CUresult};
 use cust::{CudaApiVersion, CudaFlags};
-use swingletree_device::abi::{Kernel, PROFILED};
+use swingletree_device::abi::{Kernel, PROFILED, STATION_WORKERS};
 use swingletree_device::layout::{Layout, Target, WARP};
 use tracing::info_span;
 
@@ -148,8 +148,14 @@ impl Cuda {
         );
         // The driver needs some for each kernel's code and local memory.
         let memory = free as u64 / 8 * 7;
-        let device =
-            Device { backend: Backend::Cuda, name: gpu.name.clone(), target, memory, watchdog: gpu.watchdog };
+        let device = Device {
+            backend: Backend::Cuda,
+            name: gpu.name.clone(),
+            target,
+            memory,
+            watchdog: gpu.watchdog,
+            station_workers: STATION_WORKERS,
+        };
         Ok(Self {
             device,
             gpu,

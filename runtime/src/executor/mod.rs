@@ -61,6 +61,7 @@ pub struct Device {
     /// The default limit on its memory.
     pub memory: u64,
     pub watchdog: bool,
+    pub station_workers: u32,
 }
 
 /// Everything that a launch is given.

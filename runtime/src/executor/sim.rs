@@ -1,7 +1,7 @@
 //! The simulator: the GPU's scheduler with a fiber for each lane, interleaved by a seed.
 //!
 //! The seed also decides how many blocks there are, how many fit at once, in what order and how late
-//! they start, how fast the clock runs, and where a lane stalls.
+//! they start, how many workers share a station, how fast the clock runs, and where a lane stalls.
 
 use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
 
 use fastrand::Rng;
+use swingletree_device::abi::STATION_WORKERS;
 use swingletree_device::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
 use swingletree_device::layout::{Layout, Target, WARP};
 use swingletree_device::print::Printer;
@@ -27,12 +28,16 @@ const SWITCHES_PER_WAIT: u32 = 20_000;
 const LONGEST_DELAY: u32 = 16;
 /// With no write for this long, and the host given its turns, nothing will ever move.
 const QUIET: u64 = 8 << LONGEST_DELAY;
+/// The workers of a station, by seed. A wide one has many takers for a gift; narrow ones must all be told of a stop.
+const STATION_WIDTHS: [u32; 4] = [STATION_WORKERS, STATION_WORKERS, 2, 3];
 
 thread_local! {
     /// Switches so far, the clock's ticks for each, and when memory last changed.
     static NOW: Cell<u64> = const { Cell::new(0) };
     static RATE: Cell<u64> = const { Cell::new(1) };
     static CHANGED: Cell<u64> = const { Cell::new(0) };
+    /// Of the launch whose lanes are running.
+    static STATION_WIDTH: Cell<u32> = const { Cell::new(STATION_WORKERS) };
     /// The launches that this thread has begun and not ended, the innermost last. Fibers cannot
     /// move between threads, and a job waits for its launch on the thread that began it.
     static MACHINES: RefCell<Vec<Machine>> = const { RefCell::new(Vec::new()) };
@@ -48,8 +53,9 @@ pub struct Sim {
 impl Sim {
     pub fn new(seed: u64) -> Self {
         let (name, target) = (format!("simulator, seed {seed}"), Target::SM_90.with_tiny_stacks());
-        let device =
-            Device { backend: Backend::Sim, name, target, memory: physical_memory() / 2, watchdog: false };
+        let (memory, station_workers) =
+            (physical_memory() / 2, STATION_WIDTHS[seed as usize % STATION_WIDTHS.len()]);
+        let device = Device { backend: Backend::Sim, name, target, memory, watchdog: false, station_workers };
         Self { device, seed, random: Rng::with_seed(seed), running: false }
     }
 }
@@ -74,6 +80,7 @@ impl Executor for Sim {
             return Ok(true);
         };
         self.running = false;
+        STATION_WIDTH.set(self.device.station_workers);
         match lane::hosted(&machine.printer.clone(), || machine.run())? {
             State::Ended => return Ok(true),
             State::Quiet if machine.grid.launch.fed != 0 => std::thread::sleep(patience),
@@ -308,6 +315,10 @@ impl Atomics for Simulated {
 
     fn sleep(attempt: u32) {
         suspend(Request::Sleep(attempt));
+    }
+
+    fn station_workers() -> u32 {
+        STATION_WIDTH.get()
     }
 }
 
