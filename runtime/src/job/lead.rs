@@ -32,6 +32,8 @@ impl Stop {
             Self::End(End::Paused) => 2,
             Self::End(End::Complete) => 3,
             Self::End(End::Cancelled) => 4,
+            // A GPU would never have returned, so another device's failure must not hide it.
+            Self::Failed(Error::Hang { .. }) => 6,
             Self::Failed(_) => 5,
         }
     }
