@@ -12,6 +12,8 @@ use swingletree_suite::graph::medley::{
 use swingletree_suite::graph::{Ids, Setup};
 use tempfile::TempDir;
 
+use crate::reader::Reader;
+
 pub struct Bench {
     runtime: Runtime,
     options: Options,
@@ -42,11 +44,22 @@ impl Bench {
         let (restarts, remote) = (random.u32(..16) == 0, self.runtime.remote());
         // What another thread does would not replay in the simulator.
         let meddling = (backend != Backend::Sim && !restarts).then(|| random.fork());
+        let reader = (!restarts && random.bool()).then(|| Reader::new(remote.clone(), tasks, &mut random));
+        let meddling = meddling.filter(|_| reader.is_none());
 
         self.runtime.scoped(|runtime| {
             let marks = runtime.buffer(tasks as usize).unwrap();
             let setup = Setup { marks, cells: Buffer::EMPTY, knob, seed: seed as u32 };
             let job = begin::<G>(runtime, setup, &mut random, !restarts);
+            if let Some(reader) = &reader {
+                let (last, ..) = finish_despite(job.on_output(|id| reader.hear(id)), &remote, None);
+                assert!(
+                    last.is_complete() != reader.has_cancelled.get() || knob != u32::MAX,
+                    "{:?}",
+                    last.end
+                );
+                return check(runtime, setup, &last, reader.heard.take());
+            }
             if !restarts {
                 let (last, outputs, is_cancelled) = finish_despite(job, &remote, meddling);
                 assert!(last.is_complete() || knob != u32::MAX || is_cancelled, "{:?}", last.end);

@@ -3,6 +3,7 @@
 //! `STRESS_SEEDS=7..8` replays a seed, and `STRESS_SEEDS=0..100000` searches more.
 
 mod job;
+mod reader;
 mod settings;
 
 use std::ops::Range;
