@@ -45,7 +45,6 @@ impl Bench {
         // What another thread does would not replay in the simulator.
         let meddling = (backend != Backend::Sim && !restarts).then(|| random.fork());
         let reader = (!restarts && random.bool()).then(|| Reader::new(remote.clone(), tasks, &mut random));
-        let meddling = meddling.filter(|_| reader.is_none());
 
         self.runtime.scoped(|runtime| {
             let marks = runtime.buffer(tasks as usize).unwrap();
@@ -53,11 +52,7 @@ impl Bench {
             let job = begin::<G>(runtime, setup, &mut random, !restarts);
             if let Some(reader) = &reader {
                 let (last, ..) = finish_despite(job.on_output(|id| reader.hear(id)), &remote, None);
-                assert!(
-                    last.is_complete() != reader.has_cancelled.get() || knob != u32::MAX,
-                    "{:?}",
-                    last.end
-                );
+                assert!(last.is_complete() != reader.has_cancelled() || knob != u32::MAX, "{:?}", last.end);
                 return check(runtime, setup, &last, reader.heard.take());
             }
             if !restarts {
