@@ -112,7 +112,7 @@ impl Lead<'_, '_> {
 
 impl Role for Lead<'_, '_> {
     fn steer(&mut self) -> Steer {
-        if self.books.refused || self.remote.take_cancel() {
+        if self.remote.uncancel() || self.books.refused {
             self.stop_for(Stop::End(End::Cancelled));
         } else if self.stop.is_some() {
         } else if self.remote.pause_pending() {

@@ -42,6 +42,12 @@ impl Remote {
         self.0.cancel.store(true, Relaxed);
     }
 
+    /// Takes back a [`cancel`](Self::cancel) that came too late for its job, so that the next may run.
+    /// False if none waits.
+    pub fn uncancel(&self) -> bool {
+        self.0.cancel.swap(false, Relaxed)
+    }
+
     /// Makes the running job, or the next, write a [checkpoint](crate::Options::checkpoint) and go on.
     pub fn checkpoint(&self) {
         self.0.checkpoint.store(true, Relaxed);
@@ -64,10 +70,6 @@ impl Remote {
 
     pub(crate) fn take_checkpoint(&self) -> bool {
         self.0.checkpoint.swap(false, Relaxed)
-    }
-
-    pub(super) fn take_cancel(&self) -> bool {
-        self.0.cancel.swap(false, Relaxed)
     }
 }
 

@@ -118,10 +118,9 @@ fn finish_despite<G: Medley>(
     drop(running);
     let is_cancelled = meddler.join().unwrap();
     remote.unpause();
-    if is_cancelled && last.is_complete() {
-        // It came too late, and waits for the next run.
-        assert_eq!(job.run().unwrap().end, End::Cancelled);
-    }
+    // If a task has cancelled too, the host's request may or may not have come in time.
+    let is_late = remote.uncancel();
+    assert!(is_late == (is_cancelled && last.is_complete()) || is_cancelled && last.end == End::Cancelled);
     (last, outputs, is_cancelled)
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use swingletree::{Backend, End, Error};
 use swingletree_suite::graph::Ids;
 use swingletree_suite::graph::talk::{Offer, Poll, Speak, Talk};
-use swingletree_suite::graph::travel::{Roam, Travel};
+use swingletree_suite::graph::travel::{Roam, Travel, Visit};
 
 use crate::machine::Machine;
 use crate::marks::{assert_each_ran_once, complete, count_ran};
@@ -19,6 +19,7 @@ everywhere! {
     a_reader_cancels_during_a_pause,
     a_task_cancels,
     another_thread_cancels,
+    a_cancel_stops_one_job_unless_it_is_taken_back,
     each_best_value_has_one_finder,
     the_best_value_reaches_all_and_no_procedure_starves,
     feeders_add_tasks_from_other_threads,
@@ -128,6 +129,25 @@ fn another_thread_cancels(machine: &Machine) {
         let outcome = runtime.job::<Talk>(setup).spawn::<Poll>((1..100).map(|id| [id, 0])).run().unwrap();
         assert_eq!(outcome.end, End::Cancelled);
     });
+}
+
+fn a_cancel_stops_one_job_unless_it_is_taken_back(machine: &Machine) {
+    let mut runtime = machine.start();
+    let (setup, remote) = (machine.setup(&mut runtime, 0, 0, NEVER), runtime.remote());
+    let mut end = |reader: &dyn Fn(Visit) -> ControlFlow<()>| {
+        runtime.job::<Travel>(setup).spawn::<Roam>([Ids::below(1)]).on_output(reader).run().unwrap().end
+    };
+    let listen = |_| ControlFlow::Continue(());
+    remote.cancel();
+    assert_eq!([end(&listen), end(&listen)], [End::Cancelled, End::Complete]);
+    remote.cancel();
+    assert_eq!([remote.uncancel(), remote.uncancel()], [true, false]);
+    assert_eq!(end(&listen), End::Complete);
+    let cancel_both_ways = |_| {
+        remote.cancel();
+        ControlFlow::Break(())
+    };
+    assert_eq!([end(&cancel_both_ways), end(&listen)], [End::Cancelled, End::Complete]);
 }
 
 fn each_best_value_has_one_finder(machine: &Machine) {
