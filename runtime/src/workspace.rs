@@ -14,7 +14,7 @@ use crate::{Error, Result};
 const FIRST_POOL_BYTES: u64 = 2 << 30;
 const FIRST_FRAME_BYTES: u64 = 512 << 20;
 /// Replies are 32-bit word offsets.
-const MOST_FRAME_BYTES: u64 = 16 << 30;
+pub const MOST_FRAME_BYTES: u64 = 16 << 30;
 const GROWTH: u64 = 4;
 
 #[derive(Default)]
@@ -97,12 +97,13 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// Fits as many of `blocks` as `memory` bytes allow.
+    /// Fits as many of `blocks` as `memory` bytes allow, beside the `held` bytes of frames that the job brings.
     pub fn new(
         layout: Layout,
         device: &Device,
         mut blocks: u32,
         memory: u64,
+        held: u64,
         first: Option<u64>,
         tiny: bool,
     ) -> Result<Self> {
@@ -115,7 +116,7 @@ impl Fit {
             let mut fit =
                 Self { layout, blocks, workers, control, link, lanes, budget, pool_bytes: 0, frame_bytes: 0 };
             let least_pool = 2 * fit.chunk_reserve() * u64::from(layout.block.chunk_bytes);
-            let least_frames = 2 * fit.frame_reserve() * fit.frame_size();
+            let least_frames = held + 2 * fit.frame_reserve() * fit.frame_size();
             if least_pool + least_frames <= budget {
                 let spare = budget - least_pool - least_frames;
                 if least_frames != 0 {
@@ -128,7 +129,8 @@ impl Fit {
             }
             if blocks == 1 {
                 let needed = ByteSize(fixed + least_pool + least_frames);
-                return Err(Error::OutOfMemory { purpose: "the scheduler", needed, limit: ByteSize(memory) });
+                let purpose = if held == 0 { "the scheduler" } else { "the scheduler and the waiting joins" };
+                return Err(Error::OutOfMemory { purpose, needed, limit: ByteSize(memory) });
             }
             blocks = blocks * 3 / 4;
         }

@@ -135,7 +135,8 @@ impl<'r> Driver<'r> {
         let resident = site.executor.load(&self.program, &layout)?;
         let given = if backend == Backend::Cpu { options.threads } else { options.blocks };
         let blocks = given.unwrap_or(resident / site.sharers).clamp(1, 1 << 16);
-        let mut fit = Fit::new(layout, site.executor.device(), blocks, memory, options.pool, tiny)?;
+        let held = self.arriving.as_ref().map_or(0, Ties::frame_bytes);
+        let mut fit = Fit::new(layout, site.executor.device(), blocks, memory, held, options.pool, tiny)?;
         debug!(
             fit.blocks,
             threads = layout.block.warps * target.lanes,

@@ -2,16 +2,15 @@
 
 use std::mem::offset_of;
 
-use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 use swingletree_device::abi::{Durable, HEAP_CLASSES, MAX_SHARDS, Patches, Shards};
 
 use super::backlog::put;
 use super::driver::Driver;
 use super::summary::field;
+use crate::Result;
 use crate::executor::Allocation;
-use crate::workspace::{ControlMap, Fit};
-use crate::{Error, Result};
+use crate::workspace::{ControlMap, Fit, MOST_FRAME_BYTES};
 
 /// The heap's blocks are this times a power of two.
 pub const HEAP_UNIT: u64 = 16;
@@ -106,6 +105,10 @@ impl Allocator {
 }
 
 impl Ties {
+    pub fn frame_bytes(&self) -> u64 {
+        self.frames.bytes.len() as u64
+    }
+
     /// Whether they could have come from a job with frames of `frame_words` and a heap of `heap_bytes`.
     pub fn suit(&self, frame_words: u32, heap_bytes: u64) -> bool {
         let (heap, patches) = (self.heap.bytes.len() as u64, bytemuck::cast::<_, Patches>(self.patches));
@@ -114,6 +117,7 @@ impl Ties {
             && bits.start >= frame_bytes
             && patches.end() - 1 <= self.frames.bytes.len() as u64 / frame_bytes;
         self.frames.bytes.len().is_multiple_of(frame_bytes as usize)
+            && self.frame_bytes() < MOST_FRAME_BYTES
             && (patches.count == 0 || has_room)
             && heap.is_multiple_of(HEAP_UNIT)
             && heap <= heap_bytes
@@ -156,13 +160,7 @@ impl Driver<'_> {
     pub(super) fn restore_ties(&mut self, fit: &mut Fit, mut ties: Ties) -> Result<()> {
         let (site, frames) = (&mut *self.site, Allocator::frames(self.graph.outline.frame_words()));
         let used = ties.frames.bytes.len() / frames.unit.max(1);
-        while (fit.frames(&site.workspace).comfortable as usize) < used {
-            if !fit.grow_frames() {
-                let (needed, limit) =
-                    (ByteSize(ties.frames.bytes.len() as u64), ByteSize(site.memory_limit()));
-                return Err(Error::OutOfMemory { purpose: "the waiting joins", needed, limit });
-            }
-        }
+        while (fit.frames(&site.workspace).comfortable as usize) < used && fit.grow_frames() {}
         site.workspace.provide(&mut *site.executor, fit, 0)?;
         let mut durable = vec![0; ControlMap::TRANSIENT as usize];
         frames.write(&mut durable, &mut ties.frames, fit.shards() as usize);

@@ -23,6 +23,8 @@ pub fn draw(backend: Backend, seed: u64) -> Options {
         // The last is more than fit at once.
         options.blocks =
             [None, None, Some(1), Some(7), Some(random.u32(1..200)), Some(3000)][random.usize(..6)];
+        // Up to four runtimes share the card, and with no limit each would count on all of it.
+        options.memory = Some(random.u64(1 << 29..4 << 30));
     }
     options
 }

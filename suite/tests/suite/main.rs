@@ -15,6 +15,7 @@ mod faults;
 mod groups;
 mod heap;
 mod joins;
+mod little_memory;
 mod long;
 mod marks;
 mod memory;
