@@ -49,24 +49,6 @@ impl<H: Hardware> Stack<'_, H> {
         self.slot(index).at(u32::from(self.layout().span_word)).read()
     }
 
-    #[inline(always)]
-    fn span_len(self, index: u32, most: u32) -> u32 {
-        let span = self.span(index);
-        (span.end - span.start).min(most.into()) as u32
-    }
-
-    /// The slot and the length of its longest range, or of the oldest that has `ample` indices.
-    #[inline(always)]
-    fn longest_span(self, ample: u32) -> (u32, u32) {
-        let (mut index, mut best) = (H::lane(), 0);
-        while index < self.top() {
-            best = best.max(self.span_len(index, ample) << 16 | u32::from(!(index as u16)));
-            index += H::LANES;
-        }
-        best = Narrow::whole(self.warp).reduce(best, u32::max);
-        (u32::from(!(best as u16)), best >> 16)
-    }
-
     /// Whether its steps are long next to a hand-over.
     #[inline(always)]
     pub fn is_heavy(self) -> bool {
@@ -84,9 +66,11 @@ impl<H: Hardware> Stack<'_, H> {
         let (mut batch, mut cut) = (layout.batch, None);
         if layout.is(StackLayout::RANGE) && top != 0 {
             let part = if heavy { batch } else { 4 * batch };
-            let (slot, len) = self.longest_span(part * (H::LANES + 1));
+            let (longest, tasks) = survey(self.warp, id, part * (H::LANES + 1));
+            let (slot, len) = (u32::from(!(longest as u16)), longest >> 16);
             cut = (len >= 2 * part).then(|| Surplus { id, form: Form::Cut(slot), takers: len / part - 1 });
-            batch = (batch / self.span_len(0, batch).max(1)).max(1);
+            // From here on it counts slots.
+            batch = batch * top / tasks.max(1);
         }
         // A few light tasks would leave the taker's lanes empty, and are run sooner than sent.
         let (kept, least) =
@@ -96,6 +80,24 @@ impl<H: Hardware> Stack<'_, H> {
         let deal = (top >= kept + least).then_some(Surplus { id, form: Form::Deal, takers });
         cut.filter(|cut| deal.is_none_or(|deal| cut.takers >= deal.takers)).or(deal)
     }
+}
+
+/// Measures a stack of ranges. First, the length of the longest, or of the oldest that has `ample` indices,
+/// above the complement of its slot. Second, the tasks of all, with at most a batch from each.
+///
+/// It has three callers, whose code would be much longer with it inlined.
+#[inline(never)]
+fn survey<H: Hardware>(warp: Warp<'_, H>, id: u32, ample: u32) -> (u32, u32) {
+    let (stack, mut index, mut longest, mut tasks) = (Stack { warp, id }, H::lane(), 0, 0);
+    while index < stack.top() {
+        let span = stack.span(index);
+        let len = (span.end - span.start).min(ample.into()) as u32;
+        longest = longest.max(len << 16 | u32::from(!(index as u16)));
+        tasks += len.min(stack.layout().batch);
+        index += H::LANES;
+    }
+    let lanes = Narrow::whole(warp);
+    (lanes.reduce(longest, u32::max), lanes.reduce(tasks, |a, b| a + b))
 }
 
 impl<H: Hardware> Warp<'_, H> {

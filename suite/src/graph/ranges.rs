@@ -150,17 +150,17 @@ impl Seek {
     }
 }
 
-/// Spawns a range of one [`Seek`], and on top of that one of its payload's length.
+/// Spawns a range of one [`Seek`], and on top of that some of one length.
 pub struct Pile;
 
 impl Procedure for Pile {
     type Graph = Ranges;
-    type Payload = u32;
+    type Payload = [u32; 2];
     type Scratch = ();
 
-    fn run(len: u32, task: &impl Task<Self>) {
+    fn run([ranges, len]: [u32; 2], task: &impl Task<Self>) {
         task.spawn_range::<Seek>((), 0..1);
-        task.spawn_range::<Seek>((), 0..len.into());
+        (0..ranges).for_each(|_| task.spawn_range::<Seek>((), 0..len.into()));
     }
 }
 

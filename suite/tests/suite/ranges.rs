@@ -16,6 +16,7 @@ everywhere! {
     tiny_ranges_under_joins,
     long_ranges_under_joins,
     a_long_range_above_a_short_one_is_shared,
+    middling_ranges_above_a_short_one_are_shared,
     a_huge_range_ends_at_a_cancel,
     a_huge_range_pauses_and_goes_on,
 }
@@ -62,10 +63,20 @@ fn long_ranges_under_joins(machine: &Machine) {
 fn a_long_range_above_a_short_one_is_shared(machine: &Machine) {
     let (mut runtime, len) = (machine.start_with(|options| options.slice = None), machine.scale(40_000));
     let setup = machine.setup(&mut runtime, 0, 0, 0);
-    let outcome = runtime.job::<Ranges>(setup).spawn::<Pile>([len]).run().unwrap();
+    let outcome = runtime.job::<Ranges>(setup).spawn::<Pile>([[1, len]]).run().unwrap();
     assert_eq!(outcome.totals, u64::from(len) + 1);
     // The CPU's other threads may not have started in time.
     assert!(machine.is(Backend::Cpu) || outcome.stats.hand_overs > 0);
+}
+
+/// None is long enough to be cut, and they are too few to fill a batch if each were as short as the first.
+fn middling_ranges_above_a_short_one_are_shared(machine: &Machine) {
+    let mut runtime = machine.start_with(|options| options.slice = None);
+    let setup = machine.setup(&mut runtime, 0, 0, 0);
+    let outcome = runtime.job::<Ranges>(setup).spawn::<Pile>([[30, 60]]).run().unwrap();
+    assert_eq!(outcome.totals, 30 * 60 + 1);
+    // Only in virtual time are others sure to be idle before it is done.
+    assert!(!machine.is(Backend::Sim) || outcome.stats.hand_overs > 0);
 }
 
 fn a_huge_range_ends_at_a_cancel(machine: &Machine) {
