@@ -132,3 +132,11 @@ fn assert_sound(Layout { block, stacks }: &Layout, target: Target) {
     }
     assert!(ends[0] <= block.warp_bytes && ends[1] <= block.deep_bytes);
 }
+
+#[test]
+fn small_slots_are_not_squeezed_by_large_ones() {
+    let outline = outline! { Large: threads(1), 10, 0; Small: threads(1), 1, 0; };
+    let (layout, budget) = (plan(&outline, 90), Target::SM_90.warp_bytes);
+    assert_eq!([layout.stacks[0].capacity, layout.stacks[1].capacity], [3 * WARP, 8 * WARP]);
+    assert!(layout.block.warp_bytes < budget + budget / 4);
+}

@@ -267,9 +267,10 @@ impl Layout {
         }
     }
 
-    /// Gives the stacks in shared memory one more batch each, in turn, while `budget` lasts.
+    /// Gives the stacks in shared memory one more batch each, in turn, while `budget` lasts. Each may
+    /// have its `share` even if larger slots have used that up, since a short stack spills all the time.
     const fn grow_stacks(&mut self, budget: u32, lanes: u32) {
-        let mut used = 0;
+        let (mut used, share) = (0, budget / max(self.block.procedures, 4));
         each!(id < self.block.procedures as usize, {
             if !self.stacks[id].is(StackLayout::DEEP) {
                 used += self.stacks[id].bytes(lanes);
@@ -291,7 +292,7 @@ impl Layout {
                 };
                 if (lanes == 1 || !stack.is(StackLayout::DEEP))
                     && stack.capacity + more <= ample
-                    && used + bytes <= budget
+                    && (used + bytes <= budget || stack.bytes(lanes) + bytes <= share)
                 {
                     stack.capacity += more;
                     used += bytes;

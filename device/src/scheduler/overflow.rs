@@ -105,7 +105,11 @@ pub fn settle<H: Hardware>(warp: Warp<'_, H>, mut log: Log) {
 pub fn relieve<H: Hardware>(warp: Warp<'_, H>, spared: u32) {
     for id in (0..warp.launch().block.procedures).filter(|id| *id != spared) {
         let stack = Stack { warp, id };
-        while stack.top() >= stack.layout().crowded {
+        let layout = stack.layout();
+        // Tasks for a later phase gain nothing from staying.
+        let is_late = warp.state().active.get() >> id & 1 == 0;
+        let most = if is_late && stack.top() >= layout.crowded { layout.per_chunk } else { layout.crowded };
+        while stack.top() >= most {
             stack.spill();
         }
     }
