@@ -32,12 +32,12 @@ fn queens(n: i32, copies: usize) -> String {
 /// Any number of workers visit the same tree as one does.
 fn lists_like_one_thread(runtime: &mut Runtime, file: &str, placement: Placement, expected: usize) {
     let (plan, tasks) = (plan(file), runtime.stats().tasks);
-    let mut alone = crate::support::runtime(Backend::Cpu, |options| options.threads = Some(1));
-    let (alone, together) = (solutions(&mut alone, &plan, placement), solutions(runtime, &plan, placement));
+    let mut single = crate::support::runtime(Backend::Cpu, |options| options.threads = Some(1));
+    let (alone, together) = (solutions(&mut single, &plan, placement), solutions(runtime, &plan, placement));
     assert_eq!(alone.0.len(), expected);
     assert!(alone.0 == together.0, "{placement:?}: {} solutions", together.0.len());
     assert_eq!((alone.1.nodes, alone.1.failures), (together.1.nodes, together.1.failures), "{placement:?}");
-    assert!(runtime.stats().tasks > tasks + 1, "{placement:?}: one task did it all");
+    assert!(runtime.stats().tasks - tasks > single.stats().tasks, "{placement:?}: one worker did it all");
 }
 
 #[test]
@@ -46,6 +46,14 @@ fn threads_share_a_tree() {
     for placement in PLACEMENTS {
         lists_like_one_thread(&mut runtime, &queens(10, 3), placement, 724);
     }
+}
+
+/// The runtime warns of a job in which none finishes.
+#[test]
+fn tasks_finish_although_nobody_wants_work() {
+    let mut runtime = runtime(Backend::Cpu, |options| options.threads = Some(1));
+    let nodes = solutions(&mut runtime, &plan(&queens(11, 3)), Placement::Warp).1.nodes;
+    assert!(nodes > 20_000 && runtime.stats().tasks > nodes / 5000, "{nodes} nodes: {:?}", runtime.stats());
 }
 
 #[test]

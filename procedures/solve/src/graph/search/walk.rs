@@ -13,6 +13,8 @@ use crate::graph::{Outcome, Space, View};
 
 /// While nobody is idle, a task looks up from its work once in so many nodes.
 const NODES_PER_LOOK: u32 = 4;
+/// After so many a task makes way for its successor, or the runtime would take a long search for stuck.
+const NODES_PER_TASK: u32 = 4096;
 
 /// A task: a new one is a path with no open branch, and a paused one has all that it needs to go on.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -91,7 +93,7 @@ impl Subtree {
         let (setting, mut crew) = (task.env(), Crew(task));
         let program = setting.program(task);
         let mut space = Space::new(&program, Shared::new(node, setting.layout.cells, task.size()));
-        let (mut until_look, mut is_pausing) = (1, false);
+        let (mut nodes, mut until_look, mut is_pausing) = (0, 1, false);
         loop {
             if self.next != Next::PROPAGATE && !is_pausing {
                 self.go_back(task, node, &mut space);
@@ -118,6 +120,7 @@ impl Subtree {
             if outcome == Outcome::Unfinished {
                 (self.next, until_look) = (Next::PROPAGATE, 1);
             } else if self.count_node(task, outcome) {
+                nodes += 1;
                 self.next = self.go_on(task, node, &mut space, outcome);
             } else {
                 self.next = Next::REPLAY;
@@ -129,7 +132,7 @@ impl Subtree {
             }
             // No lane has found a failure that the others do not know of, so the cells say it all.
             // A task that pauses looks once more, since another device may want a branch.
-            is_pausing = until_look == 1 && task.pause_wanted();
+            is_pausing = until_look == 1 && (nodes >= NODES_PER_TASK || task.pause_wanted());
         }
     }
 
