@@ -28,9 +28,12 @@ fn phases_repeat_within_one_launch(machine: &Machine) {
 }
 
 fn phases_hold_while_tasks_overflow_to_the_host(machine: &Machine) {
+    // Tiny stacks fill little of a chunk. With others, the last phase's slots alone pass a mebibyte.
+    let width = if machine.is_tiny() { 8000 } else { 40_000 };
     let runtime = machine.start_with(|options| {
         (options.threads, options.blocks, options.block_threads) = (Some(2), Some(1), Some(64));
-        options.memory = Some(1 << 20);
+        // The marks and the cells count too.
+        options.memory = Some((1 << 20) + 16 * u64::from(width));
     });
-    assert_ne!(cycle(machine, runtime, 8000, 1).overflow, 0);
+    assert_ne!(cycle(machine, runtime, width, 1).overflow, 0);
 }
