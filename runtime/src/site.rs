@@ -37,10 +37,9 @@ pub enum Access {
 }
 
 impl Site {
-    pub fn start(device: Device, mut options: Options, number: u32, sharers: u32) -> Result<Self> {
+    pub fn start(device: Device, options: Options, number: u32, sharers: u32) -> Result<Self> {
         let (_span, started) = (info_span!("start", number).entered(), Instant::now());
-        options.seed = options.seed.wrapping_add(u64::from(number) << 32);
-        let executor = executor::start(device, &options)?;
+        let executor = executor::start(device, number, &options)?;
         info!(backend = %executor.device().backend, device = executor.device().name);
         Ok(Self {
             recorder: options.profile.then(Recorder::default),

@@ -155,13 +155,13 @@ pub trait Executor: Send {
     }
 }
 
-pub fn start(device: crate::Device, options: &Options) -> Result<Box<dyn Executor>> {
+pub fn start(device: crate::Device, number: u32, options: &Options) -> Result<Box<dyn Executor>> {
     match device {
         #[cfg(feature = "cuda")]
         crate::Device::Cuda(index) => Ok(Box::new(cuda::Cuda::new(index)?)),
         #[cfg(not(feature = "cuda"))]
         crate::Device::Cuda(_) => Err(crate::Error::CudaNotBuilt),
         crate::Device::Cpu => Ok(Box::new(cpu::Cpu::new(options.threads))),
-        crate::Device::Sim => Ok(Box::new(sim::Sim::new(options.seed))),
+        crate::Device::Sim => Ok(Box::new(sim::Sim::new(options.seed, number))),
     }
 }

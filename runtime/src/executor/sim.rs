@@ -51,12 +51,14 @@ pub struct Sim {
 }
 
 impl Sim {
-    pub fn new(seed: u64) -> Self {
+    /// Devices of one runtime differ by their `number`, and all name the `seed` that replays it.
+    pub fn new(seed: u64, number: u32) -> Self {
+        let own_seed = seed.wrapping_add(u64::from(number) << 32);
         let (name, target) = (format!("simulator, seed {seed}"), Target::SM_90.with_tiny_stacks());
         let (memory, station_workers) =
-            (physical_memory() / 2, STATION_WIDTHS[seed as usize % STATION_WIDTHS.len()]);
+            (physical_memory() / 2, STATION_WIDTHS[own_seed as usize % STATION_WIDTHS.len()]);
         let device = Device { backend: Backend::Sim, name, target, memory, watchdog: false, station_workers };
-        Self { device, seed, random: Rng::with_seed(seed), running: false }
+        Self { device, seed, random: Rng::with_seed(own_seed), running: false }
     }
 }
 

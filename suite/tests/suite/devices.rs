@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use swingletree::{Buffer, End, Error, Graph, Job, Outcome, Reply, Runtime};
+use swingletree::{Buffer, Device, End, Error, Graph, Job, Options, Outcome, Reply, Runtime};
 use swingletree_suite::graph::joins::{Call, Joins, Sum};
 use swingletree_suite::graph::travel::{Anchor, Caravan, Carry, Laden, Linger, Roam, Sweep, Travel, Visit};
 use swingletree_suite::graph::{Ids, Setup};
@@ -195,4 +195,15 @@ fn the_output_handler_can_cancel_or_panic(machine: &Machine) {
     let panicking = std::panic::AssertUnwindSafe(|| endless(|_| std::panic::resume_unwind(Box::new(()))));
     assert!(std::panic::catch_unwind(panicking).is_err());
     visit_all(runtime.job::<Travel>(setup).spawn::<Roam>(forest(tasks)), tasks);
+}
+
+#[test]
+fn every_simulated_device_names_the_seed_that_replays_it() {
+    let mut options = Options::default();
+    (options.seed, options.devices) = (7, vec![Device::Sim; 2]);
+    let mut runtime = Runtime::with(options).unwrap();
+    let setup = Setup { marks: Buffer::EMPTY, cells: Buffer::EMPTY, knob: NONE, seed: 0 };
+    visit_all(runtime.job::<Travel>(setup).spawn::<Roam>(forest(1000)), 1000);
+    let names: Vec<_> = runtime.devices().iter().map(|device| device.name.clone()).collect();
+    assert_eq!(names, ["simulator, seed 7"; 2]);
 }
