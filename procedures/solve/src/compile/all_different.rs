@@ -1,9 +1,10 @@
-//! Simplifies all_different, and shares its work with pairs.
+//! Simplifies all_different, and divides its work among pairs and two kinds of propagator.
 
 use super::network::{Condition, Linear, Network, Operand, Rule};
+use crate::graph::Kind;
 
 impl Network {
-    pub(super) fn simplify_all_different(&mut self, mut items: Vec<Operand>) -> Option<Rule> {
+    pub(super) fn simplify_all_different(&mut self, mut items: Vec<Operand>) -> Option<Vec<Operand>> {
         items.sort_by_key(|item| (item.variable, item.offset, item.sign));
         self.infeasible |= items.windows(2).any(|pair| pair[0] == pair[1]);
         // Constants sort first. They have done their work once no other item can take their values.
@@ -16,40 +17,41 @@ impl Network {
         if !open.iter().any(|&item| self.domain(item).ranges().iter().any(holds_a_constant)) {
             items.drain(..constants.len());
         }
-        (items.len() > 1).then_some(Rule::AllDifferent { items })
+        (items.len() > 1).then_some(items)
     }
 
-    /// States each all_different as pairs too, if there are at most `limit`. Pairs remove taken values on many lanes,
-    /// within the rounds that other rules need anyway, so the whole rule has to run less often.
-    pub(super) fn add_pairs(&mut self, limit: usize) {
-        let lists = || {
-            self.rules.iter().filter_map(|(origin, rule)| match rule {
-                Rule::AllDifferent { items } => Some((*origin, items)),
-                _ => None,
-            })
-        };
-        if lists().map(|(_, items)| items.len().pow(2) / 2).sum::<usize>() > limit {
-            return;
-        }
-        let (mut pairs, mut is_permuted) = (Vec::new(), vec![false; self.domains.len()]);
-        for (origin, items) in lists() {
-            for (at, &a) in items.iter().enumerate() {
-                pairs.extend(items[..at].iter().map(|&b| (origin, differ(a, b))));
-            }
-            if self.is_permutation(items) {
-                items.iter().for_each(|item| is_permuted[item.variable as usize] = true);
+    /// States each all_different as pairs, if there are at most `pair_limit`. Pairs remove taken values on many
+    /// lanes, within the rounds that other rules need anyway. What can find more than they do is then optional.
+    pub(super) fn divide_all_differents(&mut self, pair_limit: usize) {
+        let mut lists = Vec::new();
+        for (origin, rule) in std::mem::take(&mut self.rules) {
+            match rule {
+                Rule::AllDifferent { items, .. } => lists.push((origin, self.is_permutation(&items), items)),
+                rule => self.rules.push((origin, rule)),
             }
         }
-        // Over the variables of a permutation, a rule with values to spare seldom finds more than its pairs.
-        let mut rules = std::mem::take(&mut self.rules);
-        rules.retain(|(_, rule)| match rule {
-            Rule::AllDifferent { items } => {
-                self.is_permutation(items) || !items.iter().all(|item| is_permuted[item.variable as usize])
+        let has_pairs = lists.iter().map(|(.., items)| items.len().pow(2) / 2).sum::<usize>() <= pair_limit;
+        let mut is_permuted = vec![false; self.domains.len()];
+        for (.., items) in lists.iter().filter(|(_, is_permutation, _)| *is_permutation) {
+            items.iter().for_each(|item| is_permuted[item.variable as usize] = true);
+        }
+        for (origin, is_permutation, items) in lists {
+            if has_pairs {
+                for (at, &a) in items.iter().enumerate() {
+                    self.rules.extend(items[..at].iter().map(|&b| (origin, differ(a, b))));
+                }
             }
-            _ => true,
-        });
-        rules.extend(pairs);
-        self.rules = rules;
+            let mut add = |kind, is_optional| {
+                self.rules.push((origin, Rule::AllDifferent { kind, is_optional, items: items.clone() }));
+            };
+            if is_permutation || !has_pairs {
+                add(Kind::ALL_DIFFERENT, has_pairs);
+            }
+            // Over the variables of a permutation, Hall intervals seldom find more than its census.
+            if items.iter().any(|item| item.variable != 0 && !is_permuted[item.variable as usize]) {
+                add(Kind::HALL, true);
+            }
+        }
     }
 
     /// The least and the greatest value of any item.
@@ -58,9 +60,16 @@ impl Network {
         bounds.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
     }
 
+    /// Whether the items have no value to spare.
     fn is_permutation(&self, items: &[Operand]) -> bool {
-        let (least, most) = self.extent(items);
-        most - least < items.len() as i64
+        let mut ranges: Vec<_> = items.iter().flat_map(|&item| self.domain(item).ranges().to_vec()).collect();
+        ranges.sort_unstable();
+        let (mut values, mut next) = (0, i64::MIN);
+        for (min, max) in ranges {
+            values += (max + 1 - min.max(next)).max(0);
+            next = next.max(max + 1);
+        }
+        values <= items.len() as i64
     }
 }
 

@@ -64,18 +64,17 @@ pub(super) fn emit(
         workspace: 0,
     };
 
-    let all_differents =
-        network.rules.iter().filter(|(_, rule)| matches!(rule, Rule::AllDifferent { .. })).count();
     let (mut narrow, mut late, mut wide) = (Vec::new(), Vec::new(), Vec::new());
+    let longest_narrow =
+        [false, true].map(|optional| longest_narrow(network, optional, options.narrow_limit));
     for (index, (origin, rule)) in network.rules.iter().enumerate() {
         let origin = &model.constraints[*origin as usize];
         let propagator = emitter.propagator(rule, &origin.name).map_err(|cause| cause.at(origin.line))?;
-        let is_wide =
-            work(network, rule, all_differents) > options.narrow_limit || propagator.kind == Kind::CUMULATIVE;
-        let class = match propagator.kind {
-            _ if is_wide => &mut wide,
-            Kind::ALL_DIFFERENT => &mut late,
-            _ => &mut narrow,
+        let is_long = work(network, rule) > longest_narrow[usize::from(propagator.is_optional())];
+        let class = match propagator.is_optional() {
+            _ if is_long || propagator.kind == Kind::CUMULATIVE => &mut wide,
+            true => &mut late,
+            false => &mut narrow,
         };
         class.push((propagator, Some(index)));
     }
@@ -86,6 +85,7 @@ pub(super) fn emit(
         }
     }
     narrow.sort_by_key(|(propagator, _)| (propagator.kind, propagator.link));
+    wide.sort_by_key(|(propagator, _)| propagator.is_optional());
     for class in [&mut narrow, &mut late] {
         class.resize(class.len().next_multiple_of(32), (Propagator::default(), None));
     }
@@ -132,16 +132,25 @@ pub(super) fn emit(
     Ok((plan, Sources { variables: store.variables, rules }))
 }
 
+/// The most work for one lane, among the optional rules or the others. A lane is slow at a long list, which
+/// pays only if other lanes have their own to do.
+fn longest_narrow(network: &Network, optional: bool, limit: usize) -> usize {
+    let is_peer = |rule: &Rule| {
+        matches!(rule, Rule::AllDifferent { is_optional: true, .. }) == optional
+            && work(network, rule) > limit / 4
+    };
+    limit / 8 * network.rules.iter().filter(|(_, rule)| is_peer(rule)).take(8).count().max(2)
+}
+
 /// About how many items a rule's propagator could share out among lanes.
-fn work(network: &Network, rule: &Rule, all_differents: usize) -> usize {
+fn work(network: &Network, rule: &Rule) -> usize {
     match rule {
         Rule::Linear(sum) if !is_pair(sum) => sum.terms.len(),
         Rule::Clause { literals: items, .. }
         | Rule::Parity { literals: items }
-        | Rule::Maximum { items, .. } => items.len(),
+        | Rule::Maximum { items, .. }
+        | Rule::AllDifferent { items, .. } => items.len(),
         Rule::Element { index, .. } => network.domain(*index).width() as usize,
-        // One lane is slow at it, which pays only if the other lanes have their own to do.
-        Rule::AllDifferent { items } => items.len() * 32 / all_differents.min(32),
         Rule::Table { items, rows } => rows.len() / items.len(),
         _ => 0,
     }
@@ -198,10 +207,10 @@ impl Emitter<'_> {
             Rule::Element { index, items, result } => {
                 Propagator { a: view(index), c: view(result), ..self.list(Kind::ELEMENT, items) }
             }
-            Rule::AllDifferent { items } => {
+            Rule::AllDifferent { kind, is_optional, items } => {
                 let (least, most) = store.network.extent(items);
                 let [a, b] = [least, most].map(|end| View { slot: 0, offset: end as i32 });
-                Propagator { a, b, ..self.list(Kind::ALL_DIFFERENT, items) }
+                Propagator { a, b, constant: (*is_optional).into(), ..self.list(*kind, items) }
             }
             Rule::Table { items, rows } => self.table(items, rows),
             Rule::Cumulative { tasks, capacity } => {

@@ -92,7 +92,9 @@ fn rule(network: &mut Network, origin: u32, constraint: &Constraint) -> Result<R
             }
             Rule::Parity { literals: many(0)?.into_iter().chain([truth.not()]).collect() }
         }
-        Predicate::AllDifferent => Rule::AllDifferent { items: many(0)? },
+        Predicate::AllDifferent => {
+            Rule::AllDifferent { kind: Kind::ALL_DIFFERENT, is_optional: false, items: many(0)? }
+        }
         Predicate::Table => {
             Rule::Table { items: many(0)?, rows: many(1)?.iter().map(|cell| cell.offset).collect() }
         }

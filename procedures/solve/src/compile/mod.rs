@@ -26,7 +26,8 @@ use crate::{InputError, Model};
 pub struct CompileOptions {
     /// `-f`: search in the solver's own order.
     pub free_search: bool,
-    /// A propagator over more items than this takes the whole group of lanes, and not just one.
+    /// A propagator over more items than this takes the whole group of lanes, and not just one. The
+    /// limit falls to a quarter where so few are long that the other lanes would only wait for them.
     pub narrow_limit: usize,
     /// Each `all_different` is stated as pairs too, if the model then has at most so many. A pair takes
     /// two bits of every node.
@@ -47,7 +48,7 @@ pub fn compile(model: &Model, options: CompileOptions) -> Result<Plan, InputErro
     let mut network = lower::lower(model)?;
     let assumptions = network.bound_variables(model)?;
     network.simplify();
-    network.add_pairs(options.pair_limit);
+    network.divide_all_differents(options.pair_limit);
     let mut turns = 1..TURNS;
     loop {
         network.simplify();

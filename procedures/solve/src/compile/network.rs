@@ -123,6 +123,9 @@ pub(super) enum Rule {
         result: Operand,
     },
     AllDifferent {
+        kind: Kind,
+        /// Other rules enforce it too.
+        is_optional: bool,
         items: Vec<Operand>,
     },
     Table {
@@ -148,9 +151,9 @@ impl Rule {
             Self::Maximum { items, result: last } | Self::Cumulative { tasks: items, capacity: last } => {
                 (items, [Some(last), None])
             }
-            Self::Parity { literals: items } | Self::AllDifferent { items } | Self::Table { items, .. } => {
-                (items, [None, None])
-            }
+            Self::Parity { literals: items }
+            | Self::AllDifferent { items, .. }
+            | Self::Table { items, .. } => (items, [None, None]),
         };
         list.iter_mut().chain(singles.into_iter().flatten()).for_each(|operand| *operand = map(*operand));
     }
@@ -170,9 +173,9 @@ impl Rule {
             Self::Maximum { items, result: last } | Self::Cumulative { tasks: items, capacity: last } => {
                 all(items, &[*last])
             }
-            Self::Parity { literals: items } | Self::AllDifferent { items } | Self::Table { items, .. } => {
-                all(items, &[])
-            }
+            Self::Parity { literals: items }
+            | Self::AllDifferent { items, .. }
+            | Self::Table { items, .. } => all(items, &[]),
         }
     }
 }

@@ -73,7 +73,9 @@ impl Network {
                 }
                 None
             }
-            Rule::AllDifferent { items } => self.simplify_all_different(items),
+            Rule::AllDifferent { kind, is_optional, items } => self
+                .simplify_all_different(items)
+                .map(|items| Rule::AllDifferent { kind, is_optional, items }),
             Rule::Table { items, rows } => self.simplify_table(items, &rows),
             Rule::Cumulative { tasks, capacity } => {
                 let matters = |task: &&[Operand]| self.bounds(task[1]).1 > 0 && self.bounds(task[2]).1 > 0;

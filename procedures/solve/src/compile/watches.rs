@@ -41,7 +41,7 @@ fn interests(plan: &Plan, p: &Propagator) -> Vec<(View, Interest)> {
         Kind::PARITY => (list(), Fixed, Vec::new()),
         Kind::MAXIMUM | Kind::CUMULATIVE => (list(), Bounds, vec![(p.c, Bounds)]),
         Kind::ELEMENT => (list(), Values, vec![(p.a, Values), (p.c, Values)]),
-        Kind::TABLE | Kind::ALL_DIFFERENT => (list(), Values, Vec::new()),
+        Kind::TABLE | Kind::ALL_DIFFERENT | Kind::HALL => (list(), Values, Vec::new()),
         _ => (vec![p.a, p.b, p.c], Bounds, Vec::new()),
     };
     all.extend(many.into_iter().map(|view| (view, interest)));

@@ -166,9 +166,9 @@ impl<C: Cells> Space<'_, C> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn blame(&self, lanes: &impl Lanes, culprit: u32, weights: Weights<'_>) {
         let starts = self.program.scope_starts;
-        let (start, end) = (starts[culprit as usize], starts[culprit as usize + 1]);
+        let (start, end) = (starts[culprit], starts[culprit + 1]);
         for index in lanes.share(start, end - start) {
-            let variable = self.program.scopes[index as usize];
+            let variable = self.program.scopes[index];
             // Far enough from wrapping for every group to add at once.
             if weights.load(variable as usize) < 1 << 30 {
                 weights.fetch_add(variable as usize, 1);

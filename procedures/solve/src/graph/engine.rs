@@ -1,13 +1,14 @@
 //! Propagation to a fixpoint.
 //!
-//! A round turns the pending events into woken propagators, then runs the narrow ones, a lane each.
-//! Only when no early one is awake do the late ones run, and after them the wide ones, one at a time on
-//! the whole group.
-
-use core::ops::Range;
+//! Stages take turns. One turns the pending events into woken propagators. After it, the cheapest class of
+//! propagators with any awake runs: the early narrow ones, a lane each; the late ones, likewise; or the wide
+//! ones, one at a time on the whole group.
+//!
+//! On a GPU this loop is bound by the fetching of its instructions. So all stages but the last share their code,
+//! and each makes as few collective calls as it can.
 
 use super::lanes::Teamwork;
-use super::{Cells, Lanes, Layout, Space, View};
+use super::{Cells, Lanes, Layout, Program, Space, View};
 
 /// How a propagation ended.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -25,32 +26,68 @@ pub enum Outcome {
 
 const NOBODY: u32 = u32::MAX;
 
+/// The stages, in the order in which they get a turn.
+const EVENTS: u32 = 0;
+const EARLY: u32 = 1;
+const LATE: u32 = 2;
+const WIDE: u32 = 3;
+
+/// What a stage found to do.
+#[derive(Clone, Copy, PartialEq)]
+enum Turn {
+    Idle,
+    Busy,
+    Failed,
+}
+
+/// What one lane keeps track of during a propagation.
+struct Ledger<'a> {
+    runs: &'a mut u64,
+    culprit: u32,
+    /// The queue's counter, when the queue was last empty.
+    dealt: u32,
+}
+
 impl<C: Cells> Space<'_, C> {
     /// Runs the propagators that changes have woken, for at most `rounds` rounds. The limit is there
     /// because `x < y` and `y < x` take as many rounds as the domains have values.
     ///
     /// Adds the propagators that this lane ran to `runs`; a wide one counts on lane 0.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub fn propagate(&mut self, lanes: &mut impl Lanes, rounds: u32, runs: &mut u64) -> Outcome {
-        let layout = self.program.layout;
-        let mut culprit = NOBODY;
+    pub fn propagate(&mut self, lanes: &mut impl Lanes, mut rounds: u32, runs: &mut u64) -> Outcome {
+        let mut ledger = Ledger { runs, culprit: NOBODY, dealt: 0 };
+        if lanes.lane() == 0 {
+            self.cells.set(self.counter(), 0);
+        }
         lanes.sync();
-        for _ in 0..rounds {
-            let events = layout.woken - layout.events;
-            let mut busy = self.deal(lanes, 0..events, Self::take_events, Self::handle);
-            if !lanes.any(self.failed) {
-                busy |=
-                    self.run_narrow(lanes, runs, &mut culprit) || self.run_wide(lanes, runs, &mut culprit);
+        // No class before `next` has a propagator awake.
+        let (mut stage, mut next) = (EVENTS, EARLY);
+        loop {
+            let turn = if stage == WIDE {
+                self.run_wide(lanes, &mut ledger)
+            } else {
+                self.deal(lanes, stage, &mut ledger)
+            };
+            match turn {
+                Turn::Failed => {
+                    let first = lanes.reduce(ledger.culprit, u32::min);
+                    return Outcome::Failed { culprit: (first != NOBODY).then_some(first) };
+                }
+                Turn::Busy if stage == EVENTS => next = EARLY,
+                Turn::Busy if rounds <= 1 => return Outcome::Unfinished,
+                Turn::Busy => {
+                    (stage, rounds) = (EVENTS, rounds - 1);
+                    continue;
+                }
+                Turn::Idle => {}
             }
-            if lanes.any(self.failed) {
-                let first = lanes.reduce(culprit, u32::min);
-                return Outcome::Failed { culprit: (first != NOBODY).then_some(first) };
-            }
-            if !busy {
+            next += u32::from(next == LATE && !self.may_run_late());
+            next += u32::from(next == WIDE && !self.may_run_wide());
+            if next > WIDE {
                 return Outcome::Stable;
             }
+            (stage, next) = (next, next + 1);
         }
-        Outcome::Unfinished
     }
 
     /// Whether a propagator is entailed at this node and all below it.
@@ -59,74 +96,92 @@ impl<C: Cells> Space<'_, C> {
         (self.cells.get(self.program.layout.retired + index / 32) >> (index % 32)) & 1 == 1
     }
 
+    #[inline(always)]
+    fn may_run_late(&self) -> bool {
+        self.is_thorough && self.program.layout.early_cells < self.program.layout.narrow_cells
+    }
+
+    /// If the first is optional, then all are.
+    #[inline(always)]
+    fn may_run_wide(&self) -> bool {
+        let Program { layout, propagators, .. } = self.program;
+        layout.wide_cells > 0 && (self.is_thorough || !propagators[32 * layout.narrow_cells].is_optional())
+    }
+
+    #[inline(always)]
+    fn counter(&self) -> u32 {
+        self.program.layout.queue + Layout::QUEUE - 1
+    }
+
+    /// Clears a cell of events or of woken propagators, and returns its bits, less those of retired ones.
     /// No lane sets bits while they are being taken, so a read and a write do for an exchange.
     #[inline(always)]
-    fn take(&self, cell: u32) -> u32 {
-        let bits = self.cells.get(cell);
-        if bits != 0 {
-            self.cells.set(cell, 0);
-        }
-        bits as u32
-    }
-
-    #[inline(always)]
-    fn take_events(&self, cell: u32) -> u32 {
-        self.take(self.program.layout.events + cell)
-    }
-
-    #[inline(always)]
-    fn take_woken(&self, cell: u32) -> u32 {
+    fn take(&self, stage: u32, cell: u32) -> u32 {
         let layout = &self.program.layout;
-        self.take(layout.woken + cell) & !(self.cells.get(layout.retired + cell) as u32)
+        let at = cell + if stage == EVENTS { layout.events } else { layout.woken };
+        let bits = self.cells.get(at) as u32;
+        if bits == 0 {
+            return 0;
+        }
+        self.cells.set(at, 0);
+        if stage == EVENTS { bits } else { bits & !(self.cells.get(layout.retired + cell) as u32) }
     }
 
-    /// Takes the bits of some cells and spreads them evenly over the lanes, however they are
-    /// clustered. Says whether there were any.
+    /// Takes a stage's bits, and spreads their work evenly over the lanes, however they are clustered.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn deal(
-        &mut self,
-        lanes: &mut impl Lanes,
-        Range { start: mut first, end: cells }: Range<u32>,
-        take: impl Fn(&Self, u32) -> u32,
-        mut work: impl FnMut(&mut Self, u32),
-    ) -> bool {
-        let queue = self.program.layout.queue;
-        let (mut queued, mut found) = (0, false);
-        let (mut cell, mut bits, mut waiting) = (0, 0, 0);
+    fn deal(&mut self, lanes: &mut impl Lanes, stage: u32, ledger: &mut Ledger<'_>) -> Turn {
+        const PLACES: u32 = Layout::QUEUE - 1;
+        let layout = self.program.layout;
+        let (start, end) = match stage {
+            EVENTS => (0, layout.woken - layout.events),
+            EARLY => (0, layout.early_cells),
+            _ => (layout.early_cells, layout.narrow_cells),
+        };
+        let (mut cell, mut bits) = (start + lanes.lane(), 0);
         loop {
-            // Gather until the queue is full or the cells are used up.
-            while queued < Layout::QUEUE && (waiting > 0 || first < cells) {
-                if waiting == 0 {
-                    cell = first + lanes.lane();
-                    bits = if cell < cells { take(self, cell) } else { 0 };
-                    first += lanes.size();
-                    if !lanes.any(bits != 0) {
-                        continue;
+            // A lane that finds the queue full keeps its cell and its bits for the next pass.
+            let mut has_news = self.failed;
+            while cell < end {
+                if bits == 0 {
+                    bits = self.take(stage, cell);
+                }
+                if bits != 0 {
+                    has_news = true;
+                    let mut place =
+                        self.cells.add(self.counter(), bits.count_ones()).wrapping_sub(ledger.dealt);
+                    while bits != 0 && place < PLACES {
+                        self.cells.set(layout.queue + place, (cell * 32 + bits.trailing_zeros()) as i32);
+                        (bits, place) = (bits & (bits - 1), place + 1);
+                    }
+                    if bits != 0 {
+                        break;
                     }
                 }
-                let (before, total) = lanes.scan(bits.count_ones());
-                let mut place = queued + before;
-                while bits != 0 && place < Layout::QUEUE {
-                    self.cells.set(queue + place, (cell * 32 + bits.trailing_zeros()) as i32);
-                    bits &= bits - 1;
-                    place += 1;
-                }
-                waiting = (queued + total).saturating_sub(Layout::QUEUE);
-                queued += total - waiting;
+                cell += lanes.size();
             }
-            if queued == 0 {
-                return found;
+            if !lanes.any(has_news) {
+                return Turn::Idle;
             }
-            lanes.sync();
-            for place in lanes.share(queue, queued) {
-                if !self.failed {
-                    work(self, self.cells.get(place) as u32);
+            let offered = (self.cells.get(self.counter()) as u32).wrapping_sub(ledger.dealt);
+            ledger.dealt = ledger.dealt.wrapping_add(offered);
+            for place in lanes.share(layout.queue, offered.min(PLACES)) {
+                let index = self.cells.get(place) as u32;
+                if self.failed {
+                    break;
+                } else if stage == EVENTS {
+                    self.handle(index);
+                } else {
+                    let entailed = self.enforce_alone(&self.program.propagators[index]);
+                    *ledger.runs += 1;
+                    self.record(index, entailed, ledger);
                 }
             }
             if lanes.any(self.failed) {
-                return true;
+                return Turn::Failed;
             }
-            (queued, found) = (0, true);
+            if offered <= PLACES {
+                return Turn::Busy;
+            }
         }
     }
 
@@ -138,81 +193,70 @@ impl<C: Cells> Space<'_, C> {
         let variable = if is_bound { event / 2 } else { event - layout.hole_event(1) + 1 };
         let view = View::of(2 * variable);
         let (min, max) = self.bounds(view);
-        if min > max {
+        // No value is lost while events are handled, so all lanes with this variable find the same bounds.
+        let (least, most) = self.bounds_off_holes(variable, (min, max));
+        if least > most {
             self.failed = true;
             return;
         }
-        if self.has_holes(view) {
-            let (low, high) = (self.skip_holes(view), self.skip_holes(-view));
-            if is_bound && if event == view.slot { low } else { high } {
-                // That has raised this event again.
-                return;
-            }
+        if least != min {
+            self.cells.max(view.slot, least as i32);
         }
-        self.wake(event);
-        if is_bound && min == max {
-            self.wake(self.program.layout.fixed_event(variable));
+        if most != max {
+            self.cells.max((-view).slot, -most as i32);
+        }
+        // From the lowest bit up: the least value, the greatest, a hole, and having one value left.
+        let mut changes = 1 << if is_bound { event % 2 } else { 2 };
+        changes |= u32::from(least != min) | u32::from(most != max) << 1 | u32::from(least == most) << 3;
+        while changes != 0 {
+            self.wake(match changes.trailing_zeros() {
+                2 => event,
+                3 => layout.fixed_event(variable),
+                side => view.slot + side,
+            });
+            changes &= changes - 1;
         }
     }
 
     #[inline(always)]
     fn wake(&self, event: u32) {
         let starts = self.program.watch_starts;
-        let (start, end) = (starts[event as usize], starts[event as usize + 1]);
-        for watch in &self.program.watches[start as usize..end as usize] {
+        for index in starts[event]..starts[event + 1] {
+            let watch = self.program.watches[index];
             self.cells.or(watch.cell, watch.bits);
         }
     }
 
-    /// Runs the woken early propagators, or else the late ones, and says whether there were any.
+    /// Runs each woken wide propagator once.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn run_narrow(&mut self, lanes: &mut impl Lanes, runs: &mut u64, culprit: &mut u32) -> bool {
-        let (mut start, mut end) = (0, self.program.layout.early_cells);
-        loop {
-            let found = self.deal(
-                lanes,
-                start..end,
-                Self::take_woken,
-                #[inline(always)]
-                |space, index| {
-                    *runs += 1;
-                    let entailed = space.enforce_alone(&space.program.propagators[index as usize]);
-                    space.record(index, entailed, culprit);
-                },
-            );
-            (start, end) = (end, self.program.layout.narrow_cells);
-            if found || start == end {
-                return found;
-            }
-        }
-    }
-
-    /// Runs each woken wide propagator once, and says whether there were any.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn run_wide(&mut self, lanes: &mut impl Lanes, runs: &mut u64, culprit: &mut u32) -> bool {
+    fn run_wide(&mut self, lanes: &mut impl Lanes, ledger: &mut Ledger<'_>) -> Turn {
         let layout = self.program.layout;
-        let mut found = false;
+        let mut turn = Turn::Idle;
         for cell in layout.narrow_cells..layout.narrow_cells + layout.wide_cells {
-            let mut bits = lanes.union(if lanes.lane() == 0 { self.take_woken(cell) } else { 0 });
-            found |= bits != 0;
+            let mut bits = lanes.broadcast(if lanes.lane() == 0 { self.take(WIDE, cell) } else { 0 });
             while bits != 0 {
-                *runs += u64::from(lanes.lane() == 0);
                 let index = cell * 32 + bits.trailing_zeros();
-                let entailed = self.enforce_together(lanes, &self.program.propagators[index as usize]);
-                self.record(index, entailed && lanes.lane() == 0, culprit);
-                if lanes.any(self.failed) {
-                    return true;
-                }
                 bits &= bits - 1;
+                let propagator = &self.program.propagators[index];
+                if !self.is_thorough && propagator.is_optional() {
+                    continue;
+                }
+                let entailed = self.enforce_together(lanes, propagator);
+                *ledger.runs += u64::from(lanes.lane() == 0);
+                self.record(index, entailed && lanes.lane() == 0, ledger);
+                if lanes.any(self.failed) {
+                    return Turn::Failed;
+                }
+                turn = Turn::Busy;
             }
         }
-        found
+        turn
     }
 
     #[inline(always)]
-    fn record(&self, index: u32, entailed: bool, culprit: &mut u32) {
+    fn record(&self, index: u32, entailed: bool, ledger: &mut Ledger<'_>) {
         if self.failed {
-            *culprit = index;
+            ledger.culprit = index;
         } else if entailed {
             self.cells.or(self.program.layout.retired + index / 32, 1 << (index % 32));
         }

@@ -2,12 +2,13 @@
 //!
 //! A variable without value bits has every value between its bounds, and can lose only those at its ends.
 
+use super::space::{Bounds, EMPTY};
 use super::{Cells, Space, View};
 
-/// The lowest `count` bits, for a count up to 32.
-#[inline]
-pub(super) fn low_bits(count: u32) -> u32 {
-    ((1u64 << count) - 1) as u32
+/// A variable's bits in the order of a view's values, or the other way round.
+#[inline(always)]
+fn oriented(view: View, bits: u32) -> u32 {
+    if view.is_negated() { bits.reverse_bits() } else { bits }
 }
 
 impl<C: Cells> Space<'_, C> {
@@ -17,14 +18,21 @@ impl<C: Cells> Space<'_, C> {
         view.variable().wrapping_sub(1) < self.program.layout.holey
     }
 
-    /// The cell and the bit of a value that lies within the bounds.
+    /// The cell and the bit of a value. One that is less than a window outside the bounds has its place
+    /// in a neighbouring cell.
     #[inline(always)]
     fn locate(&self, view: View, value: i64) -> (u32, u32) {
-        let holes = self.program.holes[view.variable() as usize - 1];
+        let holes = self.program.holes[view.variable() - 1];
         let signed = (value as i32).wrapping_sub(view.offset);
         let plain = if view.is_negated() { signed.wrapping_neg() } else { signed };
-        let bit = plain.wrapping_sub(holes.base) as u32;
-        (holes.cell + bit / 32, bit % 32)
+        let bit = plain.wrapping_sub(holes.base);
+        (holes.cell.wrapping_add_signed(bit >> 5), bit as u32 % 32)
+    }
+
+    /// The place of a window's lowest bit, which is that of its last value if the view is negated.
+    #[inline(always)]
+    fn locate_window(&self, view: View, base: i64) -> (u32, u32) {
+        self.locate(view, if view.is_negated() { base + 31 } else { base })
     }
 
     /// Whether a view can still take a value.
@@ -43,46 +51,53 @@ impl<C: Cells> Space<'_, C> {
     /// Which of the 32 values from `base` on a view can take.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn window(&self, view: View, base: i64) -> u32 {
-        let (min, max) = self.bounds(view);
-        let (first, last) = (min.max(base), max.min(base + 31));
-        if first > last {
-            return 0;
-        }
-        let count = (last - first) as u32 + 1;
-        let mut bits = u32::MAX;
-        // A fixed value whose bit is clear fails the node anyway.
-        if min < max && self.has_holes(view) {
-            let (cell, bit) = self.locate(view, if view.is_negated() { last } else { first });
-            bits = self.cells.get(cell) as u32 >> bit;
-            if bit + count > 32 {
-                bits |= (self.cells.get(cell + 1) as u32) << (32 - bit);
-            }
-            if view.is_negated() {
-                bits = bits.reverse_bits() >> (32 - count);
-            }
-        }
-        (bits & low_bits(count)) << (first - base)
+        self.window_within(view, self.bounds(view), base)
     }
 
-    /// Moves the lower bound of a view with holes on to one of its values, and says whether it was off them.
+    /// [`window`](Self::window), for a caller that has read the bounds.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub(super) fn skip_holes(&mut self, view: View) -> bool {
-        let (min, max) = self.bounds(view);
-        if self.has_bit(view, min) {
-            return false;
+    pub(super) fn window_within(&self, view: View, (min, max): Bounds, base: i64) -> u32 {
+        let (first, last) = (min - base, max - base);
+        if first > 31 || last < 0 {
+            return 0;
         }
-        let mut least = min + 1;
-        while least <= max {
-            match self.window(view, least) {
-                0 => least += 32,
-                bits => {
-                    least += i64::from(bits.trailing_zeros());
-                    break;
-                }
+        let within = u32::MAX << first.max(0) & u32::MAX >> (31 - last.min(31));
+        // A fixed value whose bit is clear fails the node anyway.
+        if min >= max || !self.has_holes(view) {
+            return within;
+        }
+        let (cell, bit) = self.locate_window(view, base);
+        let both = u64::from(self.cells.get(cell + 1) as u32) << 32 | u64::from(self.cells.get(cell) as u32);
+        within & oriented(view, (both >> bit) as u32)
+    }
+
+    /// A variable's first and last value within some bounds.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(super) fn bounds_off_holes(&self, variable: u32, (min, max): Bounds) -> Bounds {
+        if !self.has_holes(View::of(2 * variable)) {
+            return (min, max);
+        }
+        let holes = self.program.holes[variable - 1];
+        let cell_of = |bit: i32| self.cells.get(holes.cell + bit as u32 / 32) as u32;
+        let (mut low, mut high) = (min as i32 - holes.base, max as i32 - holes.base);
+        while low <= high {
+            let bits = cell_of(low) >> (low & 31);
+            if bits != 0 {
+                low += bits.trailing_zeros() as i32;
+                break;
             }
+            low = (low | 31) + 1;
         }
-        self.at_least(view, least);
-        true
+        if low > high {
+            return EMPTY;
+        }
+        loop {
+            let bits = cell_of(high) << (!high & 31);
+            if bits != 0 {
+                return ((holes.base + low).into(), (holes.base + high - bits.leading_zeros() as i32).into());
+            }
+            high = (high & !31) - 1;
+        }
     }
 
     /// Removes a value if the view is able to lose it, and says whether it is gone.
@@ -105,13 +120,17 @@ impl<C: Cells> Space<'_, C> {
         true
     }
 
-    /// Removes the values whose bits are set, in the window at `base`.
+    /// Removes some of the window at `base` from a view with holes. The engine then moves the bounds.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub(super) fn remove_all(&mut self, view: View, base: i64, bits: u32) {
-        let mut doomed = self.window(view, base) & bits;
-        while doomed != 0 {
-            self.remove(view, base + i64::from(doomed.trailing_zeros()));
-            doomed &= doomed - 1;
+    pub(super) fn strike(&mut self, view: View, base: i64, doomed: u32) {
+        if doomed != 0 {
+            let (cell, bit) = self.locate_window(view, base);
+            let both = u64::from(oriented(view, doomed)) << bit;
+            self.cells.and(cell, !both as u32);
+            if both >> 32 != 0 {
+                self.cells.and(cell + 1, !(both >> 32) as u32);
+            }
+            self.signal(self.program.layout.hole_event(view.variable()));
         }
     }
 
@@ -173,8 +192,9 @@ impl<C: Cells> Space<'_, C> {
         self.confine(b, (min - shift, max - shift));
         let mut base = min;
         while base < max && self.has_holes(a) && self.has_holes(b) {
-            self.remove_all(a, base, !self.window(b, base - shift));
-            self.remove_all(b, base - shift, !self.window(a, base));
+            let (of_a, of_b) = (self.window(a, base), self.window(b, base - shift));
+            self.strike(a, base, of_a & !of_b);
+            self.strike(b, base - shift, of_b & !of_a);
             base += 32;
         }
         min == max

@@ -17,10 +17,10 @@ pub trait Lanes {
     fn sync(&mut self);
     /// Whether any lane passed `true`.
     fn any(&mut self, vote: bool) -> bool;
+    /// The first lane's value.
+    fn broadcast<V: Pod>(&mut self, value: V) -> V;
     /// All lanes' values, merged by an associative and commutative operation.
     fn reduce<V: Pod>(&mut self, value: V, merge: impl Fn(V, V) -> V) -> V;
-    /// The sum of the lower lanes' values, and the sum of all.
-    fn scan(&mut self, value: u32) -> (u32, u32);
 }
 
 /// A group of one lane.
@@ -38,11 +38,11 @@ impl Lanes for Solo {
     fn any(&mut self, vote: bool) -> bool {
         vote
     }
-    fn reduce<V: Pod>(&mut self, value: V, _: impl Fn(V, V) -> V) -> V {
+    fn broadcast<V: Pod>(&mut self, value: V) -> V {
         value
     }
-    fn scan(&mut self, value: u32) -> (u32, u32) {
-        (0, value)
+    fn reduce<V: Pod>(&mut self, value: V, _: impl Fn(V, V) -> V) -> V {
+        value
     }
 }
 
@@ -52,6 +52,14 @@ pub(super) trait Teamwork: Lanes {
     #[inline(always)]
     fn share(&self, start: u32, len: u32) -> Share {
         Share { next: start + self.lane(), end: start + len, step: self.size() }
+    }
+
+    /// The same part as windows, each a start and a bit for each item from there on. Bits past the end
+    /// may be set.
+    #[inline(always)]
+    fn share_windows(&self, start: u32, len: u32) -> impl Iterator<Item = (u32, u32)> + use<Self> {
+        let (step, bits) = if self.size() == 1 { (32, u32::MAX) } else { (self.size(), 1) };
+        Share { step, ..self.share(start, len) }.map(move |start| (start, bits))
     }
 
     #[inline(always)]
@@ -102,6 +110,8 @@ pub trait Cells: Copy {
     fn set(self, index: u32, value: i32);
     /// Raises a cell to at least `value`.
     fn max(self, index: u32, value: i32);
+    /// Adds to a cell, which may wrap, and returns what it held.
+    fn add(self, index: u32, amount: u32) -> u32;
     /// Sets the given bits of a cell.
     fn or(self, index: u32, bits: u32);
     /// Clears all but the given bits of a cell.
@@ -121,6 +131,11 @@ impl Cells for &[Cell<i32>] {
     #[inline]
     fn max(self, index: u32, value: i32) {
         self[index as usize].update(|old| old.max(value));
+    }
+    #[inline]
+    fn add(self, index: u32, amount: u32) -> u32 {
+        let cell = &self[index as usize];
+        cell.replace(cell.get().wrapping_add_unsigned(amount)) as u32
     }
     #[inline]
     fn or(self, index: u32, bits: u32) {

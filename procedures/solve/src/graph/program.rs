@@ -4,7 +4,7 @@ use core::ops::Neg;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Phase;
+use super::{Array, Phase};
 
 /// A variable or its negation, plus a constant.
 ///
@@ -96,7 +96,8 @@ impl Kind {
     pub const POWER: Self = Self(12);
     /// `c` is item `a` of the list, counting from 1.
     pub const ELEMENT: Self = Self(13);
-    /// The list's values all differ. They lie between the constants `a` and `b`.
+    /// The list's values all differ. They lie between the constants `a` and `b`. It is
+    /// [optional](Propagator::is_optional) if `constant` is 1.
     pub const ALL_DIFFERENT: Self = Self(14);
     /// The list equals a row of the table at `constant` in [`Program::numbers`]. The cells from
     /// `a.slot` on have a bit for each row that is still possible, and those from `b.slot` on for
@@ -109,6 +110,8 @@ impl Kind {
     /// The list holds a start, a duration and a demand for each task, and the demands never add up to
     /// more than `c`. Always wide, since it uses the workspace.
     pub const CUMULATIVE: Self = Self(16);
+    /// Hall intervals, with the fields of [`ALL_DIFFERENT`](Self::ALL_DIFFERENT). Always optional.
+    pub const HALL: Self = Self(17);
 }
 
 /// How a relation is tied to its flag. A plain constraint has a constant flag.
@@ -158,6 +161,14 @@ pub struct Propagator {
     pub constant: i64,
 }
 
+impl Propagator {
+    /// Whether others enforce its constraint, so that it only saves nodes and may be left out.
+    #[inline]
+    pub fn is_optional(&self) -> bool {
+        matches!(self.kind, Kind::ALL_DIFFERENT | Kind::HALL) && self.constant == 1
+    }
+}
+
 /// Up to 32 neighbouring propagators that an event wakes with one atomic operation.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(8))]
@@ -180,8 +191,8 @@ pub struct Holes {
 
 /// Where things are among the cells of a node.
 ///
-/// In order: bounds, value bits, table rows and `retired`, then `events` and `woken`, which are clear
-/// at a fixpoint. Those are the node's *state*. `queue` and `workspace` say nothing between rounds.
+/// In order: bounds, value bits, table rows and `retired`, then `events` and `woken`. Those are the node's
+/// *state*. `queue` and `workspace` say nothing between two propagations.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Layout {
@@ -191,7 +202,7 @@ pub struct Layout {
     pub holey: u32,
     /// Cells of bits for the narrow propagators, which take a lane each.
     pub narrow_cells: u32,
-    /// The first so many of those. The others wait until none of these is awake.
+    /// The first so many of those. The others are optional, and wait until none of these is awake.
     pub early_cells: u32,
     /// Cells of bits for the wide propagators, which come next and take the whole group.
     pub wide_cells: u32,
@@ -210,7 +221,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The length of the queue.
+    /// The cells of the queue. The last one counts what is put into the others.
     pub const QUEUE: u32 = 128;
     /// Workspace cells for each task of a cumulative constraint.
     pub const CELLS_PER_TASK: u32 = 7;
@@ -229,28 +240,29 @@ impl Layout {
 }
 
 /// A compiled model. Nothing in it changes during the search.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Program<'a> {
     /// Where things are among a node's cells.
     pub layout: Layout,
-    /// Narrow ones first, sorted by kind so that neighbouring lanes take the same path.
-    pub propagators: &'a [Propagator],
+    /// Narrow ones first, sorted by kind so that neighbouring lanes take the same path. Optional ones
+    /// come last among the narrow and among the wide.
+    pub propagators: Array<'a, Propagator>,
     /// The lists of the propagators and of the phases.
-    pub views: &'a [View],
+    pub views: Array<'a, View>,
     /// The terms of the sums.
-    pub terms: &'a [Term],
+    pub terms: Array<'a, Term>,
     /// Ranges and tables.
-    pub numbers: &'a [i32],
+    pub numbers: Array<'a, i32>,
     /// For variables `1..=layout.holey`.
-    pub holes: &'a [Holes],
+    pub holes: Array<'a, Holes>,
     /// Where each event's watches start, and where the last one's end.
-    pub watch_starts: &'a [u32],
+    pub watch_starts: Array<'a, u32>,
     /// The watches of all events.
-    pub watches: &'a [Watch],
+    pub watches: Array<'a, Watch>,
     /// Where each propagator's variables start in `scopes`, and where the last one's end.
-    pub scope_starts: &'a [u32],
+    pub scope_starts: Array<'a, u32>,
     /// The variables of all propagators.
-    pub scopes: &'a [u32],
+    pub scopes: Array<'a, u32>,
     /// The search strategy. Together the phases cover every variable.
     pub phases: &'a [Phase],
 }

@@ -23,13 +23,17 @@ pub struct Space<'a, C> {
     pub(super) cells: C,
     /// This lane has found a contradiction. It carries on, so that the group stays together.
     pub(super) failed: bool,
+    /// Whether the optional propagators run. It is the same on all lanes.
+    pub(super) is_thorough: bool,
+    /// On this lane, a kind that can be optional has found what pairs would not.
+    pub(super) has_gained: bool,
 }
 
 impl<'a, C: Cells> Space<'a, C> {
     /// A node in `cells`, of which there are `program.layout.cells`.
     #[inline(always)]
     pub fn new(program: &'a Program<'a>, cells: C) -> Self {
-        Self { program, cells, failed: false }
+        Self { program, cells, failed: false, is_thorough: true, has_gained: false }
     }
 
     /// The least value of a view.
@@ -41,7 +45,8 @@ impl<'a, C: Cells> Space<'a, C> {
     /// The greatest value of a view.
     #[inline(always)]
     pub fn max(&self, view: View) -> i64 {
-        -self.min(-view)
+        // Negated in 32 bits, so that the compiler can compare in 32 bits.
+        view.offset.wrapping_sub(self.cells.get((-view).slot)).into()
     }
 
     /// The least and the greatest value of a view.
@@ -95,11 +100,11 @@ impl<'a, C: Cells> Space<'a, C> {
 
     #[inline(always)]
     pub(super) fn view(&self, index: u32) -> View {
-        self.program.views[index as usize]
+        self.program.views[index]
     }
 
     #[inline(always)]
     pub(super) fn number(&self, index: u32) -> i64 {
-        self.program.numbers[index as usize].into()
+        self.program.numbers[index].into()
     }
 }

@@ -1,5 +1,7 @@
 //! Longer lists and larger tables than the other random models have.
 
+use std::collections::BTreeSet;
+
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -10,16 +12,23 @@ use crate::support::random::{Generator, seeds};
 use crate::support::{runtime, solutions};
 
 const VARIABLES: usize = 6;
+const MAX: i64 = i32::MAX as i64;
 
 fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(",")
 }
 
-/// There are hardly more values than variables, and they lie in several windows.
-fn model(seed: u64) -> (Generator, String) {
+fn declarations(domains: &[Vec<i64>]) -> String {
+    let declare = |(index, domain)| format!("var {{{}}}: x{index} :: output_var;\n", listed(domain));
+    domains.iter().enumerate().map(declare).collect()
+}
+
+/// There are hardly more values than variables. They lie in several windows, and may be the extreme ones.
+fn tables_and_all_different(seed: u64) -> (Generator, String) {
     let mut random = SmallRng::seed_from_u64(seed);
     let (step, count) = (*[1, 1, 7, 19, 900].choose(&mut random).unwrap(), random.random_range(6..8));
-    let values: Vec<i64> = (0..count).map(|index| step * index - 9).collect();
+    let least = *[-9, -9, -MAX, MAX - step * (count - 1)].choose(&mut random).unwrap();
+    let values: Vec<i64> = (0..count).map(|index| least + step * index).collect();
     let mut domain = || {
         let size = random.random_range(2..5);
         let mut domain: Vec<_> = values.choose_multiple(&mut random, size).copied().collect();
@@ -27,8 +36,7 @@ fn model(seed: u64) -> (Generator, String) {
         domain
     };
     let domains: Vec<_> = (0..VARIABLES).map(|_| domain()).collect();
-    let declare = |(index, domain)| format!("var {{{}}}: x{index} :: output_var;\n", listed(domain));
-    let mut text: String = domains.iter().enumerate().map(declare).collect();
+    let mut text = declarations(&domains);
     let items = |indices: std::ops::Range<usize>| listed(indices.map(|index| format!("x{index}")));
     if !seed.is_multiple_of(3) {
         text += &format!("constraint fzn_all_different_int([{}]);\n", items(0..VARIABLES));
@@ -45,7 +53,37 @@ fn model(seed: u64) -> (Generator, String) {
     (Generator { random, domains }, text + "solve satisfy;")
 }
 
+/// The index spans several windows. Where `x1` is the negation of `x0`, their views have opposite signs.
+fn long_element(seed: u64) -> (Generator, String) {
+    let mut random = SmallRng::seed_from_u64(seed);
+    let (reach, len) = (*[3, 15, 60, 2000].choose(&mut random).unwrap(), random.random_range(20..140));
+    let pool: Vec<i64> =
+        (0..3).map(|_| random.random_range(1..=reach)).flat_map(|value| [value, -value]).collect();
+    let mut domain = |values: &[i64], size| {
+        Vec::from_iter(values.choose_multiple(&mut random, size).copied().collect::<BTreeSet<_>>())
+    };
+    let mut domains: Vec<_> = (0..4).map(|_| domain(&pool, 3)).collect();
+    domains.push(domain(&Vec::from_iter(-1..len + 3), 12));
+    let mut text = declarations(&domains);
+    if random.random() {
+        text += "constraint int_lin_eq([1, 1], [x0, x1], 0);\n";
+    }
+    let result = random.random_range(0..4);
+    let items = listed((0..len).map(|_| match random.random_range(0..8) {
+        index @ 0..4 => format!("x{index}"),
+        _ => pool.choose(&mut random).unwrap().to_string(),
+    }));
+    text += &format!("constraint array_var_int_element(x4, [{items}], x{result});\n");
+    (Generator { random, domains }, text + "solve satisfy;")
+}
+
 fn agree_with_brute_force(mut runtime: Runtime, count: u64, most_solutions: usize) {
+    for model in [tables_and_all_different, long_element] {
+        compare(&mut runtime, model, count, most_solutions);
+    }
+}
+
+fn compare(runtime: &mut Runtime, model: fn(u64) -> (Generator, String), count: u64, most_solutions: usize) {
     let mut satisfiable = 0;
     for seed in seeds(count) {
         let (mut generator, text) = model(seed);
@@ -57,7 +95,8 @@ fn agree_with_brute_force(mut runtime: Runtime, count: u64, most_solutions: usiz
         let mut options = CompileOptions::default();
         options.narrow_limit = *[0, 1000].choose(&mut generator.random).unwrap();
         options.pair_limit = *[0, 0, 1000].choose(&mut generator.random).unwrap();
-        let (found, _) = solutions(&mut runtime, &compile(&model, options).unwrap(), Placement::Warp);
+        let placement = if seed % 8 == 7 { Placement::Team } else { Placement::Warp };
+        let (found, _) = solutions(runtime, &compile(&model, options).unwrap(), placement);
         assert!(found == expected, "seed {seed}: {} solutions, not {}\n{text}", found.len(), expected.len());
         satisfiable += u64::from(!expected.is_empty());
     }
@@ -72,8 +111,8 @@ fn on_the_cpu() {
 #[test]
 fn in_the_simulator() {
     let simulator =
-        runtime(Backend::Sim, |options| (options.blocks, options.block_threads) = (Some(2), Some(32)));
-    agree_with_brute_force(simulator, 60, 30);
+        runtime(Backend::Sim, |options| (options.blocks, options.block_threads) = (Some(1), Some(128)));
+    agree_with_brute_force(simulator, 48, 200);
 }
 
 #[test]

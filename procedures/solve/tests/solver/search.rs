@@ -1,6 +1,9 @@
 //! What brute force cannot see: the order of the search, and how much is deduced without any.
 
-use crate::support::{count, solve};
+use swingletree::Backend;
+use swingletree_solve::{Placement, compile, read};
+
+use crate::support::{count, runtime, solutions, solve};
 
 fn values(output: &str) -> Vec<i64> {
     output.lines().filter_map(|line| line.split_once(" = ")?.1.strip_suffix(';')?.parse().ok()).collect()
@@ -64,6 +67,39 @@ fn all_different_reasons_about_more_than_pairs() {
         let output = solve(variables + rest, "-a -s").unwrap();
         assert!(output.contains(deduced) && output.contains(" failures=0\n"), "{output}");
     }
+}
+
+/// The nodes and the propagations of listing every solution: with all_different, and with its pairs.
+fn efforts(n: usize, rest: &str) -> [(u64, u64); 2] {
+    let variables: String = (0..n).map(|at| format!("var 1..{n}: x{at} :: output_var;")).collect();
+    let items = (0..n).map(|at| format!("x{at}")).collect::<Vec<_>>().join(",");
+    let pairs = (0..n).flat_map(|a| (0..a).map(move |b| format!("constraint int_ne(x{a}, x{b});")));
+    let goal = format!("solve :: int_search([{items}], first_fail, indomain_min, complete) satisfy;");
+    let mut runtime = runtime(Backend::Cpu, |options| options.threads = Some(1));
+    let [whole, apart] =
+        [format!("constraint fzn_all_different_int([{items}]);"), pairs.collect()].map(|differ| {
+            let model = read(format!("{variables}{differ}{rest}{goal}").as_bytes()).unwrap();
+            solutions(&mut runtime, &compile(&model, Default::default()).unwrap(), Placement::Warp)
+        });
+    assert!(!whole.0.is_empty() && whole.0 == apart.0);
+    [whole, apart].map(|(_, statistics)| (statistics.nodes, statistics.propagations))
+}
+
+#[test]
+fn all_different_rests_where_it_finds_no_more_than_pairs() {
+    let [whole, apart] = efforts(7, "");
+    assert_eq!(whole.0, apart.0);
+    assert!(whole.1 - apart.1 < whole.0 / 16, "{whole:?} against {apart:?}");
+}
+
+#[test]
+fn all_different_goes_on_where_it_saves_nodes() {
+    let apart = |a: i32, b: i32| {
+        [a - b, b - a].map(|step| format!("constraint int_lin_ne([1, -1], [x{a}, x{b}], {step});")).concat()
+    };
+    let diagonals: String = (0..10).flat_map(|a| (0..a).map(move |b| apart(a, b))).collect();
+    let [whole, apart] = efforts(10, &diagonals);
+    assert!(whole.0 < apart.0 * 9 / 10, "{whole:?} against {apart:?}");
 }
 
 #[test]

@@ -9,7 +9,7 @@ const UNLIMITED: i64 = i64::MAX;
 impl<C: Cells> Space<'_, C> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn term(&self, index: u32) -> (View, i64) {
-        let term = self.program.terms[index as usize];
+        let term = self.program.terms[index];
         (View::of(term.slot), term.coefficient.into())
     }
 

@@ -4,12 +4,13 @@
 //! steers a collective call is the result of an earlier one, or is read before the first write.
 //!
 //! None has to reach its own fixpoint, but each must fail on a full assignment that breaks its
-//! constraint.
+//! constraint, unless it is optional.
 
 mod all_different;
 mod arithmetic;
 mod boolean;
 mod cumulative;
+mod hall;
 mod linear;
 mod power;
 mod relation;
@@ -50,6 +51,7 @@ impl<C: Cells> Space<'_, C> {
             Kind::MAXIMUM => self.maximum(lanes, p),
             Kind::ELEMENT => self.element(lanes, p),
             Kind::ALL_DIFFERENT => self.all_different(lanes, p),
+            Kind::HALL => self.hall(lanes, p),
             Kind::TABLE => self.table(lanes, p),
             _ => unreachable!(),
         }

@@ -30,9 +30,11 @@ impl<C: Cells> Space<'_, C> {
         match self.truth(p.c) {
             Some(flag) if !p.link.binds(flag) => true,
             Some(true) => self.equate(p.a, -p.b, p.constant),
-            Some(false) if b_min == b_max => self.remove(p.a, p.constant - b_min),
-            Some(false) if a_min == a_max => self.remove(p.b, p.constant - a_min),
-            Some(false) => false,
+            Some(false) if a_min != a_max && b_min != b_max => false,
+            Some(false) => {
+                let (other, taken) = if b_min == b_max { (p.a, b_min) } else { (p.b, a_min) };
+                self.remove(other, p.constant - taken)
+            }
             None if a_min == a_max && b_min == b_max => self.conclude(p, a_min + b_min == p.constant),
             None => !self.may_meet(p.a, -p.b, p.constant) && self.conclude(p, false),
         }

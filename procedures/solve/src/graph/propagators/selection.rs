@@ -75,7 +75,7 @@ impl<C: Cells> Space<'_, C> {
                 }
                 let supported = lanes.union(supported);
                 if lanes.lane() == 0 {
-                    self.remove_all(p.c, base, !supported);
+                    self.strike(p.c, base, self.window(p.c, base) & !supported);
                 }
                 base += 32;
             }
@@ -94,27 +94,38 @@ impl<C: Cells> Space<'_, C> {
     ) -> bool {
         let wanted = self.window(p.c, base);
         let (mut positions, mut supported, mut open) = (EMPTY, 0, false);
-        for position in lanes.share(first, len) {
-            let at = i64::from(position);
-            if !self.has_holes(p.a) || self.has_bit(p.a, at) {
-                let item = self.view(p.start + position - 1);
+        for (start, share) in lanes.share_windows(first, len) {
+            let (mut left, mut dead) = (self.window(p.a, start.into()) & share, 0);
+            while left != 0 {
+                let bit = left.trailing_zeros();
+                left &= left - 1;
+                let item = self.view(p.start + start + bit - 1);
                 let (min, max) = self.bounds(item);
-                let values = self.window(item, base) & wanted;
+                let values = self.window_within(item, (min, max), base) & wanted;
                 if values == 0 {
-                    self.remove(p.a, at);
+                    dead |= 1 << bit;
                 } else {
+                    let at = i64::from((start + bit) as i32);
                     (positions, supported) = (hull(positions, (at, at)), supported | values);
                     open |= min != max;
                 }
             }
+            if self.has_holes(p.a) {
+                self.strike(p.a, start.into(), dead);
+            }
         }
-        let (positions, supported) = (lanes.hull(positions), lanes.union(supported));
-        if lanes.lane() == 0 {
+        let supported = lanes.union(supported);
+        self.failed |= supported == 0;
+        if !self.has_holes(p.a) {
+            let positions = lanes.hull(positions);
             self.confine(p.a, positions);
-            let (low, high) = (supported.trailing_zeros(), supported.leading_zeros());
-            self.confine(p.c, (base + i64::from(low), base + 31 - i64::from(high)));
-            if self.has_holes(p.c) && wanted & !supported != 0 {
-                self.remove_all(p.c, base, !supported);
+        }
+        if lanes.lane() == 0 && wanted & !supported != 0 {
+            if self.has_holes(p.c) {
+                self.strike(p.c, base, wanted & !supported);
+            } else {
+                let (low, high) = (supported.trailing_zeros(), supported.leading_zeros());
+                self.confine(p.c, (base + i64::from(low), base + 31 - i64::from(high)));
             }
         }
         supported.is_power_of_two() && self.has_holes(p.a) && !lanes.any(open)

@@ -72,12 +72,11 @@ impl<C: Cells> Space<'_, C> {
     #[inline(always)]
     fn entry(&self, p: &Propagator, index: u32) -> Entry {
         let table = p.constant as u32;
-        let at = (table + 1 + 4 * index) as usize;
-        let fields = &self.program.numbers[at..at + 4];
+        let field = |field: u32| self.number(table + 1 + 4 * index + field);
         Entry {
-            item: self.view(p.start + fields[0] as u32),
-            value: fields[1].into(),
-            words: table + fields[2] as u32..table + fields[3] as u32,
+            item: self.view(p.start + field(0) as u32),
+            value: field(1),
+            words: table + field(2) as u32..table + field(3) as u32,
         }
     }
 
@@ -87,8 +86,7 @@ impl<C: Cells> Space<'_, C> {
         if words.start >= words.end {
             return None;
         }
-        let pair = &self.program.numbers[words.start as usize..words.start as usize + 2];
         words.start += 2;
-        Some((pair[0] as u32, pair[1] as u32))
+        Some((self.number(words.start - 2) as u32, self.number(words.start - 1) as u32))
     }
 }

@@ -52,15 +52,14 @@ impl<T: Group> Lanes for Crew<'_, T> {
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn reduce<V: Pod>(&mut self, value: V, merge: impl Fn(V, V) -> V) -> V {
+    fn broadcast<V: Pod>(&mut self, value: V) -> V {
         self.0.sync();
-        self.0.reduce(value, merge)
+        self.0.broadcast(value)
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn scan(&mut self, value: u32) -> (u32, u32) {
+    fn reduce<V: Pod>(&mut self, value: V, merge: impl Fn(V, V) -> V) -> V {
         self.0.sync();
-        let through = self.0.scan(value, |a, b| a + b);
-        (through - value, self.0.shuffle(through, self.size() - 1))
+        self.0.reduce(value, merge)
     }
 }

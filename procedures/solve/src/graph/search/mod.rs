@@ -8,6 +8,7 @@
 
 mod crew;
 mod node;
+mod patience;
 mod setting;
 mod snapshots;
 mod trail;
@@ -80,5 +81,6 @@ impl Procedure for ByTeam {
     }
 }
 
-graph! { pub WarpSearch { version: 1, env: Setting, totals: Effort, output: Piece, procedures: [ByWarp], registers: 96 } }
-graph! { pub TeamSearch { version: 1, env: Setting, totals: Effort, output: Piece, procedures: [ByTeam], registers: 96 } }
+// With these registers a multiprocessor holds 24 warps, which hide each other's waits for instructions.
+graph! { pub WarpSearch { version: 1, env: Setting, totals: Effort, output: Piece, procedures: [ByWarp], registers: 80 } }
+graph! { pub TeamSearch { version: 1, env: Setting, totals: Effort, output: Piece, procedures: [ByTeam], registers: 80 } }

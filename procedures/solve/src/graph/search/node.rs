@@ -2,9 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::graph::Cells;
-
-const ON_GPU: bool = cfg!(target_arch = "nvptx64");
+use crate::graph::{Cells, ON_GPU};
 
 /// Four cells, which a GPU moves in one access.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -57,6 +55,17 @@ impl Cells for Shared<'_> {
             self.set(index, self.get(index).max(value));
         } else {
             self.cells.fetch_max(self.at(index), value);
+        }
+    }
+
+    #[inline(always)]
+    fn add(self, index: u32, amount: u32) -> u32 {
+        if self.is_private {
+            let old = self.get(index);
+            self.set(index, old.wrapping_add_unsigned(amount));
+            old as u32
+        } else {
+            self.cells.fetch_add(self.at(index), amount as i32) as u32
         }
     }
 

@@ -61,15 +61,15 @@ impl Setting {
     pub fn program<'a, P: Searcher>(&self, task: &'a impl Task<P>) -> Program<'a> {
         Program {
             layout: self.layout,
-            propagators: task.read(self.propagators),
-            views: task.read(self.views),
-            terms: task.read(self.terms),
-            numbers: task.read(self.numbers),
-            holes: task.read(self.holes),
-            watch_starts: task.read(self.watch_starts),
-            watches: task.read(self.watches),
-            scope_starts: task.read(self.scope_starts),
-            scopes: task.read(self.scopes),
+            propagators: task.read(self.propagators).into(),
+            views: task.read(self.views).into(),
+            terms: task.read(self.terms).into(),
+            numbers: task.read(self.numbers).into(),
+            holes: task.read(self.holes).into(),
+            watch_starts: task.read(self.watch_starts).into(),
+            watches: task.read(self.watches).into(),
+            scope_starts: task.read(self.scope_starts).into(),
+            scopes: task.read(self.scopes).into(),
             phases: task.read(self.phases),
         }
     }

@@ -5,6 +5,7 @@ use swingletree::{Cells, Luggage, Task, Totals};
 
 use super::crew::Crew;
 use super::node::Shared;
+use super::patience::Patience;
 use super::snapshots::Snapshots;
 use super::trail::Trail;
 use super::{Effort, Piece, Quad, Searcher, Setting, tally};
@@ -27,7 +28,7 @@ pub struct Subtree {
     /// The state of a linear congruential generator.
     random: u32,
     next: Next,
-    padding: u32,
+    patience: Patience,
 }
 
 /// Where the next node comes from.
@@ -82,7 +83,11 @@ impl Subtree {
             self.trail.free(task);
         } else {
             copy_state(task, node, self.snapshots.home(task));
-            crew.lead(|| task.spawn::<P>(self));
+            // In a closure this would not be inlined, which puts all of the task in local memory.
+            if task.lane() == 0 {
+                task.spawn::<P>(self);
+            }
+            task.sync();
         }
         task.accumulate(Effort { busy_nanos: now(task) - started, ..Effort::EMPTY });
     }
@@ -113,7 +118,15 @@ impl Subtree {
                 return false;
             }
             let (started, mut propagations) = (now(task), 0);
+            (space.is_thorough, space.has_gained) = (self.patience.allows(nodes), false);
             let outcome = space.propagate(&mut crew, setting.rounds, &mut propagations);
+            if space.is_thorough {
+                if task.any(space.has_gained) {
+                    self.patience.note_gain();
+                } else if outcome == Outcome::Stable {
+                    self.patience.note_miss();
+                }
+            }
             let propagating_nanos = now(task) - started;
             task.accumulate(Effort { propagations, propagating_nanos, ..Effort::EMPTY });
 
@@ -219,7 +232,7 @@ impl Subtree {
     /// Hands over the shallowest open branch, if the heap has room for another task.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn give<P: Searcher>(&mut self, task: &impl Task<P>) {
-        let (setting, crew) = (task.env(), Crew(task));
+        let setting = task.env();
         let reserve = || {
             let gifts = task.cells(setting.gifts);
             // The count is below zero once tasks that were no gifts have finished.
@@ -230,9 +243,13 @@ impl Subtree {
             has_room
         };
         if task.any(task.lane() == 0 && reserve()) {
-            let gift = Self { trail: self.trail.split_off(task), ..Self::root(!self.next_random()) };
+            let (trail, patience) = (self.trail.split_off(task), self.patience);
+            let gift = Self { trail, patience, ..Self::root(!self.next_random()) };
             self.snapshots.keep(self.trail.open);
-            crew.lead(|| task.hand_over::<P>(gift));
+            if task.lane() == 0 {
+                task.hand_over::<P>(gift);
+            }
+            task.sync();
         }
     }
 
