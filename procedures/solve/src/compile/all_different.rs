@@ -41,14 +41,19 @@ impl Network {
                     self.rules.extend(items[..at].iter().map(|&b| (origin, differ(a, b))));
                 }
             }
+            // Over the variables of a permutation, Hall intervals seldom find more than its census, unless
+            // some have deadlines.
+            let wants_hall = match is_permutation {
+                true => self.has_deadline(&items),
+                false => items.iter().any(|item| item.variable != 0 && !is_permuted[item.variable as usize]),
+            };
             let mut add = |kind, is_optional| {
                 self.rules.push((origin, Rule::AllDifferent { kind, is_optional, items: items.clone() }));
             };
             if is_permutation || !has_pairs {
                 add(Kind::ALL_DIFFERENT, has_pairs);
             }
-            // Over the variables of a permutation, Hall intervals seldom find more than its census.
-            if items.iter().any(|item| item.variable != 0 && !is_permuted[item.variable as usize]) {
+            if wants_hall {
                 add(Kind::HALL, true);
             }
         }
@@ -58,6 +63,12 @@ impl Network {
     pub(super) fn extent(&self, items: &[Operand]) -> (i64, i64) {
         let bounds = items.iter().map(|&item| self.bounds(item));
         bounds.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
+    }
+
+    /// Whether an open item ends two or more values before the last. The census sees to the last alone.
+    fn has_deadline(&self, items: &[Operand]) -> bool {
+        let last = self.extent(items).1;
+        items.iter().any(|&item| item.variable != 0 && self.bounds(item).1 < last - 1)
     }
 
     /// Whether the items have no value to spare.

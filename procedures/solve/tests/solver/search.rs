@@ -55,6 +55,8 @@ fn all_different_reasons_about_more_than_pairs() {
         (["1..2", "1..2", "1..3", "1..9"], "x2 = 3;"),
         // The same, in another window.
         (["{1, 40}", "{1, 40}", "{1, 40, 41}", "{1, 40, 41, 98, 99}"], "x2 = 41;"),
+        // The same, in a permutation.
+        (["1..2", "1..2", "1..4", "1..4"], "x2 = 3;"),
         // Every value is needed, and only one item can take this one.
         (["{1, 3, 4}", "{1, 3, 4}", "1..4", "{1, 3, 4}"], "x2 = 2;"),
     ];
