@@ -133,6 +133,8 @@ output ["\(x) \(b) \(1 in s)\n"];
 
 fn minizinc(home: &Path, arguments: &str) -> String {
     let mut command = Command::new("minizinc");
+    // A solver on that path would be taken for the one in `home`.
+    command.env_remove("MZN_SOLVER_PATH");
     let output = command.current_dir(home).env("HOME", home).args(arguments.split(' ')).output().unwrap();
     assert!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
