@@ -6,10 +6,15 @@ use bytemuck::Pod;
 
 use super::{ON_GPU, Propagator};
 
-/// A slice with 32-bit indices.
-///
-/// A GPU spends most of a search waiting for instructions, so there a minimum stands in for the bounds
-/// check and its branch. The CPU and the simulator keep the check.
+/// On a GPU a minimum stands in for the bounds check, which the compiler then drops: a thousand branches
+/// to a panic cost the assembler minutes, and the search its time in fetching them. The CPU and the
+/// simulator keep the check.
+#[inline(always)]
+pub(super) fn clamped(index: u32, last: u32) -> usize {
+    (if ON_GPU { index.min(last) } else { index }) as usize
+}
+
+/// A slice with 32-bit indices, which are clamped on a GPU.
 #[derive(Clone, Copy, Debug)]
 pub struct Array<'a, T> {
     items: &'a [T],
@@ -30,11 +35,18 @@ impl<'a, T: Pod> From<&'a [T]> for Array<'a, T> {
     }
 }
 
+impl<'a, T> Array<'a, T> {
+    /// The items, for the host.
+    pub fn as_slice(&self) -> &'a [T] {
+        self.items
+    }
+}
+
 impl<T> Index<u32> for Array<'_, T> {
     type Output = T;
 
     #[inline(always)]
     fn index(&self, index: u32) -> &T {
-        &self.items[if ON_GPU { index.min(self.last) } else { index } as usize]
+        &self.items[clamped(index, self.last)]
     }
 }

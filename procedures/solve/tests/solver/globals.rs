@@ -8,15 +8,10 @@ use rand::{Rng, SeedableRng};
 use swingletree::{Backend, Runtime};
 use swingletree_solve::{CompileOptions, Placement, compile, read};
 
-use crate::support::random::{Generator, seeds};
+use crate::support::random::{Generator, MAX, listed, seeds};
 use crate::support::{runtime, solutions};
 
 const VARIABLES: usize = 6;
-const MAX: i64 = i32::MAX as i64;
-
-fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(",")
-}
 
 fn declarations(domains: &[Vec<i64>]) -> String {
     let declare = |(index, domain)| format!("var {{{}}}: x{index} :: output_var;\n", listed(domain));
@@ -111,8 +106,8 @@ fn on_the_cpu() {
 #[test]
 fn in_the_simulator() {
     let simulator =
-        runtime(Backend::Sim, |options| (options.blocks, options.block_threads) = (Some(1), Some(128)));
-    agree_with_brute_force(simulator, 48, 200);
+        runtime(Backend::Sim, |options| (options.blocks, options.block_threads) = (Some(2), Some(128)));
+    agree_with_brute_force(simulator, 60, 200);
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! What brute force cannot see: the order of the search, and how much is deduced without any.
 
 use swingletree::Backend;
-use swingletree_solve::{Placement, compile, read};
+use swingletree_solve::Placement;
 
-use crate::support::{count, runtime, solutions, solve};
+use crate::support::random::listed;
+use crate::support::{count, plan, runtime, solutions, solve};
 
 fn values(output: &str) -> Vec<i64> {
     output.lines().filter_map(|line| line.split_once(" = ")?.1.strip_suffix(';')?.parse().ok()).collect()
@@ -74,14 +75,13 @@ fn all_different_reasons_about_more_than_pairs() {
 /// The nodes and the propagations of listing every solution: with all_different, and with its pairs.
 fn efforts(n: usize, rest: &str) -> [(u64, u64); 2] {
     let variables: String = (0..n).map(|at| format!("var 1..{n}: x{at} :: output_var;")).collect();
-    let items = (0..n).map(|at| format!("x{at}")).collect::<Vec<_>>().join(",");
+    let items = listed((0..n).map(|at| format!("x{at}")));
     let pairs = (0..n).flat_map(|a| (0..a).map(move |b| format!("constraint int_ne(x{a}, x{b});")));
     let goal = format!("solve :: int_search([{items}], first_fail, indomain_min, complete) satisfy;");
     let mut runtime = runtime(Backend::Cpu, |options| options.threads = Some(1));
     let [whole, apart] =
         [format!("constraint fzn_all_different_int([{items}]);"), pairs.collect()].map(|differ| {
-            let model = read(format!("{variables}{differ}{rest}{goal}").as_bytes()).unwrap();
-            solutions(&mut runtime, &compile(&model, Default::default()).unwrap(), Placement::Warp)
+            solutions(&mut runtime, &plan(&format!("{variables}{differ}{rest}{goal}")), Placement::Warp)
         });
     assert!(!whole.0.is_empty() && whole.0 == apart.0);
     [whole, apart].map(|(_, statistics)| (statistics.nodes, statistics.propagations))

@@ -4,13 +4,9 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use swingletree::{Backend, Options, Runtime};
-use swingletree_solve::{Placement, Plan, compile, read, search};
+use swingletree_solve::{Placement, search};
 
-use crate::support::{PLACEMENTS, count, runtime, solutions, solve, solve_on};
-
-fn plan(file: &str) -> Plan {
-    compile(&read(file.as_bytes()).unwrap(), Default::default()).unwrap()
-}
+use crate::support::{PLACEMENTS, count, plan, runtime, solutions, solve, solve_on};
 
 /// With `copies` of a flag for each pair, there are more events and propagators than the queue holds,
 /// and a solution has many pieces.

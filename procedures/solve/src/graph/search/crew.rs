@@ -13,9 +13,7 @@ impl<T: Group> Crew<'_, T> {
     /// Runs `work` on the first lane, and gives all of them its result.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn lead<R: Pod>(&self, work: impl FnOnce() -> R) -> R {
-        let result = if self.lane() == 0 { work() } else { R::zeroed() };
-        self.0.sync();
-        self.0.broadcast(result)
+        Crew(self.0).broadcast(if self.lane() == 0 { work() } else { R::zeroed() })
     }
 
     /// Sets the first `len` cells of `to`, once every lane has finished with what they held.

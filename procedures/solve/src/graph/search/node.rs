@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::graph::array::clamped;
 use crate::graph::{Cells, ON_GPU};
 
 /// Four cells, which a GPU moves in one access.
@@ -25,11 +26,9 @@ impl<'a> Shared<'a> {
         Self { cells: node.cast().slice(0..last as usize + 1), last, is_private: !ON_GPU && lanes == 1 }
     }
 
-    /// On a GPU a minimum stands in for the bounds check, which the compiler then drops: a thousand
-    /// branches to a panic cost the assembler minutes. The CPU and the simulator keep the check.
     #[inline(always)]
     fn at(self, index: u32) -> usize {
-        (if ON_GPU { index.min(self.last) } else { index }) as usize
+        clamped(index, self.last)
     }
 }
 

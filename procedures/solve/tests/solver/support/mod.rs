@@ -20,6 +20,10 @@ pub fn runtime(backend: Backend, change: impl FnOnce(&mut Options)) -> Runtime {
     Runtime::with(options).unwrap()
 }
 
+pub fn plan(file: &str) -> Plan {
+    compile(&read(file.as_bytes()).unwrap(), Default::default()).unwrap()
+}
+
 /// Solves a file on one thread, so in the order of its annotations.
 pub fn solve(file: impl AsRef<[u8]>, flags: &str) -> Result<String, InputError> {
     solve_on(&mut runtime(Backend::Cpu, |options| options.threads = Some(1)), file, flags)

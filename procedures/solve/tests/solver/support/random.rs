@@ -57,7 +57,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
 ];
 const INTEGERS: usize = 4;
 const BOOLEANS: usize = 3;
-const MAX: i64 = i32::MAX as i64;
+pub const MAX: i64 = i32::MAX as i64;
 
 pub const BUILTINS: usize = RELATIONS.len() + FUNCTIONS.len();
 
@@ -67,7 +67,7 @@ pub struct Generator {
     pub domains: Vec<Vec<i64>>,
 }
 
-fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
+pub fn listed(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(",")
 }
 
