@@ -103,6 +103,14 @@ pub enum Error {
     #[error("this process is one of {ranks} MPI ranks, but was built without `--features mpi`")]
     MpiNotBuilt { ranks: u32 },
 
+    #[error(
+        "the launcher started {ranks} ranks, but MPI sees each of them alone; use the `mpirun` of the MPI library that this program was built with, or `srun --mpi=pmix`"
+    )]
+    MpiMismatch { ranks: u32 },
+
+    #[error("this MPI library does not allow threads (MPI_THREAD_FUNNELED); use one that is built with them")]
+    MpiWithoutThreads,
+
     #[error("the graph `{graph}` is not among those given to `Cluster::serve`")]
     NotServed { graph: String },
 

@@ -71,3 +71,79 @@ fn bad_input_is_named_once() {
     let run = Run::of(&mut mpirun(3, Path::new("."), "count missing.cnf"));
     assert_eq!((run.code, run.err.matches("cannot read missing.cnf").count()), (2, 1), "{run:?}");
 }
+
+/// Stands between the program and MPI. It can deny threads, and it fails a rank that enters the last barrier
+/// while a message of its own may be under way, or if any message is never received.
+const STRICT_MPI: &str = r#"
+#include <mpi.h>
+#include <stdlib.h>
+
+static int unconfirmed[64], balance;
+
+int MPI_Init_thread(int *count, char ***arguments, int required, int *provided) {
+  int status = PMPI_Init_thread(count, arguments, required, provided);
+  if (getenv("DENY_THREADS")) *provided = MPI_THREAD_SINGLE;
+  return status;
+}
+
+int MPI_Isend(const void *data, int n, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request *request) {
+  unconfirmed[to] = 1, balance++;
+  return PMPI_Isend(data, n, type, to, tag, comm, request);
+}
+
+int MPI_Issend(const void *data, int n, MPI_Datatype type, int to, int tag, MPI_Comm comm, MPI_Request *request) {
+  unconfirmed[to] = 0, balance++;
+  return PMPI_Issend(data, n, type, to, tag, comm, request);
+}
+
+int MPI_Mrecv(void *data, int n, MPI_Datatype type, MPI_Message *message, MPI_Status *status) {
+  balance--;
+  return PMPI_Mrecv(data, n, type, message, status);
+}
+
+int MPI_Ibarrier(MPI_Comm comm, MPI_Request *request) {
+  for (int rank = 0; rank < 64; rank++)
+    if (unconfirmed[rank]) PMPI_Abort(comm, 71);
+  return PMPI_Ibarrier(comm, request);
+}
+
+int MPI_Finalize(void) {
+  PMPI_Allreduce(MPI_IN_PLACE, &balance, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  if (balance) PMPI_Abort(MPI_COMM_WORLD, 72);
+  return PMPI_Finalize();
+}
+"#;
+
+fn strict_mpirun(ranks: u32, folder: &Path, arguments: &str) -> Command {
+    fs::write(folder.join("strict.c"), STRICT_MPI).unwrap();
+    let mut compiler = Command::new("mpicc");
+    compiler.args(["-shared", "-fPIC", "-o", "strict.so", "strict.c"]).current_dir(folder);
+    assert!(compiler.status().unwrap().success());
+    let mut command = mpirun(ranks, folder, arguments);
+    command.env("LD_PRELOAD", folder.join("strict.so"));
+    command
+}
+
+#[test]
+#[ignore = "needs mpirun, and the feature mpi"]
+fn every_message_has_arrived_before_mpi_ends() {
+    let folder = tempfile::tempdir().unwrap();
+    let object = Run::of(&mut strict_mpirun(4, folder.path(), "queens 13")).json(0);
+    assert_eq!(object["result"]["solutions"], "73712");
+}
+
+#[test]
+#[ignore = "needs mpirun, and the feature mpi"]
+fn an_mpi_without_threads_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = Run::of(strict_mpirun(2, folder.path(), "queens 8").env("DENY_THREADS", "1"));
+    assert!(run.code == 1 && run.out.is_empty() && run.err.contains("does not allow threads"), "{run:?}");
+}
+
+#[test]
+#[ignore = "needs mpirun, and the feature mpi"]
+fn a_rank_of_another_launcher_does_not_run_the_job_alone() {
+    // What MPICH's launcher sets means nothing to Open MPI.
+    let run = Run::of(command("queens 8 -b cpu").env("PMI_SIZE", "4").env("PMI_RANK", "1"));
+    assert!(run.code == 1 && run.out.is_empty() && run.err.contains("started 4 ranks"), "{run:?}");
+}

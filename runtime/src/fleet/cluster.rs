@@ -3,6 +3,8 @@
 use std::env;
 use std::time::Instant;
 
+use tracing::warn;
+
 use super::{Fleet, follower};
 use crate::checkpoint::Saver;
 use crate::site::Site;
@@ -22,7 +24,8 @@ impl Cluster {
     /// Meets the other ranks. `None` unless this process is one of several. Call it once.
     ///
     /// # Errors
-    /// If there are other ranks, but this build has no `mpi` feature.
+    /// If there are other ranks, but this build has no `mpi` feature, or its MPI library cannot reach
+    /// them or does not allow threads.
     pub fn join() -> Result<Option<Self>> {
         // Starting MPI alone would cost every other run a good part of a second.
         let size = |name| env::var(name).ok()?.parse::<u32>().ok();
@@ -30,8 +33,8 @@ impl Cluster {
         match size("OMPI_COMM_WORLD_SIZE").or(size("PMI_SIZE")).or(by_slurm) {
             None | Some(..=1) => Ok(None),
             #[cfg(feature = "mpi")]
-            Some(_) => {
-                let (fleet, neighbours) = super::mpi::start();
+            Some(ranks) => {
+                let (fleet, neighbours) = super::mpi::start(ranks)?;
                 Ok(Some(Self { fleet, neighbours }))
             }
             #[cfg(not(feature = "mpi"))]
@@ -71,7 +74,15 @@ impl Cluster {
     /// On rank 0.
     pub fn serve(self, options: &Options, graphs: &[AnyGraph]) {
         assert_ne!(self.rank(), 0, "rank 0 leads");
-        follower::follow(&self.fleet.post, || Ok(self.start_site(options)?.0), graphs);
+        let start = || {
+            let (site, fallback) = self.start_site(options)?;
+            // Rank 0 speaks for the build.
+            if let Some(reason @ Error::NoGpu { .. }) = fallback {
+                warn!("rank {} is using the CPU, because {reason}", self.rank());
+            }
+            Ok(site)
+        };
+        follower::follow(&self.fleet.post, start, graphs);
     }
 
     /// The ranks of a machine take its devices in turn: those named, or else its GPUs.
@@ -90,6 +101,13 @@ impl Cluster {
         let (place, ranks) = self.neighbours;
         let device_of = |place: u32| devices[place as usize % devices.len()];
         let sharers = (0..ranks).filter(|other| device_of(*other) == device_of(place)).count() as u32;
-        Ok((Site::start(device_of(place), options.clone(), self.rank(), sharers)?, fallback))
+        let start = |device, sharers| Site::start(device, options.clone(), self.rank(), sharers);
+        match start(device_of(place), sharers) {
+            // The machine's other ranks may have to do the same.
+            Err(reason @ Error::NoGpu { .. }) if options.named_devices().is_empty() => {
+                Ok((start(Device::Cpu, ranks)?, Some(reason)))
+            }
+            site => Ok((site?, fallback)),
+        }
     }
 }

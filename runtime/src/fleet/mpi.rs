@@ -1,6 +1,7 @@
 //! Carries messages between ranks. One thread makes every call to MPI, and is always ready to receive,
 //! so two ranks that send to each other cannot both wait.
 
+use std::collections::BTreeSet;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,6 +14,7 @@ use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 
 use super::message::{Envelope, Message};
 use super::{Fleet, Post};
+use crate::{Error, Result};
 
 /// MPI cannot wait for a message without spinning, so the thread looks this often.
 const POLL: Duration = Duration::from_micros(500);
@@ -22,24 +24,46 @@ const QUIET_POLL: Duration = Duration::from_millis(3);
 const PIECE_BYTES: usize = 64 << 20;
 const MORE: i32 = 0;
 const LAST: i32 = 1;
+/// The tag of an empty piece that follows all others.
+const CLOSE: i32 = 2;
 
-/// Returns this rank's fleet, its place among the ranks of its machine, and their number.
-pub fn start() -> (Fleet, (u32, u32)) {
+/// Joins the `launched` ranks. Returns this rank's fleet, its place among the ranks of its machine, and
+/// their number.
+pub fn start(launched: u32) -> Result<(Fleet, (u32, u32))> {
     let ((route, outgoing), (deliveries, inbox)) = (mpsc::channel(), mpsc::channel());
     let (tell, told) = mpsc::channel();
+    // To MPI, the main thread is the one that starts it.
     let thread = thread::spawn(move || {
-        let (universe, _) =
+        let (universe, threading) =
             mpi::initialize_with_threading(Threading::Funneled).expect("a cluster is joined once");
         let world = universe.world();
+        if threading < Threading::Funneled {
+            _ = tell.send(Err(Error::MpiWithoutThreads));
+            return;
+        }
+        // A library that does not know the launcher makes a world of each process.
+        if world.size() == 1 {
+            _ = tell.send(Err(Error::MpiMismatch { ranks: launched }));
+            return;
+        }
         let machine = world.split_shared(world.rank());
-        _ = tell
-            .send([world.rank(), world.size(), machine.rank(), machine.size()].map(|number| number as u32));
+        let numbers = [world.rank(), world.size(), machine.rank(), machine.size()];
+        _ = tell.send(Ok(numbers.map(|number| number as u32)));
         drop(machine);
-        Courier { arriving: vec![Vec::new(); world.size() as usize], world, deliveries }.run(&outgoing);
+        let arriving = vec![Vec::new(); world.size() as usize];
+        Courier { world, deliveries, arriving, addressees: BTreeSet::new() }.run(&outgoing);
     });
-    let [rank, size, place, neighbours] = told.recv().expect("MPI starts, or ends the process");
-    let post = Post::new(rank, (0..size).map(|_| route.clone()).collect(), inbox);
-    (Fleet { post, threads: vec![thread] }, (place, neighbours))
+    match told.recv().expect("MPI starts, or ends the process") {
+        Ok([rank, size, place, neighbours]) => {
+            let post = Post::new(rank, (0..size).map(|_| route.clone()).collect(), inbox);
+            Ok((Fleet { post, threads: vec![thread] }, (place, neighbours)))
+        }
+        Err(error) => {
+            // The thread finalises MPI.
+            drop(thread.join());
+            Err(error)
+        }
+    }
 }
 
 struct Courier {
@@ -47,6 +71,8 @@ struct Courier {
     deliveries: Sender<Envelope>,
     /// The pieces so far from each rank.
     arriving: Vec<Vec<u8>>,
+    /// The ranks to which anything was sent.
+    addressees: BTreeSet<u32>,
 }
 
 impl Courier {
@@ -67,12 +93,28 @@ impl Courier {
                 Err(RecvTimeoutError::Disconnected) => break,
             }
         }
+        self.close();
+    }
+
+    /// Returns once every rank has received all that was sent to it, as `MPI_Finalize` requires.
+    ///
+    /// A standard send may end while its message is under way, and a barrier may overtake that. But a
+    /// synchronous send ends only once it is matched, which is after all earlier ones to the same rank.
+    fn close(&mut self) {
+        for rank in std::mem::take(&mut self.addressees) {
+            scope(|scope| {
+                let rank = self.world.process_at_rank(rank as i32);
+                let request = rank.immediate_synchronous_send_with_tag(scope, &[0u8; 0][..], CLOSE);
+                self.finish(request);
+            });
+        }
         // Others may still be sending here.
         self.finish(self.world.immediate_barrier());
     }
 
     fn send(&mut self, envelope: &Envelope) {
         let bytes = crate::checkpoint::encode(envelope);
+        self.addressees.insert(envelope.to);
         for (index, piece) in bytes.chunks(PIECE_BYTES).enumerate() {
             let tag = if (index + 1) * PIECE_BYTES < bytes.len() { MORE } else { LAST };
             scope(|scope| {
