@@ -53,7 +53,7 @@ impl Device {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// `None` takes the GPU if there is one, and otherwise the CPU.
+    /// `None` takes the GPU if there is one that can be used, and otherwise the CPU.
     pub backend: Option<Backend>,
     /// What to run on, instead of the back end's first device. Jobs start on the first, and
     /// [self-contained](crate::Procedure::SELF_CONTAINED) tasks move to the others. One that is named
@@ -62,7 +62,8 @@ pub struct Options {
     /// With neither a back end nor devices named: start jobs on the CPU while the GPU is starting,
     /// and move them when it is ready. Until then, the default [`threads`](Self::threads) are halved.
     pub head_start: bool,
-    /// The CPU's threads. By default, one for each core.
+    /// The CPU's threads. By default, one for each core. Fewer run if the process's limits have no room
+    /// for their stacks.
     pub threads: Option<u32>,
     /// The blocks of a launch. By default as many as the GPU holds at once, or up to four in the
     /// simulator.
@@ -72,10 +73,10 @@ pub struct Options {
     /// What decides the simulator's every choice.
     pub seed: u64,
     /// The most bytes to use on each device. By default, most of what a GPU has free, or half of
-    /// the host's memory.
+    /// the host's memory, as far as control groups and `ulimit` allow it to this process.
     pub memory: Option<u64>,
     /// The most bytes of waiting tasks that may overflow to the host. By default, a quarter of
-    /// its memory.
+    /// the memory that it allows to this process.
     pub host_memory: Option<u64>,
     /// The bytes that the pool of waiting tasks, and that of joins, start with. They grow as needed.
     pub pool: Option<u64>,

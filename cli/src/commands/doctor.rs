@@ -15,6 +15,8 @@ pub struct Doctor {}
 
 const INSTALL_DRIVER: &str =
     "install NVIDIA's driver and check it with `nvidia-smi`; the cpu back end works without one";
+const FOLLOW_ADVICE: &str =
+    "see to that, and check the driver with `nvidia-smi`; the cpu back end works meanwhile";
 
 impl Doctor {
     pub fn run(self) -> anyhow::Result<Status> {
@@ -23,7 +25,8 @@ impl Doctor {
         let has_cuda = !matches!(gpus, Err(Error::CudaNotBuilt));
         writeln!(out, "swingletree {}", env!("CARGO_PKG_VERSION"))?;
         writeln!(out, "back ends: {}cpu, sim", if has_cuda { "cuda, " } else { "" })?;
-        writeln!(out, "cpu: {}", trial(Options::on(Backend::Cpu)))?;
+        writeln!(out, "cpu: {}", trial(Options::on(Backend::Cpu)).unwrap_or_else(|error| error.to_string()))?;
+        writeln!(out, "  it may use {}", ByteSize(Runtime::with(Options::on(Backend::Cpu))?.memory_limit()))?;
         match gpus {
             Ok(gpus) => {
                 if let Some((major, minor)) = gpus.first().map(|gpu| gpu.driver) {
@@ -34,7 +37,9 @@ impl Doctor {
                     options.devices = vec![swingletree::Device::Cuda(device)];
                     let (major, minor, memory) =
                         (gpu.capability / 10, gpu.capability % 10, ByteSize(gpu.memory));
-                    writeln!(out, "gpu {device}: {}", trial(options))?;
+                    let verdict =
+                        trial(options).unwrap_or_else(|error| format!("{error}\n  fix: {FOLLOW_ADVICE}"));
+                    writeln!(out, "gpu {device}: {verdict}")?;
                     writeln!(
                         out,
                         "  compute capability {major}.{minor}, {} multiprocessors, {memory}",
@@ -64,19 +69,16 @@ impl Doctor {
                     "gpu: this build has no GPU back end\n  fix: use `scripts/run` on a machine with a driver, or build with `--features cuda`"
                 )?;
             }
-            Err(error) => writeln!(out, "driver: {error}\n  fix: {INSTALL_DRIVER}")?,
+            Err(error) => writeln!(out, "driver: {error}\n  fix: {FOLLOW_ADVICE}")?,
         }
         Ok(Status::Complete)
     }
 }
 
 /// Runs a small job, and says how that went.
-fn trial(options: Options) -> String {
-    let run = || {
-        let mut runtime = Runtime::with(options)?;
-        let found = Problem::new(Size::new(8)?).count(&mut runtime)?.solutions;
-        anyhow::ensure!(found == 92, "8 queens gave {found} solutions instead of 92; please report this");
-        Ok(format!("{}, works", runtime.devices()[0].name))
-    };
-    run().unwrap_or_else(|error| error.to_string())
+fn trial(options: Options) -> anyhow::Result<String> {
+    let mut runtime = Runtime::with(options)?;
+    let found = Problem::new(Size::new(8)?).count(&mut runtime)?.solutions;
+    anyhow::ensure!(found == 92, "8 queens gave {found} solutions instead of 92; please report this");
+    Ok(format!("{}, works", runtime.devices()[0].name))
 }

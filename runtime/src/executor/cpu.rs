@@ -14,12 +14,14 @@ use swingletree_device::layout::{Layout, Target};
 use swingletree_device::print::Printer;
 use swingletree_device::tape::Tape;
 
-use super::fibers::{Fiber, Fibers, Request};
+use super::fibers::{self, Fiber, Fibers, Request};
 use super::rendezvous::Rendezvous;
-use super::{Device, Executor, Grid, Program, lane, physical_memory};
+use super::{Device, Executor, Grid, Program, lane, limits, physical_memory};
 use crate::{Backend, Error, Result};
 
 const STACK_BYTES: usize = 16 << 20;
+/// The address space that glibc reserves for a thread's allocations.
+const MALLOC_ARENA_BYTES: usize = 64 << 20;
 
 pub struct Cpu {
     device: Device,
@@ -33,9 +35,20 @@ pub fn cores() -> u32 {
     thread::available_parallelism().map_or(1, |cores| cores.get() as u32)
 }
 
+/// How many workers the process's limits have room for, if each runs tasks of up to `width` threads.
+fn most_workers(width: u32) -> u32 {
+    let fibers = if width > 1 { width } else { 0 };
+    let bytes = STACK_BYTES + MALLOC_ARENA_BYTES + fibers as usize * fibers::STACK_BYTES;
+    limits::most_threads(bytes as u64, 1 + fibers)
+}
+
+fn most_workers_of(program: &Program) -> u32 {
+    most_workers(program.outline.shapes.iter().filter_map(|shape| shape.width()).max().unwrap_or(1))
+}
+
 impl Cpu {
     pub fn new(threads: Option<u32>) -> Self {
-        let threads = threads.unwrap_or_else(cores).max(1);
+        let threads = threads.unwrap_or_else(cores).clamp(1, most_workers(1));
         let name = format!("CPU, {threads} thread{}", if threads == 1 { "" } else { "s" });
         let device = Device {
             backend: Backend::Cpu,
@@ -54,12 +67,14 @@ impl Executor for Cpu {
         &self.device
     }
 
-    fn load(&mut self, _: &Program, _: &Layout) -> Result<u32> {
-        Ok(self.threads)
+    fn load(&mut self, program: &Program, _: &Layout) -> Result<u32> {
+        Ok(self.threads.min(most_workers_of(program)))
     }
 
     unsafe fn launch(&mut self, grid: Grid) -> Result<()> {
-        let blocks = (0..grid.blocks).map(|_| lane::new_block(&grid, 1)).collect::<Result<Vec<_>>>()?;
+        // A worker that never starts holds no task, so the others finish without it.
+        let blocks = 0..grid.blocks.min(most_workers_of(&grid.program));
+        let blocks = blocks.map(|_| lane::new_block(&grid, 1)).collect::<Result<Vec<_>>>()?;
         let (grid, (alive, ended)) = (Arc::new(grid), mpsc::channel());
         let printer = Printer::default();
         let spawn = |(block, shared): (u32, super::Allocation)| {
@@ -74,7 +89,6 @@ impl Executor for Cpu {
                 },
             )
         };
-        // A worker that never starts holds no task, so the others finish without it.
         let workers: Vec<_> = (0..).zip(blocks).map(spawn).map_while(std::io::Result::ok).collect();
         if workers.is_empty() {
             return Err(Error::Allocation { needed: ByteSize(STACK_BYTES as u64) });

@@ -1,25 +1,23 @@
 //! An NVIDIA GPU, through the driver.
 
 use std::collections::HashMap;
-use std::ffi::c_void;
+use std::ffi::{CString, c_void};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{env, ptr, thread};
 
 use bytesize::ByteSize;
-use cust::context::{Context, CurrentContext, ResourceLimit};
+use cust::CudaApiVersion;
 use cust::device::DeviceAttribute;
 use cust::error::CudaError;
-use cust::memory::CopyDestination;
-use cust::module::Module;
-use cust::stream::{Stream, StreamFlags};
-use cust::sys::{self, CUfunction_attribute, CUresult};
-use cust::{CudaApiVersion, CudaFlags};
+use cust::sys::{self, CUfunction_attribute, CUlimit};
 use swingletree_device::abi::{Kernel, PROFILED, STATION_WORKERS};
 use swingletree_device::layout::{Layout, Target, WARP};
 use tracing::info_span;
 
+use super::arguments::Arguments;
 use super::console::Console;
+use super::libcuda::{self, Context, Module, Status, Stream};
 use super::turns::{Turn, Turns};
 use super::{Allocation, Device, Executor, Grid, Program};
 use crate::profile::Residency;
@@ -33,6 +31,7 @@ const FORMATTING_STACK: usize = 5 << 10;
 
 pub struct Cuda {
     device: Device,
+    handle: cust::device::Device,
     gpu: Gpu,
     /// By kernel, and by whether it is profiled.
     modules: HashMap<(*const Kernel, bool), (Module, sys::CUfunction)>,
@@ -52,27 +51,19 @@ pub struct Cuda {
 // method makes it so. The keys are only compared.
 unsafe impl Send for Cuda {}
 
-fn failed(action: &'static str) -> impl Fn(CudaError) -> Error {
+fn undescribed(error: CudaError) -> Error {
     // Its `Display` asks the driver, and fails for a code that the driver cannot name.
-    move |error| Error::Cuda { action, reason: format!("{error:?}") }
-}
-
-fn check(action: &'static str, result: CUresult) -> Result<()> {
-    if result == CUresult::CUDA_SUCCESS {
-        Ok(())
-    } else {
-        Err(Error::Cuda { action, reason: format!("{result:?}") })
-    }
+    Error::NoGpu { reason: format!("the driver failed to describe it: {error:?}") }
 }
 
 fn attribute(device: cust::device::Device, attribute: DeviceAttribute) -> Result<u32> {
-    Ok(device.get_attribute(attribute).map_err(failed("describe a GPU"))? as u32)
+    Ok(device.get_attribute(attribute).map_err(undescribed)? as u32)
 }
 
 fn function_attribute(function: sys::CUfunction, attribute: CUfunction_attribute) -> Result<u32> {
     let mut value = 0;
-    // SAFETY: the function's module is loaded, and the pointer is to a local.
-    check("describe the kernel", unsafe { sys::cuFuncGetAttribute(&raw mut value, attribute, function) })?;
+    // SAFETY: the function's module is loaded.
+    unsafe { libcuda::cuFuncGetAttribute(&mut value, attribute, function) }.check("describe the kernel")?;
     Ok(value as u32)
 }
 
@@ -81,26 +72,24 @@ fn inflate(file: &[u8]) -> Vec<u8> {
 }
 
 fn count_gpus() -> Result<u32> {
-    // SAFETY: it has no precondition. `cust::init` cannot name some of the reasons for a failure.
-    let reason = match unsafe { sys::cuInit(CudaFlags::empty().bits()) } as u32 {
-        0 => return cust::device::Device::num_devices().map_err(failed("count the GPUs")),
-        34 => "only the stub of the NVIDIA driver's library is installed".to_owned(),
-        100 => "the NVIDIA driver finds none".to_owned(),
-        code => format!("the NVIDIA driver does not start (error {code})"),
-    };
-    Err(Error::NoGpu { reason })
+    let mut count = 0;
+    libcuda::cuInit(0).check_usable("start")?;
+    libcuda::cuDeviceGetCount(&mut count).check_usable("count the GPUs")?;
+    if count == 0 {
+        return Err(Error::NoGpu { reason: "the NVIDIA driver finds none".to_owned() });
+    }
+    Ok(count as u32)
 }
 
 fn describe(index: u32) -> Result<(cust::device::Device, Gpu)> {
-    let failed = failed("describe a GPU");
-    let device = cust::device::Device::get_device(index).map_err(&failed)?;
-    let driver = CudaApiVersion::get().map_err(&failed)?;
+    let device = cust::device::Device::get_device(index).map_err(undescribed)?;
+    let driver = CudaApiVersion::get().map_err(undescribed)?;
     let gpu = Gpu {
-        name: device.name().map_err(&failed)?,
+        name: device.name().map_err(undescribed)?,
         capability: 10 * attribute(device, DeviceAttribute::ComputeCapabilityMajor)?
             + attribute(device, DeviceAttribute::ComputeCapabilityMinor)?,
         multiprocessors: attribute(device, DeviceAttribute::MultiprocessorCount)?,
-        memory: device.total_memory().map_err(&failed)? as u64,
+        memory: device.total_memory().map_err(undescribed)? as u64,
         watchdog: attribute(device, DeviceAttribute::KernelExecTimeout)? != 0,
         driver: (driver.major() as u32, driver.minor() as u32),
     };
@@ -128,20 +117,14 @@ impl Cuda {
                 reason: format!("the {name} has compute capability {major}.{minor}, and 7.5 is needed"),
             });
         }
-        let context = Arc::new(Context::new(handle).map_err(|error| match error {
-            CudaError::OutOfMemory => {
-                Error::NoGpu { reason: format!("other programs have all the memory of the {}", gpu.name) }
-            }
-            _ => failed("make a context")(error),
-        })?);
-        let stream = || Stream::new(StreamFlags::NON_BLOCKING, None).map_err(failed("make a stream"));
-        let (free, _) = cust::memory::mem_get_info().map_err(failed("measure free memory"))?;
+        let context = Arc::new(Context::retain(handle.as_raw())?);
+        context.make_current().check_usable("use its context")?;
+        let mut free = 0;
+        libcuda::cuMemGetInfo_v2(&mut free, &mut 0).check_usable("measure free memory")?;
         let mut block_bytes = 0;
         let optin = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-        // SAFETY: the pointer is to a local.
-        check("describe a GPU", unsafe {
-            sys::cuDeviceGetAttribute(&raw mut block_bytes, optin, handle.as_raw())
-        })?;
+        libcuda::cuDeviceGetAttribute(&mut block_bytes, optin, handle.as_raw())
+            .check_usable("describe it")?;
         let target = Target::gpu(
             block_bytes as u32,
             attribute(handle, DeviceAttribute::MaxThreadsPerMultiprocessor)? / WARP,
@@ -158,11 +141,12 @@ impl Cuda {
         };
         Ok(Self {
             device,
+            handle,
             gpu,
             modules: HashMap::new(),
             console: None,
-            stream: stream()?,
-            side_stream: stream()?,
+            stream: Stream::new()?,
+            side_stream: Stream::new()?,
             launched: Instant::now(),
             turns: Turns::of(index),
             turn: None,
@@ -171,7 +155,7 @@ impl Cuda {
     }
 
     fn enter(&self) -> Result<()> {
-        CurrentContext::set_current(&*self.context).map_err(failed("use its context"))
+        self.context.make_current().check("use its context")
     }
 
     fn function(&mut self, program: &Program) -> Result<sys::CUfunction> {
@@ -189,7 +173,7 @@ impl Cuda {
         let module =
             if program.profiled { self.load_profiled(program, kernel) } else { self.load_plain(kernel) }?;
         let symbol = [kernel.symbol, if program.profiled { PROFILED } else { "" }].concat();
-        let function = module.get_function(symbol).map_err(failed("find the kernel"))?.to_raw();
+        let function = module.function(&CString::new(symbol).expect("a symbol is an identifier"))?;
         if kernel.formats {
             self.prepare_formatting(&module, function)?;
         }
@@ -200,10 +184,9 @@ impl Cuda {
     fn load_plain(&self, kernel: &Kernel) -> Result<Module> {
         let _span = info_span!("load", kernel = kernel.symbol).entered();
         let cubin = kernel.cubins.iter().find(|(capability, _)| *capability == self.gpu.capability);
-        match cubin.map(|(_, cubin)| Module::from_cubin(inflate(cubin), &[])) {
+        match cubin.map(|(_, cubin)| Module::load(inflate(cubin))) {
             Some(Ok(module)) => Ok(module),
-            _ => Module::from_ptx(String::from_utf8_lossy(&inflate(kernel.ptx)), &[])
-                .map_err(failed("load the kernel")),
+            _ => Module::load(inflate(kernel.ptx)),
         }
     }
 
@@ -215,22 +198,28 @@ impl Cuda {
         let ptx = String::from_utf8_lossy(&ptx);
         let lines: Vec<_> =
             ptx.lines().map(|line| if line.starts_with(".maxnreg") { &bound } else { line }).collect();
-        Module::from_ptx(lines.join("\n"), &[]).map_err(failed("load the kernel"))
+        Module::load(lines.join("\n").into_bytes())
     }
 
     /// Gives a kernel that formats a deeper stack, and the console if it prints.
     fn prepare_formatting(&mut self, module: &Module, function: sys::CUfunction) -> Result<()> {
         let frame = function_attribute(function, CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?;
-        let (stack, no_stack) = (frame as usize + FORMATTING_STACK, failed("give the kernel its stack"));
-        if CurrentContext::get_resource_limit(ResourceLimit::StackSize).map_err(&no_stack)? < stack {
-            CurrentContext::set_resource_limit(ResourceLimit::StackSize, stack).map_err(no_stack)?;
+        let (needed, mut stack) = (frame as usize + FORMATTING_STACK, 0);
+        libcuda::cuCtxGetLimit(&mut stack, CUlimit::CU_LIMIT_STACK_SIZE)
+            .check("measure the kernel's stack")?;
+        if stack < needed {
+            libcuda::cuCtxSetLimit(CUlimit::CU_LIMIT_STACK_SIZE, needed)
+                .check_usable("give the kernel its stack")?;
         }
-        let Ok(mut global) = module.get_global::<u64>(c"swingletree_console") else { return Ok(()) };
+        let Some(global) = module.global(c"swingletree_console") else { return Ok(()) };
         let console = match self.console.take() {
             Some(console) => console,
             None => Console::new(self.allocate_mapped(Console::BYTES)?),
         };
-        global.copy_from(&self.console.insert(console).address()).map_err(failed("connect the console"))
+        let address = self.console.insert(console).address().to_ne_bytes();
+        // SAFETY: the global has as many bytes, and its module is loaded.
+        unsafe { libcuda::cuMemcpyHtoD_v2(global, address.as_ptr().cast(), address.len()) }
+            .check("connect the console")
     }
 
     fn plain_registers(&mut self, program: &Program) -> Result<u32> {
@@ -242,28 +231,29 @@ impl Cuda {
         self.enter()?;
         let address = from.range(offset, bytes.len() as u64);
         // SAFETY: both ranges are valid, and the copy ends before `bytes` is returned to the caller.
-        check("copy from the GPU", unsafe {
-            sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), stream.as_inner())
-        })?;
-        stream.synchronize().map_err(failed("copy from the GPU"))
+        unsafe {
+            libcuda::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, bytes.len(), stream.raw())
+        }
+        .check("copy from the GPU")?;
+        stream.synchronize().check("copy from the GPU")
     }
 
     /// Wraps memory that `free` returns to the driver.
     fn own(
         &self,
-        result: CUresult,
+        result: Status,
         address: u64,
         bytes: u64,
         on_host: bool,
         free: unsafe fn(u64),
     ) -> Result<Allocation> {
-        if result == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+        if result == Status::OUT_OF_MEMORY {
             return Err(Error::Allocation { needed: ByteSize(bytes) });
         }
-        check("allocate memory", result)?;
+        result.check("allocate memory")?;
         let (context, turns) = (Arc::clone(&self.context), Arc::clone(&self.turns));
         let release = move || {
-            if CurrentContext::set_current(&*context).is_ok() {
+            if context.make_current() == Status::SUCCESS {
                 // SAFETY: the driver allocated it, and waits for queued work before it frees it.
                 turns.between_launches(|| unsafe { free(address) });
             }
@@ -288,22 +278,18 @@ impl Executor for Cuda {
     fn load(&mut self, program: &Program, layout: &Layout) -> Result<u32> {
         let (function, block, mut resident) = (self.function(program)?, &layout.block, 0);
         let most_shared = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-        // SAFETY: the function's module is loaded, and the pointer is to a local.
+        let (threads, shared) = ((block.warps * WARP) as i32, block.shared_bytes);
+        // SAFETY: the function's module is loaded.
         unsafe {
-            check(
-                "give the kernel its shared memory",
-                sys::cuFuncSetAttribute(function, most_shared, block.shared_bytes as i32),
-            )?;
-            let (threads, shared) = ((block.warps * WARP) as i32, block.shared_bytes as usize);
-            check(
-                "size the launch",
-                sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                    &raw mut resident,
-                    function,
-                    threads,
-                    shared,
-                ),
-            )?;
+            libcuda::cuFuncSetAttribute(function, most_shared, shared as i32)
+                .check("give the kernel its shared memory")?;
+            libcuda::cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &mut resident,
+                function,
+                threads,
+                shared as usize,
+            )
+            .check("size the launch")?;
         }
         Ok(resident.max(1) as u32 * self.gpu.multiprocessors)
     }
@@ -312,7 +298,7 @@ impl Executor for Cuda {
         let (tracks, block) = (self.gpu.multiprocessors, &layout.block);
         let warps = self.load(program, layout)? / tracks * block.warps;
         let registers = self.plain_registers(program)?;
-        let device = CurrentContext::get_device().map_err(failed("describe a GPU"))?;
+        let device = self.handle;
         // Registers come in eights, from a quarter of the file each. Newer GPUs add to a block's shared memory.
         let quarter = attribute(device, DeviceAttribute::MaxRegistersPerMultiprocessor)? / 4;
         let shared = attribute(device, DeviceAttribute::MaxSharedMemoryPerMultiprocessor)?;
@@ -328,18 +314,20 @@ impl Executor for Cuda {
         })
     }
 
-    unsafe fn launch(&mut self, mut grid: Grid) -> Result<()> {
+    unsafe fn launch(&mut self, grid: Grid) -> Result<()> {
         let (function, block) = (self.function(&grid.program)?, grid.launch.block);
-        // The driver reads each argument's padding too.
-        let mut stacks = [grid.layout.stacks; 2];
-        let mut arguments: [*mut c_void; 3] =
-            [(&raw mut grid.launch).cast(), stacks.as_mut_ptr().cast(), grid.env.as_mut_ptr().cast()];
+        let arguments = Arguments::new([
+            bytemuck::bytes_of(&grid.launch),
+            bytemuck::cast_slice(&grid.layout.stacks),
+            bytemuck::cast_slice(&grid.env),
+        ]);
+        let mut pointers = arguments.pointers();
         let turn = self.turns.launch();
         self.launched = Instant::now();
-        let (threads, stream) = (block.warps * WARP, self.stream.as_inner());
+        let (threads, stream) = (block.warps * WARP, self.stream.raw());
         // SAFETY: these are the arguments that `graph!` declares, and the caller vouches for the memory.
-        check("launch the kernel", unsafe {
-            sys::cuLaunchKernel(
+        unsafe {
+            libcuda::cuLaunchKernel(
                 function,
                 grid.blocks,
                 1,
@@ -349,10 +337,11 @@ impl Executor for Cuda {
                 1,
                 block.shared_bytes,
                 stream,
-                arguments.as_mut_ptr(),
+                pointers.as_mut_ptr(),
                 ptr::null_mut(),
             )
-        })?;
+        }
+        .check("launch the kernel")?;
         self.turn = Some(turn);
         Ok(())
     }
@@ -366,19 +355,18 @@ impl Executor for Cuda {
         self.enter()?;
         let asked = Instant::now();
         loop {
-            // SAFETY: the stream is alive.
-            let state = unsafe { sys::cuStreamQuery(self.stream.as_inner()) };
+            let state = self.stream.query();
             if let Some(console) = &mut self.console {
-                console.drain(state != CUresult::CUDA_ERROR_NOT_READY);
+                console.drain(state != Status::NOT_READY);
             }
             match state {
-                CUresult::CUDA_ERROR_NOT_READY if asked.elapsed() >= patience => {
+                Status::NOT_READY if asked.elapsed() >= patience => {
                     self.turn = turn;
                     return Ok(false);
                 }
-                CUresult::CUDA_ERROR_NOT_READY if self.launched.elapsed() < SPIN => std::hint::spin_loop(),
-                CUresult::CUDA_ERROR_NOT_READY => thread::sleep(Duration::from_micros(50)),
-                result => return check("run the kernel", result).map(|()| true),
+                Status::NOT_READY if self.launched.elapsed() < SPIN => std::hint::spin_loop(),
+                Status::NOT_READY => thread::sleep(Duration::from_micros(50)),
+                result => return result.check("run the kernel").map(|()| true),
             }
         }
     }
@@ -386,21 +374,19 @@ impl Executor for Cuda {
     fn allocate(&mut self, bytes: u64) -> Result<Allocation> {
         self.enter()?;
         let mut address = 0;
-        // SAFETY: the pointer is to a local.
-        let result = unsafe { sys::cuMemAlloc_v2(&raw mut address, bytes.max(1) as usize) };
+        let result = libcuda::cuMemAlloc_v2(&mut address, bytes.max(1) as usize);
         // SAFETY: `own` passes the address that was allocated.
-        self.own(result, address, bytes, false, |address| _ = unsafe { sys::cuMemFree_v2(address) })
+        self.own(result, address, bytes, false, |address| _ = unsafe { libcuda::cuMemFree_v2(address) })
     }
 
     fn allocate_mapped(&mut self, bytes: u64) -> Result<Allocation> {
         self.enter()?;
         let mut start = ptr::null_mut();
-        // SAFETY: the pointer is to a local.
-        let result = self.turns.between_launches(|| unsafe {
-            sys::cuMemHostAlloc(&raw mut start, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP)
+        let result = self.turns.between_launches(|| {
+            libcuda::cuMemHostAlloc(&mut start, bytes as usize, sys::CU_MEMHOSTALLOC_DEVICEMAP)
         });
         // SAFETY: `own` passes the address that was allocated.
-        let free = |address| _ = unsafe { sys::cuMemFreeHost(address as *mut c_void) };
+        let free = |address| _ = unsafe { libcuda::cuMemFreeHost(address as *mut c_void) };
         let memory = self.own(result, start.expose_provenance() as u64, bytes, true, free)?;
         // SAFETY: the range is the new allocation.
         unsafe { memory.host_range(0, bytes).write_bytes(0, bytes as usize) };
@@ -411,15 +397,16 @@ impl Executor for Cuda {
         let new = self.allocate(bytes)?;
         if kept != 0 {
             // SAFETY: both ranges are checked, and the copy ends before `old` can be freed.
-            check("move memory", unsafe {
-                sys::cuMemcpyDtoDAsync_v2(
+            unsafe {
+                libcuda::cuMemcpyDtoDAsync_v2(
                     new.range(0, kept),
                     old.range(0, kept),
                     kept as usize,
-                    self.stream.as_inner(),
+                    self.stream.raw(),
                 )
-            })?;
-            self.stream.synchronize().map_err(failed("move memory"))?;
+            }
+            .check("move memory")?;
+            self.stream.synchronize().check("move memory")?;
         }
         Ok(new)
     }
@@ -428,9 +415,10 @@ impl Executor for Cuda {
         self.enter()?;
         let address = to.range(offset, bytes.len() as u64);
         // SAFETY: both ranges are valid. The driver has staged pageable memory when it returns.
-        check("copy to the GPU", unsafe {
-            sys::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.stream.as_inner())
-        })
+        unsafe {
+            libcuda::cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), self.stream.raw())
+        }
+        .check("copy to the GPU")
     }
 
     fn download(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
@@ -440,9 +428,8 @@ impl Executor for Cuda {
     fn zero(&mut self, memory: &Allocation, offset: u64, bytes: u64) -> Result<()> {
         self.enter()?;
         // SAFETY: the range is checked.
-        check("clear memory", unsafe {
-            sys::cuMemsetD8Async(memory.range(offset, bytes), 0, bytes as usize, self.stream.as_inner())
-        })
+        unsafe { libcuda::cuMemsetD8Async(memory.range(offset, bytes), 0, bytes as usize, self.stream.raw()) }
+            .check("clear memory")
     }
 
     fn peek(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {

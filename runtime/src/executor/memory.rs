@@ -80,15 +80,3 @@ impl Drop for Allocation {
         }
     }
 }
-
-/// The bytes of the host's memory.
-pub fn physical_memory() -> u64 {
-    if cfg!(miri) {
-        // It cannot ask.
-        return 1 << 32;
-    }
-    // SAFETY: these calls have no precondition.
-    let (pages, page_bytes) =
-        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
-    pages.max(0) as u64 * page_bytes.max(0) as u64
-}

@@ -1,6 +1,8 @@
 //! The three machines that run the scheduler, behind one interface.
 #![allow(unsafe_code)]
 
+#[cfg(any(feature = "cuda", test))]
+mod arguments;
 #[cfg(feature = "cuda")]
 mod console;
 mod cpu;
@@ -8,6 +10,9 @@ mod cpu;
 pub mod cuda;
 mod fibers;
 mod lane;
+#[cfg(feature = "cuda")]
+mod libcuda;
+mod limits;
 mod memory;
 mod rendezvous;
 mod sim;
@@ -21,7 +26,8 @@ use swingletree_device::abi::{Kernel, Launch};
 use swingletree_device::layout::{Layout, Outline, Target};
 
 pub use self::cpu::cores;
-pub use self::memory::{Allocation, physical_memory};
+pub use self::limits::physical_memory;
+pub use self::memory::Allocation;
 use crate::profile::Residency;
 use crate::{Backend, Graph, Options, Result};
 
@@ -70,7 +76,7 @@ pub struct Grid {
     pub program: Program,
     pub launch: Launch,
     pub layout: Layout,
-    /// The environment's bytes, with at least 16 more after them.
+    /// The environment's bytes, aligned and padded.
     pub env: Vec<u128>,
     pub blocks: u32,
 }
