@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use swingletree::{Backend, Error, Group, Options, Procedure, Runtime, Task, Threads, graph};
+use swingletree::{Backend, Error, Options, Procedure, Runtime, Task, Threads, graph};
 
 /// Every thread adds to these.
 static MADE: AtomicU32 = AtomicU32::new(0);

@@ -3,7 +3,7 @@
 use std::env;
 use std::process::Command;
 
-use swingletree::{Backend, Group, Options, Procedure, Runtime, Task, Threads, graph};
+use swingletree::{Backend, Options, Procedure, Runtime, Task, Threads, graph};
 
 /// Has a stack for each of its threads, and takes long enough for every worker to get one.
 struct Wide;
