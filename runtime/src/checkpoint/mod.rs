@@ -1,6 +1,7 @@
 //! Jobs that outlive their process. `docs/checkpoints.md` describes the file.
 
 mod file;
+mod lock;
 mod saver;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use self::lock::Lock;
 pub(crate) use self::saver::Saver;
 use crate::job::SavedJob;
 use crate::{Error, Result};
@@ -36,6 +38,8 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
 impl Checkpoint {
     /// Reads and checks a file. It never changes it.
     ///
+    /// A runtime replaces a checkpoint from an earlier run only if its process has read that one.
+    ///
     /// # Errors
     /// If the file is missing, cut short or altered, is no checkpoint, or is from a later release.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
@@ -44,6 +48,15 @@ impl Checkpoint {
             Ok(body) => Ok(Self { path, body }),
             Err(reason) => Err(Error::BadCheckpoint { path, reason: reason.to_string() }),
         }
+    }
+
+    /// Keeps other processes from writing checkpoints to `path` until the result is dropped. A runtime
+    /// does that by itself; this is for a program that reads the checkpoint before it starts one.
+    ///
+    /// # Errors
+    /// If another process has the lock, or the folder cannot be written.
+    pub fn lock(path: &Path) -> Result<impl Send + Sync + use<>> {
+        Lock::acquire(path)
     }
 
     /// Whether it holds a job, and not just notes.

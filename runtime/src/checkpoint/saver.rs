@@ -1,20 +1,24 @@
 //! When checkpoints are written, and by which thread.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use tracing::{info_span, warn};
 
-use super::{Body, Notes, file};
+use super::{Body, Lock, Notes, file};
 use crate::job::SavedJob;
 use crate::{Error, Options, Remote, Result};
 
-/// However short the interval, a job runs this many times as long as it last stood still.
+/// However short the interval, a job runs this many times as long as the last checkpoint paused it.
 const WORK_PER_PAUSE: u32 = 4;
 
 pub struct Saver {
     path: PathBuf,
+    lock: Arc<Lock>,
+    /// Whether the file has been found free to replace. From then on it is this runtime's.
+    owns_file: bool,
     every: Option<Duration>,
     /// When the next one is to be written.
     due: Option<Instant>,
@@ -25,18 +29,37 @@ pub struct Saver {
 impl Saver {
     pub fn open(options: &Options) -> Result<Option<Self>> {
         let Some(path) = options.checkpoint.clone() else { return Ok(None) };
-        file::check_place(&path).map_err(|reason| Error::WriteCheckpoint { path: path.clone(), reason })?;
+        let lock = Lock::acquire(&path)?;
+        lock.exclusively(file::check_writable)
+            .map_err(|reason| Error::WriteCheckpoint { path: path.clone(), reason })?;
         let every = options.checkpoint_every.map(|every| every.max(Duration::from_millis(1)));
         let due = every.and_then(|every| Instant::now().checked_add(every));
-        Ok(Some(Self { path, every, due, notes: Notes::new(), writing: None }))
+        Ok(Some(Self { path, lock, owns_file: false, every, due, notes: Notes::new(), writing: None }))
     }
 
     pub fn note(&mut self, name: &str, bytes: Vec<u8>) {
         self.notes.insert(name.to_owned(), bytes.into());
     }
 
+    /// Refuses to replace a saved run that the program does not go on from. It cannot be known in
+    /// [`open`](Self::open), since a program may read its checkpoint after it has started the runtime.
+    fn claim_file(&mut self) -> Result<()> {
+        if !self.owns_file && self.lock.exclusively(file::is_unread) {
+            let reason = "it holds a saved run, which this one would replace; resume that run, \
+                          or remove the file to start afresh";
+            return Err(Error::BadCheckpoint { path: self.path.clone(), reason: reason.to_owned() });
+        }
+        self.owns_file = true;
+        Ok(())
+    }
+
     /// Since when a checkpoint has been wanted, if one is and the last has been written.
     pub fn due_since(&mut self, remote: &Remote) -> Option<Instant> {
+        if self.claim_file().is_err() {
+            // A job that can never be saved must not run for hours. The write at its stop gives the error.
+            remote.pause();
+            return None;
+        }
         if remote.take_checkpoint() {
             self.due = Some(Instant::now());
         }
@@ -44,7 +67,7 @@ impl Saver {
         self.due.filter(|due| is_free && *due <= Instant::now()).map(|_| Instant::now())
     }
 
-    /// Writes on another thread, for a job that has stood still `since` then. A failure is only logged:
+    /// Writes on another thread, for a job that has been paused `since` then. A failure is only logged:
     /// the job is worth more than its checkpoint.
     pub fn write_behind(&mut self, job: Option<SavedJob>, since: Instant) {
         let write = self.writer(job);
@@ -59,10 +82,13 @@ impl Saver {
 
     fn writer(&mut self, job: Option<SavedJob>) -> impl FnOnce() -> Result<()> + use<> {
         drop(self.writing.take().map(JoinHandle::join));
-        let (path, body) = (self.path.clone(), Body { notes: self.notes.clone(), job });
+        let (claim, path, lock) = (self.claim_file(), self.path.clone(), Arc::clone(&self.lock));
+        let body = Body { notes: self.notes.clone(), job };
         move || {
             let _span = info_span!("checkpoint").entered();
-            file::write(&path, &body).map_err(|reason| Error::WriteCheckpoint { path, reason })
+            claim?;
+            lock.exclusively(|target| file::write(target, &body))
+                .map_err(|reason| Error::WriteCheckpoint { path, reason })
         }
     }
 }
