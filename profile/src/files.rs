@@ -11,6 +11,8 @@ use crate::summary::{FORMAT, Summary};
 use crate::{page, trace};
 
 const SUMMARY: &str = "summary.json";
+const TRACE: &str = "trace.json";
+const REPORT: &str = "report.html";
 const MOST_SUMMARY_BYTES: u64 = 16 << 20;
 
 /// Why a profile could not be saved or loaded.
@@ -24,6 +26,9 @@ pub enum Error {
     #[error("cannot write {}: {reason}", path.display())]
     Write { path: PathBuf, reason: io::Error },
 
+    #[error("{} is not part of a profile, and would be lost; move it, or name another folder", path.display())]
+    Foreign { path: PathBuf },
+
     #[error("cannot read {}: {reason}; name a folder that `--profile` wrote", path.display())]
     Read { path: PathBuf, reason: io::Error },
 
@@ -35,20 +40,20 @@ pub enum Error {
 }
 
 /// Writes `summary.json`, `trace.json` and `report.html` for all of `runtime`'s jobs so far, under
-/// a `title` such as the command line. It makes `folder` if need be.
+/// a `title` such as the command line. It makes `folder` if need be, and replaces an earlier profile there.
 ///
 /// # Errors
-/// If the runtime records no profile, or a file cannot be written.
+/// If the runtime records no profile, a file cannot be written, or another kind of file has its name.
 pub fn save(runtime: &Runtime, title: &str, folder: impl AsRef<Path>) -> Result<Summary, Error> {
     let (folder, profile) = (folder.as_ref(), runtime.profile().ok_or(Error::NotProfiled)?);
     let summary = Summary::of(runtime, title)?;
-    fs::create_dir_all(folder).map_err(|reason| Error::Write { path: folder.to_owned(), reason })?;
+    Summary::prepare_folder(folder)?;
     write(folder.join(SUMMARY), |out| {
         serde_json::to_writer_pretty(&mut *out, &summary)?;
         writeln!(out)
     })?;
-    write(folder.join("trace.json"), |out| trace::write(out, &summary, profile))?;
-    write(folder.join("report.html"), |out| page::write(out, &summary, profile))?;
+    write(folder.join(TRACE), |out| trace::write(out, &summary, profile))?;
+    write(folder.join(REPORT), |out| page::write(out, &summary, profile))?;
     Ok(summary)
 }
 
@@ -58,7 +63,55 @@ fn write(path: PathBuf, fill: impl FnOnce(&mut BufWriter<File>) -> io::Result<()
         .map_err(|reason| Error::Write { path, reason })
 }
 
+/// Whether a profile of any release wrote this `text` under `name`, perhaps only in part.
+fn is_own(name: &str, text: &str) -> bool {
+    let has = |mark: &str| text.contains(mark);
+    text.is_empty()
+        || match name {
+            SUMMARY => [r#""format":"#, r#""virtual_time":"#, r#""occupancy":"#].into_iter().all(has),
+            TRACE => {
+                text.starts_with(r#"{"displayTimeUnit":"ns","otherData":{"#)
+                    && [r#""time":"virtual""#, r#""time":"launches, end to end""#].into_iter().any(has)
+            }
+            _ => has("<title>swingletree profile</title>"),
+        }
+}
+
+/// Whether `name` in `folder` may be replaced. It fails if that would fail for want of rights.
+fn is_replaceable(folder: &Path, name: &str) -> io::Result<bool> {
+    let path = folder.join(name);
+    match fs::metadata(&path) {
+        Ok(existing) if existing.is_file() => {
+            let mut start = Vec::new();
+            File::options()
+                .read(true)
+                .write(true)
+                .open(&path)?
+                .take(MOST_SUMMARY_BYTES)
+                .read_to_end(&mut start)?;
+            Ok(is_own(name, &String::from_utf8_lossy(&start)))
+        }
+        Err(_) if !path.is_symlink() => {
+            File::create_new(&path).and_then(|_| fs::remove_file(&path)).map(|()| true)
+        }
+        _ => Ok(false),
+    }
+}
+
 impl Summary {
+    /// Makes `folder` and checks that [`save`] can write there, so that a long run is not in vain.
+    ///
+    /// # Errors
+    /// If a file cannot be written, or another kind of file has its name.
+    pub fn prepare_folder(folder: &Path) -> Result<(), Error> {
+        fs::create_dir_all(folder).map_err(|reason| Error::Write { path: folder.to_owned(), reason })?;
+        [SUMMARY, TRACE, REPORT].into_iter().try_for_each(|name| match is_replaceable(folder, name) {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Error::Foreign { path: folder.join(name) }),
+            Err(reason) => Err(Error::Write { path: folder.join(name), reason }),
+        })
+    }
+
     /// Reads the summary in a profile's folder, or the file itself.
     ///
     /// # Errors

@@ -110,6 +110,31 @@ fn a_summary_loads_as_editors_save_it_and_others_are_refused() {
 }
 
 #[test]
+fn a_profile_replaces_an_earlier_one_and_no_other_file() {
+    for (name, foreign) in [
+        ("summary.json", r#"{"format": 1, "title": "sales"}"#),
+        ("trace.json", r#"{"displayTimeUnit":"ns","otherData":{"title":"mine"},"traceEvents":[]}"#),
+        ("report.html", "<!doctype html><title>My report</title>"),
+    ] {
+        let ((folder, _), runtime) = (saved(Backend::Sim, 2), profiled(Backend::Cpu));
+        for title in ["second", "third"] {
+            save(&runtime, title, &folder).unwrap();
+            assert_eq!(Summary::load(&folder).unwrap().title, title);
+        }
+        fs::write(folder.path().join(name), foreign).unwrap();
+        let contents = || {
+            ["summary.json", "trace.json", "report.html"]
+                .map(|name| fs::read(folder.path().join(name)).unwrap())
+        };
+        let before = contents();
+        assert!(
+            matches!(save(&runtime, "fourth", &folder), Err(Error::Foreign { path }) if path.ends_with(name))
+        );
+        assert!(contents() == before);
+    }
+}
+
+#[test]
 #[ignore = "needs chromium"]
 fn the_page_zooms_offline_in_chromium() {
     let ((folder, summary), empty) = (saved(Backend::Sim, 6), tempdir().unwrap());
