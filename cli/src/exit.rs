@@ -39,6 +39,23 @@ pub fn bad_input(cause: impl Display) -> anyhow::Error {
     BadInput(cause.to_string()).into()
 }
 
+/// Ends a command whose stop has been reported already.
+#[derive(Debug)]
+pub struct Stopped;
+
+impl Display for Stopped {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("stopped early")
+    }
+}
+
+impl std::error::Error for Stopped {}
+
+/// A checkpoint that cannot even be begun is a mistake in the command.
+pub fn before_the_run(error: swingletree::Error) -> anyhow::Error {
+    if matches!(error, swingletree::Error::WriteCheckpoint { .. }) { bad_input(error) } else { error.into() }
+}
+
 /// Makes [`code`] end the process on the spot.
 pub fn skip_cleanup() {
     SKIPS_CLEANUP.store(true, Relaxed);
@@ -55,6 +72,7 @@ pub fn code(result: anyhow::Result<Status>) -> ExitCode {
     let code = match result {
         Ok(Status::Complete) => 0,
         Ok(Status::Stopped) => STOPPED,
+        Err(error) if error.is::<Stopped>() => STOPPED,
         // The reader has what it wanted, as with `| head`.
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {

@@ -2,34 +2,43 @@
 
 use std::ffi::OsString;
 use std::fmt;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_bytes::{ByteBuf, Bytes};
 use swingletree::{Checkpoint, Cluster, Runtime};
 
+use crate::background::unless_stopped;
 use crate::exit::bad_input;
 use crate::options::Common;
+use crate::signals::Signals;
 
 /// The note that keeps the command line. Flags keep their meaning from release to release.
 const ARGUMENTS: &str = "command.arguments";
+/// How long a pipe may still take to end after a stop. Only a whole input can be saved.
+const INPUT_GRACE: Duration = Duration::from_millis(100);
 
 pub struct Invocation {
     pub began: Instant,
-    pub arguments: Vec<OsString>,
     /// Until the runtime takes it.
     pub cluster: Option<Cluster>,
     /// What is being resumed.
     pub checkpoint: Option<Checkpoint>,
+    arguments: Vec<OsString>,
+    signals: Signals,
+    deadline: Option<Instant>,
     /// The files that have been read, by the names of their notes.
     files: Vec<(String, Arc<[u8]>)>,
+    /// Whether a stop came before the end of a file.
+    lacks_input: bool,
 }
 
 /// An input file, or standard input. It prints as its name.
+#[derive(Clone)]
 pub struct Source {
     pub path: PathBuf,
     most_bytes: u64,
@@ -37,24 +46,73 @@ pub struct Source {
     contents: Option<Arc<[u8]>>,
 }
 
+fn saved_arguments(checkpoint: &Checkpoint) -> swingletree::Result<Vec<OsString>> {
+    Ok(checkpoint.required_note::<Vec<Vec<u8>>>(ARGUMENTS)?.into_iter().map(OsString::from_vec).collect())
+}
+
+/// The words as a shell would need them, on one line, and with nothing that a terminal would obey.
+fn command_line(words: &[OsString]) -> String {
+    let printable = |word: &OsString| word.to_string_lossy().replace(char::is_control, " ");
+    let words: Vec<_> = words.iter().map(printable).collect();
+    shlex::try_join(words.iter().map(String::as_str)).expect("no word has a zero byte")
+}
+
+/// Fails if checkpoints written to `path` would replace a saved run.
+pub fn refuse_saved_run(path: &Path) -> anyhow::Result<()> {
+    // The runtime refuses a file that is damaged or of another kind.
+    let Ok(saved) = Checkpoint::read(path) else { return Ok(()) };
+    let of =
+        saved_arguments(&saved).map(|words| format!(" of `{}`", command_line(&words))).unwrap_or_default();
+    let resume = command_line(&["swingletree".into(), "resume".into(), path.into()]);
+    Err(bad_input(format_args!(
+        "{} holds a saved run{of}; go on with `{resume}`, or remove the file to start afresh",
+        path.display()
+    )))
+}
+
 impl Invocation {
-    pub fn new(began: Instant, cluster: Option<Cluster>) -> Self {
-        // Checkpoints travel between machines, so they do not say where the program is installed.
-        let arguments = std::iter::once("swingletree".into()).chain(std::env::args_os().skip(1)).collect();
-        Self { began, arguments, cluster, checkpoint: None, files: Vec::new() }
+    /// From here on, a signal stops the run and does not kill it.
+    pub fn new(began: Instant, cluster: Option<Cluster>, common: &Common) -> anyhow::Result<Self> {
+        Ok(Self {
+            began,
+            cluster,
+            checkpoint: None,
+            // Checkpoints travel between machines, so they do not say where the program is installed.
+            arguments: std::iter::once("swingletree".into()).chain(std::env::args_os().skip(1)).collect(),
+            signals: Signals::install(common.checkpoint.is_some())?,
+            deadline: common.deadline(began),
+            files: Vec::new(),
+            lacks_input: false,
+        })
     }
 
     pub fn resumed(
         began: Instant,
         cluster: Option<Cluster>,
+        common: &Common,
         checkpoint: Checkpoint,
-    ) -> swingletree::Result<Self> {
-        let arguments = checkpoint
-            .required_note::<Vec<Vec<u8>>>(ARGUMENTS)?
-            .into_iter()
-            .map(OsString::from_vec)
-            .collect();
-        Ok(Self { began, arguments, cluster, checkpoint: Some(checkpoint), files: Vec::new() })
+    ) -> anyhow::Result<Self> {
+        let arguments = saved_arguments(&checkpoint)?;
+        Ok(Self { arguments, checkpoint: Some(checkpoint), ..Self::new(began, cluster, common)? })
+    }
+
+    /// The command line that began the run.
+    pub fn arguments(&self) -> &[OsString] {
+        &self.arguments
+    }
+
+    pub fn resumed_command(&self) -> Option<String> {
+        self.checkpoint.as_ref().map(|_| command_line(&self.arguments))
+    }
+
+    /// Whether a signal has come, or the time limit has passed.
+    pub fn should_stop(&self) -> bool {
+        self.signals.want_stop() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// Whether a stop came before the end of an input. There is then nothing to prepare or to save.
+    pub fn lacks_input(&self) -> bool {
+        self.lacks_input
     }
 
     /// The checkpoint, unless it was written before the job began.
@@ -80,24 +138,46 @@ impl Invocation {
     pub fn read_now(&mut self, role: &str, path: &Path, most_bytes: u64) -> anyhow::Result<Source> {
         let (source, name) =
             (Source { path: path.to_owned(), most_bytes, contents: None }, format!("command.{role}"));
-        let mut bytes = Vec::new();
-        match &self.checkpoint {
-            Some(checkpoint) => bytes = checkpoint.required_note::<ByteBuf>(&name)?.into_vec(),
-            None => _ = source.open()?.read_to_end(&mut bytes).map_err(|error| source.unreadable(&error))?,
-        }
-        let contents = Arc::<[u8]>::from(bytes);
+        let bytes = match &self.checkpoint {
+            Some(checkpoint) => Some(checkpoint.required_note::<ByteBuf>(&name)?.into_vec()),
+            None if source.is_regular_file() => Some(source.read_all()?),
+            None => self.read_unless_stopped(source.clone())?,
+        };
+        self.lacks_input |= bytes.is_none();
+        let contents = Arc::<[u8]>::from(bytes.unwrap_or_default());
         self.files.push((name, Arc::clone(&contents)));
         Ok(Source { contents: Some(contents), ..source })
     }
 
-    /// Puts the command and its files in the runtime's checkpoints.
-    pub fn note_in(&self, runtime: &mut Runtime) {
+    /// For a pipe or a terminal, which may never end.
+    fn read_unless_stopped(&self, source: Source) -> anyhow::Result<Option<Vec<u8>>> {
+        let mut stopped = None;
+        unless_stopped(
+            move || source.read_all(),
+            || self.should_stop() && stopped.get_or_insert_with(Instant::now).elapsed() >= INPUT_GRACE,
+        )
+    }
+
+    /// Passes signals to the runtime, and puts the command and its files in its checkpoints.
+    pub fn attach(&self, runtime: &mut Runtime) {
+        self.signals.pass_to(runtime.remote());
         runtime.note(ARGUMENTS, &self.arguments.iter().map(|word| word.as_bytes()).collect::<Vec<_>>());
         self.files.iter().for_each(|(name, contents)| runtime.note(name, &Bytes::new(contents)));
     }
 }
 
 impl Source {
+    fn is_regular_file(&self) -> bool {
+        let path = if self.path == Path::new("-") { Path::new("/dev/stdin") } else { &self.path };
+        fs::metadata(path).is_ok_and(|file| file.is_file())
+    }
+
+    fn read_all(&self) -> anyhow::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open()?.read_to_end(&mut bytes).map_err(|error| self.unreadable(&error))?;
+        Ok(bytes)
+    }
+
     pub fn open(&self) -> anyhow::Result<impl Read> {
         let whole: Box<dyn Read> = match &self.contents {
             Some(contents) => Box::new(&contents[..]),

@@ -1,5 +1,6 @@
 //! The `swingletree` command.
 
+mod background;
 mod commands;
 mod exit;
 mod invocation;

@@ -126,6 +126,10 @@ impl Common {
     }
 
     /// The time limit counts from `began`.
+    pub fn deadline(&self, began: Instant) -> Option<Instant> {
+        self.time_limit.and_then(|limit| began.checked_add(limit))
+    }
+
     pub fn runtime_options(&self, began: Instant) -> anyhow::Result<Options> {
         let mut options = Options::default();
         options.backend = match self.backend {
@@ -146,8 +150,8 @@ impl Common {
         options.seed = self.seed;
         options.memory = self.memory.map(|size| size.as_u64());
         options.host_memory = self.host_memory.map(|size| size.as_u64());
-        options.deadline = self.time_limit.and_then(|limit| began.checked_add(limit));
-        options.profile = self.profile.as_deref().map(crate::profile::prepare).transpose()?.is_some();
+        options.deadline = self.deadline(began);
+        options.profile = self.profile.is_some();
         Ok(options)
     }
 }

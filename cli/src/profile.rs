@@ -1,19 +1,12 @@
 //! `--profile`, and what a run says of itself when it is ended by force.
 
+use std::env;
 use std::path::Path;
 use std::time::Duration;
-use std::{env, fs};
 
 use swingletree::{Remote, Runtime};
 
-use crate::exit::{STOPPED, bad_input, note};
-
-/// Makes the folder before the run, so that a long one is not in vain.
-pub fn prepare(folder: &Path) -> anyhow::Result<()> {
-    fs::create_dir_all(folder).map_err(|error| {
-        bad_input(format_args!("cannot make the folder {} for the profile: {error}", folder.display()))
-    })
-}
+use crate::exit::{STOPPED, note};
 
 /// Writes the files, and unless `quiet` prints the table.
 pub fn save(runtime: &Runtime, folder: &Path, quiet: bool) -> anyhow::Result<()> {

@@ -10,14 +10,17 @@ use swingletree::{DeviceStats, Runtime};
 
 use crate::exit::{Status, note, skip_cleanup};
 use crate::options::Common;
-use crate::profile;
 use crate::progress::ProgressLine;
+use crate::{logging, profile};
 
 /// One run of a workload.
 pub struct Session {
     workload: &'static str,
     began: Instant,
-    is_resumed: bool,
+    /// The command that began the run, if this process resumes it.
+    resumed: Option<String>,
+    /// Whether a stop came before the end of the input.
+    lacks_input: bool,
     prepare: Duration,
     common: Common,
     pub runtime: Runtime,
@@ -38,14 +41,9 @@ impl Session {
     /// Prints the answer, and which devices found it.
     pub fn finish(self, answer: Answer) -> anyhow::Result<Status> {
         self.progress.clear();
-        let mut out = io::stdout().lock();
-        if self.common.json {
-            writeln!(out, "{}", self.json(answer.complete, answer.result))?;
-        } else {
-            out.write_all(answer.text.as_bytes())?;
-            out.flush()?;
-            self.describe(answer.complete);
-        }
+        let complete = answer.complete;
+        // The profile is saved even if the terminal or the pipe is gone.
+        let printed = self.print(answer);
         let (runtime, common) = (self.runtime, self.common);
         common.profile.iter().try_for_each(|folder| profile::save(&runtime, folder, common.json))?;
         // Nobody needs the GPU any more, and its driver cannot be interrupted.
@@ -53,7 +51,19 @@ impl Session {
             std::mem::forget(runtime);
             skip_cleanup();
         }
-        Ok(if answer.complete { Status::Complete } else { Status::Stopped })
+        printed?;
+        Ok(if complete { Status::Complete } else { Status::Stopped })
+    }
+
+    fn print(&self, answer: Answer) -> io::Result<()> {
+        let mut out = io::stdout().lock();
+        if self.common.json {
+            return writeln!(out, "{}", self.json(answer.complete, answer.result));
+        }
+        out.write_all(answer.text.as_bytes())?;
+        out.flush()?;
+        self.describe(answer.complete);
+        Ok(())
     }
 
     fn json(&self, complete: bool, result: Value) -> Value {
@@ -73,6 +83,8 @@ impl Session {
             "shares": devices.iter().map(share).collect::<Value>(),
             "complete": complete,
             "result": result,
+            "warnings": logging::warnings(),
+            "resumed": self.resumed,
             "tasks": stats.tasks.to_string(),
             "seconds": {
                 "start": stats.start.as_secs_f64(),
@@ -99,7 +111,9 @@ impl Session {
             let share = 100.0 * *tasks as f64 / stats.tasks.max(1) as f64;
             note(format_args!("{share:7.1}% in {:.3} s on {backend} ({name})", busy.as_secs_f64()));
         }
-        if let Some(file) = self.common.checkpoint.as_ref().filter(|file| !complete && file.exists()) {
+        if self.lacks_input {
+            note("the input had not ended, so nothing was run or saved");
+        } else if let Some(file) = self.common.checkpoint.as_ref().filter(|file| !complete && file.exists()) {
             note(format_args!("`swingletree resume` goes on from {}", file.display()));
         }
     }

@@ -3,11 +3,12 @@
 use std::time::Instant;
 
 use clap::Subcommand;
-use swingletree::Cluster;
+use swingletree::{Checkpoint, Cluster};
+use swingletree_profile::Summary;
 
 use crate::commands::{count, queens, roots, solve, uts};
-use crate::exit::Status;
-use crate::invocation::Invocation;
+use crate::exit::{Status, bad_input, before_the_run};
+use crate::invocation::{Invocation, refuse_saved_run};
 use crate::options::Common;
 use crate::signals;
 
@@ -22,7 +23,11 @@ pub enum Workload {
 
 impl Workload {
     pub fn run(self, began: Instant) -> anyhow::Result<Status> {
-        lead_or_serve(&self.common(), began, |cluster| self.run_as(Invocation::new(began, cluster)))
+        let common = self.common();
+        lead_or_serve(&common, began, |cluster| {
+            common.checkpoint.as_deref().map_or(Ok(()), refuse_saved_run)?;
+            self.run_as(Invocation::new(began, cluster, &common)?)
+        })
     }
 
     pub fn run_as(self, invocation: Invocation) -> anyhow::Result<Status> {
@@ -56,7 +61,8 @@ impl Workload {
     }
 }
 
-/// Calls `lead`, unless this process is one of a cluster's other ranks.
+/// Calls `lead` with the checkpoint locked and the profile's folder ready, unless this process is one of
+/// a cluster's other ranks.
 pub fn lead_or_serve(
     common: &Common,
     began: Instant,
@@ -76,6 +82,11 @@ pub fn lead_or_serve(
             cluster.serve(&common.runtime_options(began).unwrap_or_default(), &graphs.concat());
             Ok(Status::Complete)
         }
-        cluster => lead(cluster),
+        cluster => {
+            let _lock =
+                common.checkpoint.as_deref().map(Checkpoint::lock).transpose().map_err(before_the_run)?;
+            common.profile.as_deref().map_or(Ok(()), Summary::prepare_folder).map_err(bad_input)?;
+            lead(cluster)
+        }
     }
 }

@@ -1,13 +1,14 @@
 //! `swingletree resume`.
 
+use std::fs;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Args, Parser};
 use swingletree::Checkpoint;
 
-use crate::exit::Status;
-use crate::invocation::Invocation;
+use crate::exit::{Status, note};
+use crate::invocation::{Invocation, refuse_saved_run};
 use crate::options::Common;
 use crate::workload::lead_or_serve;
 use crate::{Arguments, Command};
@@ -25,16 +26,22 @@ pub struct Resume {
 impl Resume {
     pub fn run(self, began: Instant) -> anyhow::Result<Status> {
         let Self { file, mut common } = self;
-        common.checkpoint.get_or_insert_with(|| file.clone());
+        let next = common.checkpoint.get_or_insert_with(|| file.clone()).clone();
         lead_or_serve(&common.clone(), began, |cluster| {
             let checkpoint = Checkpoint::read(&file)?;
+            if fs::canonicalize(&next).ok() != fs::canonicalize(&file).ok() {
+                refuse_saved_run(&next)?;
+            }
             let refusal = checkpoint.refuse("its command is not one that this release knows");
-            let invocation = Invocation::resumed(began, cluster, checkpoint)?;
+            let invocation = Invocation::resumed(began, cluster, &common, checkpoint)?;
             let Ok(Arguments { command: Command::Workload(mut workload), .. }) =
-                Arguments::try_parse_from(&invocation.arguments)
+                Arguments::try_parse_from(invocation.arguments())
             else {
                 return Err(refusal.into());
             };
+            if let Some(command) = invocation.resumed_command().filter(|_| !common.json) {
+                note(format_args!("resuming `{command}`"));
+            }
             common.checkpoint_every = common.checkpoint_every.or(workload.common().checkpoint_every);
             workload.replace_common(common);
             workload.run_as(invocation)

@@ -1,29 +1,27 @@
 //! Starts the runtime while the input is prepared.
 
 use std::panic::resume_unwind;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use swingletree::{Backend, Cluster, Error, Options, Runtime};
+use serde_json::Value;
+use swingletree::{Backend, Cluster, Options, Runtime};
 
-use super::Session;
-use crate::exit::{bad_input, note};
+use super::{Answer, Session};
+use crate::background::unless_stopped;
+use crate::exit::{Stopped, before_the_run, note};
 use crate::invocation::Invocation;
 use crate::options::Common;
 use crate::progress::ProgressLine;
-use crate::signals::Signals;
 
 /// A GPU that may not be needed is started once preparation has taken this long. It would hold up a
 /// job that turns out to be small.
 const GRACE: Duration = Duration::from_millis(100);
-const POLL: Duration = Duration::from_millis(2);
 
 /// A session without its runtime.
 struct Opening {
     options: Options,
     cluster: Option<Cluster>,
-    signals: Signals,
     began: Instant,
     starting: Option<JoinHandle<swingletree::Result<Runtime>>>,
 }
@@ -31,14 +29,7 @@ struct Opening {
 impl Opening {
     fn new(common: &Common, invocation: &mut Invocation) -> anyhow::Result<Self> {
         let options = common.runtime_options(invocation.began)?;
-        let signals = Signals::heed(options.checkpoint.is_some())?;
-        Ok(Self {
-            options,
-            cluster: invocation.cluster.take(),
-            signals,
-            began: Instant::now(),
-            starting: None,
-        })
+        Ok(Self { options, cluster: invocation.cluster.take(), began: Instant::now(), starting: None })
     }
 
     fn start(&mut self) {
@@ -49,10 +40,6 @@ impl Opening {
                 None => Runtime::with(options),
             }));
         }
-    }
-
-    fn should_stop(&self) -> bool {
-        self.signals.want_stop() || self.options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// Waits for the runtime even if preparation has failed, since a driver that is starting does not
@@ -66,16 +53,16 @@ impl Opening {
     ) -> anyhow::Result<(Session, T)> {
         let (prepare, starting) = (self.began.elapsed(), self.starting.expect("it has been started"));
         let started = starting.join().unwrap_or_else(|panic| resume_unwind(panic));
-        let (prepared, mut runtime) = (prepared?, started.map_err(blame)?);
-        self.signals.pass_to(runtime.remote());
-        invocation.note_in(&mut runtime);
+        let (prepared, mut runtime) = (prepared?, started.map_err(before_the_run)?);
+        invocation.attach(&mut runtime);
         if let Some(reason) = runtime.fallback().filter(|_| !common.json) {
             note(format_args!("note: using the CPU, because {reason}"));
         }
         let session = Session {
             workload,
             began: invocation.began,
-            is_resumed: invocation.checkpoint.is_some(),
+            resumed: invocation.resumed_command(),
+            lacks_input: invocation.lacks_input(),
             prepare,
             common: common.clone(),
             progress: ProgressLine::follow(&mut runtime),
@@ -85,13 +72,24 @@ impl Opening {
     }
 }
 
-/// A checkpoint that cannot even be begun is a mistake in the command.
-fn blame(error: Error) -> anyhow::Error {
-    if matches!(error, Error::WriteCheckpoint { .. }) { bad_input(error) } else { error.into() }
+/// Calls `meanwhile` every few milliseconds.
+fn prepare_unless_stopped<T: Send + 'static>(
+    invocation: &Invocation,
+    prepare: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+    mut meanwhile: impl FnMut(),
+) -> anyhow::Result<Option<T>> {
+    if invocation.lacks_input() {
+        return Ok(None);
+    }
+    unless_stopped(prepare, || {
+        meanwhile();
+        invocation.should_stop()
+    })
 }
 
 impl Session {
     /// For a `prepare` that is quick. Under `auto`, jobs start on the CPU while the GPU is starting.
+    /// If a stop came before the end of the input, it reports that and fails with [`Stopped`].
     pub fn start<T>(
         workload: &'static str,
         common: &Common,
@@ -101,7 +99,14 @@ impl Session {
         let mut opening = Opening::new(common, invocation)?;
         opening.options.head_start = true;
         opening.start();
-        opening.finish(workload, common, invocation, prepare())
+        let prepared = (!invocation.lacks_input()).then(prepare).transpose();
+        match opening.finish(workload, common, invocation, prepared)? {
+            (session, Some(prepared)) => Ok((session, prepared)),
+            (session, None) => {
+                session.finish(Answer { complete: false, text: String::new(), result: Value::Null })?;
+                Err(Stopped.into())
+            }
+        }
     }
 
     /// Like [`start`](Self::start), but a time limit or a signal abandons `prepare`, which gives `None`.
@@ -114,7 +119,7 @@ impl Session {
         let mut opening = Opening::new(common, invocation)?;
         opening.options.head_start = true;
         opening.start();
-        let prepared = unless_stopped(prepare, || opening.should_stop());
+        let prepared = prepare_unless_stopped(invocation, prepare, || ());
         let (mut session, prepared) = opening.finish(workload, common, invocation, prepared)?;
         session.save_if_abandoned(prepared).map(|prepared| (session, prepared))
     }
@@ -132,11 +137,10 @@ impl Session {
         if opening.options.backend.is_some() || opening.cluster.is_some() {
             opening.start();
         }
-        let prepared = unless_stopped(prepare, || {
+        let prepared = prepare_unless_stopped(invocation, prepare, || {
             if opening.began.elapsed() >= GRACE {
                 opening.start();
             }
-            opening.should_stop()
         });
         let job = prepared.as_ref().ok().and_then(Option::as_ref);
         if opening.starting.is_none() && job.is_none_or(is_small) {
@@ -164,27 +168,9 @@ impl Session {
     /// The checkpoint of a run that has not begun is its command and its files. One that is being resumed
     /// has more than that, and stays.
     fn save_if_abandoned<T>(&mut self, prepared: Option<T>) -> anyhow::Result<Option<T>> {
-        if prepared.is_none() && !self.is_resumed {
+        if prepared.is_none() && self.resumed.is_none() && !self.lacks_input {
             self.runtime.save_notes()?;
         }
         Ok(prepared)
     }
-}
-
-/// Runs `work` on another thread, which is left to end with the process if `should_stop`.
-fn unless_stopped<T: Send + 'static>(
-    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
-    mut should_stop: impl FnMut() -> bool,
-) -> anyhow::Result<Option<T>> {
-    let (alive, ended) = mpsc::channel::<()>();
-    let worker = thread::spawn(move || {
-        let _alive = alive;
-        work()
-    });
-    while ended.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-        if should_stop() {
-            return Ok(None);
-        }
-    }
-    worker.join().unwrap_or_else(|panic| resume_unwind(panic)).map(Some)
 }

@@ -18,7 +18,7 @@ pub fn await_file(path: &Path) {
     }
 }
 
-fn run_in(folder: &Path, arguments: &str) -> Run {
+pub fn run_in(folder: &Path, arguments: &str) -> Run {
     Run::of(command(arguments).current_dir(folder))
 }
 

@@ -2,6 +2,7 @@
 //!
 //! `KILLED_RUNS=0..200` chooses the seeds of the runs that are killed and resumed.
 
+mod checkpoint_file;
 mod checkpoints;
 mod command;
 mod count;

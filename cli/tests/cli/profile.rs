@@ -37,6 +37,16 @@ fn two_runs_are_profiled_and_compared() {
 }
 
 #[test]
+fn a_foreign_file_in_the_folder_is_refused_before_the_run() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("report.html"), "mine").unwrap();
+    Run::of(command("queens 24 -b cpu --time-limit 5 --profile .").current_dir(&folder))
+        .assert_one_line(2, "report.html is not part of a profile");
+    assert_eq!(fs::read(folder.path().join("report.html")).unwrap(), b"mine");
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
 fn a_run_that_is_stopped_early_is_profiled_too() {
     let folder = tempfile::tempdir().unwrap();
     for limit in ["0", "0.2"] {

@@ -2,7 +2,8 @@
 //!
 //! These hold with and without the `cuda` feature, and with and without a GPU.
 
-use std::io::Read;
+use std::io::{Read, Write};
+use std::process::{Child, Command};
 
 use serde_json::{Value, json};
 
@@ -16,10 +17,13 @@ fn check_json(backend: &str) {
     let object = run(&format!("queens 8 --plain --json -b {backend}")).json(0);
     assert_eq!(
         keys(&object),
-        ["workload", "backend", "devices", "shares", "complete", "result", "tasks", "seconds"]
+        [
+            "workload", "backend", "devices", "shares", "complete", "result", "warnings", "resumed", "tasks",
+            "seconds"
+        ]
     );
     assert_eq!([&object["workload"], &object["backend"]], ["queens", backend]);
-    assert_eq!(object["complete"], true);
+    assert_eq!([&object["complete"], &object["warnings"]], [&json!(true), &json!([])]);
     assert_eq!(object["result"], json!({ "solutions": "92", "nodes": "2056" }));
     assert!(object["devices"][0].is_string());
     assert!(object["tasks"].as_str().unwrap().parse::<u64>().unwrap() > 0);
@@ -133,6 +137,51 @@ fn a_signal_gives_a_partial_result() {
         let output = child.wait_with_output().unwrap();
         assert_eq!(output.status.code(), Some(3));
         assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["complete"], false);
+    }
+}
+
+#[test]
+fn a_warning_goes_to_standard_error_and_into_the_json() {
+    let run = Run::of(command("queens 6 -b cpu --json").env("RUST_LOG", "a=loud"));
+    let object: Value = serde_json::from_str(&run.out).unwrap();
+    let [warning] = &object["warnings"].as_array().unwrap()[..] else { panic!("{run:?}") };
+    assert!(warning.as_str().unwrap().starts_with("RUST_LOG is ignored: "));
+    assert_eq!(run.err, format!("warning: {}\n", warning.as_str().unwrap()));
+}
+
+/// Like [`Run::ending`], with the program's standard input left open and empty.
+fn ending_without_input(mut child: Child) -> Run {
+    let _input = child.stdin.take();
+    Run::ending(child)
+}
+
+#[test]
+fn a_time_limit_ends_the_wait_for_input() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(Command::new("mkfifo").arg(folder.path().join("fifo")).status().unwrap().success());
+    for (workload, limit, code) in
+        [("roots", "--time-limit 0.05", 3), ("count", "--time-limit 0.05", 3), ("solve", "-t 50", 0)]
+    {
+        for rest in ["-", "fifo", "- --checkpoint saved", "fifo --checkpoint saved"] {
+            let mut waiting = command(&format!("{workload} -b cpu --json {limit} {rest}"));
+            let run = ending_without_input(waiting.current_dir(&folder).spawn().unwrap());
+            assert_eq!(run.json(code)["complete"], false, "{workload} {rest}");
+            assert_eq!(folder.path().read_dir().unwrap().count(), 1, "{workload} {rest}");
+        }
+    }
+}
+
+#[test]
+fn a_signal_ends_the_wait_for_input() {
+    let folder = tempfile::tempdir().unwrap();
+    for (workload, name, code) in [("roots", "INT", 3), ("count", "TERM", 3), ("solve", "INT", 0)] {
+        let mut waiting = command(&format!("{workload} - -b cpu --json --checkpoint saved"));
+        let mut child = waiting.current_dir(&folder).spawn().unwrap();
+        // This is more than a pipe holds, so the program has begun to read.
+        child.stdin.as_mut().unwrap().write_all(&[b'\n'; 100_000]).unwrap();
+        signal(name, child.id());
+        assert_eq!(ending_without_input(child).json(code)["complete"], false);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     }
 }
 
