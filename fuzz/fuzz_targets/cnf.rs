@@ -2,8 +2,12 @@
 
 #![no_main]
 
+use swingletree_count::{Cnf, Strictness};
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Err(error) = swingletree_count::Cnf::read(bytes) {
-        assert!(!error.to_string().is_empty());
+    for strictness in [Strictness::Strict, Strictness::AllowMissingClauses, Strictness::FirstRelease] {
+        if let Err(error) = Cnf::read_with(bytes, strictness) {
+            assert!(!error.to_string().is_empty());
+        }
     }
 });

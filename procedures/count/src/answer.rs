@@ -1,41 +1,12 @@
 //! The result, and the competition's lines for it.
 
 use crate::graph::Wide;
-use crate::input::Kind;
-use crate::number::{log10, scientific, wide_from_integer};
-use num_bigint::BigUint;
+use crate::kind::Kind;
+use crate::number::{Count, log10};
 use std::fmt;
 
 /// Cancellation of fewer digits than this leaves a weighted count good to 1e-10.
 const HARMLESS_CANCELLATION: f64 = 3.0;
-
-/// A model count. It prints as a decimal integer, or in scientific notation if it is weighted.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Count {
-    /// The number of models.
-    Exact(BigUint),
-    /// The total weight of the models.
-    Weighted(Wide),
-}
-
-impl Count {
-    /// The nearest float.
-    pub fn estimate(&self) -> Wide {
-        match self {
-            Self::Exact(count) => wide_from_integer(count),
-            Self::Weighted(weight) => *weight,
-        }
-    }
-}
-
-impl fmt::Display for Count {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Exact(count) => count.fmt(out),
-            Self::Weighted(weight) => out.pad(&scientific(*weight)),
-        }
-    }
-}
 
 /// Positive and negative weights nearly cancelled, so the count has fewer good digits than it shows.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -28,6 +28,12 @@ impl Lit {
     pub fn is_positive(self) -> bool {
         self.0 % 2 == 1
     }
+
+    /// As a file has it: numbered from 1, and negative if negated.
+    pub fn dimacs(self) -> i64 {
+        let number = self.variable() as i64 + 1;
+        if self.is_positive() { number } else { -number }
+    }
 }
 
 impl Not for Lit {
@@ -47,7 +53,7 @@ pub(crate) fn normalize(clause: &mut Clause) -> bool {
     clause.windows(2).all(|pair| pair[0] != !pair[1])
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Variable {
     /// Of false and of true. A hidden variable's are 1.
     pub weights: [Weight; 2],
@@ -66,7 +72,7 @@ impl Variable {
 }
 
 /// Normalized clauses over `variables`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Formula {
     pub variables: Vec<Variable>,
     pub clauses: Vec<Clause>,

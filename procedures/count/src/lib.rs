@@ -20,6 +20,7 @@ mod decompose;
 mod formula;
 mod graph;
 mod input;
+mod kind;
 mod number;
 mod plan;
 mod pods;
@@ -27,12 +28,14 @@ mod prepare;
 mod run;
 mod simplify;
 
-pub use answer::{Answer, Cancellation, Count};
+pub use answer::{Answer, Cancellation};
 pub use graph::Wide;
 pub use input::{
-    Cnf, Fault, InputError, Kind, MAX_BYTES, MAX_CLAUSES, MAX_VARIABLES, TreeDecomposition, Warning,
+    Cnf, Fault, InputError, MAX_BYTES, MAX_CLAUSES, MAX_VARIABLES, Strictness, TreeDecomposition, Warning,
     decompressed,
 };
+pub use kind::Kind;
+pub use number::Count;
 pub use plan::{Estimate, Plan};
 pub use prepare::{Options, Reason, TooWide, Unplanned};
 

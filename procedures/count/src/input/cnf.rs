@@ -1,114 +1,26 @@
-//! The header and the clauses of a CNF file.
+//! A CNF file as a whole: reading it, and writing it out.
 
-use super::directives::Directives;
-use super::error::Warnings;
-use super::lines::{self, Line};
-use super::{Fault, InputError, MAX_CLAUSES, MAX_VARIABLES, Warning};
-use crate::formula::{Clause, Formula, Lit, normalize};
 use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
-const HEADER: &str = "p cnf VARIABLES CLAUSES";
-
-/// What is counted. It prints as the competition's `mc`, `wmc`, `pmc` or `pwmc`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Kind {
-    /// A model counts as the product of its literals' weights.
-    pub weighted: bool,
-    /// Models that agree on the shown variables count once.
-    pub projected: bool,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.pad(match (self.projected, self.weighted) {
-            (false, false) => "mc",
-            (false, true) => "wmc",
-            (true, false) => "pmc",
-            (true, true) => "pwmc",
-        })
-    }
-}
+use super::clauses::Clauses;
+use super::directives::Directives;
+use super::error::{Fault, InputError, Warning, Warnings};
+use super::header::Header;
+use super::lines::{self, Line};
+use super::strictness::Strictness;
+use crate::formula::Formula;
+use crate::kind::Kind;
+use crate::number::{Count, scientific};
 
 /// A counting problem, read from any of the competition's dialects or Cachet's.
 #[derive(Clone, Debug)]
 pub struct Cnf {
-    pub(crate) formula: Formula,
+    formula: Formula,
     kind: Kind,
+    multiplier: Option<Count>,
     warnings: Vec<Warning>,
-}
-
-/// The word after `p`.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Format {
-    Plain,
-    Weighted,
-    Projected,
-}
-
-pub(super) struct Header {
-    pub line: usize,
-    pub format: Format,
-    pub variables: usize,
-    clauses: usize,
-}
-
-impl Header {
-    fn read(mut line: Line) -> Result<Self, InputError> {
-        let formats = [("cnf", Format::Plain), ("wcnf", Format::Weighted), ("pcnf", Format::Projected)];
-        let Some((_, format)) = formats.into_iter().find(|(word, _)| line.eat(&[word])) else {
-            return Err(line.unexpected("`cnf`, `wcnf` or `pcnf`", line.peek()));
-        };
-        let variables = line.size("variables", MAX_VARIABLES)?;
-        let clauses = line.size("clauses", MAX_CLAUSES)?;
-        if line.peek().is_some() {
-            if format == Format::Weighted {
-                return Err(Fault::MaxSat.at(line.number));
-            }
-            line.parse::<u64>("a count or the end of the line")?;
-        }
-        line.end()?;
-        Ok(Self { line: line.number, format, variables, clauses })
-    }
-
-    pub fn literal(&self, number: i64, line: usize) -> Result<Lit, InputError> {
-        let variable = lines::index("variable", number.unsigned_abs(), self.variables);
-        Ok(Lit::new(variable.map_err(|fault| fault.at(line))?, number > 0))
-    }
-}
-
-#[derive(Default)]
-struct Clauses {
-    kept: Vec<Clause>,
-    /// Tautologies included.
-    seen: usize,
-    open: Clause,
-    last_line: usize,
-}
-
-impl Clauses {
-    fn read(&mut self, mut line: Line, header: &Header) -> Result<(), InputError> {
-        self.last_line = line.number;
-        while line.peek().is_some() {
-            match line.parse("a literal")? {
-                0 => self.close()?,
-                number => self.open.push(header.literal(number, line.number)?),
-            }
-        }
-        Ok(())
-    }
-
-    fn close(&mut self) -> Result<(), InputError> {
-        self.seen += 1;
-        lines::check_limit("clauses", self.seen as u64, MAX_CLAUSES)
-            .map_err(|fault| fault.at(self.last_line))?;
-        let mut clause = std::mem::take(&mut self.open);
-        if normalize(&mut clause) {
-            self.kept.push(clause);
-        }
-        Ok(())
-    }
 }
 
 impl Cnf {
@@ -119,35 +31,39 @@ impl Cnf {
 
     /// Reads uncompressed text.
     pub fn read(source: impl Read) -> Result<Self, InputError> {
+        Self::read_with(source, Strictness::Strict)
+    }
+
+    /// Like [`read`](Self::read), but can accept files that it refuses.
+    pub fn read_with(source: impl Read, strictness: Strictness) -> Result<Self, InputError> {
         let text = lines::text(source)?;
+        let mut lines = lines::lines(&text);
         let mut header = None;
-        let mut clauses = Clauses::default();
-        let mut directives = Directives::default();
+        let mut clauses = Clauses::new(strictness);
+        let mut directives = Directives::new(strictness);
         let mut warnings = Warnings::default();
-        for mut line in lines::lines(&text) {
+        while let Some(mut line) = lines.next() {
             match line.peek().unwrap_or_default().as_bytes() {
-                [b'%', ..] => break,
-                [b'c', ..] | b"w" | b"vp" => directives.read(line, &mut warnings)?,
+                [b'%', ..] if strictness == Strictness::FirstRelease => break,
+                [b'%', ..] => check_trailer(line.number, &mut lines)?,
+                [b'c', ..] | b"w" | b"vp" => _ = directives.read(line, &mut warnings)?,
                 _ if line.eat(&["p"]) => match header {
                     None => header = Some(Header::read(line)?),
                     Some(_) => return Err(Fault::SecondHeader.at(line.number)),
                 },
-                _ => clauses.read(line, header.as_ref().ok_or(Fault::NoHeader(HEADER))?)?,
+                _ => clauses.read(line, header.as_ref().ok_or(Header::MISSING)?)?,
             }
         }
-        let header = header.ok_or(Fault::NoHeader(HEADER))?;
-        if !clauses.open.is_empty() {
-            warnings.add(clauses.last_line, "the last clause has no closing 0; is the file cut short?");
-            clauses.close()?;
-        }
-        if clauses.seen != header.clauses {
-            let message =
-                format!("the header declares {} clauses, but {} follow", header.clauses, clauses.seen);
-            warnings.add(header.line, &message);
-        }
-        let (kind, variables) = directives.resolve(&header, &mut warnings)?;
-        warnings.0.sort_by_key(|warning| warning.line);
-        Ok(Self { formula: Formula { variables, clauses: clauses.kept }, kind, warnings: warnings.0 })
+        let header = header.ok_or(Header::MISSING)?;
+        let kind = directives.kind(&header)?;
+        let variables = directives.variables(kind, &header, &mut warnings)?;
+        let clauses = clauses.finish(&header, directives.is_cachet(&header), &mut warnings)?;
+        Ok(Self {
+            formula: Formula { variables, clauses },
+            kind,
+            multiplier: directives.multiplier(kind)?,
+            warnings: warnings.by_line(),
+        })
     }
 
     /// What the file asks for.
@@ -163,5 +79,56 @@ impl Cnf {
     /// What the user should be told about the file.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
+    }
+
+    /// Whether both have the same task, clauses, weights, projection and multiplier.
+    pub fn is_same_problem(&self, other: &Self) -> bool {
+        (self.kind, &self.formula, &self.multiplier) == (other.kind, &other.formula, &other.multiplier)
+    }
+
+    pub(crate) fn formula(&self) -> &Formula {
+        &self.formula
+    }
+
+    /// What a preprocessor says that the formula's count must be multiplied by.
+    pub(crate) fn multiplier(&self) -> Option<&Count> {
+        self.multiplier.as_ref()
+    }
+}
+
+/// SATLIB's files end with a `%` line and a 0. Anything after that line that bears on the count would be lost.
+fn check_trailer<'a>(end: usize, rest: impl Iterator<Item = Line<'a>>) -> Result<(), InputError> {
+    for mut line in rest {
+        while line.eat(&["0"]) {}
+        let (number, is_data) = (line.number, line.is_at_number() || line.peek() == Some("p"));
+        if is_data || Directives::default().read(line, &mut Warnings::default())? {
+            return Err(Fault::AfterEnd { end, line: number }.into());
+        }
+    }
+    Ok(())
+}
+
+/// The 2024 competition's format, with one clause on a line. Weights keep 15 digits.
+impl fmt::Display for Cnf {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (formula, kind) = (&self.formula, self.kind);
+        writeln!(out, "c t {kind}\np cnf {} {}", formula.variables.len(), formula.clauses.len())?;
+        let projected = || (1..).zip(&formula.variables).filter(|(_, variable)| !variable.hidden);
+        if kind.projected {
+            write!(out, "c p show ")?;
+            projected().try_for_each(|(number, _)| write!(out, "{number} "))?;
+            writeln!(out, "0")?;
+        }
+        for (number, variable) in projected().filter(|_| kind.weighted) {
+            let [if_false, if_true] = variable.weights.map(|weight| scientific(weight.value));
+            writeln!(out, "c p weight {number} {if_true} 0\nc p weight -{number} {if_false} 0")?;
+        }
+        for clause in &formula.clauses {
+            for literal in clause {
+                write!(out, "{} ", literal.dimacs())?;
+            }
+            writeln!(out, "0")?;
+        }
+        self.multiplier.iter().try_for_each(|multiplier| writeln!(out, "c MUST MULTIPLY BY {multiplier}"))
     }
 }

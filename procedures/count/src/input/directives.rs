@@ -1,187 +1,204 @@
-//! The lines that give the task, the weights and the projection.
+//! The lines that give the task, the weights, the projection and the multiplier.
 
-use super::cnf::{Format, Header};
-use super::error::Warnings;
+use super::error::{Fault, InputError, Warnings};
+use super::header::{Format, Header};
 use super::lines::Line;
 use super::ratio::{self, Ratio};
-use super::{Fault, InputError, Kind};
-use crate::formula::{Lit, Variable};
-use crate::graph::Wide;
-use crate::number::Weight;
-use num_bigint::Sign;
-use std::collections::BTreeMap;
+use super::strictness::Strictness;
+use super::weights::{Dialect, Weights};
+use crate::formula::Variable;
+use crate::kind::Kind;
+use crate::number::Count;
 
-/// They may precede the header, so their lines are kept until the file has been read.
+/// Directives may precede the header, so their lines are kept until the file has been read.
 #[derive(Default)]
 pub(super) struct Directives<'a> {
+    strictness: Strictness,
+    /// From `c t`, with its line.
     task: Option<(Kind, usize)>,
+    /// From `c MUST MULTIPLY BY`, with its line.
+    multiplier: Option<(Ratio, usize)>,
     /// `c p weight`
     weights: Vec<Line<'a>>,
     /// `w`, whose meaning depends on the header.
-    old_weights: Vec<Line<'a>>,
+    w_lines: Vec<Line<'a>>,
+    /// `c p show` and `vp`
     shows: Vec<Line<'a>>,
-}
-
-/// A literal's weight, and what it implies for the opposite literal if that has none.
-struct Listed {
-    line: usize,
-    weight: Wide,
-    opposite: Opposite,
-}
-
-enum Opposite {
-    Is(Wide),
-    Assumed(Wide),
-    Required,
+    /// `c ind`: a projection in some files, and in others a set of variables that determines the rest.
+    inds: Vec<Line<'a>>,
+    /// `c p optshow`, in which Arjun adds the variables that the projected ones determine.
+    optional_shows: Vec<Line<'a>>,
 }
 
 impl<'a> Directives<'a> {
-    pub fn read(&mut self, mut line: Line<'a>, warnings: &mut Warnings) -> Result<(), InputError> {
+    pub fn new(strictness: Strictness) -> Self {
+        Self { strictness, ..Self::default() }
+    }
+
+    /// Returns false if `line` is only a comment.
+    pub fn read(&mut self, mut line: Line<'a>, warnings: &mut Warnings) -> Result<bool, InputError> {
         if line.eat(&["w"]) {
-            self.old_weights.push(line);
+            self.w_lines.push(line);
         } else if line.eat(&["c", "p", "weight"]) {
             self.weights.push(line);
         } else if line.eat(&["vp"]) || line.eat(&["c", "p", "show"]) {
             self.shows.push(line);
-        } else if line.eat(&["c", "ind"]) {
-            warnings.add(line.number, "`c ind` is ignored; to project, use `c p show`");
         } else if line.eat(&["c", "t"]) {
-            let kinds =
-                [false, true].map(|weighted| [false, true].map(|projected| Kind { weighted, projected }));
-            let named = kinds.into_iter().flatten().find(|kind| line.eat(&[&kind.to_string()]));
-            match (named, self.task) {
-                (None, _) => warnings.add(line.number, "`c t` names none of mc, wmc, pmc and pwmc; ignored"),
-                (Some(kind), Some((earlier, at))) if kind != earlier => {
-                    return Err(Fault::Contradicts(at).at(line.number));
-                }
-                (Some(kind), _) => self.task = Some((kind, line.number)),
-            }
+            return self.read_task(&line, warnings);
+        } else if self.strictness == Strictness::FirstRelease {
+            return Ok(false);
+        } else if line.eat(&["c", "ind"]) {
+            self.inds.push(line);
+        } else if line.eat(&["c", "p", "optshow"]) {
+            self.optional_shows.push(line);
+        } else if line.eat(&["c", "must", "multiply", "by"]) {
+            self.read_multiplier(line)?;
+        } else if line.eat(&["c", "p"]) && is_directive(line.clone()) {
+            return Err(line.unexpected("`show` or `weight` after `c p`", line.peek()));
+        } else {
+            return Ok(false);
         }
-        Ok(())
+        Ok(true)
     }
 
-    pub fn resolve(
-        self,
+    fn read_task(&mut self, line: &Line, warnings: &mut Warnings) -> Result<bool, InputError> {
+        let name = line.peek().unwrap_or_default();
+        let Some(kind) = Kind::named(name) else {
+            let is_task = name.contains("mc") || is_name(name) && line.words().count() == 1;
+            if is_task && self.strictness != Strictness::FirstRelease {
+                return Err(line.unexpected("the task `mc`, `wmc`, `pmc` or `pwmc`", Some(name)));
+            }
+            warnings.add(line.number, "`c t` names none of mc, wmc, pmc and pwmc; ignored");
+            return Ok(false);
+        };
+        match self.task.replace((kind, line.number)) {
+            Some((earlier, at)) if earlier != kind => Err(Fault::Contradicts(at).at(line.number)),
+            _ => Ok(true),
+        }
+    }
+
+    fn read_multiplier(&mut self, mut line: Line) -> Result<(), InputError> {
+        let multiplier = line.parse_with(ratio::A_MULTIPLIER, Ratio::multiplier)?;
+        line.eat(&["0"]);
+        line.end()?;
+        match self.multiplier.replace((multiplier, line.number)) {
+            Some((_, at)) => Err(Fault::SecondMultiplier(at).at(line.number)),
+            None => Ok(()),
+        }
+    }
+
+    pub fn is_cachet(&self, header: &Header) -> bool {
+        header.format != Format::Weighted && !self.w_lines.is_empty()
+    }
+
+    fn first_weight_line(&self) -> Option<usize> {
+        first_of([&self.weights, &self.w_lines])
+    }
+
+    fn first_projection_line(&self) -> Option<usize> {
+        first_of([&self.shows, &self.inds])
+    }
+
+    /// The task that `c t` names, or else the one that uses all the lines present.
+    pub fn kind(&self, header: &Header) -> Result<Kind, InputError> {
+        let (has_weights, is_wcnf) = (self.first_weight_line().is_some(), header.format == Format::Weighted);
+        if is_wcnf && !has_weights && self.strictness != Strictness::FirstRelease {
+            return Err(Fault::WcnfWithoutWeights.into());
+        }
+        if let Some((kind, _)) = self.task {
+            return Ok(kind);
+        }
+        if let Some(ind) = self.inds.first().filter(|_| has_weights) {
+            return Err(Fault::AmbiguousInd.at(ind.number));
+        }
+        let has_fraction = self.multiplier.as_ref().is_some_and(|(ratio, _)| ratio.to_natural().is_none());
+        Ok(Kind {
+            weighted: is_wcnf || has_weights || has_fraction,
+            projected: header.format == Format::Projected || self.first_projection_line().is_some(),
+        })
+    }
+
+    pub fn multiplier(&self, kind: Kind) -> Result<Option<Count>, InputError> {
+        let Some((ratio, line)) = &self.multiplier else { return Ok(None) };
+        Ok(Some(match kind.weighted {
+            true => Count::Weighted(ratio.to_float()),
+            false => Count::Exact(ratio.to_natural().ok_or(Fault::FractionalMultiplier.at(*line))?),
+        }))
+    }
+
+    /// The header's variables, with as much of the projection and the weights as `kind` uses.
+    pub fn variables(
+        &self,
+        kind: Kind,
         header: &Header,
         warnings: &mut Warnings,
-    ) -> Result<(Kind, Vec<Variable>), InputError> {
-        let first_weight = self.weights.iter().chain(&self.old_weights).map(|line| line.number).min();
-        let inferred = Kind {
-            weighted: header.format == Format::Weighted || first_weight.is_some(),
-            projected: header.format == Format::Projected || !self.shows.is_empty(),
-        };
-        let (kind, task_line) = self.task.unwrap_or((inferred, header.line));
+    ) -> Result<Vec<Variable>, InputError> {
         let mut variables = vec![Variable { hidden: kind.projected, ..Variable::PLAIN }; header.variables];
-        match (kind.projected, self.shows.first()) {
-            (true, Some(_)) => self.show(&mut variables)?,
-            (true, None) => warnings.add(task_line, "no variable is shown, so the count is 1 or 0"),
-            (false, Some(line)) => {
-                warnings.add(line.number, "the task is not projected; the projection is ignored")
+        match (kind.projected, self.first_projection_line()) {
+            (true, Some(_)) => {
+                for variable in listed_variables(self.shows.iter().chain(&self.inds), header)? {
+                    variables[variable].hidden = false;
+                }
             }
+            (true, None) => {
+                let line = self.task.map_or(header.line, |(_, line)| line);
+                warnings.add(line, "no variable is projected, so the count is 1 or 0");
+            }
+            (false, Some(line)) => warnings.add(line, "the task is not projected; the projection is ignored"),
             (false, None) => {}
         }
-        match (kind.weighted, first_weight) {
-            (true, _) => self.weigh(header, &mut variables, warnings)?,
+        match (kind.weighted, self.first_weight_line()) {
+            (true, _) => {
+                let weights = self.weights(header)?;
+                // Projecting on a determined variable changes nothing, except that its weight counts.
+                for variable in listed_variables(&self.optional_shows, header)? {
+                    variables[variable].hidden &= !weights.lists(variable);
+                }
+                weights.apply(&mut variables, warnings)?;
+            }
             (false, Some(line)) => warnings.add(line, "the task is not weighted; the weights are ignored"),
             (false, None) => {}
         }
-        Ok((kind, variables))
+        Ok(variables)
     }
 
-    fn show(&self, variables: &mut [Variable]) -> Result<(), InputError> {
-        for mut line in self.shows.iter().cloned() {
-            while line.peek().is_some() && !line.eat(&["0"]) {
-                variables[line.index("variable", variables.len())?].hidden = false;
+    fn weights(&self, header: &Header) -> Result<Weights, InputError> {
+        match (self.weights.first(), self.w_lines.first()) {
+            (Some(one), Some(other)) => {
+                Err(Fault::Contradicts(one.number.min(other.number)).at(one.number.max(other.number)))
             }
-            line.end()?;
+            (_, None) => Weights::read(&self.weights, Dialect::Since2021, header),
+            _ if self.is_cachet(header) => Weights::read(&self.w_lines, Dialect::Cachet, header),
+            _ => Weights::read(&self.w_lines, Dialect::Of2020, header),
         }
-        Ok(())
-    }
-
-    fn weigh(
-        &self,
-        header: &Header,
-        variables: &mut [Variable],
-        warnings: &mut Warnings,
-    ) -> Result<(), InputError> {
-        if let (Some(new), Some(old)) = (self.weights.first(), self.old_weights.first()) {
-            return Err(Fault::Contradicts(new.number.min(old.number)).at(new.number.max(old.number)));
-        }
-        if header.format != Format::Weighted && !self.old_weights.is_empty() {
-            for variable in variables.iter_mut().filter(|variable| !variable.hidden) {
-                variable.weights = [Weight::new(Wide::new(0.5, 0)); 2];
-            }
-        }
-        let listed = self.list(header)?;
-        for (&literal, &Listed { line, weight, ref opposite }) in &listed {
-            let variable = &mut variables[literal.variable()];
-            if variable.hidden {
-                warnings.add(line, "weights of variables that are not shown are ignored");
-                continue;
-            }
-            let opposite = match (listed.get(&!literal), opposite) {
-                (Some(listed), _) => listed.weight,
-                (None, Opposite::Is(weight)) => *weight,
-                (None, Opposite::Assumed(weight)) => {
-                    warnings.add(line, "the opposite literal has no weight; it gets 1 minus this one");
-                    *weight
-                }
-                (None, Opposite::Required) => {
-                    let number = literal.variable() as i64 + 1;
-                    return Err(
-                        Fault::LoneWeight(if literal.is_positive() { -number } else { number }).at(line)
-                    );
-                }
-            };
-            if !self.weights.is_empty() {
-                warn_of_odd_pair(weight, opposite, line, warnings);
-            }
-            variable.weights[usize::from(literal.is_positive())] = Weight::new(weight);
-            variable.weights[usize::from(!literal.is_positive())] = Weight::new(opposite);
-        }
-        Ok(())
-    }
-
-    fn list(&self, header: &Header) -> Result<BTreeMap<Lit, Listed>, InputError> {
-        let mut listed = BTreeMap::new();
-        for mut line in self.weights.iter().chain(&self.old_weights).cloned() {
-            let literal = header.literal(line.parse("a literal")?, line.number)?;
-            let ratio: Ratio = line.parse(ratio::EXPECTED)?;
-            line.eat(&["0"]);
-            line.end()?;
-            let rest = ratio.complement();
-            let is_probability = ratio.sign() != Sign::Minus && rest.sign() != Sign::Minus;
-            let (weight, opposite) = if !self.weights.is_empty() {
-                let may_stand_alone = is_probability && ratio.sign() == Sign::Plus;
-                (
-                    ratio.to_wide(),
-                    if may_stand_alone { Opposite::Assumed(rest.to_wide()) } else { Opposite::Required },
-                )
-            } else if header.format == Format::Weighted {
-                (ratio.to_wide(), Opposite::Is(Wide::ONE))
-            } else if literal.is_positive() && ratio.is_minus_one() {
-                (Wide::ONE, Opposite::Is(Wide::ONE))
-            } else if literal.is_positive() && is_probability {
-                (ratio.to_wide(), Opposite::Is(rest.to_wide()))
-            } else {
-                return Err(Fault::CachetWeight.at(line.number));
-            };
-            let earlier = listed.insert(literal, Listed { line: line.number, weight, opposite });
-            if let Some(earlier) = earlier.filter(|earlier| earlier.weight != weight) {
-                return Err(Fault::Contradicts(earlier.line).at(line.number));
-            }
-        }
-        Ok(listed)
     }
 }
 
-/// The warnings that the 2024 format asks for.
-fn warn_of_odd_pair(weight: Wide, opposite: Wide, line: usize, warnings: &mut Warnings) {
-    if weight.is_zero() {
-        warnings.add(line, "a weight is zero");
+fn first_of(lists: [&[Line]; 2]) -> Option<usize> {
+    lists.into_iter().filter_map(|lines| Some(lines.first()?.number)).min()
+}
+
+fn is_name(word: &str) -> bool {
+    word.starts_with(char::is_alphabetic)
+}
+
+/// Whether the words after `c p` are a name and numbers, and not prose or a header that is commented out.
+fn is_directive(mut line: Line) -> bool {
+    let name = line.next_word().unwrap_or_default();
+    is_name(name) && Format::named(name).is_none() && line.is_at_number()
+}
+
+/// Each line lists variables, and may end with a 0.
+fn listed_variables<'l, 'a: 'l>(
+    lines: impl IntoIterator<Item = &'l Line<'a>>,
+    header: &Header,
+) -> Result<Vec<usize>, InputError> {
+    let mut variables = Vec::new();
+    for mut line in lines.into_iter().cloned() {
+        while line.peek().is_some() && !line.eat(&["0"]) {
+            variables.push(line.index("variable", header.variables)?);
+        }
+        line.end()?;
     }
-    let excess = weight + opposite + Wide::new(-1.0 - 1e-12, 0);
-    if excess.mantissa() > 0.0 && [weight, opposite] != [Wide::ONE; 2] {
-        warnings.add(line, "the two weights of a variable add up to more than 1");
-    }
+    Ok(variables)
 }

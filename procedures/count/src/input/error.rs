@@ -32,6 +32,24 @@ pub enum Fault {
     SecondHeader,
     #[error("`p wcnf V C TOP` starts a MaxSAT problem, which has no model count")]
     MaxSat,
+    #[error("`p wcnf` with no weight line starts a MaxSAT problem, which has no model count")]
+    WcnfWithoutWeights,
+    #[error("the header declares {declared} clauses, but only {found} follow, so the file may be cut short")]
+    MissingClauses { declared: usize, found: usize },
+    #[error("no clause is closed, so all lines would be read as one; end each clause with 0")]
+    NoZeros,
+    #[error(
+        "a lone 0 beyond the header's {0} clauses would make the count 0; remove it, or correct the header"
+    )]
+    StrayZero(usize),
+    #[error("the `%` on line {end} ends the input, so line {line} would be lost; start a comment with `c`")]
+    AfterEnd { end: usize, line: usize },
+    #[error("with weights, `c ind` is ambiguous; add `c t pwmc` to project on it, or `c t wmc` to ignore it")]
+    AmbiguousInd,
+    #[error("a second multiplier, after that of line {0}; give their product on one line")]
+    SecondMultiplier(usize),
+    #[error("this multiplier is no natural number, so it needs a weighted task: `c t wmc` or `c t pwmc`")]
+    FractionalMultiplier,
     #[error("expected {expected}, found {found}")]
     Unexpected { expected: &'static str, found: String },
     #[error("{found} {what} are more than the limit of {limit}")]
@@ -89,7 +107,7 @@ impl fmt::Display for Warning {
 }
 
 #[derive(Default)]
-pub(super) struct Warnings(pub Vec<Warning>);
+pub(super) struct Warnings(Vec<Warning>);
 
 impl Warnings {
     pub fn add(&mut self, line: usize, message: &str) {
@@ -97,5 +115,10 @@ impl Warnings {
             Some(warning) => warning.line = warning.line.min(line),
             None => self.0.push(Warning { line, message: message.to_owned() }),
         }
+    }
+
+    pub fn by_line(mut self) -> Vec<Warning> {
+        self.0.sort_by_key(|warning| warning.line);
+        self.0
     }
 }

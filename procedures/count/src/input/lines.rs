@@ -1,6 +1,7 @@
 //! From a path to numbered lines of words.
 
-use super::{Fault, InputError, MAX_BYTES};
+use super::error::{Fault, InputError};
+use super::limits::MAX_BYTES;
 use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
@@ -64,8 +65,22 @@ pub(super) struct Line<'a> {
 }
 
 impl<'a> Line<'a> {
+    pub fn words(&self) -> impl Iterator<Item = &'a str> {
+        self.words.clone()
+    }
+
     pub fn peek(&self) -> Option<&'a str> {
-        self.words.clone().next()
+        self.words().next()
+    }
+
+    pub fn next_word(&mut self) -> Option<&'a str> {
+        self.words.next()
+    }
+
+    /// Whether the next word starts as a number does.
+    pub fn is_at_number(&self) -> bool {
+        let unsigned = self.peek().unwrap_or_default().trim_start_matches(['+', '-', '.']);
+        unsigned.starts_with(|first: char| first.is_ascii_digit())
     }
 
     /// Reads `words` if the line goes on with them.
@@ -79,8 +94,16 @@ impl<'a> Line<'a> {
     }
 
     pub fn parse<T: FromStr>(&mut self, expected: &'static str) -> Result<T, InputError> {
-        let word = self.words.next();
-        word.and_then(|word| word.parse().ok()).ok_or_else(|| self.unexpected(expected, word))
+        self.parse_with(expected, |word| word.parse().ok())
+    }
+
+    pub fn parse_with<T>(
+        &mut self,
+        expected: &'static str,
+        parse: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<T, InputError> {
+        let word = self.next_word();
+        word.and_then(parse).ok_or_else(|| self.unexpected(expected, word))
     }
 
     pub fn index(&mut self, what: &'static str, limit: usize) -> Result<usize, InputError> {

@@ -1,21 +1,20 @@
 //! The readers: CNF in every dialect, and PACE tree decompositions.
 
+mod clauses;
 mod cnf;
 mod directives;
 mod error;
+mod header;
+mod limits;
 mod lines;
 mod ratio;
+mod strictness;
 mod td;
-mod write;
+mod weights;
 
-pub use cnf::{Cnf, Kind};
+pub use cnf::Cnf;
 pub use error::{Fault, InputError, Warning};
+pub use limits::{MAX_BYTES, MAX_CLAUSES, MAX_VARIABLES};
 pub use lines::decompressed;
+pub use strictness::Strictness;
 pub use td::TreeDecomposition;
-
-/// The most variables that a header may declare.
-pub const MAX_VARIABLES: usize = 4_000_000;
-/// The most clauses that a header may declare or a file hold.
-pub const MAX_CLAUSES: usize = 50_000_000;
-/// The most bytes of a file, after decompression.
-pub const MAX_BYTES: u64 = 1 << 30;

@@ -1,13 +1,20 @@
-//! Weights as written. They stay exact until `1 - W` is taken, which would lose digits in a float.
+//! Weights and multipliers as written. They stay exact until `1 - W` is taken, which would lose digits in a
+//! float.
 
+use num_bigint::{BigInt, BigUint, Sign};
+
+use super::limits::MAX_VARIABLES;
 use crate::graph::Wide;
 use crate::number::wide_from_integer;
-use num_bigint::{BigInt, Sign};
-use std::str::FromStr;
 
-const MAX_CHARACTERS: usize = 2000;
+const MAX_WEIGHT_CHARACTERS: usize = 2000;
+const MAX_MULTIPLIER_CHARACTERS: usize = 1_000_000;
 const MAX_EXPONENT: u32 = 9999;
-pub(super) const EXPECTED: &str = "a weight such as 0.25, 1/4 or 2.5e-1 (2000 characters and e±9999 at most)";
+/// Enough for 2 to the power of the most variables.
+const MAX_POWER_BITS: u64 = 2 * MAX_VARIABLES as u64;
+
+pub(super) const A_WEIGHT: &str = "a weight such as 0.25, 1/4 or 2.5e-1 (2000 characters and e±9999 at most)";
+pub(super) const A_MULTIPLIER: &str = "a multiplier such as 8, 2**3 or 3/4 (about a million digits at most)";
 
 #[derive(Clone)]
 pub(super) struct Ratio {
@@ -17,6 +24,20 @@ pub(super) struct Ratio {
 }
 
 impl Ratio {
+    pub fn weight(text: &str) -> Option<Self> {
+        Self::fraction(text, MAX_WEIGHT_CHARACTERS)
+    }
+
+    /// Like a weight, but it may be longer, or a power.
+    pub fn multiplier(text: &str) -> Option<Self> {
+        let Some((base, exponent)) = text.split_once("**") else {
+            return Self::fraction(text, MAX_MULTIPLIER_CHARACTERS);
+        };
+        let (base, exponent) = (BigInt::from(base.parse::<u64>().ok()?), exponent.parse::<u32>().ok()?);
+        (base.bits() * u64::from(exponent) <= MAX_POWER_BITS)
+            .then(|| Self { numerator: base.pow(exponent), denominator: 1.into() })
+    }
+
     pub fn sign(&self) -> Sign {
         self.numerator.sign()
     }
@@ -30,9 +51,28 @@ impl Ratio {
         Self { numerator: &self.denominator - &self.numerator, denominator: self.denominator.clone() }
     }
 
-    pub fn to_wide(&self) -> Wide {
+    pub fn to_float(&self) -> Wide {
         let sign = Wide::new(if self.sign() == Sign::Minus { -1.0 } else { 1.0 }, 0);
         sign * wide_from_integer(self.numerator.magnitude()) / wide_from_integer(self.denominator.magnitude())
+    }
+
+    /// The value, if it is whole and not negative.
+    pub fn to_natural(&self) -> Option<BigUint> {
+        let quotient = &self.numerator / &self.denominator;
+        quotient.to_biguint().filter(|_| &quotient * &self.denominator == self.numerator)
+    }
+
+    fn fraction(text: &str, most_characters: usize) -> Option<Self> {
+        if text.len() > most_characters {
+            return None;
+        }
+        let Some((above, below)) = text.split_once('/') else { return Self::decimal(text) };
+        let above = Self::decimal(above)?;
+        let below = Self::decimal(below).filter(|below| below.sign() == Sign::Plus)?;
+        Some(Self {
+            numerator: above.numerator * below.denominator,
+            denominator: above.denominator * below.numerator,
+        })
     }
 
     fn decimal(text: &str) -> Option<Self> {
@@ -49,22 +89,5 @@ impl Ratio {
         let exponent = exponent - fraction.len() as i32;
         let power = |exponent: i32| BigInt::from(10).pow(exponent.max(0).unsigned_abs());
         Some(Self { numerator: digits * power(exponent), denominator: power(-exponent) })
-    }
-}
-
-impl FromStr for Ratio {
-    type Err = ();
-
-    fn from_str(text: &str) -> Result<Self, ()> {
-        if text.len() > MAX_CHARACTERS {
-            return Err(());
-        }
-        let Some((above, below)) = text.split_once('/') else { return Self::decimal(text).ok_or(()) };
-        let above = Self::decimal(above).ok_or(())?;
-        let below = Self::decimal(below).filter(|below| below.sign() == Sign::Plus).ok_or(())?;
-        Ok(Self {
-            numerator: above.numerator * below.denominator,
-            denominator: above.denominator * below.numerator,
-        })
     }
 }

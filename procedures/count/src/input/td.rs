@@ -1,7 +1,9 @@
 //! PACE `.td` files.
 
+use super::cnf::Cnf;
+use super::error::{Fault, InputError};
+use super::limits::MAX_VARIABLES;
 use super::lines::{self, Line};
-use super::{Cnf, Fault, InputError, MAX_VARIABLES};
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
@@ -43,7 +45,7 @@ impl TreeDecomposition {
         let tops = tops.iter().zip(1..).map(|(top, variable)| top.ok_or(Fault::Uncovered(variable)));
         let tops = tops.collect::<Result<Vec<_>, _>>()?;
         // If any bag holds a clause, the top bag of its lowest variable does.
-        for clause in &cnf.formula.clauses {
+        for clause in &cnf.formula().clauses {
             let mut variables = clause.iter().map(|literal| literal.variable());
             if let Some(lowest) = variables.clone().max_by_key(|&variable| tops[variable])
                 && let Some(other) = variables.find(|&variable| !holds(tops[lowest].1, variable))

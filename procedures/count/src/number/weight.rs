@@ -1,6 +1,8 @@
 //! Weights that remember how much has cancelled in them.
 
+use super::decimal::wide_from_integer;
 use crate::graph::Wide;
+use num_bigint::BigUint;
 use std::ops::{Add, Mul};
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -13,11 +15,16 @@ pub(crate) struct Weight {
 }
 
 impl Weight {
-    pub const ZERO: Self = Self { value: Wide::ZERO, magnitude: Wide::ZERO };
     pub const ONE: Self = Self { value: Wide::ONE, magnitude: Wide::ONE };
 
     pub fn new(value: Wide) -> Self {
         Self { value, magnitude: value.abs() }
+    }
+}
+
+impl From<BigUint> for Weight {
+    fn from(integer: BigUint) -> Self {
+        Self::new(wide_from_integer(&integer))
     }
 }
 

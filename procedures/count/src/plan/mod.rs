@@ -1,28 +1,18 @@
 //! The plan: bags for the device, and how the values of their roots make up the count.
 
 mod bags;
+mod expression;
 mod layout;
 mod schedule;
 mod steps;
 
 pub(crate) use bags::Bags;
+pub(crate) use expression::Expression;
 pub(crate) use layout::Layout;
 pub(crate) use schedule::Schedule;
 
-use crate::input::Kind;
-use crate::number::Factor;
+use crate::kind::Kind;
 use crate::run::Counted;
-
-/// The count, in terms of the values of root bags.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub(crate) enum Expression {
-    /// That of one of the trees.
-    Root(usize),
-    /// Independent components.
-    Product(Factor, Vec<Expression>),
-    /// The cases of a split. With none, the formula is unsatisfiable.
-    Sum(Vec<Expression>),
-}
 
 /// How large a [`Plan`] is.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]

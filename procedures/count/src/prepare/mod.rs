@@ -40,7 +40,7 @@ impl Plan {
     ///
     /// The search is timed, so two plans for one formula may differ; their counts do not.
     pub fn new(cnf: &Cnf, options: &Options) -> Result<Self, Unplanned> {
-        Planner::run(cnf, cnf.formula.clone(), false, options)
+        Planner::run(cnf, cnf.formula().clone(), false, options)
     }
 
     /// Follows a decomposition that was read for `cnf`, and only simplifies in ways that keep it valid.
@@ -50,7 +50,7 @@ impl Plan {
         given: &TreeDecomposition,
         options: &Options,
     ) -> Result<Self, Unplanned> {
-        let mut formula = cnf.formula.clone();
+        let mut formula = cnf.formula().clone();
         formula.set_order(&given.order);
         Planner::run(cnf, formula, true, options)
     }
@@ -87,7 +87,7 @@ impl<'a> Planner<'a> {
         let planner =
             Self { options, start: Instant::now(), order_is_given, output, refusal: OnceLock::new() };
         let expression = planner.simplified(formula, Place::default())?;
-        Ok(planner.output.finish(expression))
+        Ok(planner.output.finish(expression.times(cnf.multiplier())))
     }
 
     fn simplified(&self, formula: Formula, place: Place) -> Planned {

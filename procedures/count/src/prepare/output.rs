@@ -4,7 +4,7 @@ use super::{Options, Reason};
 use crate::decompose::Decomposed;
 use crate::formula::Formula;
 use crate::graph::{MAX_ROW_BITS, Wide};
-use crate::input::Kind;
+use crate::kind::Kind;
 use crate::plan::{Bags, Estimate, Expression, Plan, Schedule};
 use std::sync::{Mutex, MutexGuard};
 

@@ -3,8 +3,6 @@
 mod batch;
 mod launch;
 
-use std::ops::{Add, Mul};
-
 use bytemuck::Zeroable;
 use num_bigint::BigUint;
 use swingletree::{Checkpoint, Runtime};
@@ -12,11 +10,11 @@ use swingletree::{Checkpoint, Runtime};
 use self::batch::Order;
 pub(crate) use self::launch::memory_for_tables;
 use self::launch::{Halt, Launcher};
-use crate::answer::{Answer, Cancellation, Count};
+use crate::answer::{Answer, Cancellation};
 use crate::graph::{FloatTables, Modulus, ResidueTables, Wide};
-use crate::input::Kind;
-use crate::number::{Factor, Weight, moduli, moduli_needed, reconstruct, small_integer};
-use crate::plan::{Bags, Expression, Plan};
+use crate::kind::Kind;
+use crate::number::{Count, Factor, Weight, moduli, moduli_needed, reconstruct, small_integer};
+use crate::plan::{Bags, Plan};
 
 /// The notes of a checkpoint. It keeps no table.
 const PLAN: &str = "count.plan";
@@ -91,8 +89,8 @@ impl Passes<'_> {
     }
 
     fn satisfiable(&mut self) -> Result<bool, Halt> {
-        let counts = self.floats(|_| &[])?;
-        Ok(!total(&self.plan.expression, &counts, &Wide::ZERO, |_| Wide::ONE).is_zero())
+        let counts = Vec::from_iter(self.floats(|_| &[])?.into_iter().map(Weight::new));
+        Ok(!self.plan.expression.evaluate(&counts, |_| Weight::ONE).value.is_zero())
     }
 
     fn weighted(&mut self) -> Result<Weight, Halt> {
@@ -100,7 +98,7 @@ impl Passes<'_> {
         let all_positive = self.plan.trees.iter().all(|tree| tree.weights == tree.magnitudes);
         let magnitudes = if all_positive { values.clone() } else { self.floats(|tree| &tree.magnitudes)? };
         let both = values.into_iter().zip(magnitudes).map(|(value, magnitude)| Weight { value, magnitude });
-        Ok(total(&self.plan.expression, &Vec::from_iter(both), &Weight::ZERO, |factor| factor.weight))
+        Ok(self.plan.expression.evaluate(&Vec::from_iter(both), |factor| factor.weight))
     }
 
     fn exact(&mut self) -> Result<BigUint, Halt> {
@@ -120,30 +118,6 @@ impl Passes<'_> {
             small_integer(estimate).map_or_else(|| reconstruct(residues), BigUint::from)
         });
         let doubled = |factor: &Factor| BigUint::from(1u8) << factor.doublings;
-        Ok(total(&self.plan.expression, &Vec::from_iter(counts), &BigUint::ZERO, doubled))
-    }
-}
-
-/// `values` has an entry for each tree.
-fn total<T>(expression: &Expression, values: &[T], zero: &T, constant: fn(&Factor) -> T) -> T
-where
-    T: Clone + Add<Output = T> + Mul<Output = T>,
-{
-    let total = |operand| total(operand, values, zero, constant);
-    match expression {
-        Expression::Root(tree) => values[*tree].clone(),
-        Expression::Sum(cases) => cases.iter().map(total).fold(zero.clone(), T::add),
-        Expression::Product(factor, parts) => {
-            product(parts.iter().map(total).chain([constant(factor)]).collect())
-        }
-    }
-}
-
-/// Multiplies in pairs, since one growing integer times many small ones takes quadratic time.
-fn product<T: Mul<Output = T>>(mut factors: std::collections::VecDeque<T>) -> T {
-    loop {
-        let first = factors.pop_front().expect("there is a constant factor");
-        let Some(second) = factors.pop_front() else { return first };
-        factors.push_back(first * second);
+        Ok(self.plan.expression.evaluate(&Vec::from_iter(counts), doubled))
     }
 }

@@ -3,7 +3,7 @@
 use crate::{GRID_12, answer, dimacs, grid, read, runtime};
 use rand::{Rng, SeedableRng, rngs::StdRng};
 use std::time::{Duration, Instant};
-use swingletree::{Backend, Error, Runtime};
+use swingletree::{Backend, Checkpoint, Error, Runtime};
 use swingletree_count::{Cnf, Options, Plan, Reason, TooWide, Unplanned};
 
 on_every_executor!(a_stopped_runtime_gives_no_count_and_can_count_later, short_slices_change_nothing);
@@ -84,4 +84,18 @@ fn a_formula_far_out_of_reach_is_refused() {
             "{reason}"
         );
     }
+}
+
+#[test]
+fn a_checkpoint_keeps_the_multiplier() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut options = swingletree::Options::on(Backend::Cpu);
+    options.checkpoint = Some(folder.path().join("saved"));
+    let mut stopped = Runtime::with(options).unwrap();
+    stopped.remote().pause();
+    let plan = Plan::new(&read(&format!("{}c MUST MULTIPLY BY 1001", grid(4))), &Options::default()).unwrap();
+    assert_eq!(plan.count(&mut stopped).unwrap(), None);
+    drop(stopped);
+    let resumed = Plan::resume(&Checkpoint::read(folder.path().join("saved")).unwrap()).unwrap().unwrap();
+    assert_eq!(answer(&resumed, &mut runtime(Backend::Cpu)).count.to_string(), "1235234");
 }
