@@ -62,34 +62,6 @@ pub struct Blocks {
     pub last: u32,
 }
 
-/// The frames that are set aside for single workers: a patch for each of the first `count`. The frames
-/// just before them hold a bit for each, which is zero while it is free.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct Patches {
-    pub first: u32,
-    pub count: u32,
-}
-
-impl Patches {
-    /// The frames of one: a word of bits for each lane.
-    pub const FRAMES: u32 = 1024;
-    /// What a worker knows of its own: which frames it has at hand, and two bits for their answers.
-    pub const SHARED_BYTES: u32 = 3 * Self::FRAMES / 8;
-
-    /// Where the bits are, in bytes from frame 0.
-    #[inline(always)]
-    pub fn bits(&self, frame_words: u32) -> core::ops::Range<u64> {
-        let end = 4 * u64::from(self.first) * u64::from(frame_words);
-        end.saturating_sub(u64::from(self.count) * u64::from(Self::FRAMES / 8))..end
-    }
-
-    /// The frame after the last.
-    pub fn end(&self) -> u64 {
-        u64::from(self.first) + u64::from(self.count) * u64::from(Self::FRAMES)
-    }
-}
-
 /// The kernel's first argument.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -114,7 +86,6 @@ pub struct Launch {
     pub heap: Region,
     pub pool: Blocks,
     pub frames: Blocks,
-    pub patches: Patches,
     pub first_phase: u64,
     /// The best value so far, as [`best_key`] gives it.
     pub best: u64,

@@ -7,7 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{MAX_BLOCK_THREADS, MAX_PROCEDURES, Outline, Shape, TEAM_WORDS, Target, WARP, each, max, min};
-use crate::abi::{ChunkHeader, Patches};
+use crate::abi::ChunkHeader;
 use crate::scheduler::state::{BlockState, StackState, WarpState};
 use crate::{Kind, Order};
 
@@ -205,10 +205,8 @@ impl Layout {
         block.scratch_bytes = block.scratch_bytes.next_multiple_of(16);
         block.header_bytes =
             ((size_of::<BlockState>() + count * size_of::<StackLayout>()) as u32).next_multiple_of(16);
-        let state_bytes =
-            ((size_of::<WarpState>() + count * size_of::<StackState>()) as u32).next_multiple_of(16);
         block.frame_cache_offset =
-            state_bytes + if outline.has_patches(lanes) { Patches::SHARED_BYTES } else { 0 };
+            ((size_of::<WarpState>() + count * size_of::<StackState>()) as u32).next_multiple_of(16);
         if outline.frame_words() > 0 {
             block.frame_cache_len =
                 if target.warp_bytes == 0 { lanes } else { max(CACHED_FRAMES.0 * lanes, CACHED_FRAMES.1) };
@@ -326,12 +324,6 @@ impl Layout {
 }
 
 impl Outline {
-    /// Whether workers of `lanes` lanes have [`Patches`]. Larger frames would take too much memory, and
-    /// have a line nearly to themselves anyway.
-    pub const fn has_patches(&self, lanes: u32) -> bool {
-        lanes == WARP && matches!(self.frame_words(), 1..=8)
-    }
-
     /// The block size, in warps, where nothing speaks for another. A kernel with teams takes all
     /// 16 barriers in each block, and a multiprocessor has 64, so its blocks are larger.
     const fn usual_warps(&self) -> u32 {

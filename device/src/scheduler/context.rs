@@ -55,7 +55,6 @@ where
     #[inline(always)]
     #[track_caller]
     pub fn answer(&self, reply: u32) {
-        self.worker.tally_answer(Child::<P>::ID);
         self.worker.answer(reply, self);
     }
 }

@@ -2,8 +2,7 @@
 //!
 //! Each lane has a free frame at hand, and room for one that it frees. After a step the warp evens
 //! these out through its cache in shared memory. What the cache cannot hold goes to a list of the
-//! lane's own, so only frames that move between workers touch the pool's lists. Small frames come
-//! from the worker's [`Patch`] instead, while that lasts.
+//! lane's own, so only frames that move between workers touch the pool's lists.
 
 use core::cell::Cell;
 use core::sync::atomic::AtomicU64;
@@ -12,18 +11,15 @@ use bytemuck::Pod;
 
 use super::free_list::FreeList;
 use super::memory::Warp;
-use super::pairs::Pairs;
-use super::patch::{Patch, send_home};
 use super::words::Quad;
 use super::worker::Worker;
 use crate::abi::{Fault, Launch, cause};
 use crate::hardware::Hardware;
 use crate::{Cells, Graph};
 
-/// A counter holds the continuation's id, whether a reply was ever shared, and the awaited replies.
+/// A counter holds the continuation's id, an unused bit, and the awaited replies.
 pub const ID_SHIFT: u32 = 27;
-pub const SHARED: u32 = 1 << 26;
-pub const AWAITED: u32 = SHARED - 1;
+pub const AWAITED: u32 = (1 << 26) - 1;
 
 /// A payload of up to this size moves in quads, since the number of requests to memory is what limits
 /// small joins.
@@ -42,8 +38,6 @@ pub struct Frames {
     listed: Cell<u32>,
     /// How many the warp's cache holds. All lanes agree on it.
     cached: Cell<u32>,
-    /// The first frame of the worker's patch.
-    pub patch: Cell<u32>,
     /// Frames taken less frames freed, wrapping.
     pub open: Cell<u32>,
 }
@@ -69,32 +63,13 @@ fn new_frame<H: Hardware>(warp: Warp<'_, H>, words: u32) -> u32 {
 
 #[inline(never)]
 fn free_frame<H: Hardware>(warp: Warp<'_, H>, words: u32, frame: u32) {
-    if warp.launch().patches.hold(frame) {
-        send_home(warp, frame);
-    } else if frame != 0 {
+    if frame != 0 {
         free_frames(warp, words).push(frame);
     }
 }
 
 impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     pub const FRAME_WORDS: u32 = G::OUTLINE.frame_words();
-    pub const PATCHES: bool = G::OUTLINE.has_patches(H::LANES);
-
-    #[inline(always)]
-    pub fn patch(&self) -> Patch<'a, H> {
-        Patch { warp: self.warp, launch: self.launch, first: self.frames.patch.get() }
-    }
-
-    #[inline(always)]
-    pub fn pairs(&self) -> Pairs {
-        Pairs(self.warp.patch_words(self.launch).at(H::LANES))
-    }
-
-    /// Where `frame` is in this worker's patch, if it is.
-    #[inline(always)]
-    pub fn own_place(&self, frame: u32) -> Option<u32> {
-        if Self::PATCHES { self.patch().place(frame) } else { None }
-    }
 
     /// The part of a frame, from `word` on, that holds a `T`.
     #[inline(always)]
@@ -111,9 +86,6 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
 
     #[inline(always)]
     pub fn fill_frame<T: Pod>(&self, frame: u32, payload: T, counter: u32) {
-        if let Some(place) = self.own_place(frame) {
-            self.pairs().open(place, counter & AWAITED);
-        }
         let (bytes, last) = (size_of::<T>(), Self::FRAME_WORDS.wrapping_sub(1));
         if bytes > size_of::<Small>() {
             self.in_frame(frame * Self::FRAME_WORDS).set(0, payload);
@@ -140,12 +112,6 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
         }
         let quads = self.read_quads(frame, bytes.div_ceil(size_of::<Quad>()));
         bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&quads)[..bytes])
-    }
-
-    /// A frame that is small enough for patches, with its counter.
-    #[inline(always)]
-    pub fn read_whole(&self, frame: u32) -> Small {
-        self.read_quads(frame, Self::FRAME_WORDS as usize / 4)
     }
 
     #[inline(always)]
@@ -200,12 +166,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     pub fn release_frame(&self, frame: u32) {
         let frames = &self.frames;
         frames.open.set(frames.open.get().wrapping_sub(1));
-        if let Some(place) = self.own_place(frame) {
-            self.patch().take_back(place);
-        } else if Self::PATCHES && self.launch.patches.hold(frame) {
-            // Its owner's notes would be wrong about a join that another worker made in it.
-            free_frame(self.warp, Self::FRAME_WORDS, frame);
-        } else if frames.at_hand.get() == 0 {
+        if frames.at_hand.get() == 0 {
             frames.at_hand.set(frame);
         } else if frames.freed.get() == 0 {
             frames.freed.set(frame);
@@ -222,25 +183,15 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
         }
         let (warp, frames) = (self.warp, &self.frames);
         let (cache, room) = (warp.frame_cache(self.launch), self.launch.block.frame_cache_len);
-        let (freed, mut cached, mut ample) = (frames.freed.take(), frames.cached.get(), 0);
-        if Self::PATCHES {
-            warp.sync();
-            ample = self.patch().ample();
-        }
-        // Other frames would go round and round in the cache, and keep the patch's out.
-        let kept = if ample == 0 { room } else { cached };
+        let (freed, mut cached) = (frames.freed.take(), frames.cached.get());
         let (giving, wanting) = (warp.ballot(freed != 0), warp.ballot(frames.at_hand.get() == 0));
         if freed != 0 {
             match cached + warp.rank(giving) {
-                place if place < kept => cache.set(place, freed),
+                place if place < room => cache.set(place, freed),
                 _ => self.enlist(freed),
             }
         }
-        cached = (cached + giving.count_ones()).min(kept);
-        while ample != 0 && cached < wanting.count_ones() && cached + H::LANES <= room {
-            cached += self.patch().hand_out(ample.trailing_zeros(), cache.at(cached));
-            ample &= ample - 1;
-        }
+        cached = (cached + giving.count_ones()).min(room);
         warp.sync();
         if frames.at_hand.get() == 0 && warp.rank(wanting) < cached {
             frames.at_hand.set(cache.get(cached - 1 - warp.rank(wanting)));
@@ -254,9 +205,6 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     pub fn return_frames(&self) {
         if Self::FRAME_WORDS == 0 {
             return;
-        }
-        if Self::PATCHES {
-            self.patch().give_up();
         }
         free_frame(self.warp, Self::FRAME_WORDS, self.frames.at_hand.take());
         free_frame(self.warp, Self::FRAME_WORDS, self.frames.freed.take());
@@ -279,9 +227,6 @@ impl<H: Hardware> Warp<'_, H> {
             let before = frames.fetch_add(counter, more);
             assert!(before & AWAITED != 0, "this reply was already answered");
             assert!(more <= AWAITED - (before & AWAITED), "a join waits for at most 2^26 - 1 replies");
-            if before & SHARED == 0 {
-                frames.fetch_or(counter, SHARED);
-            }
         }
     }
 }

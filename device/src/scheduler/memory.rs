@@ -9,7 +9,7 @@ use bytemuck::Pod;
 
 use super::state::{BlockState, StackState, WarpState};
 use super::words::{Quad, Words};
-use crate::abi::{ChunkHeader, Control, Durable, INBOX_CHUNKS, Launch, Link, Patches, Region, Station};
+use crate::abi::{ChunkHeader, Control, Durable, INBOX_CHUNKS, Launch, Link, Region, Station};
 use crate::hardware::Hardware;
 use crate::layout::{Shape, StackLayout, TEAM_WORDS};
 use crate::tape::TapeMap;
@@ -150,13 +150,6 @@ impl<'a, H: Hardware> Warp<'a, H> {
     #[inline(always)]
     pub fn frame_cache(self, launch: &Launch) -> Words {
         Words::new(self.shared(self.own + launch.block.frame_cache_offset), launch.block.frame_cache_len * 4)
-    }
-
-    /// Three bits for each frame of the worker's patch. They end where the frame cache starts.
-    #[inline(always)]
-    pub fn patch_words(self, launch: &Launch) -> Words {
-        let bytes = Patches::SHARED_BYTES;
-        Words::new(self.shared(self.own + launch.block.frame_cache_offset - bytes), bytes)
     }
 
     /// The words for team operations of `warps` warps, from the one at `place` on.
@@ -317,15 +310,6 @@ impl<'a, H: Hardware> Warp<'a, H> {
     pub fn frame_link(self, frame_words: u32, frame: u32) -> Option<&'a AtomicU64> {
         let frames = &self.launch().frames;
         (frame <= frames.last).then(|| Self::view(pointer(frames.address), frame * (frame_words / 2)))
-    }
-
-    /// The word that says whether a frame of the patches is taken, and the frame's bit in it.
-    #[inline(always)]
-    pub fn taken_bits(self, frame: u32) -> (&'a AtomicU64, u32) {
-        let Launch { frames, patches, block, .. } = self.launch();
-        debug_assert!(patches.hold(frame));
-        let (start, place) = (frames.address + patches.bits(block.frame_words).start, frame - patches.first);
-        (Self::view(pointer(start), place / u64::BITS), place % u64::BITS)
     }
 
     /// The first word of the heap's `unit`th 16 bytes, counted from 1, if there are that many.

@@ -22,8 +22,6 @@ mod memory;
 mod moves;
 mod overflow;
 mod pace;
-mod pairs;
-mod patch;
 mod pool;
 mod priority;
 mod record;

@@ -31,8 +31,6 @@ pub struct Tally {
     steps: Cell<u32>,
     tasks: Cell<u32>,
     late: Cell<u32>,
-    /// One more than the last procedure that answered a join, in any burst.
-    answerer: Cell<u32>,
     spawns: [Cell<u64>; MAX_PROCEDURES],
 }
 
@@ -176,23 +174,6 @@ impl<G: Graph, H: Hardware> Worker<'_, G, H> {
     pub fn tally_late(&self, children: u32) {
         if let Some(tally) = self.tally.filter(|_| self.warp.records()) {
             tally.late.set(children);
-        }
-    }
-
-    #[inline(always)]
-    pub fn tally_answer(&self, id: u32) {
-        if let Some(tally) = self.tally.filter(|_| Self::PATCHES && self.warp.records()) {
-            tally.answerer.set(id + 1);
-        }
-    }
-
-    /// From all lanes: the warp has paid answers. Their continuations count for a procedure that gave some.
-    #[inline(always)]
-    pub fn record_payment(&self) {
-        if let Some(tally) = self.tally.filter(|_| self.warp.records()) {
-            self.record_burst(
-                Narrow::whole(self.warp).reduce(tally.answerer.get(), u32::max).saturating_sub(1),
-            );
         }
     }
 

@@ -4,8 +4,8 @@
 //! scheduler writes. Builds with debug assertions, the simulator's tests among them, check each.
 #![allow(unsafe_code)]
 
+use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -189,13 +189,5 @@ impl Words {
     #[inline(always)]
     pub fn set(self, index: u32, value: u32) {
         self.at(index).write(value);
-    }
-
-    /// A word that several lanes of the worker use at once.
-    #[inline(always)]
-    pub fn atomic<'a>(self, index: u32) -> &'a AtomicU32 {
-        // SAFETY: see the module's note. Lanes never run at once but on a GPU, where
-        // a plain read beside this gives some value and no fault.
-        unsafe { AtomicU32::from_ptr(self.at(index).pointer(4)) }
     }
 }

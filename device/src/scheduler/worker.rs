@@ -69,7 +69,6 @@ pub fn work<'a, G: Graph, H: Hardware>(
         unsettled: Cell::new(false),
         tally: if warp.records() { Some(&tally) } else { None },
     };
-    worker.frames.patch.set(launch.patches.start_of(block * launch.block.warps + place));
     worker.run();
     worker.finish();
     warp.record_end();
@@ -137,12 +136,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
         let (warp, state) = (self.warp, self.warp.state());
         let (mut last, mut turn, mut unsettled) = (0, 0u32, false);
         let (mut gathering, mut stopping) = (Summons(0), false);
-        let mut paying = false;
         loop {
-            if Self::PATCHES && (core::mem::take(&mut paying) || stopping) && self.owes() {
-                self.pay();
-                self.record_payment();
-            }
             let mut summons = Summons(0);
             if Self::TEAMS {
                 summons =
@@ -175,9 +169,6 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
                     settle(warp, self.log.take());
                 }
                 self.log.take();
-            } else if self.owes() {
-                paying = true;
-                continue;
             } else {
                 (stopping, turn) = (warp.any(warp.find_work() == Next::Stop), 0);
                 continue;
@@ -190,11 +181,6 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
                 stopping |= warp.any(next == Next::Stop);
                 if warp.any(next == Next::Report) {
                     self.report();
-                }
-                if Self::PATCHES {
-                    // Paying costs little beside long steps, whose continuations others may be idle for.
-                    paying = warp.any(next == Next::Report || Stack { warp, id: last }.is_heavy());
-                    self.patch().replenish();
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
-use swingletree_device::abi::{Fault, Patches, Region, best_value, cause};
+use swingletree_device::abi::{Fault, Region, best_value, cause};
 use swingletree_device::layout::{MAX_PROCEDURES, WARP};
 use tracing::{debug, info_span};
 
@@ -75,8 +75,6 @@ pub struct Driver<'r> {
     pub(super) open_joins: u32,
     /// Whether the device holds this job's frames and heap. If not, the next launch starts them empty.
     pub(super) has_ties: bool,
-    /// They are among those frames.
-    pub(super) patches: Patches,
     /// Frames and a heap that have come from elsewhere, until the device is prepared.
     pub(super) arriving: Option<Ties>,
 }
@@ -100,7 +98,6 @@ impl<'r> Driver<'r> {
             submitted: 0,
             open_joins: 0,
             has_ties: false,
-            patches: Patches::default(),
             arriving: None,
         }
     }

@@ -17,6 +17,7 @@ mod parked;
 mod recording;
 mod remote;
 mod saved;
+mod slabs;
 mod submit;
 mod summary;
 mod ties;

@@ -24,9 +24,6 @@ impl Driver<'_> {
         let clears_ties = !std::mem::replace(&mut self.has_ties, true) && self.can_have_ties(fit);
         let from = if clears_ties { 0 } else { ControlMap::TRANSIENT };
         self.site.executor.zero(&self.site.workspace.control, from, fit.control.end - from)?;
-        if clears_ties {
-            self.set_patches_aside(fit, 0)?;
-        }
         self.stats.launches += 1;
 
         let mut env = vec![0; self.settings.env.len().div_ceil(16) + 1];
@@ -112,7 +109,6 @@ impl Driver<'_> {
             heap: self.heap.unwrap_or_default(),
             pool: fit.pool(&site.workspace),
             frames: fit.frames(&site.workspace),
-            patches: self.patches,
             first_phase: self.phase,
             best: best_key(self.best),
             device: site.number.into(),

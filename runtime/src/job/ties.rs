@@ -3,10 +3,11 @@
 use std::mem::offset_of;
 
 use serde::{Deserialize, Serialize};
-use swingletree_device::abi::{Durable, HEAP_CLASSES, MAX_SHARDS, Patches, Shards};
+use swingletree_device::abi::{Durable, HEAP_CLASSES, MAX_SHARDS, Shards};
 
 use super::backlog::put;
 use super::driver::Driver;
+use super::slabs::Slabs;
 use super::summary::field;
 use crate::Result;
 use crate::executor::Allocation;
@@ -20,8 +21,8 @@ pub struct Ties {
     pub open_joins: u32,
     /// From frame 1 on.
     frames: Blocks,
-    /// The first frame of the patches, and their number.
-    patches: [u32; 2],
+    /// Empty, except in a checkpoint of format 1.
+    slabs: Slabs,
     heap: Blocks,
     /// Where the heap is among the buffers, since payloads name its blocks by that.
     pub heap_offset: Option<u64>,
@@ -111,14 +112,10 @@ impl Ties {
 
     /// Whether they could have come from a job with frames of `frame_words` and a heap of `heap_bytes`.
     pub fn suit(&self, frame_words: u32, heap_bytes: u64) -> bool {
-        let (heap, patches) = (self.heap.bytes.len() as u64, bytemuck::cast::<_, Patches>(self.patches));
-        let (frame_bytes, bits) = (4 * u64::from(frame_words), patches.bits(frame_words));
-        let has_room = frame_bytes != 0
-            && bits.start >= frame_bytes
-            && patches.end() - 1 <= self.frames.bytes.len() as u64 / frame_bytes;
+        let (heap, frame_bytes) = (self.heap.bytes.len() as u64, 4 * u64::from(frame_words));
         self.frames.bytes.len().is_multiple_of(frame_bytes as usize)
             && self.frame_bytes() < MOST_FRAME_BYTES
-            && (patches.count == 0 || has_room)
+            && self.slabs.fit(self.frame_bytes(), frame_bytes)
             && heap.is_multiple_of(HEAP_UNIT)
             && heap <= heap_bytes
             && self.heap_offset.is_some() == (heap_bytes != 0)
@@ -150,7 +147,7 @@ impl Driver<'_> {
         Ok(Some(Ties {
             open_joins: self.open_joins,
             frames: frames.read(&durable, download(&site.workspace.frames, first, used)?),
-            patches: bytemuck::cast(self.patches),
+            slabs: Slabs::default(),
             heap: Allocator::HEAP.read(&durable, download(&site.buffers.memory, heap.address, heap_used)?),
             heap_offset: self.heap.map(|heap| heap.address),
         }))
@@ -160,6 +157,9 @@ impl Driver<'_> {
     pub(super) fn restore_ties(&mut self, fit: &mut Fit, mut ties: Ties) -> Result<()> {
         let (site, frames) = (&mut *self.site, Allocator::frames(self.graph.outline.frame_words()));
         let used = ties.frames.bytes.len() / frames.unit.max(1);
+        if let Some(free) = ties.frames.free.first_mut() {
+            free.extend(ties.slabs.free_frames(&ties.frames.bytes, frames.unit));
+        }
         while (fit.frames(&site.workspace).comfortable as usize) < used && fit.grow_frames() {}
         site.workspace.provide(&mut *site.executor, fit, 0)?;
         let mut durable = vec![0; ControlMap::TRANSIENT as usize];
@@ -168,30 +168,8 @@ impl Driver<'_> {
         site.executor.upload(&site.workspace.control, 0, &durable)?;
         site.executor.upload(&site.workspace.frames, frames.unit as u64, &ties.frames.bytes)?;
         site.executor.upload(&site.buffers.memory, ties.heap_offset.unwrap_or(0), &ties.heap.bytes)?;
-        (self.open_joins, self.has_ties, self.patches) =
-            (ties.open_joins, true, bytemuck::cast(ties.patches));
-        if self.patches.count == 0 { self.set_patches_aside(fit, used as u32) } else { Ok(()) }
-    }
-
-    /// Makes a job's patches, after the `used` frames. They stay as they are when it moves to another device.
-    pub(super) fn set_patches_aside(&mut self, fit: &Fit, used: u32) -> Result<()> {
-        let (site, words) = (&mut *self.site, fit.layout.block.frame_words);
-        self.patches = Patches::default();
-        // They take at most half of what the job may use before its frames grow.
-        let room = fit.frames(&site.workspace).comfortable.saturating_sub(used) / 2;
-        let count = fit.workers.min(room / Patches::FRAMES);
-        if count == 0 || !self.graph.outline.has_patches(site.executor.device().target.lanes) {
-            return Ok(());
-        }
-        let bit_frames = (count * (Patches::FRAMES / u32::BITS)).div_ceil(words);
-        self.patches = Patches { first: (used + 1 + bit_frames).next_multiple_of(u32::BITS), count };
-        let (bits, fresh) = (self.patches.bits(words), self.patches.end() - 1);
-        site.executor.zero(&site.workspace.frames, bits.start, bits.end - bits.start)?;
-        site.executor.upload(
-            &site.workspace.control,
-            offset_of!(Durable, fresh_frames) as u64,
-            &fresh.to_ne_bytes(),
-        )
+        (self.open_joins, self.has_ties) = (ties.open_joins, true);
+        Ok(())
     }
 
     /// Starts the heap anew, with `blocks` at its start and nothing free among them.
@@ -199,7 +177,7 @@ impl Driver<'_> {
         let mut durable = vec![0; ControlMap::TRANSIENT as usize];
         put(&mut durable, Allocator::HEAP.fresh, blocks.len() as u64 / HEAP_UNIT);
         self.site.executor.upload(&self.site.workspace.control, 0, &durable)?;
-        (self.has_ties, self.patches) = (true, Patches::default());
+        self.has_ties = true;
         self.site.executor.upload(&self.site.buffers.memory, self.heap.unwrap_or_default().address, blocks)
     }
 }

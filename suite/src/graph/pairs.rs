@@ -1,4 +1,4 @@
-//! Joins whose frames are as small as can be, and so come from each worker's own patch.
+//! Joins whose frames are as small as can be.
 
 use bytemuck::{Pod, Zeroable};
 use swingletree::{Kind, Procedure, Reply, Task, graph};
@@ -78,8 +78,7 @@ impl Procedure for Combine {
     }
 }
 
-/// Makes joins that wait for two replies, for long enough that its worker takes up its patch. The last
-/// gets as many as the knob says.
+/// Makes a chain of joins that wait for two replies. The last gets as many as the knob says.
 pub struct Misanswer;
 
 impl Procedure for Misanswer {

@@ -84,9 +84,9 @@ fn small_joins_are_saved(machine: &Machine) {
     assert_each_ran_once(&mut runtime, setup);
 }
 
-/// It was written on `sim`, with joins open in the patches of two workers. Every release must finish it.
+/// It was written on `sim`, with joins open in the slabs of two workers. Every release must finish it.
 #[test]
-fn a_stored_checkpoint_with_patches_is_finished() {
+fn a_stored_checkpoint_with_slabs_is_finished() {
     let stored =
         Checkpoint::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/pairs.ckpt")).unwrap();
     for backend in [Backend::Cpu, Backend::Sim] {

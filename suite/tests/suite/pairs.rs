@@ -1,4 +1,4 @@
-//! Small joins, whose frames and answers stay with one worker if they can.
+//! Joins whose frames are as small as can be.
 
 use swingletree::{Error, Reply, Runtime, Stats};
 use swingletree_suite::graph::Ids;
@@ -10,7 +10,7 @@ use crate::marks::complete;
 
 everywhere! {
     small_joins_of_any_count_get_all_their_answers,
-    a_recursion_outgrows_a_patch,
+    a_deep_recursion_keeps_many_joins_open,
     small_frames_are_reused_between_workers,
     a_missing_or_third_answer_fails,
 }
@@ -31,7 +31,7 @@ fn small_joins_of_any_count_get_all_their_answers(machine: &Machine) {
     }
 }
 
-fn a_recursion_outgrows_a_patch(machine: &Machine) {
+fn a_deep_recursion_keeps_many_joins_open(machine: &Machine) {
     sum(machine, &mut machine.start(), 1500, CHAIN);
 }
 
