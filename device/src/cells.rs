@@ -8,6 +8,7 @@ use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
 
+use crate::hooks::Hooks;
 use crate::sealed::Sealed;
 
 /// A slice of shared memory: a task's scratch, or a buffer.
@@ -21,9 +22,11 @@ pub struct Cells<'a, T> {
     len: usize,
     /// The elements from one cell to the next.
     stride: u32,
-    /// Lets the simulator switch lanes before an atomic operation.
+    /// The simulator's number for the heap block that the cells are in, or zero.
     #[cfg(not(target_arch = "nvptx64"))]
-    preempt: Option<fn()>,
+    block: u32,
+    #[cfg(not(target_arch = "nvptx64"))]
+    hooks: Option<Hooks>,
     memory: PhantomData<&'a ()>,
 }
 
@@ -31,13 +34,15 @@ impl<'a, T: Pod> Cells<'a, T> {
     /// # Safety
     /// `start` is aligned, and `len` elements stay allocated for `'a` with no reference to them.
     #[inline(always)]
-    pub(crate) unsafe fn from_raw(start: *mut T, len: usize, _preempt: Option<fn()>) -> Self {
+    pub(crate) unsafe fn from_raw(start: *mut T, len: usize, _hooks: Option<Hooks>) -> Self {
         Self {
             start,
             len,
             stride: 1,
             #[cfg(not(target_arch = "nvptx64"))]
-            preempt: _preempt,
+            block: 0,
+            #[cfg(not(target_arch = "nvptx64"))]
+            hooks: _hooks,
             memory: PhantomData,
         }
     }
@@ -49,6 +54,16 @@ impl<'a, T: Pod> Cells<'a, T> {
     #[inline(always)]
     pub(crate) unsafe fn strided(self, stride: u32) -> Self {
         Self { stride, ..self }
+    }
+
+    /// Has the simulator check at each access that its heap block `_block` is still live.
+    #[inline(always)]
+    pub(crate) fn watching(self, _block: u32) -> Self {
+        Self {
+            #[cfg(not(target_arch = "nvptx64"))]
+            block: _block,
+            ..self
+        }
     }
 
     /// Views an ordinary slice as cells, to test code outside a job.
@@ -102,7 +117,9 @@ impl<'a, T: Pod> Cells<'a, T> {
             len: self.len * size_of::<T>() / size_of::<U>(),
             stride: self.stride,
             #[cfg(not(target_arch = "nvptx64"))]
-            preempt: self.preempt,
+            block: self.block,
+            #[cfg(not(target_arch = "nvptx64"))]
+            hooks: self.hooks,
             memory: PhantomData,
         }
     }
@@ -130,6 +147,11 @@ impl<'a, T: Pod> Cells<'a, T> {
     fn cell(&self, index: usize) -> *mut T {
         // Indexing a slice gives `core`'s message, whose numbers cost the caller no local memory.
         let () = [(); usize::MAX][..self.len][index];
+        #[cfg(not(target_arch = "nvptx64"))]
+        if let Some(hooks) = self.hooks {
+            core::hint::cold_path();
+            hooks.check_block(self.block);
+        }
         self.start.wrapping_add(index * self.stride as usize)
     }
 
@@ -145,8 +167,8 @@ impl<'a, T: Pod> Cells<'a, T> {
     #[inline(always)]
     fn let_others_run(&self) {
         #[cfg(not(target_arch = "nvptx64"))]
-        if let Some(preempt) = self.preempt {
-            preempt();
+        if let Some(hooks) = self.hooks {
+            hooks.preempt();
         }
     }
 }

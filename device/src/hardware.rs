@@ -4,6 +4,7 @@ use core::cell::Cell;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use crate::abi::STATION_WORKERS;
+use crate::hooks::Hooks;
 use crate::tape::Tape;
 use crate::{Lists, Procedure};
 
@@ -92,8 +93,8 @@ pub trait Hardware: Atomics + Lanes {
     const LANES: u32;
     /// The most steps between two readings of the clock.
     const STRIDE: u32;
-    /// Called before an author's atomic operation.
-    const PREEMPT: Option<fn()> = None;
+    /// Only the simulator has them.
+    const HOOKS: Option<Hooks> = None;
     /// The lanes that [`fork`](Self::fork) makes.
     type Fibers: Lanes;
     /// What names a block's shared memory. On the GPU it takes no register.
@@ -118,11 +119,6 @@ pub trait Hardware: Atomics + Lanes {
     }
     /// Adds with acquire and release at device scope, and returns the previous value.
     fn add_ordered(cell: &AtomicU32, value: u32) -> u32;
-    /// A fence, with acquire and release, between lanes of one worker.
-    #[inline(always)]
-    fn fence_lanes() {
-        Self::PREEMPT.inspect(|preempt| preempt());
-    }
     /// A wrapping clock that ticks about twice a nanosecond. Each worker may have its own.
     fn clock() -> u32;
     /// Nanoseconds on a clock that all workers share.
@@ -147,7 +143,8 @@ pub trait Hardware: Atomics + Lanes {
         block
     }
 
-    /// Whether the compiler has proved `flag` false. It does not fold a ballot of a constant itself.
+    /// From all lanes: true only if `flag` is false in every lane. On a GPU, whether the compiler has
+    /// proved that, since it does not fold a ballot of a constant itself.
     #[inline(always)]
     fn never(_flag: bool) -> bool {
         false

@@ -13,7 +13,6 @@
 mod cells;
 mod graph;
 mod group;
-mod handle;
 mod join;
 mod procedure;
 pub mod rounding;
@@ -23,7 +22,11 @@ mod totals;
 #[doc(hidden)]
 pub mod abi;
 #[doc(hidden)]
+pub mod handle;
+#[doc(hidden)]
 pub mod hardware;
+#[doc(hidden)]
+pub mod hooks;
 #[doc(hidden)]
 pub mod layout;
 #[doc(hidden)]

@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use crate::handle::Address;
 use crate::sealed::Sealed;
 use crate::{Buffer, Graph, Task};
 
@@ -72,9 +73,9 @@ impl Sealed for &mut dyn Porter {}
 
 impl Luggage for &mut dyn Porter {
     fn carry<T: Pod>(&mut self, block: &mut Buffer<T>) {
-        let bytes = (block.len() as u64).saturating_mul(size_of::<T>() as u64);
+        let bytes = block.extent().bytes;
         if bytes != 0 {
-            *block = Buffer::at(Porter::carry(*self, block.offset(), bytes), block.len());
+            *block = Buffer::at(Address(Porter::carry(*self, block.offset(), bytes)), block.len());
         }
     }
 

@@ -310,12 +310,6 @@ impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
     }
 
     #[inline(always)]
-    fn fence_lanes() {
-        // SAFETY: a fence.
-        unsafe { asm!("fence.acq_rel.cta;", options(nostack)) };
-    }
-
-    #[inline(always)]
     fn clock() -> u32 {
         clock()
     }

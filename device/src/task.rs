@@ -71,13 +71,13 @@ pub trait Task<P: Procedure>: Group {
     /// The elements of an input.
     ///
     /// # Panics
-    /// If the handle does not lie within the runtime's inputs.
+    /// If the handle does not lie within the runtime's inputs; in the simulator, also if it is stale or foreign.
     fn read<T: Pod>(&self, input: Input<T>) -> &[T];
 
     /// The elements of a buffer.
     ///
     /// # Panics
-    /// If the handle does not lie within the runtime's buffers.
+    /// If the handle does not lie within the runtime's buffers; in the simulator, also if it is stale or foreign.
     fn cells<T: Pod>(&self, buffer: Buffer<T>) -> Cells<'_, T>;
 
     /// Takes `len` elements, of unspecified contents, from the job's heap. The block's size is
@@ -88,7 +88,8 @@ pub trait Task<P: Procedure>: Group {
     #[doc(hidden)]
     fn try_alloc<T: Pod>(&self, len: usize) -> Option<Buffer<T>>;
 
-    /// Returns a whole allocation to the heap. One thread does that, once: a second time is not detected.
+    /// Returns a whole allocation to the heap. One thread does that, once. The simulator reports a
+    /// second time, a slice, and any later use.
     fn free<T: Pod>(&self, buffer: Buffer<T>);
 
     /// Sends a result to the host while the job runs. It waits if the host is behind.

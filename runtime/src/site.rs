@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
+use swingletree_device::handle::Address;
 use tracing::{info, info_span};
 
 use crate::arena::{Arena, Array};
@@ -76,7 +77,8 @@ impl Site {
     }
 
     pub fn memory_limit(&self) -> u64 {
-        self.options.memory.unwrap_or(self.executor.device().memory / u64::from(self.sharers))
+        let share = self.executor.device().memory / u64::from(self.sharers);
+        self.options.memory.unwrap_or(share).min(Address::MOST_BYTES - 1)
     }
 
     /// What the memory limit leaves for the scheduler.
@@ -96,15 +98,15 @@ impl Site {
         Error::OutOfMemory { purpose, needed: ByteSize(bytes), limit: ByteSize(self.memory_limit()) }
     }
 
-    /// The offset of a new array.
-    pub fn allocate(&mut self, access: Access, bytes: u64) -> Result<u64> {
+    /// The start of a new array.
+    pub fn allocate(&mut self, access: Access, bytes: u64) -> Result<Address> {
         let (left, full) = (self.scheduler_memory(), self.out_of_memory("an array", bytes));
         let arena = match access {
             Access::Read => &mut self.inputs,
             Access::Write => &mut self.buffers,
         };
-        if let Some(offset) = arena.take(bytes) {
-            return Ok(offset);
+        if let Some(start) = arena.take(bytes) {
+            return Ok(start);
         }
         let (room, (least, ample)) = (left + arena.memory.bytes(), arena.sizes_for(bytes));
         if least > room {

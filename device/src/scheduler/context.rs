@@ -14,6 +14,7 @@ use super::spawn::Spawner;
 use super::vigil::Vigil;
 use super::worker::Worker;
 use crate::abi::{Fault, best_key, best_value, cause};
+use crate::handle::Address;
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
 use crate::layout::{Needs, Span, Spawns};
@@ -124,6 +125,7 @@ where
     }
 
     #[inline(always)]
+    #[track_caller]
     fn spawn_range_then<Q: Procedure<Graph = P::Graph>>(
         &self,
         payload: Q::Payload,
@@ -133,6 +135,7 @@ where
         P::Graph: Lists<Q>,
     {
         ((), ()) = (Needs::<Q>::RANGE, Spawns::<P, Q>::ALLOWED);
+        self.worker.check_awaited(reply.0);
         if range.is_empty() {
             self.answer(reply.0);
         } else {
@@ -171,6 +174,7 @@ where
     #[track_caller]
     fn reply<T: Pod>(&self, reply: Reply<T>, value: T) {
         () = Needs::<P>::JOINS;
+        self.worker.check_awaited(reply.0);
         if size_of::<T>() != 0 && Self::FRAME_WORDS != 0 && !reply.is_none() {
             self.worker.in_frame(reply.0).set(0, value);
         }
@@ -178,8 +182,10 @@ where
     }
 
     #[inline(always)]
+    #[track_caller]
     fn contribute<T: Number>(&self, reply: Reply<T>, value: T) {
         () = Needs::<P>::JOINS;
+        self.worker.check_awaited(reply.0);
         if Self::FRAME_WORDS != 0 && !reply.is_none() {
             self.worker.in_frame(reply.0).fetch_add(0, value);
         }
@@ -220,13 +226,18 @@ where
         if len == 0 {
             return Some(Buffer::EMPTY);
         }
-        Some(Buffer::at(heap::allocate(self.worker.warp, len.saturating_mul(size_of::<T>()) as u64)?, len))
+        let bytes = len.saturating_mul(size_of::<T>()) as u64;
+        let offset = heap::allocate(self.worker.warp, bytes)?;
+        Some(Buffer::at(H::HOOKS.map_or(Address(offset), |hooks| hooks.allocate(offset, bytes)), len))
     }
 
     #[inline(always)]
     #[track_caller]
     fn free<T: Pod>(&self, buffer: Buffer<T>) {
-        let bytes = buffer.len().saturating_mul(size_of::<T>()) as u64;
+        let bytes = buffer.extent().bytes;
+        if let Some(hooks) = H::HOOKS {
+            hooks.free(buffer.extent());
+        }
         assert!(
             bytes == 0 || heap::release(self.worker.warp, buffer.offset(), bytes),
             "this `Buffer` is not from the heap"

@@ -123,6 +123,16 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
         quads
     }
 
+    /// In the simulator, checks that the join of `reply` still waits.
+    #[inline(always)]
+    #[track_caller]
+    pub fn check_awaited(&self, reply: u32) {
+        if H::HOOKS.is_some() && Self::FRAME_WORDS != 0 && reply != 0 {
+            let counter = self.in_frame::<u32>(reply | Self::FRAME_WORDS.wrapping_sub(1)).get(0);
+            assert!(counter & AWAITED != 0, "this reply was already answered");
+        }
+    }
+
     /// From any lane.
     #[inline(always)]
     pub fn take_frame(&self) -> u32 {
@@ -166,6 +176,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     pub fn release_frame(&self, frame: u32) {
         let frames = &self.frames;
         frames.open.set(frames.open.get().wrapping_sub(1));
+        let Some(frame) = H::HOOKS.map_or(Some(frame), |hooks| hooks.quarantine(frame)) else { return };
         if frames.at_hand.get() == 0 {
             frames.at_hand.set(frame);
         } else if frames.freed.get() == 0 {
@@ -205,6 +216,9 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     pub fn return_frames(&self) {
         if Self::FRAME_WORDS == 0 {
             return;
+        }
+        while let Some(frame) = H::HOOKS.and_then(|hooks| hooks.end_quarantine()) {
+            free_frame(self.warp, Self::FRAME_WORDS, frame);
         }
         free_frame(self.warp, Self::FRAME_WORDS, self.frames.at_hand.take());
         free_frame(self.warp, Self::FRAME_WORDS, self.frames.freed.take());

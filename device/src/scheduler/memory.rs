@@ -176,7 +176,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
         let len = shape.scratch_len.unwrap_or(layout.scratch_len as usize);
         debug_assert!(len == 0 || seat < layout.batch && offset < launch.block.shared_bytes);
         // SAFETY: the layout gives each running task that many cells, and a warp's are aligned to 16.
-        unsafe { Cells::from_raw(self.shared(offset).cast(), len, H::PREEMPT).strided(stride) }
+        unsafe { Cells::from_raw(self.shared(offset).cast(), len, H::HOOKS).strided(stride) }
     }
 
     #[inline(always)]
@@ -287,7 +287,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
     pub fn frames(self, launch: &Launch, frame_words: u32) -> Cells<'a, u32> {
         let words = (launch.frames.last as usize + 1) * frame_words as usize;
         // SAFETY: the host allocates the frames from 0 to `last`.
-        unsafe { Cells::from_raw(pointer(launch.frames.address), words, H::PREEMPT) }
+        unsafe { Cells::from_raw(pointer(launch.frames.address), words, H::HOOKS) }
     }
 
     /// The same frames, of which each is a whole number of quads.
@@ -295,7 +295,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
     pub fn frame_quads(self, launch: &Launch, frame_words: u32) -> Cells<'a, Quad> {
         let quads = self.frames(launch, frame_words).len() / 4;
         // SAFETY: as for `frames`, and allocations are aligned.
-        unsafe { Cells::from_raw(pointer(launch.frames.address), quads, H::PREEMPT) }
+        unsafe { Cells::from_raw(pointer(launch.frames.address), quads, H::HOOKS) }
     }
 
     /// The counter at `word` of the frames.
@@ -325,6 +325,9 @@ impl<'a, H: Hardware> Warp<'a, H> {
     #[track_caller]
     pub fn input<T: Pod>(self, inputs: &Region, input: Input<T>) -> &'a [T] {
         assert!(input.fits(inputs.bytes), "this `Input` does not belong to the runtime");
+        if let Some(hooks) = H::HOOKS {
+            hooks.check_input(input.extent());
+        }
         // SAFETY: it is aligned and within the inputs, which nothing writes while a kernel runs.
         unsafe { core::slice::from_raw_parts(pointer(inputs.address + input.offset()), input.len()) }
     }
@@ -333,7 +336,9 @@ impl<'a, H: Hardware> Warp<'a, H> {
     #[track_caller]
     pub fn buffer<T: Pod>(self, buffers: &Region, buffer: Buffer<T>) -> Cells<'a, T> {
         assert!(buffer.fits(buffers.bytes), "this `Buffer` does not belong to the runtime");
+        let block = if let Some(hooks) = H::HOOKS { hooks.check_buffer(buffer.extent()) } else { 0 };
         // SAFETY: it is aligned and within the buffers, which are only ever reached as cells.
-        unsafe { Cells::from_raw(pointer(buffers.address + buffer.offset()), buffer.len(), H::PREEMPT) }
+        unsafe { Cells::from_raw(pointer(buffers.address + buffer.offset()), buffer.len(), H::HOOKS) }
+            .watching(block)
     }
 }

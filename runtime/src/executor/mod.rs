@@ -15,6 +15,7 @@ mod libcuda;
 mod limits;
 mod memory;
 mod rendezvous;
+mod sanitizer;
 mod sim;
 #[cfg(any(feature = "cuda", test))]
 mod turns;
@@ -28,6 +29,7 @@ use swingletree_device::layout::{Layout, Outline, Target};
 pub use self::cpu::cores;
 pub use self::limits::physical_memory;
 pub use self::memory::Allocation;
+pub use self::sanitizer::Sanitizer;
 use crate::profile::Residency;
 use crate::{Backend, Graph, Options, Result};
 
@@ -101,6 +103,11 @@ pub trait Executor: Send {
 
     /// Whether the launch has ended. It returns after about `patience` if not.
     fn wait(&mut self, patience: Duration) -> Result<bool>;
+
+    /// The record that the device checks handles against, if it does.
+    fn sanitizer(&mut self) -> Option<&mut Sanitizer> {
+        None
+    }
 
     /// Whether another runtime is waiting for the launch to end.
     fn is_wanted(&self) -> bool {

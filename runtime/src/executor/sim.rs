@@ -6,20 +6,24 @@
 use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::panic::Location;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
 
 use fastrand::Rng;
 use swingletree_device::abi::STATION_WORKERS;
+use swingletree_device::handle::{Address, Extent};
 use swingletree_device::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
+use swingletree_device::hooks::{Hooks, Simulator};
 use swingletree_device::layout::{Layout, Target, WARP};
 use swingletree_device::print::Printer;
 use swingletree_device::tape::Tape;
 
 use super::fibers::{Answer, Fiber, Fibers, Request, suspend};
 use super::rendezvous::Rendezvous;
-use super::{Allocation, Device, Executor, Grid, Program, lane, physical_memory};
+use super::{Allocation, Device, Executor, Grid, Program, Sanitizer, lane, physical_memory};
+use crate::arena::new_tag;
 use crate::{Backend, Error, Result};
 
 /// Switches between two returns to the host.
@@ -38,6 +42,8 @@ thread_local! {
     static CHANGED: Cell<u64> = const { Cell::new(0) };
     /// Of the launch whose lanes are running.
     static STATION_WIDTH: Cell<u32> = const { Cell::new(STATION_WORKERS) };
+    static SANITIZER: RefCell<Sanitizer> = RefCell::default();
+    static FOLDS_VOTES: Cell<bool> = const { Cell::new(false) };
     /// The launches that this thread has begun and not ended, the innermost last. Fibers cannot
     /// move between threads, and a job waits for its launch on the thread that began it.
     static MACHINES: RefCell<Vec<Machine>> = const { RefCell::new(Vec::new()) };
@@ -48,6 +54,7 @@ pub struct Sim {
     seed: u64,
     random: Rng,
     running: bool,
+    sanitizer: Sanitizer,
 }
 
 impl Sim {
@@ -58,7 +65,13 @@ impl Sim {
         let (memory, station_workers) =
             (physical_memory() / 2, STATION_WIDTHS[own_seed as usize % STATION_WIDTHS.len()]);
         let device = Device { backend: Backend::Sim, name, target, memory, watchdog: false, station_workers };
-        Self { device, seed, random: Rng::with_seed(own_seed), running: false }
+        Self {
+            device,
+            seed,
+            random: Rng::with_seed(own_seed),
+            running: false,
+            sanitizer: Sanitizer::default(),
+        }
     }
 }
 
@@ -77,13 +90,21 @@ impl Executor for Sim {
         Ok(())
     }
 
+    fn sanitizer(&mut self) -> Option<&mut Sanitizer> {
+        Some(&mut self.sanitizer)
+    }
+
     fn wait(&mut self, patience: Duration) -> Result<bool> {
         let Some(mut machine) = self.running.then(|| MACHINES.with_borrow_mut(Vec::pop)).flatten() else {
             return Ok(true);
         };
         self.running = false;
         STATION_WIDTH.set(self.device.station_workers);
-        match lane::hosted(&machine.printer.clone(), || machine.run())? {
+        FOLDS_VOTES.set(self.seed / 2 % 2 == 0);
+        SANITIZER.set(std::mem::take(&mut self.sanitizer));
+        let state = lane::hosted(&machine.printer.clone(), || machine.run());
+        self.sanitizer = SANITIZER.take();
+        match state? {
             State::Ended => return Ok(true),
             State::Quiet if machine.grid.launch.fed != 0 => std::thread::sleep(patience),
             State::Quiet => return Err(Error::Hang { seed: self.seed, detail: machine.describe() }),
@@ -293,6 +314,53 @@ fn preempt() {
     let_others_run();
 }
 
+#[track_caller]
+fn or_panic<T>(check: std::result::Result<T, String>) -> T {
+    match check {
+        Ok(value) => value,
+        Err(message) => panic!("{message}"),
+    }
+}
+
+impl Simulator for Simulated {
+    fn preempt(&self) {
+        preempt();
+    }
+
+    fn allocate(&self, offset: u64, bytes: u64) -> Address {
+        let start = Address::new(new_tag(), offset);
+        SANITIZER.with_borrow_mut(|sanitizer| sanitizer.record(Extent { start, bytes }));
+        start
+    }
+
+    fn free(&self, block: Extent) {
+        let caller = Location::caller();
+        or_panic(SANITIZER.with_borrow_mut(|sanitizer| sanitizer.free(block, caller)));
+    }
+
+    fn check_input(&self, input: Extent) {
+        or_panic(SANITIZER.with_borrow(|sanitizer| sanitizer.check_input(input)));
+    }
+
+    fn check_buffer(&self, buffer: Extent) -> u32 {
+        or_panic(SANITIZER.with_borrow(|sanitizer| sanitizer.check_buffer(buffer)))
+    }
+
+    fn check_block(&self, block: u32) {
+        if block != 0 {
+            or_panic(SANITIZER.with_borrow(|sanitizer| sanitizer.check_block(block)));
+        }
+    }
+
+    fn quarantine(&self, frame: u32) -> Option<u32> {
+        SANITIZER.with_borrow_mut(|sanitizer| sanitizer.quarantine(frame))
+    }
+
+    fn end_quarantine(&self) -> Option<u32> {
+        SANITIZER.with_borrow_mut(Sanitizer::end_quarantine)
+    }
+}
+
 impl Atomics for Simulated {
     fn load(cell: &AtomicU64, _: Ordering, _: Scope) -> u64 {
         let_others_run();
@@ -349,7 +417,7 @@ impl Lanes for Simulated {
 impl Hardware for Simulated {
     const LANES: u32 = WARP;
     const STRIDE: u32 = 32;
-    const PREEMPT: Option<fn()> = Some(preempt);
+    const HOOKS: Option<Hooks> = Some(&(&Self as &dyn Simulator));
     type Fibers = Self;
     type Shared = *mut u8;
 
@@ -383,5 +451,10 @@ impl Hardware for Simulated {
 
     fn exit() -> ! {
         lane::exit()
+    }
+
+    /// Half of the seeds take the shortcuts of the GPU's compiler, in each batch whose lanes allow it.
+    fn never(flag: bool) -> bool {
+        FOLDS_VOTES.get() && Self::ballot(u32::MAX, flag, Purpose::Scheduler) == 0
     }
 }

@@ -120,7 +120,7 @@ impl<'r> Driver<'r> {
             (info_span!("prepare", graph = self.graph.outline.name).entered(), Instant::now());
         let (site, bytes) = (&mut *self.site, self.settings.heap_bytes);
         if bytes != 0 && self.heap.is_none() {
-            self.heap = Some(Region { address: site.allocate(Access::Write, bytes)?, bytes });
+            self.heap = Some(Region { address: site.allocate(Access::Write, bytes)?.offset(), bytes });
         }
         let (backend, options, memory) =
             (site.executor.device().backend, &site.options, site.scheduler_memory());

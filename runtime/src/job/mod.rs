@@ -30,6 +30,7 @@ use std::time::Duration;
 
 use bytemuck::pod_read_unaligned;
 use serde::Serialize;
+use swingletree_device::handle::Extent;
 use swingletree_device::layout::Needs;
 
 use self::backlog::Tasks;
@@ -149,9 +150,11 @@ impl<'r, G: Graph> Job<'r, G> {
     /// # Panics
     /// If the job has been run, or this is not a whole buffer of the runtime.
     pub fn local<T>(mut self, buffer: Buffer<T>) -> Self {
-        let bytes = self.course.driver.site.buffers.size_at(buffer.offset());
-        assert_eq!(bytes, Some((buffer.len() * size_of::<T>()) as u64), "only a whole buffer can be local");
-        self.settings().local.push(buffer.offset());
+        if buffer.extent() != Extent::EMPTY {
+            let array = self.course.driver.site.buffers.array_of(buffer.extent());
+            assert!(array == Some(buffer.extent()), "only a whole buffer of this runtime can be local");
+            self.settings().local.push(buffer.offset());
+        }
         self
     }
 

@@ -83,7 +83,7 @@ impl SavedJob {
         let Setup { settings, inputs, buffers, parts, .. } = &*self.setup;
         let Cargo { slots, parcels, parts: unfinished } = &self.cargo;
         let size_at =
-            |offset: u64| buffers.iter().find(|array| array.offset == offset).map(|array| array.bytes);
+            |offset: u64| buffers.iter().find(|array| array.offset() == offset).map(|array| array.bytes);
         let parcel_suits = |parcel: &Parcel| {
             let shape = outline.shapes.get(parcel.procedure as usize);
             shape.is_some_and(|shape| !shape.is_range() && slot_bytes(shape) == parcel.slot.len())
@@ -117,7 +117,7 @@ impl Driver<'_> {
         let mut buffers = site
             .buffers
             .save(&mut *site.executor, |offset, bytes| if is_blank(offset) { 0 } else { bytes })?;
-        buffers.retain(|array| with_heap || heap != Some(array.offset));
+        buffers.retain(|array| with_heap || heap != Some(array.offset()));
         Ok(Setup {
             fingerprint: self.graph.fingerprint(),
             settings: self.settings.clone(),

@@ -8,7 +8,7 @@ use tracing::info_span;
 
 use super::driver::{Driver, Observer, Steer};
 use super::parked::piece;
-use crate::executor::{Grid, physical_memory};
+use crate::executor::{Grid, Sanitizer, physical_memory};
 use crate::workspace::{ControlMap, Fit};
 use crate::{Error, Result};
 
@@ -25,12 +25,25 @@ impl Driver<'_> {
         let from = if clears_ties { 0 } else { ControlMap::TRANSIENT };
         self.site.executor.zero(&self.site.workspace.control, from, fit.control.end - from)?;
         self.stats.launches += 1;
+        self.prepare_sanitizer(fit, clears_ties);
 
         let mut env = vec![0; self.settings.env.len().div_ceil(16) + 1];
         bytemuck::cast_slice_mut(&mut env)[..self.settings.env.len()].copy_from_slice(&self.settings.env);
         let seeds = std::mem::take(&mut self.submitted) as u32;
         let launch = self.describe_launch(fit, seeds);
         Ok(Some(Grid { program: self.program, launch, layout: fit.layout, env, blocks: fit.blocks }))
+    }
+
+    fn prepare_sanitizer(&mut self, fit: &Fit, is_heap_new: bool) {
+        let (site, heap) = (&mut *self.site, self.heap.unwrap_or_default());
+        let Some(sanitizer) = site.executor.sanitizer() else { return };
+        if is_heap_new {
+            *sanitizer = Sanitizer::default();
+        }
+        // The scheduler's own tests ask for tiny stacks, and want frames to be reused at once.
+        let quarantine = if site.options.tiny_stacks { 0 } else { fit.frames(&site.workspace).last / 32 };
+        let arrays = [site.inputs.arrays(), site.buffers.arrays()];
+        sanitizer.begin_launch(arrays, heap.address..heap.address + heap.bytes, quarantine as usize);
     }
 
     /// Grows the pool for the backlog, if it can. Returns the chunks that a launch may start with.

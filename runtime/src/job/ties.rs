@@ -10,7 +10,7 @@ use super::driver::Driver;
 use super::slabs::Slabs;
 use super::summary::field;
 use crate::Result;
-use crate::executor::Allocation;
+use crate::executor::{Allocation, Sanitizer};
 use crate::workspace::{ControlMap, Fit, MOST_FRAME_BYTES};
 
 /// The heap's blocks are this times a power of two.
@@ -168,6 +168,7 @@ impl Driver<'_> {
         site.executor.upload(&site.workspace.control, 0, &durable)?;
         site.executor.upload(&site.workspace.frames, frames.unit as u64, &ties.frames.bytes)?;
         site.executor.upload(&site.buffers.memory, ties.heap_offset.unwrap_or(0), &ties.heap.bytes)?;
+        site.executor.sanitizer().into_iter().for_each(Sanitizer::replace_heap);
         (self.open_joins, self.has_ties) = (ties.open_joins, true);
         Ok(())
     }
@@ -177,6 +178,7 @@ impl Driver<'_> {
         let mut durable = vec![0; ControlMap::TRANSIENT as usize];
         put(&mut durable, Allocator::HEAP.fresh, blocks.len() as u64 / HEAP_UNIT);
         self.site.executor.upload(&self.site.workspace.control, 0, &durable)?;
+        self.site.executor.sanitizer().into_iter().for_each(Sanitizer::replace_heap);
         self.has_ties = true;
         self.site.executor.upload(&self.site.buffers.memory, self.heap.unwrap_or_default().address, blocks)
     }

@@ -7,6 +7,7 @@ pub mod joins;
 pub mod long;
 pub mod medley;
 pub mod messages;
+pub mod misuse;
 pub mod orders;
 pub mod pairs;
 pub mod payloads;

@@ -20,6 +20,7 @@ mod long;
 mod marks;
 mod memory;
 mod messages;
+mod misuse;
 mod orders;
 mod pairs;
 mod pausing;
