@@ -9,6 +9,7 @@ use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 use bytemuck::Pod;
 
 use crate::hooks::Hooks;
+use crate::racy;
 use crate::sealed::Sealed;
 
 /// A slice of shared memory: a task's scratch, or a buffer.
@@ -128,18 +129,16 @@ impl<'a, T: Pod> Cells<'a, T> {
     #[inline(always)]
     #[track_caller]
     pub fn get(&self, index: usize) -> T {
-        let mut value = T::zeroed();
-        // SAFETY: the cell is in bounds, and any bytes make a valid `T`.
-        unsafe { copy(self.cell(index), &raw mut value) };
-        value
+        // SAFETY: the cell is in bounds.
+        unsafe { racy::read(self.cell(index)) }
     }
 
     /// Writes a cell.
     #[inline(always)]
     #[track_caller]
-    pub fn set(&self, index: usize, mut value: T) {
+    pub fn set(&self, index: usize, value: T) {
         // SAFETY: the cell is in bounds.
-        unsafe { copy(&raw mut value, self.cell(index)) };
+        unsafe { racy::write(self.cell(index), value) };
     }
 
     #[inline(always)]
@@ -183,37 +182,6 @@ impl Cells<'_, u128> {
         } else {
             self.get(index)
         }
-    }
-}
-
-/// A plain copy. The GPU's loads and stores of racing data give some value and no fault.
-#[cfg(target_arch = "nvptx64")]
-#[inline(always)]
-unsafe fn copy<T>(from: *mut T, to: *mut T) {
-    // SAFETY: the caller passes valid, aligned pointers.
-    unsafe { to.write(from.read()) }
-}
-
-/// A copy in relaxed atomic pieces, which are ordinary moves, so that a race is defined.
-#[cfg(not(target_arch = "nvptx64"))]
-#[inline(always)]
-unsafe fn copy<T>(from: *mut T, to: *mut T) {
-    macro_rules! pieces {
-        ($atomic:ty) => {
-            for piece in 0..size_of::<T>() / size_of::<$atomic>() {
-                // SAFETY: the caller passes valid pointers, aligned for `T` and so for the piece.
-                let from = unsafe { &*from.cast::<$atomic>().add(piece) };
-                // SAFETY: as above.
-                let to = unsafe { &*to.cast::<$atomic>().add(piece) };
-                to.store(from.load(Relaxed), Relaxed);
-            }
-        };
-    }
-    match align_of::<T>() {
-        1 => pieces!(core::sync::atomic::AtomicU8),
-        2 => pieces!(core::sync::atomic::AtomicU16),
-        4 => pieces!(AtomicU32),
-        _ => pieces!(AtomicU64),
     }
 }
 

@@ -1,4 +1,5 @@
 //! A set of procedures that may spawn each other.
+#![allow(unsafe_code)]
 
 use bytemuck::Pod;
 
@@ -8,7 +9,10 @@ use crate::layout::Outline;
 use crate::list::List;
 
 /// A set of procedures that run in one kernel. Declare one with [`graph!`](crate::graph!).
-pub trait Graph: Sized + 'static {
+///
+/// # Safety
+/// Only `graph!` may implement it: the scheduler lays memory out by its hidden items, and trusts them.
+pub unsafe trait Graph: Sized + 'static {
     /// What every task can read: parameters, and handles to inputs and buffers. At most 2 KiB.
     type Env: Pod; // Use numbers, arrays, or a `#[repr(C)]` struct that derives `Pod`.
     /// What the tasks accumulate.
@@ -26,12 +30,15 @@ pub trait Graph: Sized + 'static {
 }
 
 /// Says that a graph lists the procedure `P`. Generic procedures name it in their bounds.
+///
+/// # Safety
+/// Only [`graph!`](crate::graph!) may implement it: the scheduler indexes memory by its hidden item.
 #[diagnostic::on_unimplemented(
     message = "the graph `{Self}` does not list the procedure `{P}`",
     label = "not in this graph",
     note = "add `{P}` to `procedures: [..]` in the `graph!` that declares `{Self}`"
 )]
-pub trait Lists<P>: Graph {
+pub unsafe trait Lists<P>: Graph {
     #[doc(hidden)]
     const ID: u32;
 }
@@ -70,7 +77,8 @@ macro_rules! graph {
         $crate::__graph_part!(@ids $name, 0, $($procedure,)+);
 
         #[allow(unexpected_cfgs)]
-        impl $crate::Graph for $name {
+        // SAFETY: the list and the outline have the same procedures in the same order, and are checked below.
+        unsafe impl $crate::Graph for $name {
             type Env = $crate::__graph_part!(@type $($env)?);
             type Totals = $crate::__graph_part!(@type $($totals)?);
             type Output = $crate::__graph_part!(@type $($output)?);
@@ -130,7 +138,8 @@ macro_rules! __graph_part {
     (@list $head:ty, $($tail:ty,)*) => { $crate::list::Then<$head, $crate::__graph_part!(@list $($tail,)*)> };
     (@ids $name:ident, $id:expr,) => {};
     (@ids $name:ident, $id:expr, $head:ty, $($tail:ty,)*) => {
-        impl $crate::Lists<$head> for $name {
+        // SAFETY: the id is the procedure's place in the list.
+        unsafe impl $crate::Lists<$head> for $name {
             const ID: u32 = $id;
         }
         $crate::__graph_part!(@ids $name, $id + 1, $($tail,)*);

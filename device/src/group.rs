@@ -7,8 +7,9 @@ use crate::sealed::Sealed;
 /// Operations over exactly the threads of one task.
 ///
 /// Except for [`lane`](Self::lane) and [`size`](Self::size), all of the task's threads must make
-/// the same calls in the same order. The simulator reports threads that disagree; a GPU may hang or
-/// give wrong values instead. The CPU reports them only for [`Threads::exactly`](crate::Threads::exactly).
+/// the same calls in the same order. The simulator reports threads that disagree. A GPU reports
+/// those that make fewer calls, but may hang or give wrong values if they make different ones.
+/// The CPU reports them only for [`Threads::exactly`](crate::Threads::exactly).
 pub trait Group: Sealed {
     /// This thread's number within the task, from 0.
     fn lane(&self) -> u32;

@@ -77,8 +77,8 @@ pub trait Lanes: 'static {
     fn shuffle(mask: u32, value: u32, from: u32, purpose: Purpose) -> u32;
     /// Orders the memory accesses of the lanes in `mask`.
     fn sync(mask: u32, purpose: Purpose);
-    /// Waits for `warps` warps at the block's barrier `id`. True if any thread passed `poison`.
-    fn barrier(id: u32, warps: u32, poison: bool, purpose: Purpose) -> bool;
+    /// Waits for `warps` warps at the block's barrier `id`. Returns how many threads passed `vote`.
+    fn barrier(id: u32, warps: u32, vote: bool, purpose: Purpose) -> u32;
 
     /// One bit for each lane below this one.
     #[inline(always)]

@@ -15,6 +15,7 @@ mod graph;
 mod group;
 mod join;
 mod procedure;
+mod racy;
 pub mod rounding;
 mod task;
 mod totals;

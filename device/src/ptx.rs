@@ -233,23 +233,22 @@ impl<const PROFILE: bool> Lanes for Gpu<PROFILE> {
     ///   lanes have parted, and the warps of a team may wait at different copies. Only the aligned form
     ///   forbids that.
     #[inline(always)]
-    fn barrier(id: u32, warps: u32, poison: bool, _: Purpose) -> bool {
-        let poisoned: u32;
+    fn barrier(id: u32, warps: u32, vote: bool, _: Purpose) -> u32 {
+        let votes;
         // SAFETY: a barrier, in the form that lets a warp's lanes arrive from different places.
         unsafe {
             asm!(
-                "{{ .reg .pred poison;",
-                "setp.ne.u32 poison, {poison}, 0;",
-                "barrier.red.or.pred poison, {id}, {threads}, poison;",
-                "selp.u32 {poisoned}, 1, 0, poison; }}",
-                poison = in(reg32) u32::from(poison),
+                "{{ .reg .pred vote;",
+                "setp.ne.u32 vote, {vote}, 0;",
+                "barrier.red.popc.u32 {votes}, {id}, {threads}, vote; }}",
+                vote = in(reg32) u32::from(vote),
                 id = in(reg32) id,
                 threads = in(reg32) warps * WARP,
-                poisoned = out(reg32) poisoned,
+                votes = out(reg32) votes,
                 options(nostack),
             );
         }
-        poisoned != 0
+        votes
     }
 }
 

@@ -169,6 +169,7 @@ where
                 on_fibers::<P, H>(worker, shape, payload, index);
             } else {
                 P::run(payload, &Context::<P, H, _>::new(worker, lanes(width), worker.place, seat, index));
+                lanes(width).check_all_returned();
             }
         }
         H::meet::<P, 1>();

@@ -41,10 +41,19 @@ impl<'a, H: Hardware, L: Lanes> Narrow<'a, H, L> {
         u32::MAX >> (WARP - self.size) << self.first
     }
 
-    /// Ends this lane if another of the group has failed: it might wait for that one for ever.
+    /// Begins every operation. Ends this lane if another of the group has failed, or has left the task.
     #[inline(always)]
     fn check_alive(&self, purpose: Purpose) {
         if H::LANES > 1 && L::ballot(self.mask(), true, purpose) != self.mask() {
+            self.warp.die();
+        }
+    }
+
+    /// Ends every task. A GPU pairs votes wherever they are in the code, so a lane that has returned
+    /// early would otherwise go on in the scheduler beside lanes that are still in the task.
+    #[inline(always)]
+    pub fn check_all_returned(&self) {
+        if H::LANES > 1 && self.size > 1 && L::ballot(self.mask(), false, Purpose::Scheduler) != 0 {
             self.warp.die();
         }
     }
@@ -71,8 +80,8 @@ impl<H: Hardware, L: Lanes> Group for Narrow<'_, H, L> {
     #[inline(always)]
     fn sync(&self) {
         if self.size > 1 {
-            L::sync(self.mask(), Purpose::Sync);
             self.check_alive(Purpose::Sync);
+            L::sync(self.mask(), Purpose::Sync);
         }
     }
 
@@ -81,8 +90,8 @@ impl<H: Hardware, L: Lanes> Group for Narrow<'_, H, L> {
         if self.size == 1 {
             return Ballot::of(u32::from(vote), 0);
         }
-        let votes = L::ballot(self.mask(), vote, Purpose::Ballot) & self.mask();
         self.check_alive(Purpose::Ballot);
+        let votes = L::ballot(self.mask(), vote, Purpose::Ballot) & self.mask();
         Ballot::of(votes >> self.first, self.lane())
     }
 
@@ -91,13 +100,15 @@ impl<H: Hardware, L: Lanes> Group for Narrow<'_, H, L> {
         if self.size == 1 {
             return value;
         }
-        let value = self.fetch(value, from % self.size, Purpose::Shuffle);
         self.check_alive(Purpose::Shuffle);
-        value
+        self.fetch(value, from % self.size, Purpose::Shuffle)
     }
 
     #[inline(always)]
     fn scan<T: Pod>(&self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+        if self.size > 1 {
+            self.check_alive(Purpose::Scan);
+        }
         let (lane, mut distance) = (self.lane(), 1);
         while distance < self.size {
             let below = self.fetch(value, lane.saturating_sub(distance), Purpose::Scan);
@@ -105,9 +116,6 @@ impl<H: Hardware, L: Lanes> Group for Narrow<'_, H, L> {
                 value = combine(below, value);
             }
             distance *= 2;
-        }
-        if self.size > 1 {
-            self.check_alive(Purpose::Scan);
         }
         value
     }
@@ -139,21 +147,29 @@ impl<'a, H: Hardware, L: Lanes> Team<'a, H, L> {
         Self { own: Narrow::new(warp, 0, WARP), words, barrier, member, members, row: Cell::new(0) }
     }
 
-    /// Waits for the team. A warp that has failed poisons the barrier, and then all end.
+    /// Waits for the team.
     #[inline(always)]
     pub fn wait(&self, purpose: Purpose) {
         self.own.check_alive(purpose);
-        if L::barrier(self.barrier, self.members, false, purpose) {
-            H::exit();
+        self.barrier(purpose);
+    }
+
+    /// All threads vote true at the scheduler's barriers, and none at an author's. Any other count shows
+    /// the whole team that its warps are at different places, or that one has failed and sent a single lane.
+    #[inline(always)]
+    fn barrier(&self, purpose: Purpose) {
+        let vote = purpose == Purpose::Scheduler;
+        if L::barrier(self.barrier, self.members, vote, purpose) != u32::from(vote) * self.members * WARP {
+            self.own.warp.exit_with_team();
         }
     }
 
-    /// Lets `write` fill this warp's row, and returns the rows, `TEAM_WORDS` apart, once all have.
+    /// For lanes that are all alive: lets `write` fill this warp's row, and returns the rows, `TEAM_WORDS` apart, once all have.
     #[inline(always)]
     fn publish(&self, purpose: Purpose, write: impl FnOnce(Words)) -> Words {
         let rows = self.words.at(self.row.replace(self.row.get() ^ WARP));
         write(rows.at(self.member * TEAM_WORDS));
-        self.wait(purpose);
+        self.barrier(purpose);
         rows
     }
 
@@ -161,6 +177,8 @@ impl<'a, H: Hardware, L: Lanes> Team<'a, H, L> {
     #[inline(always)]
     fn warp_totals<T: Pod>(&self, value: T, combine: &impl Fn(T, T) -> T) -> (T, impl Fn(u32) -> T) {
         let scanned = self.own.scan(value, combine);
+        // `combine` may have panicked.
+        self.own.check_alive(Purpose::Scan);
         let rows = self.publish(Purpose::Scan, |row| {
             if L::lane() == WARP - 1 {
                 row.write(scanned);
@@ -190,7 +208,7 @@ impl<H: Hardware, L: Lanes> Group for Team<'_, H, L> {
 
     #[inline(always)]
     fn ballot(&self, vote: bool) -> Ballot {
-        let bits = L::ballot(u32::MAX, vote, Purpose::Ballot);
+        let bits = self.own.ballot(vote).bits;
         let rows = self.publish(Purpose::Ballot, |row| {
             if L::lane() == 0 {
                 row.set(0, bits);
@@ -211,6 +229,7 @@ impl<H: Hardware, L: Lanes> Group for Team<'_, H, L> {
     #[inline(always)]
     fn shuffle<T: Pod>(&self, value: T, from: u32) -> T {
         let from = from % self.size();
+        self.own.check_alive(Purpose::Shuffle);
         map_words(value, |_, word| {
             self.publish(Purpose::Shuffle, |row| row.set(L::lane(), word))
                 .get(from / WARP * TEAM_WORDS + from % WARP)

@@ -8,7 +8,7 @@
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::context::Context;
-use super::group::Team;
+use super::group::{Narrow, Team};
 use super::memory::Warp;
 use super::overflow::{relieve, settle};
 use super::pace::{LAZY_TICKS, TEAM_TICKS};
@@ -193,6 +193,7 @@ where
         H::meet::<P, 1>();
         let context = Context::<P, H, _>::new(worker, team(), first, 0, index);
         P::run(payload, &context);
+        Narrow::whole(warp).check_all_returned();
         if shape.is_range() {
             team().wait(Purpose::Scheduler);
             context.answer(reply);

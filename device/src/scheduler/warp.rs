@@ -100,6 +100,12 @@ impl<'a, H: Hardware> Warp<'a, H> {
     /// From any lane: records the launch's first failure, and ends this lane.
     #[inline(always)]
     pub fn fail(self, fault: Fault, file: &str, line: u32, explain: impl FnOnce(&Text)) -> ! {
+        self.record_failure(fault, file, line, explain);
+        self.die()
+    }
+
+    #[inline(always)]
+    fn record_failure(self, fault: Fault, file: &str, line: u32, explain: impl FnOnce(&Text)) {
         let control = self.control();
         if H::update(&control.failures, Update::Add(1), Relaxed, Scope::Device) == 0 {
             let failure = &control.failure;
@@ -111,7 +117,25 @@ impl<'a, H: Hardware> Warp<'a, H> {
             explain(&failure.message);
         }
         self.stop(cause::FAILED);
-        self.die()
+    }
+
+    /// Threads are missing from a group operation. Unless one has failed, they disagree.
+    #[inline(always)]
+    fn record_divergence(self) {
+        let control = self.control();
+        if H::update(&control.failures, Update::Add(1), Relaxed, Scope::Device) == 0 {
+            control.failure.fault.set(Fault::Diverged as u32);
+            control.failure.procedure.set(self.state().running.get());
+            self.stop(cause::FAILED);
+        }
+    }
+
+    /// Ends this lane after a barrier at which every warp of its team decides the same.
+    #[inline(never)]
+    #[cold]
+    pub fn exit_with_team(self) -> ! {
+        self.record_divergence();
+        H::exit()
     }
 
     /// Ends the launch for want of memory.
@@ -134,6 +158,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
     #[inline(never)]
     #[cold]
     pub fn die(self) -> ! {
+        self.record_divergence();
         if H::increment(&self.state().dead) == H::LANES - 1 && self.launch().block.has_teams != 0 {
             self.desert();
         }

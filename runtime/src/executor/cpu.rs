@@ -160,8 +160,8 @@ impl<const PROFILE: bool> Lanes for Thread<PROFILE> {
     #[inline(always)]
     fn sync(_: u32, _: Purpose) {}
 
-    fn barrier(_: u32, _: u32, poison: bool, _: Purpose) -> bool {
-        poison
+    fn barrier(_: u32, _: u32, vote: bool, _: Purpose) -> u32 {
+        vote.into()
     }
 }
 

@@ -167,7 +167,7 @@ impl Lanes for Fibers {
         meet(Operation::Sync, purpose, mask, 0, 0);
     }
 
-    fn barrier(id: u32, warps: u32, poison: bool, purpose: Purpose) -> bool {
-        meet(Operation::Barrier { id, warps }, purpose, u32::MAX, poison.into(), 0) != 0
+    fn barrier(id: u32, warps: u32, vote: bool, purpose: Purpose) -> u32 {
+        meet(Operation::Barrier { id, warps }, purpose, u32::MAX, vote.into(), 0)
     }
 }

@@ -108,11 +108,12 @@ impl Rendezvous {
         }
         let calls = bits(team).flat_map(|warp| bits(self.live[warp as usize]).map(move |lane| (warp, lane)));
         let mut calls = calls.filter_map(|(warp, lane)| self.call(warp, lane));
-        let poisoned = calls.clone().any(|call| call.value != 0);
+        let votes = calls.clone().map(|call| call.value).sum();
         let purpose = calls.next().map(|call| call.purpose);
-        if poisoned || calls.all(|call| Some(call.purpose) == purpose) {
+        // Where some voted, the scheduler itself notices that the warps disagree.
+        if votes != 0 || calls.all(|call| Some(call.purpose) == purpose) {
             self.arrived[id as usize] = 0;
-            bits(team).for_each(|warp| self.release(warp, self.live[warp as usize], |_| poisoned.into()));
+            bits(team).for_each(|warp| self.release(warp, self.live[warp as usize], |_| votes));
         }
     }
 

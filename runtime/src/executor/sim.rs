@@ -409,8 +409,8 @@ impl Lanes for Simulated {
         Fibers::sync(mask, purpose);
     }
 
-    fn barrier(id: u32, warps: u32, poison: bool, purpose: Purpose) -> bool {
-        Fibers::barrier(id, warps, poison, purpose)
+    fn barrier(id: u32, warps: u32, vote: bool, purpose: Purpose) -> u32 {
+        Fibers::barrier(id, warps, vote, purpose)
     }
 }
 

@@ -230,6 +230,9 @@ impl<'r> Driver<'r> {
                 Error::HeapFull { procedure, heap: ByteSize(self.settings.heap_bytes) }
             }
             () if is(Fault::Mismatch) => Error::KernelMismatch { graph: self.program.outline.name },
+            () if is(Fault::Diverged) && failure.message.is_empty() => {
+                Error::Diverged { procedure, detail: "some returned while the others were in one".to_owned() }
+            }
             () if is(Fault::Diverged) => Error::Diverged { procedure, detail: failure.message },
             () => {
                 Error::Panic { procedure, file: failure.file, line: failure.line, message: failure.message }

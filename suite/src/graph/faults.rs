@@ -18,6 +18,8 @@ pub const LEAVE: u32 = 3;
 pub const DISAGREE: u32 = 4;
 /// The message has values.
 pub const VALUES: u32 = 5;
+/// All threads of one warp return before a `sync`.
+pub const WARP_LEAVES: u32 = 6;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -37,12 +39,17 @@ impl<W: Width> Procedure for Blunder<W> {
 
     fn run(Plot { ids, mistake }: Plot, task: &impl Task<Self>) {
         let Setup { marks, knob, seed, .. } = *task.env();
-        let is_culprit = task.lane() == hash(seed, mistake) % task.size() || mistake == ALL_PANIC;
+        let culprit = hash(seed, mistake) % task.size();
+        let is_culprit = match mistake {
+            ALL_PANIC => true,
+            WARP_LEAVES => task.lane() / 32 == culprit / 32,
+            _ => task.lane() == culprit,
+        };
         if ids.first == knob && is_culprit {
             match mistake {
                 BAD_INDEX => task.cells(marks).set(marks.len(), 1),
                 VALUES => panic!("mistake {mistake:>3} of task {0}, {0:x}", ids.first),
-                LEAVE => return,
+                LEAVE | WARP_LEAVES => return,
                 DISAGREE => _ = task.any(true),
                 _ => panic!("on purpose"),
             }

@@ -2,7 +2,7 @@
 
 use swingletree::{Backend, Error, Lists, Runtime};
 use swingletree_suite::graph::faults::{
-    ALL_PANIC, BAD_INDEX, Blunder, DISAGREE, Faults, LEAVE, PANIC, Plot, VALUES,
+    ALL_PANIC, BAD_INDEX, Blunder, DISAGREE, Faults, LEAVE, PANIC, Plot, VALUES, WARP_LEAVES,
 };
 use swingletree_suite::graph::{Exactly, Ids};
 
@@ -12,6 +12,7 @@ use crate::marks::complete;
 everywhere! {
     a_panic_has_its_procedure_file_and_line,
     a_panic_in_a_busy_job_stops_it,
+    threads_that_return_early_are_reported,
 }
 
 #[test]
@@ -93,17 +94,27 @@ fn a_panic_in_a_busy_job_stops_it(machine: &Machine) {
     assert_still_works(machine, runtime);
 }
 
+#[track_caller]
+fn assert_diverged<const N: usize>(machine: &Machine, runtime: &mut Runtime, mistake: u32)
+where
+    Faults: Lists<Blunder<Exactly<N>>>,
+{
+    let (error, name) = (blunder::<N>(machine, runtime, 1, 0, mistake), format!("Blunder<Exactly<{N}>>"));
+    assert!(matches!(error, Error::Diverged { procedure, .. } if procedure == name), "{error}");
+}
+
+/// They would meet the others' group operations with the scheduler's own.
+fn threads_that_return_early_are_reported(machine: &Machine) {
+    let runtime = &mut machine.start();
+    assert_diverged::<96>(machine, runtime, WARP_LEAVES);
+    assert_diverged::<64>(machine, runtime, LEAVE);
+    assert_diverged::<6>(machine, runtime, LEAVE);
+    assert_still_works(machine, runtime);
+}
+
 fn threads_that_disagree_are_reported(machine: &Machine) {
     let runtime = &mut machine.start();
-    for mistake in [LEAVE, DISAGREE] {
-        let errors =
-            [blunder::<6>(machine, runtime, 1, 0, mistake), blunder::<64>(machine, runtime, 1, 0, mistake)];
-        for error in errors {
-            assert!(
-                matches!(error, Error::Diverged { procedure, .. } if procedure.starts_with("Blunder")),
-                "{error}"
-            );
-        }
-    }
+    assert_diverged::<6>(machine, runtime, DISAGREE);
+    assert_diverged::<64>(machine, runtime, DISAGREE);
     assert_still_works(machine, runtime);
 }
