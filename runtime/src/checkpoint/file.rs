@@ -11,7 +11,7 @@ use super::Body;
 
 const MAGIC: [u8; 12] = *b"swingletree\0";
 /// It rises with any change to what [`Body`] holds. Every earlier format must still be read.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// The magic, the format and the body's length.
 const HEADER: usize = MAGIC.len() + 4 + 8;
 const CHECKSUM: usize = 4;
@@ -48,7 +48,8 @@ pub fn read(path: &Path) -> Result<Body, Fault> {
     }
     let header = bytes.get(MAGIC.len()..HEADER).ok_or(Fault::Truncated(bytes.len()))?;
     let format = u32::from_le(bytemuck::pod_read_unaligned(&header[..4]));
-    if format != FORMAT {
+    // Format 1 has the same fields. Its allocations have no tags, and its join frames may be in slabs.
+    if !(1..=FORMAT).contains(&format) {
         return Err(if format == 0 { Fault::Foreign } else { Fault::Format(format) });
     }
     let rest = u64::from_le(bytemuck::pod_read_unaligned(&header[4..])).saturating_add(CHECKSUM as u64);
