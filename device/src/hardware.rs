@@ -3,10 +3,10 @@
 use core::cell::Cell;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
-use crate::abi::STATION_WORKERS;
-use crate::hooks::Hooks;
-use crate::tape::Tape;
-use crate::{Lists, Procedure};
+use crate::abi::SHARD_WORKERS;
+use crate::abi::trace::TraceBuffer;
+use crate::api::{Lists, Procedure};
+use crate::memory::Hooks;
 
 /// Which threads an atomic operation is ordered against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,15 +47,30 @@ pub trait Atomics: 'static {
     fn store(cell: &AtomicU64, value: u64, order: Ordering, scope: Scope);
     /// Returns the previous value.
     fn update(cell: &AtomicU64, update: Update, order: Ordering, scope: Scope) -> u64;
+    /// Adds at device scope, and returns the previous value.
+    fn add_u32(cell: &AtomicU32, value: u32, order: Ordering) -> u32;
     /// A release fence at device scope.
     fn release();
-    /// Steps aside in a polling loop that has gone round `attempt` times.
+    /// Backs off in a polling loop that has gone round `attempt` times.
     fn sleep(attempt: u32);
 
-    /// The workers that share a station. With fewer, a small machine has several stations, as a GPU does.
+    /// The workers that share a shard. With fewer, a small machine has several shards, as a GPU does.
     #[inline(always)]
-    fn station_workers() -> u32 {
-        STATION_WORKERS
+    fn shard_workers() -> u32 {
+        SHARD_WORKERS
+    }
+}
+
+/// Calls `attempt` until it gives a value, and backs off in between.
+#[inline(always)]
+pub fn wait_for<A: Atomics, T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let mut attempts = 0u32;
+    loop {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        A::sleep(attempts);
+        attempts = attempts.saturating_add(1);
     }
 }
 
@@ -88,10 +103,10 @@ pub trait Lanes: 'static {
 }
 
 /// A machine that runs the scheduler.
-pub trait Hardware: Atomics + Lanes {
+pub trait Hardware: Atomics + Lanes + Copy {
     /// The lanes of a worker: 32 for a warp, 1 for a CPU thread.
     const LANES: u32;
-    /// The most steps between two readings of the clock.
+    /// The most batches between two readings of the clock.
     const STRIDE: u32;
     /// Only the simulator has them.
     const HOOKS: Option<Hooks> = None;
@@ -102,8 +117,8 @@ pub trait Hardware: Atomics + Lanes {
 
     fn address(shared: Self::Shared) -> *mut u8;
 
-    /// Whether workers record on their launch's `tape`. Where speed matters, it is a constant.
-    fn records(tape: &Tape) -> bool;
+    /// Whether workers write their launch's trace. Where speed matters, it is a constant.
+    fn traces(trace: &TraceBuffer) -> bool;
 
     /// On a one-lane machine, runs `body(thread)` on `threads` fibers, in warps of 32.
     fn fork(_threads: u32, _body: &dyn Fn(u32)) {
@@ -117,8 +132,6 @@ pub trait Hardware: Atomics + Lanes {
     fn increment_alone(counter: &Cell<u32>) -> u32 {
         Self::increment(counter)
     }
-    /// Adds with acquire and release at device scope, and returns the previous value.
-    fn add_ordered(cell: &AtomicU32, value: u32) -> u32;
     /// A wrapping clock that ticks about twice a nanosecond. Each worker may have its own.
     fn clock() -> u32;
     /// Nanoseconds on a clock that all workers share.
@@ -129,15 +142,15 @@ pub trait Hardware: Atomics + Lanes {
     /// All lanes of the worker come to this call, the one numbered `PLACE` in the code that runs `P`. A
     /// machine may run faster for knowing that. It orders nothing.
     #[inline(always)]
-    fn meet<P: Procedure<Graph: Lists<P>>, const PLACE: u32>() {}
+    fn mark_converged<P: Procedure<Graph: Lists<P>>, const PLACE: u32>() {}
 
     /// Adds to a sum that only the host reads, after the launch.
     #[inline(always)]
-    fn tally(cell: &AtomicU64, value: u64) {
+    fn add_unread(cell: &AtomicU64, value: u64) {
         cell.fetch_add(value, Ordering::Relaxed);
     }
 
-    /// The part of the machine that this lane of the block `block` runs on.
+    /// The profiler's track for this lane of the block `block`: on a GPU, its multiprocessor.
     #[inline(always)]
     fn track(block: u32) -> u32 {
         block

@@ -1,7 +1,19 @@
 //! The `no_std` half of swingletree: what a graph is written with, and the scheduler that runs it.
 //!
 //! Programs depend on the `swingletree` crate, which re-exports the items at this crate's root.
-//! The hidden modules are the contract with that crate, and change with it.
+//! The hidden modules are the contract with that crate, and change with it. Each may use only those above it:
+//!
+//! | module | holds |
+//! |---|---|
+//! | `limits`, `const_fn`, `sealed`, `rounding` | constants and small tools |
+//! | `memory` | handles, and the checked cells that they give |
+//! | `abi` | the memory that the host and the workers share |
+//! | `api` | procedures, tasks and graphs, and what is known of them at compile time |
+//! | `layout` | fits a graph to a block's shared memory |
+//! | `hardware` | what the scheduler needs from a machine |
+//! | `scheduler` | the persistent scheduler |
+//! | `ptx` | the hardware of an NVIDIA GPU, and the kernel's entry |
+//! | `print` | `print_line!` |
 
 #![no_std]
 #![cfg_attr(
@@ -10,28 +22,21 @@
     allow(internal_features)
 )]
 
-mod cells;
-mod graph;
-mod group;
-mod join;
-mod procedure;
-mod racy;
+mod const_fn;
 pub mod rounding;
-mod task;
-mod totals;
 
 #[doc(hidden)]
 pub mod abi;
 #[doc(hidden)]
-pub mod handle;
+pub mod api;
 #[doc(hidden)]
 pub mod hardware;
 #[doc(hidden)]
-pub mod hooks;
-#[doc(hidden)]
 pub mod layout;
 #[doc(hidden)]
-pub mod list;
+pub mod limits;
+#[doc(hidden)]
+pub mod memory;
 #[doc(hidden)]
 pub mod print;
 #[cfg(target_arch = "nvptx64")]
@@ -39,22 +44,15 @@ pub mod print;
 pub mod ptx;
 #[doc(hidden)]
 pub mod scheduler;
-#[doc(hidden)]
-pub mod tape;
-#[doc(hidden)]
-pub mod text;
 
-pub use cells::{Cells, Integer, Number};
-pub use graph::{Graph, Lists};
-pub use group::{Ballot, Group};
-pub use handle::{Buffer, Input};
-pub use join::{Join, Reply};
-pub use procedure::{Kind, Luggage, Order, Procedure, Scratch, Threads};
-pub use task::Task;
-pub use totals::Totals;
-
+#[doc(inline)]
+pub use api::{
+    Ballot, Graph, Group, Join, Kind, Lists, Luggage, Order, Procedure, Reply, Scratch, Task, Threads, Totals,
+};
+#[doc(inline)]
+pub use memory::{Buffer, Cells, Input, Integer, Number};
 #[doc(hidden)]
-pub use {procedure::Porter, static_assertions};
+pub use static_assertions;
 
 mod sealed {
     pub trait Sealed {}

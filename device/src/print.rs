@@ -1,11 +1,9 @@
 //! Lines that tasks print.
 
-use core::fmt::{Arguments, Write};
-use core::sync::atomic::AtomicU64;
+use core::fmt::Arguments;
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub use self::host::{Printer, show};
-use crate::text::Text;
 
 /// Prints a line to the host's standard error from a procedure, with the syntax of `eprintln!`.
 ///
@@ -26,36 +24,11 @@ macro_rules! print_line {
     };
 }
 
-/// The lines that a launch prints. One more says that the rest are dropped.
-pub const MOST_LINES: u64 = 4096;
-
-/// A line on its way from a GPU. The console is one more than [`MOST_LINES`] of them, in host memory.
-#[repr(C)]
-pub struct Slot {
-    /// Set with release by the lane that took this slot's number, and cleared by the host.
-    pub is_written: AtomicU64,
-    pub text: Text,
-}
-
 pub fn line(arguments: Arguments<'_>) {
     #[cfg(target_arch = "nvptx64")]
     crate::ptx::print(arguments);
     #[cfg(not(target_arch = "nvptx64"))]
     host::print(arguments);
-}
-
-/// The `number`th line of a launch, unless it is dropped.
-pub(crate) fn compose(number: u64, arguments: Arguments<'_>) -> Option<Text> {
-    if number > MOST_LINES {
-        return None;
-    }
-    let text = Text::default();
-    if number == MOST_LINES {
-        text.push(b"(later lines of this launch are dropped)");
-    } else {
-        _ = (&text).write_fmt(arguments);
-    }
-    Some(text)
 }
 
 #[cfg(not(target_arch = "nvptx64"))]
@@ -70,7 +43,7 @@ mod host {
     use std::sync::Arc;
     use std::vec::Vec;
 
-    use crate::text::Text;
+    use crate::abi::Text;
 
     std::thread_local! {
         static SERVING: RefCell<Option<Printer>> = const { RefCell::new(None) };
@@ -93,7 +66,7 @@ mod host {
     pub fn print(arguments: Arguments<'_>) {
         let number =
             SERVING.with_borrow(|printer| printer.as_ref().map(|lines| lines.0.fetch_add(1, Relaxed)));
-        if let Some(text) = super::compose(number.unwrap_or(0), arguments) {
+        if let Some(text) = Text::of_line(number.unwrap_or(0), arguments) {
             show(&text);
         }
     }

@@ -1,12 +1,15 @@
 //! How graphs are fitted to blocks.
 
-use swingletree_device::layout::{Layout, MAX_PROCEDURES, Outline, StackLayout, Target, WARP};
+use swingletree_device::abi::StackLayout;
+use swingletree_device::api::GraphInfo;
+use swingletree_device::layout::{Layout, Target};
+use swingletree_device::limits::{MAX_PROCEDURES, WARP};
 use swingletree_device::{Graph, Order, Procedure, Task, Threads, graph};
 
 const CAPABILITIES: [u32; 8] = [75, 80, 86, 87, 89, 90, 100, 120];
 
 /// Declares a graph, each of whose procedures is `name: threads, payload words, scratch words`.
-macro_rules! outline {
+macro_rules! graph_info {
     ($($name:ident: $threads:expr, $payload:literal, $scratch:literal $(, $order:ident)?;)+) => {{
         $(struct $name;
 
@@ -20,7 +23,7 @@ macro_rules! outline {
             fn run(_: Self::Payload, _: &impl Task<Self>) {}
         })+
         graph! { Tested { procedures: [$($name),+] } }
-        Tested::OUTLINE
+        Tested::INFO
     }};
 }
 
@@ -28,60 +31,63 @@ const fn threads(count: u32) -> Threads {
     Threads::exactly(count)
 }
 
-fn plan(outline: &Outline, capability: u32) -> Layout {
-    Layout::plan(outline, Target::of_capability(capability), &[0; MAX_PROCEDURES]).unwrap()
+fn plan(graph_info: &GraphInfo, capability: u32) -> Layout {
+    Layout::plan(graph_info, Target::of_capability(capability), &[0; MAX_PROCEDURES]).unwrap()
 }
 
 #[test]
 fn the_block_size_leaves_no_warp_out_of_a_team() {
-    let warps = |outline| plan(&outline, 90).block.warps;
-    assert_eq!(warps(outline! { A: threads(96), 1, 0; B: threads(64), 1, 0; }) % 6, 0);
-    assert_eq!(warps(outline! { A: threads(160), 1, 0; B: threads(96), 1, 0; C: threads(1), 1, 0; }) % 15, 0);
-    assert_eq!(warps(outline! { A: threads(1024), 1, 0; B: threads(256), 1, 0; }), 32);
+    let warps = |graph_info| plan(&graph_info, 90).block.warps;
+    assert_eq!(warps(graph_info! { A: threads(96), 1, 0; B: threads(64), 1, 0; }) % 6, 0);
+    assert_eq!(
+        warps(graph_info! { A: threads(160), 1, 0; B: threads(96), 1, 0; C: threads(1), 1, 0; }) % 15,
+        0
+    );
+    assert_eq!(warps(graph_info! { A: threads(1024), 1, 0; B: threads(256), 1, 0; }), 32);
 }
 
 #[test]
 fn the_block_size_wastes_the_least_where_some_must_be_wasted() {
     // Teams of 7 and 9 warps leave out 1 of 28; any other size is worse.
-    assert_eq!(plan(&outline! { A: threads(224), 1, 0; B: threads(288), 1, 0; }, 90).block.warps, 28);
+    assert_eq!(plan(&graph_info! { A: threads(224), 1, 0; B: threads(288), 1, 0; }, 90).block.warps, 28);
 }
 
 #[test]
 fn a_whole_block_procedure_gets_the_whole_block() {
-    let layout = plan(&outline! { A: Threads::BLOCK, 1, 0; B: threads(160), 1, 0; }, 90);
+    let layout = plan(&graph_info! { A: Threads::BLOCK, 1, 0; B: threads(160), 1, 0; }, 90);
     assert_eq!((layout.stacks[0].threads, layout.block.warps % 5), (layout.block.warps * WARP, 0));
 }
 
 #[test]
 fn the_cpu_runs_only_a_fixed_width_as_several_threads() {
-    let outline =
-        outline! { A: Threads::preferably(64), 1, 0; B: Threads::BLOCK, 1, 0; C: threads(64), 1, 0; };
-    let layout = Layout::plan(&outline, Target::CPU, &[0; MAX_PROCEDURES]).unwrap();
+    let graph_info =
+        graph_info! { A: Threads::preferably(64), 1, 0; B: Threads::BLOCK, 1, 0; C: threads(64), 1, 0; };
+    let layout = Layout::plan(&graph_info, Target::CPU, &[0; MAX_PROCEDURES]).unwrap();
     assert_eq!([0, 1, 2].map(|id| layout.stacks[id].threads), [1, 1, 64]);
 }
 
 #[test]
 fn procedures_overlay_their_scratch() {
     // For each warp: four tasks of 256 bytes, one of 2,048, and half of one of 3,200.
-    let outline = outline! { A: threads(8), 1, 64; B: threads(32), 1, 512; C: threads(64), 1, 800; };
-    assert_eq!(plan(&outline, 90).block.scratch_bytes, 2048);
+    let graph_info = graph_info! { A: threads(8), 1, 64; B: threads(32), 1, 512; C: threads(64), 1, 800; };
+    assert_eq!(plan(&graph_info, 90).block.scratch_bytes, 2048);
 }
 
 #[test]
 fn fewer_tasks_share_a_warp_before_the_scratch_is_refused() {
-    let outline = outline! { A: threads(1), 1, 4096; };
-    assert!((1..4).contains(&plan(&outline, 75).stacks[0].batch));
-    let outline = outline! { Small: threads(1), 1, 1; Large: threads(32), 1, 25_000; };
-    assert!(plan(&outline, 90).block.scratch_bytes >= 100_000);
-    let error = Layout::plan(&outline, Target::of_capability(75), &[0; MAX_PROCEDURES]).unwrap_err();
+    let graph_info = graph_info! { A: threads(1), 1, 4096; };
+    assert!((1..4).contains(&plan(&graph_info, 75).stacks[0].batch));
+    let graph_info = graph_info! { Small: threads(1), 1, 1; Large: threads(32), 1, 25_000; };
+    assert!(plan(&graph_info, 90).block.scratch_bytes >= 100_000);
+    let error = Layout::plan(&graph_info, Target::of_capability(75), &[0; MAX_PROCEDURES]).unwrap_err();
     assert_eq!((error.procedure, error.scratch_bytes, error.block_bytes), ("Large", 100_000, 64 << 10));
 }
 
 #[test]
 fn a_large_payload_waits_in_global_memory_and_costs_the_others_nothing() {
-    let alone = plan(&outline! { Small: threads(1), 4, 0; }, 90);
-    let beside = plan(&outline! { Small: threads(1), 4, 0; Large: threads(1), 64, 0; }, 90);
-    assert!(beside.stacks[1].is(StackLayout::DEEP) && !beside.stacks[0].is(StackLayout::DEEP));
+    let alone = plan(&graph_info! { Small: threads(1), 4, 0; }, 90);
+    let beside = plan(&graph_info! { Small: threads(1), 4, 0; Large: threads(1), 64, 0; }, 90);
+    assert!(beside.stacks[1].is(StackLayout::GLOBAL) && !beside.stacks[0].is(StackLayout::GLOBAL));
     assert_eq!(beside.stacks[0].capacity, alone.stacks[0].capacity);
     assert!(beside.block.warp_bytes <= alone.block.warp_bytes + 64);
 }
@@ -89,7 +95,7 @@ fn a_large_payload_waits_in_global_memory_and_costs_the_others_nothing() {
 #[test]
 fn a_light_graph_leaves_room_for_many_warps() {
     for capability in CAPABILITIES {
-        let block = plan(&outline! { A: threads(1), 4, 0; }, capability).block;
+        let block = plan(&graph_info! { A: threads(1), 4, 0; }, capability).block;
         let resident = Target::of_capability(capability).block_bytes / block.shared_bytes * block.warps;
         assert!(resident >= 24, "{resident} warps at capability {capability}");
     }
@@ -98,19 +104,19 @@ fn a_light_graph_leaves_room_for_many_warps() {
 #[test]
 fn every_layout_is_sound_on_every_machine() {
     let outlines = [
-        outline! { A: threads(1), 0, 0; },
-        outline! { A: threads(1), 16, 0; B: threads(1), 256, 0, Priority; C: threads(3), 5, 7, OldestFirst; },
-        outline! { A: threads(1), 1, 9; B: threads(8), 16, 64; C: threads(32), 64, 900; D: threads(256), 3, 4096; },
-        outline! { A: threads(1024), 256, 10_000, Priority; B: Threads::BLOCK, 0, 1; C: threads(64), 2, 0; },
-        outline! { A: threads(1), 16, 0; B: threads(1), 12, 0; C: threads(1024), 1, 0; },
+        graph_info! { A: threads(1), 0, 0; },
+        graph_info! { A: threads(1), 16, 0; B: threads(1), 256, 0, Priority; C: threads(3), 5, 7, OldestFirst; },
+        graph_info! { A: threads(1), 1, 9; B: threads(8), 16, 64; C: threads(32), 64, 900; D: threads(256), 3, 4096; },
+        graph_info! { A: threads(1024), 256, 10_000, Priority; B: Threads::BLOCK, 0, 1; C: threads(64), 2, 0; },
+        graph_info! { A: threads(1), 16, 0; B: threads(1), 12, 0; C: threads(1024), 1, 0; },
     ];
     let gpus = CAPABILITIES.map(Target::of_capability);
     let targets =
         gpus.into_iter().chain([Target::CPU]).flat_map(|target| [target, target.with_tiny_stacks()]);
     for target in targets {
-        for outline in &outlines {
-            println!("{:?} on {target:?}", outline.shapes);
-            assert_sound(&Layout::plan(outline, target, &[0; MAX_PROCEDURES]).unwrap(), target);
+        for graph_info in &outlines {
+            println!("{:?} on {target:?}", graph_info.procedures);
+            assert_sound(&Layout::plan(graph_info, target, &[0; MAX_PROCEDURES]).unwrap(), target);
         }
     }
 }
@@ -121,7 +127,7 @@ fn assert_sound(Layout { block, stacks }: &Layout, target: Target) {
     assert!(block.scratch_offset + block.warps * block.scratch_bytes <= block.shared_bytes);
     let mut ends = [block.frame_cache_offset + 4 * block.frame_cache_len, 0];
     for stack in &stacks[..block.procedures as usize] {
-        let end = &mut ends[usize::from(stack.is(StackLayout::DEEP))];
+        let end = &mut ends[usize::from(stack.is(StackLayout::GLOBAL))];
         assert!(stack.offset >= *end && stack.offset.is_multiple_of(16), "stacks overlap");
         *end = stack.offset + stack.bytes(target.lanes);
         assert!(stack.batch >= 1 && stack.capacity >= 3 * stack.batch);
@@ -130,13 +136,13 @@ fn assert_sound(Layout { block, stacks }: &Layout, target: Target) {
         let warps = if target.lanes == 1 { 1 } else { stack.threads.div_ceil(WARP) };
         assert!(warps <= block.warps && stack.batch * stack.scratch_bytes <= warps * block.scratch_bytes);
     }
-    assert!(ends[0] <= block.warp_bytes && ends[1] <= block.deep_bytes);
+    assert!(ends[0] <= block.warp_bytes && ends[1] <= block.global_stack_bytes);
 }
 
 #[test]
 fn small_slots_are_not_squeezed_by_large_ones() {
-    let outline = outline! { Large: threads(1), 10, 0; Small: threads(1), 1, 0; };
-    let (layout, budget) = (plan(&outline, 90), Target::SM_90.warp_bytes);
+    let graph_info = graph_info! { Large: threads(1), 10, 0; Small: threads(1), 1, 0; };
+    let (layout, budget) = (plan(&graph_info, 90), Target::SM_90.warp_bytes);
     assert_eq!([layout.stacks[0].capacity, layout.stacks[1].capacity], [3 * WARP, 8 * WARP]);
     assert!(layout.block.warp_bytes < budget + budget / 4);
 }

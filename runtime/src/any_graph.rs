@@ -3,9 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use swingletree_device::Porter;
-use swingletree_device::layout::Outline;
-use swingletree_device::list::{List, Visitor};
+use swingletree_device::api::{GraphInfo, List, Packer, Visitor};
 
 use crate::executor::Program;
 use crate::{Graph, Lists, Procedure, Totals};
@@ -13,49 +11,49 @@ use crate::{Graph, Lists, Procedure, Totals};
 /// Names a graph as a value, for [`Cluster::serve`](crate::Cluster::serve).
 #[derive(Clone, Copy)]
 pub struct AnyGraph {
-    pub(crate) outline: &'static Outline,
+    pub(crate) graph_info: &'static GraphInfo,
     /// Takes whether to profile.
     pub(crate) program: fn(bool) -> Program,
     pub(crate) empty_totals: fn() -> Vec<u8>,
     pub(crate) merge: fn(&mut [u8], &[u8]),
     /// Calls [`Procedure::pack`] for a procedure's id, a slot and the environment.
-    pub(crate) pack: fn(u32, &mut [u8], &[u8], &mut dyn Porter),
+    pub(crate) pack: fn(u32, &mut [u8], &[u8], &mut dyn Packer),
 }
 
 impl AnyGraph {
     /// The graph `G`.
     pub fn of<G: Graph>() -> Self {
         Self {
-            outline: const { &G::OUTLINE },
+            graph_info: const { &G::INFO },
             program: Program::of::<G>,
             empty_totals: || bytemuck::bytes_of(&G::Totals::EMPTY).to_vec(),
             merge: |totals, more| {
                 let read = bytemuck::pod_read_unaligned::<G::Totals>;
                 totals.copy_from_slice(bytemuck::bytes_of(&read(totals).merge(read(more))));
             },
-            pack: |id, slot, env, porter| G::Procedures::visit(id, Pack { slot, env, porter }),
+            pack: |id, slot, env, packer| G::Procedures::visit(id, Pack { slot, env, packer }),
         }
     }
 
     pub(crate) fn is_self_contained(&self) -> bool {
-        self.outline.shapes.iter().all(|shape| shape.self_contained)
+        self.graph_info.procedures.iter().all(|info| info.self_contained)
     }
 
     pub(crate) fn fingerprint(&self) -> Fingerprint {
-        let outline = self.outline;
-        let procedures = outline.shapes.iter().map(|shape| PayloadLayout {
+        let graph_info = self.graph_info;
+        let procedures = graph_info.procedures.iter().map(|info| PayloadLayout {
             // Compilers space the tokens of a type differently.
-            procedure: shape.name.split_whitespace().collect(),
-            bytes: shape.payload_bytes,
-            align: shape.payload_align,
-            kind: shape.kind as u8,
-            has_priority: shape.has_priority(),
+            procedure: info.name.split_whitespace().collect(),
+            bytes: info.payload_bytes,
+            align: info.payload_align,
+            kind: info.kind as u8,
+            has_priority: info.has_priority(),
         });
         Fingerprint {
-            graph: outline.name.to_owned(),
-            version: outline.version,
-            sizes: [outline.env_bytes, outline.totals_bytes, outline.output_bytes],
-            phases: outline.phases.to_vec(),
+            graph: graph_info.name.to_owned(),
+            version: graph_info.version,
+            sizes: [graph_info.env_bytes, graph_info.totals_bytes, graph_info.output_bytes],
+            phases: graph_info.phases.to_vec(),
             procedures: procedures.collect(),
         }
     }
@@ -63,7 +61,7 @@ impl AnyGraph {
 
 impl fmt::Debug for AnyGraph {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.outline.name)
+        out.write_str(self.graph_info.name)
     }
 }
 
@@ -91,7 +89,7 @@ struct PayloadLayout {
 struct Pack<'a> {
     slot: &'a mut [u8],
     env: &'a [u8],
-    porter: &'a mut dyn Porter,
+    packer: &'a mut dyn Packer,
 }
 
 impl<G: Graph> Visitor<G> for Pack<'_> {
@@ -101,7 +99,7 @@ impl<G: Graph> Visitor<G> for Pack<'_> {
     {
         let bytes = &mut self.slot[..size_of::<P::Payload>()];
         let mut payload = bytemuck::pod_read_unaligned(bytes);
-        P::pack(&mut payload, &bytemuck::pod_read_unaligned(self.env), &mut self.porter);
+        P::pack(&mut payload, &bytemuck::pod_read_unaligned(self.env), &mut self.packer);
         bytes.copy_from_slice(bytemuck::bytes_of(&payload));
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 use swingletree_device::abi::Region;
-use swingletree_device::handle::{Address, Extent};
+use swingletree_device::memory::{Address, Extent};
 
 use crate::executor::{Allocation, Executor};
 use crate::{Backend, Result};

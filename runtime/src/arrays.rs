@@ -1,7 +1,7 @@
 //! The arrays that a runtime keeps on its first device.
 
 use bytemuck::Pod;
-use swingletree_device::handle::Extent;
+use swingletree_device::memory::Extent;
 use tracing::info_span;
 
 use crate::arena::Arena;

@@ -1,6 +1,8 @@
 //! What a graph's layout and the machine's GPUs look like, for people to read.
 
-use swingletree_device::layout::{Layout, MAX_PROCEDURES, StackLayout, Target, WARP};
+use swingletree_device::abi::StackLayout;
+use swingletree_device::layout::{Layout, Target};
+use swingletree_device::limits::{MAX_PROCEDURES, WARP};
 
 use crate::{Error, Graph, Kind, Order, Result};
 
@@ -66,36 +68,36 @@ pub struct ProcedureDescription {
 /// # Errors
 /// If its scratch does not fit on those.
 pub fn describe<G: Graph>(capability: u32) -> Result<Description> {
-    let layout = Layout::plan(&G::OUTLINE, Target::of_capability(capability), &[0; MAX_PROCEDURES])?;
-    Ok(Description::new(&G::OUTLINE, &layout))
+    let layout = Layout::plan(&G::INFO, Target::of_capability(capability), &[0; MAX_PROCEDURES])?;
+    Ok(Description::new(&G::INFO, &layout))
 }
 
 impl Description {
-    pub(crate) fn new(outline: &swingletree_device::layout::Outline, layout: &Layout) -> Self {
+    pub(crate) fn new(graph_info: &swingletree_device::api::GraphInfo, layout: &Layout) -> Self {
         let block = &layout.block;
-        let procedures: Vec<_> = (outline.shapes.iter().zip(&layout.stacks).zip(0..))
-            .map(|((shape, stack), id)| ProcedureDescription {
-                name: shape.name,
+        let procedures: Vec<_> = (graph_info.procedures.iter().zip(&layout.stacks).zip(0..))
+            .map(|((info, stack), id)| ProcedureDescription {
+                name: info.name,
                 threads: stack.threads,
-                order: shape.order,
-                kind: shape.kind,
+                order: info.order,
+                kind: info.kind,
                 phases: (0..)
-                    .zip(outline.phases)
+                    .zip(graph_info.phases)
                     .filter(|(_, active)| *active >> id & 1 != 0)
                     .map(|(phase, _)| phase)
                     .collect(),
-                payload_bytes: shape.payload_bytes,
-                slot_bytes: 4 * shape.slot_words,
+                payload_bytes: info.payload_bytes,
+                slot_bytes: 4 * info.slot_words,
                 capacity: stack.capacity,
-                stack_offset: (!stack.is(StackLayout::DEEP)).then_some(stack.offset),
+                stack_offset: (!stack.is(StackLayout::GLOBAL)).then_some(stack.offset),
                 tasks_per_block: (block.warps / stack.threads.div_ceil(WARP)).max(1) * stack.batch,
-                scratch_bytes: (shape.scratch_len.is_some() || stack.scratch_len != 0)
+                scratch_bytes: (info.scratch_len.is_some() || stack.scratch_len != 0)
                     .then_some(stack.scratch_bytes),
             })
             .collect();
         let teams = procedures.iter().filter(|procedure| procedure.threads > WARP);
         Self {
-            name: outline.name,
+            name: graph_info.name,
             block_threads: block.warps * WARP,
             shared_bytes: block.shared_bytes,
             header_bytes: block.header_bytes,

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
-use swingletree_device::handle::Address;
+use swingletree_device::memory::Address;
 use tracing::{info, info_span};
 
 use crate::arena::{Arena, Array};
@@ -83,14 +83,14 @@ impl Site {
 
     /// What the memory limit leaves for the scheduler.
     pub fn scheduler_memory(&self) -> u64 {
-        let tape = if self.options.profile { Recorder::budget(self.memory_limit()) } else { 0 };
-        self.memory_limit().saturating_sub(self.inputs.memory.bytes() + self.buffers.memory.bytes() + tape)
+        let trace = if self.options.profile { Recorder::budget(self.memory_limit()) } else { 0 };
+        self.memory_limit().saturating_sub(self.inputs.memory.bytes() + self.buffers.memory.bytes() + trace)
     }
 
     pub fn slice(&self) -> Option<Duration> {
         let slice =
             self.options.slice.or(self.executor.device().watchdog.then_some(Duration::from_millis(250)));
-        // A tape is a little longer than this.
+        // A trace is a little longer than this.
         slice.into_iter().chain(self.options.profile.then_some(Duration::from_secs(3600))).min()
     }
 

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use bytesize::ByteSize;
-use swingletree_device::abi::{Blocks, Control, Durable, INBOX_CHUNKS, Link, MAX_SHARDS, Station};
+use swingletree_device::abi::{Allocators, Control, INBOX_CHUNKS, Link, MAX_STRIPES, Pool, Shard};
 use swingletree_device::layout::Layout;
 
 use crate::executor::{Allocation, Device, Executor};
@@ -20,7 +20,7 @@ const GROWTH: u64 = 4;
 #[derive(Default)]
 pub struct Workspace {
     pub control: Allocation,
-    pub deep_stacks: Allocation,
+    pub global_stacks: Allocation,
     pub pool: Allocation,
     pub frames: Allocation,
     /// In host memory.
@@ -29,10 +29,10 @@ pub struct Workspace {
     pub link_used: bool,
 }
 
-/// Where things are in [`Workspace::control`], which starts with the [`Durable`].
+/// Where things are in [`Workspace::control`], which starts with the [`Allocators`].
 #[derive(Clone, Copy)]
 pub struct ControlMap {
-    pub stations: u64,
+    pub shards: u64,
     pub mailboxes: u64,
     pub control: u64,
     /// Right after the [`Control`], so that one copy fetches that and the first reports.
@@ -42,15 +42,15 @@ pub struct ControlMap {
 
 impl ControlMap {
     /// Where what is cleared for each launch begins.
-    pub const TRANSIENT: u64 = offset_of!(Durable, free_chunks) as u64;
+    pub const TRANSIENT: u64 = offset_of!(Allocators, free_chunks) as u64;
 
-    fn new(workers: u32, station_workers: u32, report_bytes: u32) -> Self {
-        let stations = size_of::<Durable>() as u64;
-        let mailboxes = stations + u64::from(workers.div_ceil(station_workers)) * size_of::<Station>() as u64;
+    fn new(workers: u32, shard_workers: u32, report_bytes: u32) -> Self {
+        let shards = size_of::<Allocators>() as u64;
+        let mailboxes = shards + u64::from(workers.div_ceil(shard_workers)) * size_of::<Shard>() as u64;
         let control = (mailboxes + 8 * u64::from(workers)).next_multiple_of(align_of::<Control>() as u64);
         let reports = control + size_of::<Control>() as u64;
         Self {
-            stations,
+            shards,
             mailboxes,
             control,
             reports,
@@ -109,9 +109,9 @@ impl Fit {
     ) -> Result<Self> {
         loop {
             let (workers, lanes) = (blocks * layout.block.warps, device.target.lanes);
-            let control = ControlMap::new(workers, device.station_workers, layout.block.report_bytes);
+            let control = ControlMap::new(workers, device.shard_workers, layout.block.report_bytes);
             let link = LinkMap::new(&layout, workers, tiny);
-            let fixed = control.end + u64::from(workers) * u64::from(layout.block.deep_bytes);
+            let fixed = control.end + u64::from(workers) * u64::from(layout.block.global_stack_bytes);
             let budget = memory.saturating_sub(fixed);
             let mut fit =
                 Self { layout, blocks, workers, control, link, lanes, budget, pool_bytes: 0, frame_bytes: 0 };
@@ -171,31 +171,34 @@ impl Fit {
         std::mem::replace(&mut self.frame_bytes, grown) != grown
     }
 
-    /// How many of each free list's shards are in use.
-    pub fn shards(&self) -> u32 {
-        (self.workers / 4).next_power_of_two().min(MAX_SHARDS as u32)
+    /// How many of each free list's stripes are in use.
+    pub fn stripes(&self) -> u32 {
+        (self.workers / 4).next_power_of_two().min(MAX_STRIPES as u32)
     }
 
-    pub fn pool(&self, workspace: &Workspace) -> Blocks {
+    pub fn pool(&self, workspace: &Workspace) -> Pool {
         let chunk_bytes = u64::from(self.layout.block.chunk_bytes);
         let last = (self.pool_bytes / chunk_bytes).min(u64::from(u32::MAX / 2));
         let address = workspace.pool.address().wrapping_sub(chunk_bytes);
-        Blocks { address, comfortable: (last / 2) as u32, last: last as u32 }
+        Pool { address, soft_limit: (last / 2) as u32, last: last as u32 }
     }
 
     /// Frames cannot overflow to the host, so once they cannot grow there is no reason to pause.
-    pub fn frames(&self, workspace: &Workspace) -> Blocks {
+    pub fn frames(&self, workspace: &Workspace) -> Pool {
         let bytes = self.frame_bytes.min(MOST_FRAME_BYTES);
         let last = bytes.checked_div(self.frame_size()).map_or(0, |count| count - 1);
         let can_grow = self.grown(bytes).min(MOST_FRAME_BYTES) > bytes;
-        let comfortable = if can_grow { last / 2 } else { last };
-        Blocks { address: workspace.frames.address(), comfortable: comfortable as u32, last: last as u32 }
+        let soft_limit = if can_grow { last / 2 } else { last };
+        Pool { address: workspace.frames.address(), soft_limit: soft_limit as u32, last: last as u32 }
     }
 }
 
 impl Workspace {
     pub fn bytes(&self) -> u64 {
-        [&self.control, &self.deep_stacks, &self.pool, &self.frames].iter().map(|memory| memory.bytes()).sum()
+        [&self.control, &self.global_stacks, &self.pool, &self.frames]
+            .iter()
+            .map(|memory| memory.bytes())
+            .sum()
     }
 
     /// Makes every allocation as large as `fit` needs. Only the first `kept_frames` bytes of the
@@ -208,10 +211,10 @@ impl Workspace {
                 self.frames = Allocation::default();
             }
         }
-        let deep_bytes = u64::from(fit.workers) * u64::from(fit.layout.block.deep_bytes);
+        let global_stack_bytes = u64::from(fit.workers) * u64::from(fit.layout.block.global_stack_bytes);
         for (memory, bytes) in [
             (&mut self.control, fit.control.end),
-            (&mut self.deep_stacks, deep_bytes),
+            (&mut self.global_stacks, global_stack_bytes),
             (&mut self.pool, fit.pool_bytes),
         ] {
             if memory.bytes() < bytes {

@@ -1,6 +1,6 @@
 //! The budgets that a layout works to.
 
-use super::WARP;
+use crate::limits::WARP;
 
 /// What a machine offers a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

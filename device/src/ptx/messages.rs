@@ -8,9 +8,8 @@ use core::sync::atomic::Ordering::{Relaxed, Release};
 use core::{ptr, slice};
 
 use super::{Gpu, own_warp};
-use crate::abi::{Fault, Text};
+use crate::abi::{ConsoleSlot, Fault, Text};
 use crate::hardware::{Atomics, Scope, Update};
-use crate::print::{Slot, compose};
 
 // The runtime stores the console's address here as it loads the kernel.
 global_asm!(".visible .global .align 8 .u64 swingletree_console;");
@@ -18,10 +17,10 @@ global_asm!(".visible .global .align 8 .u64 swingletree_console;");
 #[inline(never)]
 pub fn print(arguments: Arguments<'_>) {
     let number = Gpu::<false>::update(&own_warp().control().printed, Update::Add(1), Relaxed, Scope::Device);
-    let Some(text) = compose(number, arguments) else { return };
+    let Some(text) = Text::of_line(number, arguments) else { return };
     // SAFETY: the console has a slot for each line that is composed, and this one is this lane's.
     unsafe {
-        let console: *mut Slot;
+        let console: *mut ConsoleSlot;
         asm!("ld.global.u64 {}, [swingletree_console];", out(reg64) console, options(nostack));
         let slot = console.add(number as usize);
         (&raw mut (*slot).text).write(text);
@@ -33,7 +32,7 @@ pub fn print(arguments: Arguments<'_>) {
 #[panic_handler]
 fn panic(info: &PanicInfo) -> ! {
     let (file, line) = info.location().map_or(("", 0), |location| (location.file(), location.line()));
-    own_warp().fail(Fault::Panic, file, line, |text| {
+    own_warp().fail_at(Fault::Panic, file, line, |text| {
         match info.message().as_str() {
             Some(message) => text.push(message.as_bytes()),
             None => push_without_values(text, info.message()),

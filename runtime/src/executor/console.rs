@@ -3,7 +3,8 @@
 use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
-use swingletree_device::print::{MOST_LINES, Slot, show};
+use swingletree_device::abi::{ConsoleSlot, MOST_LINES};
+use swingletree_device::print::show;
 
 use super::Allocation;
 
@@ -16,7 +17,7 @@ pub struct Console {
 }
 
 impl Console {
-    pub const BYTES: u64 = (SLOTS * size_of::<Slot>()) as u64;
+    pub const BYTES: u64 = (SLOTS * size_of::<ConsoleSlot>()) as u64;
 
     /// `memory` is [`BYTES`](Self::BYTES) zeros that the GPU maps.
     pub fn new(memory: Allocation) -> Self {
@@ -31,7 +32,7 @@ impl Console {
     /// which lanes leave that panic while they format.
     pub fn drain(&mut self, has_ended: bool) {
         // SAFETY: the range is checked and aligned, and a slot is only cells and an atomic.
-        let slots: &[Slot] =
+        let slots: &[ConsoleSlot] =
             unsafe { slice::from_raw_parts(self.memory.host_range(0, Self::BYTES).cast(), SLOTS) };
         for slot in &slots[self.shown..] {
             if slot.is_written.load(Acquire) != 0 {

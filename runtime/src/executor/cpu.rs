@@ -8,11 +8,11 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
-use swingletree_device::abi::STATION_WORKERS;
+use swingletree_device::abi::SHARD_WORKERS;
+use swingletree_device::abi::trace::TraceBuffer;
 use swingletree_device::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
 use swingletree_device::layout::{Layout, Target};
 use swingletree_device::print::Printer;
-use swingletree_device::tape::Tape;
 
 use super::fibers::{self, Fiber, Fibers, Request};
 use super::rendezvous::Rendezvous;
@@ -43,7 +43,7 @@ fn most_workers(width: u32) -> u32 {
 }
 
 fn most_workers_of(program: &Program) -> u32 {
-    most_workers(program.outline.shapes.iter().filter_map(|shape| shape.width()).max().unwrap_or(1))
+    most_workers(program.graph_info.procedures.iter().filter_map(|info| info.width()).max().unwrap_or(1))
 }
 
 impl Cpu {
@@ -56,7 +56,7 @@ impl Cpu {
             target: Target::CPU,
             memory: physical_memory() / 2,
             watchdog: false,
-            station_workers: STATION_WORKERS,
+            shard_workers: SHARD_WORKERS,
         };
         Self { device, threads, running: None }
     }
@@ -109,6 +109,7 @@ impl Executor for Cpu {
 }
 
 /// A CPU thread, as the scheduler sees it.
+#[derive(Clone, Copy)]
 pub struct Thread<const PROFILE: bool>;
 
 impl<const PROFILE: bool> Atomics for Thread<PROFILE> {
@@ -125,6 +126,11 @@ impl<const PROFILE: bool> Atomics for Thread<PROFILE> {
     #[inline(always)]
     fn update(cell: &AtomicU64, update: Update, order: Ordering, _: Scope) -> u64 {
         lane::update(cell, update, order)
+    }
+
+    #[inline(always)]
+    fn add_u32(cell: &AtomicU32, value: u32, order: Ordering) -> u32 {
+        cell.fetch_add(value, order)
     }
 
     #[inline(always)]
@@ -177,7 +183,7 @@ impl<const PROFILE: bool> Hardware for Thread<PROFILE> {
     }
 
     #[inline(always)]
-    fn records(_: &Tape) -> bool {
+    fn traces(_: &TraceBuffer) -> bool {
         PROFILE
     }
 
@@ -201,11 +207,6 @@ impl<const PROFILE: bool> Hardware for Thread<PROFILE> {
     #[inline(always)]
     fn increment(counter: &Cell<u32>) -> u32 {
         counter.replace(counter.get().wrapping_add(1))
-    }
-
-    #[inline(always)]
-    fn add_ordered(cell: &AtomicU32, value: u32) -> u32 {
-        cell.fetch_add(value, Ordering::AcqRel)
     }
 
     #[inline(always)]

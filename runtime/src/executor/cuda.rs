@@ -11,8 +11,9 @@ use cust::CudaApiVersion;
 use cust::device::DeviceAttribute;
 use cust::error::CudaError;
 use cust::sys::{self, CUfunction_attribute, CUlimit};
-use swingletree_device::abi::{Kernel, PROFILED, STATION_WORKERS};
-use swingletree_device::layout::{Layout, Target, WARP};
+use swingletree_device::abi::{Kernel, PROFILED, SHARD_WORKERS};
+use swingletree_device::layout::{Layout, Target};
+use swingletree_device::limits::WARP;
 use tracing::info_span;
 
 use super::arguments::Arguments;
@@ -137,7 +138,7 @@ impl Cuda {
             target,
             memory,
             watchdog: gpu.watchdog,
-            station_workers: STATION_WORKERS,
+            shard_workers: SHARD_WORKERS,
         };
         Ok(Self {
             device,
@@ -160,7 +161,7 @@ impl Cuda {
 
     fn function(&mut self, program: &Program) -> Result<sys::CUfunction> {
         self.enter()?;
-        let kernel = program.kernels.first().ok_or(Error::NoKernel { graph: program.outline.name })?;
+        let kernel = program.kernels.first().ok_or(Error::NoKernel { graph: program.graph_info.name })?;
         let key = (ptr::from_ref(kernel), program.profiled);
         if !self.modules.contains_key(&key) {
             let loaded = Arc::clone(&self.turns).between_launches(|| self.load_kernel(program, kernel))?;

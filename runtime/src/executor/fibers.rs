@@ -7,7 +7,7 @@ use std::{io, ptr, thread};
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use swingletree_device::hardware::{Lanes, Purpose};
-use swingletree_device::layout::WARP;
+use swingletree_device::limits::WARP;
 
 use super::lane::{self, Diverged};
 

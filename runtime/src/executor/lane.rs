@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use swingletree_device::abi::Fault;
 use swingletree_device::hardware::{Hardware, Update};
 use swingletree_device::print::Printer;
-use swingletree_device::scheduler::{Warp, prepare_block, work};
+use swingletree_device::scheduler::{Memory, Warp, prepare_block, work};
 
 use super::{Allocation, Grid};
 use crate::{Graph, Result};
@@ -82,7 +82,7 @@ pub unsafe fn body<G: Graph, H: Hardware<Shared = *mut u8>>(
     place: u32,
 ) {
     // SAFETY: the caller's promise.
-    let warp = unsafe { Warp::<H>::new(shared, &grid.launch, place) };
+    let warp = Warp::<H>::new(unsafe { Memory::new(shared, &grid.launch, place) });
     let env = bytemuck::from_bytes(&bytemuck::cast_slice(&grid.env)[..size_of::<G::Env>()]);
     let run = AssertUnwindSafe(|| work::<G, H>(warp, &grid.launch, &grid.layout.stacks, env, block, place));
     if let Err(payload) = panic::catch_unwind(run) {
@@ -102,7 +102,7 @@ fn report<H: Hardware>(warp: Warp<'_, H>, payload: Box<dyn std::any::Any + Send>
         None => (Fault::Panic, text.unwrap_or("")),
     };
     // Failing ends in an exit.
-    let fail = || warp.fail(fault, &file, line, |text| text.push(message.as_bytes()));
+    let fail = || warp.fail_at(fault, &file, line, |text| text.push(message.as_bytes()));
     drop(panic::catch_unwind(AssertUnwindSafe(fail)));
 }
 

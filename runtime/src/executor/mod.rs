@@ -24,7 +24,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use swingletree_device::abi::{Kernel, Launch};
-use swingletree_device::layout::{Layout, Outline, Target};
+use swingletree_device::api::GraphInfo;
+use swingletree_device::layout::{Layout, Target};
 
 pub use self::cpu::cores;
 pub use self::limits::physical_memory;
@@ -36,7 +37,7 @@ use crate::{Backend, Graph, Options, Result};
 /// A graph, without its types.
 #[derive(Clone, Copy)]
 pub struct Program {
-    pub outline: &'static Outline,
+    pub graph_info: &'static GraphInfo,
     #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     kernels: &'static [Kernel],
     #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
@@ -52,7 +53,7 @@ impl Program {
 
     fn instance<G: Graph, const PROFILE: bool>() -> Self {
         Self {
-            outline: const { &G::OUTLINE },
+            graph_info: const { &G::INFO },
             kernels: G::KERNELS,
             profiled: PROFILE,
             on_cpu: lane::body::<G, cpu::Thread<PROFILE>>,
@@ -69,7 +70,7 @@ pub struct Device {
     /// The default limit on its memory.
     pub memory: u64,
     pub watchdog: bool,
-    pub station_workers: u32,
+    pub shard_workers: u32,
 }
 
 /// Everything that a launch is given.

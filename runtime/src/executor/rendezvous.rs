@@ -1,7 +1,7 @@
 //! The collective operations of one block of fibers, with the GPU's rules.
 
 use swingletree_device::hardware::Purpose;
-use swingletree_device::layout::WARP;
+use swingletree_device::limits::WARP;
 
 use super::fibers::{Answer, Call, Operation};
 use super::lane::Diverged;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::panic::Location;
 
-use swingletree_device::handle::{Address, Extent};
+use swingletree_device::memory::{Address, Extent};
 
 /// It lasts as long as its job stays on the device.
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! The simulator: the GPU's scheduler with a fiber for each lane, interleaved by a seed.
 //!
 //! The seed also decides how many blocks there are, how many fit at once, in what order and how late
-//! they start, how many workers share a station, how fast the clock runs, and where a lane stalls.
+//! they start, how many workers share a shard, how fast the clock runs, and where a lane stalls.
 
 use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
@@ -12,13 +12,13 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
 
 use fastrand::Rng;
-use swingletree_device::abi::STATION_WORKERS;
-use swingletree_device::handle::{Address, Extent};
+use swingletree_device::abi::SHARD_WORKERS;
+use swingletree_device::abi::trace::TraceBuffer;
 use swingletree_device::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
-use swingletree_device::hooks::{Hooks, Simulator};
-use swingletree_device::layout::{Layout, Target, WARP};
+use swingletree_device::layout::{Layout, Target};
+use swingletree_device::limits::WARP;
+use swingletree_device::memory::{Address, Extent, Hooks, Simulator};
 use swingletree_device::print::Printer;
-use swingletree_device::tape::Tape;
 
 use super::fibers::{Answer, Fiber, Fibers, Request, suspend};
 use super::rendezvous::Rendezvous;
@@ -32,8 +32,8 @@ const SWITCHES_PER_WAIT: u32 = 20_000;
 const LONGEST_DELAY: u32 = 16;
 /// With no write for this long, and the host given its turns, nothing will ever move.
 const QUIET: u64 = 8 << LONGEST_DELAY;
-/// The workers of a station, by seed. A wide one has many takers for a gift; narrow ones must all be told of a stop.
-const STATION_WIDTHS: [u32; 4] = [STATION_WORKERS, STATION_WORKERS, 2, 3];
+/// The workers of a shard, by seed. A wide one has many takers for a gift; narrow ones must all be told of a stop.
+const SHARD_WIDTHS: [u32; 4] = [SHARD_WORKERS, SHARD_WORKERS, 2, 3];
 
 thread_local! {
     /// Switches so far, the clock's ticks for each, and when memory last changed.
@@ -41,7 +41,7 @@ thread_local! {
     static RATE: Cell<u64> = const { Cell::new(1) };
     static CHANGED: Cell<u64> = const { Cell::new(0) };
     /// Of the launch whose lanes are running.
-    static STATION_WIDTH: Cell<u32> = const { Cell::new(STATION_WORKERS) };
+    static SHARD_WIDTH: Cell<u32> = const { Cell::new(SHARD_WORKERS) };
     static SANITIZER: RefCell<Sanitizer> = RefCell::default();
     static FOLDS_VOTES: Cell<bool> = const { Cell::new(false) };
     /// The launches that this thread has begun and not ended, the innermost last. Fibers cannot
@@ -62,9 +62,9 @@ impl Sim {
     pub fn new(seed: u64, number: u32) -> Self {
         let own_seed = seed.wrapping_add(u64::from(number) << 32);
         let (name, target) = (format!("simulator, seed {seed}"), Target::SM_90.with_tiny_stacks());
-        let (memory, station_workers) =
-            (physical_memory() / 2, STATION_WIDTHS[own_seed as usize % STATION_WIDTHS.len()]);
-        let device = Device { backend: Backend::Sim, name, target, memory, watchdog: false, station_workers };
+        let (memory, shard_workers) =
+            (physical_memory() / 2, SHARD_WIDTHS[own_seed as usize % SHARD_WIDTHS.len()]);
+        let device = Device { backend: Backend::Sim, name, target, memory, watchdog: false, shard_workers };
         Self {
             device,
             seed,
@@ -99,14 +99,14 @@ impl Executor for Sim {
             return Ok(true);
         };
         self.running = false;
-        STATION_WIDTH.set(self.device.station_workers);
+        SHARD_WIDTH.set(self.device.shard_workers);
         FOLDS_VOTES.set(self.seed / 2 % 2 == 0);
         SANITIZER.set(std::mem::take(&mut self.sanitizer));
         let state = lane::hosted(&machine.printer.clone(), || machine.run());
         self.sanitizer = SANITIZER.take();
         match state? {
             State::Ended => return Ok(true),
-            State::Quiet if machine.grid.launch.fed != 0 => std::thread::sleep(patience),
+            State::Quiet if machine.grid.launch.has_feeders != 0 => std::thread::sleep(patience),
             State::Quiet => return Err(Error::Hang { seed: self.seed, detail: machine.describe() }),
             State::Busy => {}
         }
@@ -302,6 +302,7 @@ impl Machine {
 }
 
 /// A simulated GPU, as the scheduler sees it.
+#[derive(Clone, Copy)]
 pub struct Simulated;
 
 fn let_others_run() {
@@ -381,14 +382,19 @@ impl Atomics for Simulated {
         before
     }
 
+    fn add_u32(cell: &AtomicU32, value: u32, _: Ordering) -> u32 {
+        preempt();
+        cell.fetch_add(value, Ordering::SeqCst)
+    }
+
     fn release() {}
 
     fn sleep(attempt: u32) {
         suspend(Request::Sleep(attempt));
     }
 
-    fn station_workers() -> u32 {
-        STATION_WIDTH.get()
+    fn shard_workers() -> u32 {
+        SHARD_WIDTH.get()
     }
 }
 
@@ -427,18 +433,13 @@ impl Hardware for Simulated {
     }
 
     /// Not a constant, so that each graph is compiled for the simulator only once.
-    fn records(tape: &Tape) -> bool {
-        tape.address != 0
+    fn traces(trace: &TraceBuffer) -> bool {
+        trace.address != 0
     }
 
     fn increment(counter: &Cell<u32>) -> u32 {
         preempt();
         counter.replace(counter.get().wrapping_add(1))
-    }
-
-    fn add_ordered(cell: &AtomicU32, value: u32) -> u32 {
-        preempt();
-        cell.fetch_add(value, Ordering::SeqCst)
     }
 
     fn clock() -> u32 {

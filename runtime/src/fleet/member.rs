@@ -199,7 +199,8 @@ impl<'a> Member<'a> {
     }
 
     fn deal_reserve(&mut self, has_more: bool) {
-        let hands = take(&mut self.hold.reserve).deal(self.graph.outline, &self.balance.weights(), has_more);
+        let hands =
+            take(&mut self.hold.reserve).deal(self.graph.graph_info, &self.balance.weights(), has_more);
         let mut hands = hands.into_iter();
         self.hold.reserve = hands.next().unwrap_or_default();
         self.balance.answer(|asker| {

@@ -5,8 +5,9 @@ use std::mem::offset_of;
 use std::ops::Range;
 
 use bytemuck::Pod;
-use swingletree_device::abi::ChunkHeader;
-use swingletree_device::layout::{Layout, Outline, Shape, Span};
+use swingletree_device::abi::{ChunkHeader, Span};
+use swingletree_device::api::{GraphInfo, ProcedureInfo};
+use swingletree_device::layout::Layout;
 
 use super::cargo::Slots;
 use super::summary::field;
@@ -56,34 +57,34 @@ impl Tasks {
     where
         P::Graph: Lists<P>,
     {
-        let (outline, id) = (P::Graph::OUTLINE, <P::Graph as Lists<P>>::ID);
-        let (shape, phase) = (&outline.shapes[id as usize], outline.next_phase_of(id, phase));
+        let (graph_info, id) = (P::Graph::INFO, <P::Graph as Lists<P>>::ID);
+        let (info, phase) = (&graph_info.procedures[id as usize], graph_info.next_phase_of(id, phase));
         let (mut bytes, mut count) = (Vec::new(), 0);
         for (payload, range) in tasks {
             let start = bytes.len();
-            bytes.resize(start + slot_bytes(shape), 0);
+            bytes.resize(start + slot_bytes(info), 0);
             let slot = &mut bytes[start..];
             put(slot, 0, payload);
-            if shape.is_range() {
-                put(slot, 4 * shape.span_word as usize, Span { start: range.start, end: range.end });
+            if info.is_range() {
+                put(slot, 4 * info.span_word as usize, Span { start: range.start, end: range.end });
             }
-            if shape.has_priority() {
-                put(slot, 4 * shape.key_word as usize, P::priority(&payload, env, phase));
+            if info.has_priority() {
+                put(slot, 4 * info.key_word as usize, P::priority(&payload, env, phase));
             }
             count += 1;
         }
         Self { id, count, bytes: bytes.into(), is_sorted: false }
     }
 
-    fn sort_by_priority(&mut self, shape: &Shape) {
-        let mut slots: Vec<_> = self.bytes.make_contiguous().chunks_exact(slot_bytes(shape)).collect();
-        slots.sort_by_key(|slot| field::<u32>(slot, 4 * shape.key_word as usize));
+    fn sort_by_priority(&mut self, info: &ProcedureInfo) {
+        let mut slots: Vec<_> = self.bytes.make_contiguous().chunks_exact(slot_bytes(info)).collect();
+        slots.sort_by_key(|slot| field::<u32>(slot, 4 * info.key_word as usize));
         self.bytes = slots.concat().into();
     }
 
     /// Moves the `count` slots from `first` on into `chunk`.
-    fn fill(&self, shape: &Shape, first: usize, count: usize, chunk: &mut [u8]) {
-        let (start, len) = (first * slot_bytes(shape), count * slot_bytes(shape));
+    fn fill(&self, info: &ProcedureInfo, first: usize, count: usize, chunk: &mut [u8]) {
+        let (start, len) = (first * slot_bytes(info), count * slot_bytes(info));
         let (front, back) = self.bytes.as_slices();
         let in_front = &front[start.min(front.len())..(start + len).min(front.len())];
         let in_back = &back[start.saturating_sub(front.len())..][..len - in_front.len()];
@@ -94,9 +95,9 @@ impl Tasks {
         put(chunk, offset_of!(ChunkHeader, count), count as u32);
     }
 
-    fn remove(&mut self, shape: &Shape, slots: Range<usize>) {
+    fn remove(&mut self, info: &ProcedureInfo, slots: Range<usize>) {
         self.count -= slots.len();
-        self.bytes.drain(slots.start * slot_bytes(shape)..slots.end * slot_bytes(shape));
+        self.bytes.drain(slots.start * slot_bytes(info)..slots.end * slot_bytes(info));
         if self.count == 0 {
             self.bytes = VecDeque::new();
         }
@@ -115,8 +116,8 @@ impl From<Tasks> for Slots {
     }
 }
 
-pub fn slot_bytes(shape: &Shape) -> usize {
-    4 * shape.slot_words as usize
+pub fn slot_bytes(info: &ProcedureInfo) -> usize {
+    4 * info.slot_words as usize
 }
 
 pub fn put<T: Pod>(bytes: &mut [u8], offset: usize, value: T) {
@@ -134,15 +135,17 @@ pub struct Label {
 
 /// A job's tasks that are not on the device.
 pub struct Backlog {
-    outline: &'static Outline,
+    graph_info: &'static GraphInfo,
     queues: Vec<Tasks>,
 }
 
 impl Backlog {
-    pub fn new(outline: &'static Outline) -> Self {
+    pub fn new(graph_info: &'static GraphInfo) -> Self {
         Self {
-            outline,
-            queues: (0..outline.shapes.len() as u32).map(|id| Tasks { id, ..Tasks::default() }).collect(),
+            graph_info,
+            queues: (0..graph_info.procedures.len() as u32)
+                .map(|id| Tasks { id, ..Tasks::default() })
+                .collect(),
         }
     }
 
@@ -158,17 +161,17 @@ impl Backlog {
     }
 
     pub fn append(&mut self, other: &mut Self) {
-        std::mem::replace(other, Self::new(self.outline))
+        std::mem::replace(other, Self::new(self.graph_info))
             .queues
             .into_iter()
             .for_each(|tasks| self.add(tasks));
     }
 
     /// Takes out the tasks of the procedures that are `wanted`.
-    pub fn take(&mut self, wanted: impl Fn(&Shape) -> bool) -> Vec<Slots> {
-        let queues = self.queues.iter_mut().zip(self.outline.shapes);
+    pub fn take(&mut self, wanted: impl Fn(&ProcedureInfo) -> bool) -> Vec<Slots> {
+        let queues = self.queues.iter_mut().zip(self.graph_info.procedures);
         queues
-            .filter(|(queue, shape)| queue.count != 0 && wanted(shape))
+            .filter(|(queue, info)| queue.count != 0 && wanted(info))
             .map(|(queue, _)| std::mem::replace(queue, Tasks { id: queue.id, ..Tasks::default() }).into())
             .collect()
     }
@@ -183,7 +186,10 @@ impl Backlog {
     }
 
     pub fn has_ranges(&self) -> bool {
-        self.queues.iter().zip(self.outline.shapes).any(|(queue, shape)| queue.count != 0 && shape.is_range())
+        self.queues
+            .iter()
+            .zip(self.graph_info.procedures)
+            .any(|(queue, info)| queue.count != 0 && info.is_range())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -198,7 +204,7 @@ impl Backlog {
     pub fn largest(&self) -> (&'static str, u64) {
         let queue =
             self.queues.iter().max_by_key(|queue| queue.bytes.len()).expect("a graph has a procedure");
-        (self.outline.shapes[queue.id as usize].name, queue.count as u64)
+        (self.graph_info.procedures[queue.id as usize].name, queue.count as u64)
     }
 
     /// One bit for each procedure that has tasks.
@@ -208,17 +214,16 @@ impl Backlog {
 
     pub fn payloads<T: Pod>(&mut self, id: u32) -> Vec<T> {
         let (queue, slot_bytes) =
-            (&mut self.queues[id as usize], slot_bytes(&self.outline.shapes[id as usize]));
+            (&mut self.queues[id as usize], slot_bytes(&self.graph_info.procedures[id as usize]));
         let bytes = queue.bytes.make_contiguous();
         (0..queue.count).map(|index| field(bytes, index * slot_bytes)).collect()
     }
 
     /// The payloads and indices of a range procedure's tasks.
     pub fn ranges<T: Pod>(&mut self, id: u32) -> Vec<(T, Range<u64>)> {
-        let (payloads, shape) = (self.payloads(id), &self.outline.shapes[id as usize]);
+        let (payloads, info) = (self.payloads(id), &self.graph_info.procedures[id as usize]);
         let bytes = self.queues[id as usize].bytes.make_contiguous();
-        let spans =
-            bytes.chunks_exact(slot_bytes(shape)).map(|slot| field(slot, 4 * shape.span_word as usize));
+        let spans = bytes.chunks_exact(slot_bytes(info)).map(|slot| field(slot, 4 * info.span_word as usize));
         payloads.into_iter().zip(spans.map(|Span { start, end }| start..end)).collect()
     }
 
@@ -243,9 +248,10 @@ impl Backlog {
         queues.sort_by_key(|queue| queue.count.div_ceil(layout.stacks[queue.id as usize].per_chunk as usize));
         let procedures = queues.len();
         for (place, queue) in queues.into_iter().enumerate() {
-            let (shape, stack) = (&self.outline.shapes[queue.id as usize], &layout.stacks[queue.id as usize]);
+            let (info, stack) =
+                (&self.graph_info.procedures[queue.id as usize], &layout.stacks[queue.id as usize]);
             let most = stack.per_chunk as usize;
-            let least = if shape.is_range() { 1 } else { most.min(stack.batch as usize) };
+            let least = if info.is_range() { 1 } else { most.min(stack.batch as usize) };
             let per_chunk = if roomy {
                 (queue.count / (4 * workers as usize) / least * least).clamp(least, most)
             } else {
@@ -253,21 +259,21 @@ impl Backlog {
             };
             let share = (room as usize - chunks.len() / chunk_bytes).div_ceil(procedures - place);
             let count = queue.count.min(share.saturating_mul(per_chunk));
-            if shape.has_priority() && !std::mem::replace(&mut queue.is_sorted, true) {
-                queue.sort_by_priority(shape);
+            if info.has_priority() && !std::mem::replace(&mut queue.is_sorted, true) {
+                queue.sort_by_priority(info);
             }
             let slots =
-                if shape.order == Order::NewestFirst { queue.count - count..queue.count } else { 0..count };
+                if info.order == Order::NewestFirst { queue.count - count..queue.count } else { 0..count };
             let earlier = chunks.len();
             for first in slots.clone().step_by(per_chunk) {
                 let start = chunks.len();
                 chunks.resize(start + chunk_bytes, 0);
-                queue.fill(shape, first, per_chunk.min(slots.end - first), &mut chunks[start..]);
+                queue.fill(info, first, per_chunk.min(slots.end - first), &mut chunks[start..]);
             }
             if let Some(overtaken) = chunks.get_mut(place * chunk_bytes..earlier + chunk_bytes) {
                 overtaken.rotate_right(chunk_bytes);
             }
-            queue.remove(shape, slots);
+            queue.remove(info, slots);
         }
     }
 
@@ -277,14 +283,14 @@ impl Backlog {
         layout: &Layout,
         chunks: &'c [u8],
     ) -> impl Iterator<Item = (Label, &'c [u8])> + Clone + use<'c> {
-        let shapes = self.outline.shapes;
+        let procedures = self.graph_info.procedures;
         chunks.chunks_exact(layout.block.chunk_bytes as usize).filter_map(move |chunk| {
             let label = Label {
                 age: field(chunk, offset_of!(ChunkHeader, key)),
                 procedure: field(chunk, offset_of!(ChunkHeader, procedure)),
                 count: Some(field(chunk, offset_of!(ChunkHeader, count))).filter(|count| *count != 0)?,
             };
-            let slot_bytes = slot_bytes(&shapes[usize::from(label.procedure)]);
+            let slot_bytes = slot_bytes(&procedures[usize::from(label.procedure)]);
             let first = usize::from(field::<u16>(chunk, offset_of!(ChunkHeader, first)));
             let slots = &chunk[HEADER + first * slot_bytes..][..label.count as usize * slot_bytes];
             Some((label, slots))

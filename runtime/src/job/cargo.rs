@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use swingletree_device::layout::{Outline, Shape, Span};
+use swingletree_device::abi::Span;
+use swingletree_device::api::{GraphInfo, ProcedureInfo};
 
 use super::backlog::{put, slot_bytes};
 use super::summary::field;
@@ -33,13 +34,13 @@ pub struct Parcel {
     pub blocks: Vec<ByteBuf>,
 }
 
-fn span(shape: &Shape, slot: &[u8]) -> Span {
-    field(slot, 4 * shape.span_word as usize)
+fn span(info: &ProcedureInfo, slot: &[u8]) -> Span {
+    field(slot, 4 * info.span_word as usize)
 }
 
 /// Whether a join waits for a range, which must then stay beside its frame.
-fn is_awaited(shape: &Shape, slot: &[u8]) -> bool {
-    shape.is_range() && field::<u32>(slot, 4 * (shape.span_word + Shape::REPLY_AFTER_SPAN) as usize) != 0
+fn is_awaited(info: &ProcedureInfo, slot: &[u8]) -> bool {
+    info.is_range() && field::<u32>(slot, 4 * (info.span_word + Span::WORDS) as usize) != 0
 }
 
 impl Slots {
@@ -49,12 +50,12 @@ impl Slots {
     }
 
     /// Whether a graph's scheduler could have left them.
-    pub fn suit(&self, outline: &Outline) -> bool {
-        outline.shapes.get(self.procedure as usize).is_some_and(|shape| {
-            let is_sound = |slot| span(shape, slot).start < span(shape, slot).end;
+    pub fn suit(&self, graph_info: &GraphInfo) -> bool {
+        graph_info.procedures.get(self.procedure as usize).is_some_and(|info| {
+            let is_sound = |slot| span(info, slot).start < span(info, slot).end;
             self.count < 1 << 48
-                && self.count * slot_bytes(shape) == self.bytes.len()
-                && (!shape.is_range() || self.iter().all(is_sound))
+                && self.count * slot_bytes(info) == self.bytes.len()
+                && (!info.is_range() || self.iter().all(is_sound))
         })
     }
 }
@@ -82,13 +83,13 @@ impl Cargo {
 
     /// A hand for each of `weights`, with about that share of tasks of every age. The first hand is the
     /// dealer's. Unless that `has_more` elsewhere, it gets at least one.
-    pub fn deal(self, outline: &Outline, weights: &[u32], has_more: bool) -> Vec<Self> {
+    pub fn deal(self, graph_info: &GraphInfo, weights: &[u32], has_more: bool) -> Vec<Self> {
         let mut dealer = Dealer::new(weights, has_more);
         let mut hands = vec![Self::default(); weights.len()];
         for slots in &self.slots {
-            let shape = &outline.shapes[slots.procedure as usize];
-            if shape.is_range() {
-                deal_ranges(shape, slots, &mut dealer, &mut hands);
+            let info = &graph_info.procedures[slots.procedure as usize];
+            if info.is_range() {
+                deal_ranges(info, slots, &mut dealer, &mut hands);
             } else {
                 slots
                     .iter()
@@ -107,21 +108,21 @@ impl Cargo {
 }
 
 /// A range that is a good part of all the indices is cut, and the others go whole.
-fn deal_ranges(shape: &Shape, slots: &Slots, dealer: &mut Dealer, hands: &mut [Cargo]) {
-    let len = |slot| u128::from(span(shape, slot).end - span(shape, slot).start);
+fn deal_ranges(info: &ProcedureInfo, slots: &Slots, dealer: &mut Dealer, hands: &mut [Cargo]) {
+    let len = |slot| u128::from(span(info, slot).end - span(info, slot).start);
     let large = (slots.iter().map(len).sum::<u128>() / (4 * hands.len() as u128)).max(2);
     for (slot, hand) in slots.iter().zip(dealer.turns(slots.count)) {
-        if is_awaited(shape, slot) {
+        if is_awaited(info, slot) {
             hands[0].push(slots.procedure, slot);
         } else if len(slot) < large {
             hands[hand].push(slots.procedure, slot);
         } else {
             let (mut piece, first, mut start) =
-                (slot.to_vec(), span(shape, slot).start, span(shape, slot).start);
+                (slot.to_vec(), span(info, slot).start, span(info, slot).start);
             for (hand, bound) in hands.iter_mut().zip(&dealer.bounds) {
                 let end = first + (len(slot) * u128::from(*bound)).div_ceil(dealer.total().into()) as u64;
                 if end > start {
-                    put(&mut piece, 4 * shape.span_word as usize, Span { start, end });
+                    put(&mut piece, 4 * info.span_word as usize, Span { start, end });
                     hand.push(slots.procedure, &piece);
                 }
                 start = end;

@@ -170,7 +170,7 @@ impl<'r> Course<'r> {
             let (start, run, profiling) = Default::default();
             spent.add(&Stats { start, run, profiling, ..report.stats });
             if let Some((recorder, contribution)) = driver.site.recorder.as_mut().zip(report.profile) {
-                recorder.profile.include(number, driver.graph.outline, contribution);
+                recorder.profile.include(number, driver.graph.graph_info, contribution);
             }
         }
         hold.hand_slots_to(driver);

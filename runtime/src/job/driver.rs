@@ -6,7 +6,7 @@ use std::time::Instant;
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 use swingletree_device::abi::{Fault, Region, best_value, cause};
-use swingletree_device::layout::{MAX_PROCEDURES, WARP};
+use swingletree_device::limits::{MAX_PROCEDURES, WARP};
 use tracing::{debug, info_span};
 
 use super::backlog::{Backlog, Tasks};
@@ -86,7 +86,7 @@ impl<'r> Driver<'r> {
             site,
             graph,
             settings,
-            backlog: Backlog::new(graph.outline),
+            backlog: Backlog::new(graph.graph_info),
             feeds: Vec::new(),
             phase: 0,
             best: i64::MAX,
@@ -117,7 +117,7 @@ impl<'r> Driver<'r> {
             return Ok(fit.workers);
         }
         let (_span, started) =
-            (info_span!("prepare", graph = self.graph.outline.name).entered(), Instant::now());
+            (info_span!("prepare", graph = self.graph.graph_info.name).entered(), Instant::now());
         let (site, bytes) = (&mut *self.site, self.settings.heap_bytes);
         if bytes != 0 && self.heap.is_none() {
             self.heap = Some(Region { address: site.allocate(Access::Write, bytes)?.offset(), bytes });
@@ -128,7 +128,7 @@ impl<'r> Driver<'r> {
         let mut target = site.executor.device().target;
         target = if tiny { target.with_tiny_stacks() } else { target };
         target.most_warps = options.block_threads.map_or(target.most_warps, |threads| threads / WARP);
-        let layout = site.layouts.plan(self.graph.outline, target, &self.settings.scratch_lens)?;
+        let layout = site.layouts.plan(self.graph.graph_info, target, &self.settings.scratch_lens)?;
         let resident = site.executor.load(&self.program, &layout)?;
         let given = if backend == Backend::Cpu { options.threads } else { options.blocks };
         let blocks = given.unwrap_or(resident / site.sharers).clamp(1, 1 << 16);
@@ -170,15 +170,15 @@ impl<'r> Driver<'r> {
             }
             let Some(mut grid) = self.submit(fit, observer)? else { return Ok(None) };
             let recording = self.begin_recording(fit)?;
-            grid.launch.tape = recording.as_ref().map(Recording::tape).unwrap_or_default();
-            let seeds = grid.launch.seeds;
+            grid.launch.trace = recording.as_ref().map(Recording::trace).unwrap_or_default();
+            let seeds = grid.launch.initial_chunks;
             let summary = Flight { fit, observer }.fly(self, grid)?;
             self.land(fit, &summary, seeds)?;
             self.collect_recording(fit, recording)?;
             if summary.causes() & cause::CANCELLED != 0 {
                 return Ok(Some(End::Cancelled));
             }
-            if summary.causes() & cause::HALTED != 0 {
+            if summary.causes() & cause::PAUSED_BY_TASK != 0 {
                 return Ok(Some(End::Paused));
             }
         }
@@ -229,7 +229,7 @@ impl<'r> Driver<'r> {
             () if is(Fault::HeapFull) => {
                 Error::HeapFull { procedure, heap: ByteSize(self.settings.heap_bytes) }
             }
-            () if is(Fault::Mismatch) => Error::KernelMismatch { graph: self.program.outline.name },
+            () if is(Fault::Mismatch) => Error::KernelMismatch { graph: self.program.graph_info.name },
             () if is(Fault::Diverged) && failure.message.is_empty() => {
                 Error::Diverged { procedure, detail: "some returned while the others were in one".to_owned() }
             }
@@ -251,7 +251,7 @@ impl<'r> Driver<'r> {
 
     /// Forgets the waiting tasks, with their joins, their heap and their totals.
     pub fn discard(&mut self) {
-        (self.backlog, self.parked) = (Backlog::new(self.graph.outline), Parked::default());
+        (self.backlog, self.parked) = (Backlog::new(self.graph.graph_info), Parked::default());
         (self.submitted, self.open_joins, self.phase, self.has_ties) = (0, 0, 0, false);
         self.take_totals();
     }

@@ -71,20 +71,22 @@ pub fn gather(feeds: &mut Vec<Receiver<Tasks>>, outgoing: &mut Backlog) {
 
 impl Flight<'_> {
     pub fn fly(self, driver: &mut Driver<'_>, grid: Grid) -> Result<Summary> {
-        let (Self { fit, observer }, outline, slice) = (self, driver.graph.outline, driver.site.slice());
-        let (site, fed, seeds) = (&mut *driver.site, grid.launch.fed != 0, u64::from(grid.launch.seeds));
+        let (Self { fit, observer }, graph_info, slice) =
+            (self, driver.graph.graph_info, driver.site.slice());
+        let (site, fed, seeds) =
+            (&mut *driver.site, grid.launch.has_feeders != 0, u64::from(grid.launch.initial_chunks));
         let workspace = &mut site.workspace;
         link::clear(&workspace.link, std::mem::replace(&mut workspace.link_used, true));
-        let (span, launched) = (info_span!("run", graph = outline.name).entered(), Instant::now());
+        let (span, launched) = (info_span!("run", graph = graph_info.name).entered(), Instant::now());
         // SAFETY: the driver has prepared the memory, which `running` borrows until the launch ends.
         unsafe { site.executor.launch(grid)? };
         let link = HostLink::new(&workspace.link, fit);
         let mut running = Running { executor: &mut *site.executor, link, ended: false };
         let peek = |executor: &mut dyn Executor| {
-            Summary::peek(outline, fit, |offset, bytes| executor.peek(&workspace.control, offset, bytes))
+            Summary::peek(graph_info, fit, |offset, bytes| executor.peek(&workspace.control, offset, bytes))
         };
 
-        let (mut outgoing, mut watch) = (Backlog::new(outline), Watch::new(outline, fit.workers));
+        let (mut outgoing, mut watch) = (Backlog::new(graph_info), Watch::new(graph_info, fit.workers));
         let (mut streamed, mut chunks) = (None, Vec::new());
         while !running.ended {
             // Whoever wants the device may be the one who holds the outputs back.
@@ -97,7 +99,7 @@ impl Flight<'_> {
             }
             running.link.request(match observer.steer(true) {
                 Steer::Cancel => cause::CANCELLED,
-                Steer::Share => cause::PAUSED | cause::WANTED,
+                Steer::Share => cause::PAUSED | cause::STEAL_REQUEST,
                 Steer::Go if !is_wanted && slice.is_none_or(|slice| launched.elapsed() < slice) => 0,
                 Steer::Go | Steer::Pause => cause::PAUSED,
             });
@@ -116,8 +118,8 @@ impl Flight<'_> {
                 let (summary, mut totals) = (peek(running.executor)?, driver.totals.clone());
                 summary.totals().for_each(|more| (driver.graph.merge)(&mut totals, more));
                 let unseeded =
-                    seeds.saturating_sub(summary.seeds_taken()) * u64::from(fit.layout.stacks[0].batch);
-                let waiting = (0..outline.shapes.len()).map(|id| summary.waiting(id));
+                    seeds.saturating_sub(summary.initial_taken()) * u64::from(fit.layout.stacks[0].batch);
+                let waiting = (0..graph_info.procedures.len()).map(|id| summary.waiting(id));
                 observer.sample(Sample {
                     tasks: summary
                         .reports()
@@ -131,7 +133,7 @@ impl Flight<'_> {
             if watch.is_due(&site.alarm) || !onlookers.is_empty() {
                 let summary = peek(running.executor)?;
                 let untaken =
-                    driver.backlog.len() + outgoing.len() + seeds.saturating_sub(summary.seeds_taken());
+                    driver.backlog.len() + outgoing.len() + seeds.saturating_sub(summary.initial_taken());
                 let snapshot = watch.look(&summary, untaken, &mut site.alarm);
                 onlookers.iter().for_each(|onlooker| _ = onlooker.send(snapshot.clone()));
             }
@@ -147,7 +149,7 @@ impl Flight<'_> {
         drop(span);
 
         let _span = info_span!("download").entered();
-        let summary = Summary::fetch(outline, fit, |offset, bytes| {
+        let summary = Summary::fetch(graph_info, fit, |offset, bytes| {
             running.executor.download(&workspace.control, offset, bytes)
         })?;
         running.link.receive_rest(summary.emitted(), |bytes| observer.output(bytes));

@@ -4,13 +4,11 @@ use std::slice;
 
 use bytesize::ByteSize;
 use serde_bytes::ByteBuf;
-use swingletree_device::Porter;
-use swingletree_device::abi::Region;
-use swingletree_device::layout::Shape;
+use swingletree_device::abi::{HEAP_UNIT, Region};
+use swingletree_device::api::{Packer, ProcedureInfo};
 
 use super::cargo::{Cargo, Parcel, Slots};
 use super::driver::Driver;
-use super::ties::HEAP_UNIT;
 use crate::site::Site;
 use crate::{Error, Result};
 
@@ -22,16 +20,16 @@ impl Driver<'_> {
 
     /// Whether any of its tasks may move. A phase would have to end on all devices at once.
     pub fn can_share(&self) -> bool {
-        let outline = self.graph.outline;
-        outline.phases.is_empty()
-            && outline.shapes.iter().any(|shape| shape.self_contained)
+        let graph_info = self.graph.graph_info;
+        graph_info.phases.is_empty()
+            && graph_info.procedures.iter().any(|info| info.self_contained)
             && (self.settings.heap_bytes == 0 || self.packs())
     }
 
     /// Takes out the tasks that may move.
     pub fn unload(&mut self) -> Result<Cargo> {
         self.collect_parked()?;
-        let slots = self.backlog.take(|shape| shape.self_contained);
+        let slots = self.backlog.take(|info| info.self_contained);
         let cargo = self.pack(slots)?;
         self.has_ties &= !self.packs();
         Ok(cargo)
@@ -40,17 +38,18 @@ impl Driver<'_> {
     /// Makes parcels of those of `slots` that may own heap blocks. A range cannot, since it is copied.
     pub fn pack(&mut self, slots: Vec<Slots>) -> Result<Cargo> {
         let (graph, packs) = (self.graph, self.packs());
-        let shape = |slots: &Slots| -> &Shape { &graph.outline.shapes[slots.procedure as usize] };
+        let info =
+            |slots: &Slots| -> &ProcedureInfo { &graph.graph_info.procedures[slots.procedure as usize] };
         let (owners, slots): (Vec<_>, _) =
-            slots.into_iter().partition(|slots| packs && !shape(slots).is_range());
+            slots.into_iter().partition(|slots| packs && !info(slots).is_range());
         let mut parcels = Vec::new();
         for owners in &owners {
             for slot in owners.iter() {
                 let (heap, name, mut slot) =
-                    (self.heap.unwrap_or_default(), shape(owners).name, slot.to_vec());
-                let mut porter = Departure { site: self.site, heap, name, blocks: Vec::new() };
-                (graph.pack)(owners.procedure, &mut slot, &self.settings.env, &mut porter);
-                let blocks = porter.blocks.into_iter().collect::<Result<_>>()?;
+                    (self.heap.unwrap_or_default(), info(owners).name, slot.to_vec());
+                let mut packer = Departure { site: self.site, heap, name, blocks: Vec::new() };
+                (graph.pack)(owners.procedure, &mut slot, &self.settings.env, &mut packer);
+                let blocks = packer.blocks.into_iter().collect::<Result<_>>()?;
                 parcels.push(Parcel { procedure: owners.procedure, slot, blocks });
             }
         }
@@ -66,15 +65,15 @@ impl Driver<'_> {
         while let Some(parcel) = parcels.last() {
             let (before, mut slot) = (bytes.len(), parcel.slot.clone());
             let blocks = parcel.blocks.iter();
-            let mut porter =
+            let mut packer =
                 Arrival { blocks, heap: heap.address, bytes: &mut bytes, reserved: &mut reserved };
-            (self.graph.pack)(parcel.procedure, &mut slot, &self.settings.env, &mut porter);
+            (self.graph.pack)(parcel.procedure, &mut slot, &self.settings.env, &mut packer);
             if !arrived.is_empty() && reserved.saturating_add(bytes.len() as u64) > heap.bytes / 2 {
                 bytes.truncate(before);
                 break;
             }
             if bytes.len() as u64 > heap.bytes {
-                let procedure = self.graph.outline.shapes[parcel.procedure as usize].name;
+                let procedure = self.graph.graph_info.procedures[parcel.procedure as usize].name;
                 return Err(Error::HeapFull { procedure, heap: ByteSize(heap.bytes) });
             }
             arrived.push(Slots { procedure: parcel.procedure, count: 1, bytes: slot });
@@ -97,7 +96,7 @@ struct Departure<'a> {
     blocks: Vec<Result<ByteBuf>>,
 }
 
-impl Porter for Departure<'_> {
+impl Packer for Departure<'_> {
     fn carry(&mut self, offset: u64, bytes: u64) -> u64 {
         let start = offset.wrapping_sub(self.heap.address);
         self.blocks.push(if start < self.heap.bytes && bytes <= self.heap.bytes - start {
@@ -120,7 +119,7 @@ struct Arrival<'a> {
     reserved: &'a mut u64,
 }
 
-impl Porter for Arrival<'_> {
+impl Packer for Arrival<'_> {
     fn carry(&mut self, _: u64, bytes: u64) -> u64 {
         // A handle without its block points nowhere, so the task that uses it fails.
         let Some(block) = self.blocks.next().filter(|block| block.len() as u64 == bytes) else {

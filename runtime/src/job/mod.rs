@@ -30,8 +30,8 @@ use std::time::Duration;
 
 use bytemuck::pod_read_unaligned;
 use serde::Serialize;
-use swingletree_device::handle::Extent;
-use swingletree_device::layout::Needs;
+use swingletree_device::api::Needs;
+use swingletree_device::memory::Extent;
 
 use self::backlog::Tasks;
 pub(crate) use self::cargo::{Cargo, Slots};

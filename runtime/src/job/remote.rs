@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-use swingletree_device::layout::Needs;
+use swingletree_device::api::Needs;
 
 use super::backlog::Tasks;
 use crate::{Graph, Lists, Procedure, Snapshot};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use swingletree_device::abi::Region;
+use swingletree_device::abi::{HEAP_UNIT, Region};
 
 use super::backlog::slot_bytes;
 use super::cargo::{Cargo, Parcel, Slots};
@@ -79,29 +79,29 @@ impl SavedJob {
         }
     }
 
-    fn is_sound(&self, AnyGraph { outline, .. }: AnyGraph) -> bool {
+    fn is_sound(&self, AnyGraph { graph_info, .. }: AnyGraph) -> bool {
         let Setup { settings, inputs, buffers, parts, .. } = &*self.setup;
         let Cargo { slots, parcels, parts: unfinished } = &self.cargo;
         let size_at =
             |offset: u64| buffers.iter().find(|array| array.offset() == offset).map(|array| array.bytes);
         let parcel_suits = |parcel: &Parcel| {
-            let shape = outline.shapes.get(parcel.procedure as usize);
-            shape.is_some_and(|shape| !shape.is_range() && slot_bytes(shape) == parcel.slot.len())
+            let info = graph_info.procedures.get(parcel.procedure as usize);
+            info.is_some_and(|info| !info.is_range() && slot_bytes(info) == parcel.slot.len())
         };
         let ties_suit = |ties: &Ties| {
-            ties.suit(outline.frame_words(), settings.heap_bytes)
+            ties.suit(graph_info.frame_words(), settings.heap_bytes)
                 && ties.heap_offset.is_none_or(|offset| size_at(offset) == Some(settings.heap_bytes))
         };
         let can_pack = settings.heap_bytes != 0 && self.ties.is_none();
-        settings.env.len() == outline.env_bytes as usize
-            && self.totals.len() == outline.totals_bytes as usize
+        settings.env.len() == graph_info.env_bytes as usize
+            && self.totals.len() == graph_info.totals_bytes as usize
             && self.outputs.count < 1 << 40
-            && self.outputs.count * outline.output_bytes as usize == self.outputs.bytes.len()
+            && self.outputs.count * graph_info.output_bytes as usize == self.outputs.bytes.len()
             && settings.heap_bytes <= super::MOST_HEAP_BYTES
-            && settings.heap_bytes.is_multiple_of(super::ties::HEAP_UNIT)
+            && settings.heap_bytes.is_multiple_of(HEAP_UNIT)
             && Array::extent(inputs).and(Array::extent(buffers)).is_some()
             && settings.local.iter().all(|offset| size_at(*offset).is_some())
-            && slots.iter().chain(parts.iter()).all(|slots| slots.suit(outline))
+            && slots.iter().chain(parts.iter()).all(|slots| slots.suit(graph_info))
             && parcels.iter().all(|parcel| can_pack && parcel_suits(parcel))
             && unfinished.iter().all(|part| (*part as usize) < parts.len())
             && self.ties.as_ref().is_none_or(ties_suit)

@@ -33,7 +33,8 @@ impl Slabs {
 
     /// The frames of the slabs that no join waits in. The slabs must [`fit`](Self::fit) in `saved`.
     pub fn free_frames(self, saved: &[u8], frame_bytes: usize) -> impl Iterator<Item = u32> {
-        let bits = &saved[self.bitmap_offset(frame_bytes as u64).unwrap_or(0) as usize..];
+        let bits =
+            saved.get(self.bitmap_offset(frame_bytes as u64).unwrap_or(0) as usize..).unwrap_or_default();
         let is_free = move |index: &u32| bits[*index as usize / 8] >> (index % 8) & 1 == 0;
         (0..self.frames() as u32).filter(is_free).map(move |index| self.first + index)
     }
@@ -50,6 +51,6 @@ mod tests {
         saved[16 * 31 - 128] = 0b1111_1010;
         saved[16 * 31 - 1] = 0b0111_1111;
         assert_eq!(Vec::from_iter(slabs.free_frames(&saved, 16)), [32, 34, 32 + 1023]);
-        assert_eq!(Slabs::default().free_frames(&[], 0).count(), 0);
+        assert_eq!(Slabs { first: 64, count: 0 }.free_frames(&[], 16).count(), 0);
     }
 }

@@ -1,9 +1,9 @@
 //! From the backlog to a launch that is ready to go.
 
 use bytesize::ByteSize;
+use swingletree_device::abi::trace::TraceBuffer;
 use swingletree_device::abi::{Launch, best_key};
-use swingletree_device::layout::MAX_PHASES;
-use swingletree_device::tape::Tape;
+use swingletree_device::limits::MAX_PHASES;
 use tracing::info_span;
 
 use super::driver::{Driver, Observer, Steer};
@@ -49,7 +49,7 @@ impl Driver<'_> {
     /// Grows the pool for the backlog, if it can. Returns the chunks that a launch may start with.
     fn make_room(&mut self, fit: &mut Fit) -> Result<u64> {
         let workspace = &mut self.site.workspace;
-        let room = |fit: &Fit, workspace: &_| u64::from(fit.pool(workspace).comfortable / 2).max(1);
+        let room = |fit: &Fit, workspace: &_| u64::from(fit.pool(workspace).soft_limit / 2).max(1);
         while self.submitted == 0
             && self.backlog.chunks(&fit.layout) > room(fit, workspace)
             && fit.grow_pool()
@@ -61,13 +61,13 @@ impl Driver<'_> {
 
     /// False if the observer stopped it between two pieces.
     fn upload_seeds(&mut self, fit: &Fit, room: u64, observer: &mut dyn Observer) -> Result<bool> {
-        let (outline, needed) = (self.graph.outline, self.backlog.chunks(&fit.layout));
+        let (graph_info, needed) = (self.graph.graph_info, self.backlog.chunks(&fit.layout));
         let mut active = u32::MAX;
         if self.submitted + needed > room {
-            while self.submitted == 0 && outline.active(self.phase) & self.backlog.waiting() == 0 {
+            while self.submitted == 0 && graph_info.active(self.phase) & self.backlog.waiting() == 0 {
                 self.phase += 1;
             }
-            active = outline.active(self.phase);
+            active = graph_info.active(self.phase);
         }
         let (_span, chunk_bytes) = (info_span!("upload").entered(), u64::from(fit.layout.block.chunk_bytes));
         let (most, before) =
@@ -101,18 +101,18 @@ impl Driver<'_> {
     }
 
     fn describe_launch(&self, fit: &Fit, seeds: u32) -> Launch {
-        let (site, outline) = (&*self.site, self.graph.outline);
+        let (site, graph_info) = (&*self.site, self.graph.graph_info);
         let (control, link) = (site.workspace.control.address(), site.workspace.link.address());
         let mut phases = [0; MAX_PHASES];
-        phases[..outline.phases.len()].copy_from_slice(outline.phases);
+        phases[..graph_info.phases.len()].copy_from_slice(graph_info.phases);
         Launch {
-            fingerprint: outline.fingerprint(),
+            fingerprint: graph_info.fingerprint(),
             control: control + fit.control.control,
-            durable: control,
-            stations: control + fit.control.stations,
+            allocators: control,
+            shards: control + fit.control.shards,
             mailboxes: control + fit.control.mailboxes,
             reports: control + fit.control.reports,
-            deep_stacks: site.workspace.deep_stacks.address(),
+            global_stacks: site.workspace.global_stacks.address(),
             link,
             inbox: link + fit.link.inbox,
             output_stamps: link + fit.link.stamps,
@@ -126,14 +126,14 @@ impl Driver<'_> {
             best: best_key(self.best),
             device: site.number.into(),
             workers: fit.workers,
-            seeds,
+            initial_chunks: seeds,
             output_slots: fit.link.slots,
-            shards: fit.shards(),
-            fed: (!self.feeds.is_empty()).into(),
-            partial: (!self.backlog.is_empty()).into(),
+            stripes: fit.stripes(),
+            has_feeders: (!self.feeds.is_empty()).into(),
+            host_has_tasks: (!self.backlog.is_empty()).into(),
             block: fit.layout.block,
             phases,
-            tape: Tape::default(),
+            trace: TraceBuffer::default(),
         }
     }
 }

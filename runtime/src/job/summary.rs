@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use bytemuck::Pod;
 use swingletree_device::abi::{Control, Failure, Report, Text};
-use swingletree_device::layout::Outline;
+use swingletree_device::api::GraphInfo;
 
 use crate::Result;
 use crate::workspace::Fit;
@@ -17,7 +17,7 @@ pub fn field<T: Pod>(bytes: &[u8], offset: usize) -> T {
 }
 
 pub struct Summary {
-    outline: &'static Outline,
+    graph_info: &'static GraphInfo,
     pub bytes: Vec<u8>,
 }
 
@@ -41,14 +41,14 @@ macro_rules! control_words {
 impl Summary {
     /// `read` copies from an offset of the control memory.
     pub fn fetch(
-        outline: &'static Outline,
+        graph_info: &'static GraphInfo,
         fit: &Fit,
         mut read: impl FnMut(u64, &mut [u8]) -> Result<()>,
     ) -> Result<Self> {
         let size = |reports: u32| {
-            size_of::<Control>() + reports.min(fit.workers) as usize * outline.report_bytes() as usize
+            size_of::<Control>() + reports.min(fit.workers) as usize * graph_info.report_bytes() as usize
         };
-        let mut summary = Self { outline, bytes: vec![0; size(FIRST_REPORTS)] };
+        let mut summary = Self { graph_info, bytes: vec![0; size(FIRST_REPORTS)] };
         read(fit.control.control, &mut summary.bytes)?;
         let (have, need) = (summary.bytes.len(), size(summary.reporters() as u32));
         summary.bytes.resize(need, 0);
@@ -60,11 +60,11 @@ impl Summary {
 
     /// Like [`fetch`](Self::fetch) while the launch runs, without the failure that a lane may be writing.
     pub fn peek(
-        outline: &'static Outline,
+        graph_info: &'static GraphInfo,
         fit: &Fit,
         mut read: impl FnMut(u64, &mut [u8]) -> Result<()>,
     ) -> Result<Self> {
-        Self::fetch(outline, fit, |offset, bytes| {
+        Self::fetch(graph_info, fit, |offset, bytes| {
             if offset != fit.control.control {
                 return read(offset, bytes);
             }
@@ -73,10 +73,10 @@ impl Summary {
         })
     }
 
-    control_words!(causes, phase, best, reporters, fresh_chunks, emitted, inbox_claimed, seeds_taken);
+    control_words!(causes, phase, best, reporters, fresh_chunks, emitted, inbox_claimed, initial_taken);
 
     fn records(&self) -> impl Iterator<Item = &[u8]> {
-        self.bytes[size_of::<Control>()..].chunks_exact(self.outline.report_bytes() as usize)
+        self.bytes[size_of::<Control>()..].chunks_exact(self.graph_info.report_bytes() as usize)
     }
 
     pub fn reports(&self) -> impl Iterator<Item = Report> {
@@ -92,9 +92,9 @@ impl Summary {
 
     /// The totals of each worker that has written some. Until then they are zeros, not empty.
     pub fn totals(&self) -> impl Iterator<Item = &[u8]> {
-        let start = self.outline.report_totals_offset() as usize;
+        let start = self.graph_info.report_totals_offset() as usize;
         let written = self.records().filter(|record| field::<Report>(record, 0).written != 0);
-        written.map(move |record| &record[start..start + self.outline.totals_bytes as usize])
+        written.map(move |record| &record[start..start + self.graph_info.totals_bytes as usize])
     }
 
     pub fn failure(&self) -> FailureRecord {
@@ -105,10 +105,10 @@ impl Summary {
             String::from_utf8_lossy(&failure[start..start + len as usize]).into_owned()
         };
         let procedure =
-            self.outline.shapes.get(field::<u32>(failure, offset_of!(Failure, procedure)) as usize);
+            self.graph_info.procedures.get(field::<u32>(failure, offset_of!(Failure, procedure)) as usize);
         FailureRecord {
             fault: field(failure, offset_of!(Failure, fault)),
-            procedure: procedure.map_or(self.outline.name, |shape| shape.name),
+            procedure: procedure.map_or(self.graph_info.name, |info| info.name),
             file: text(offset_of!(Failure, file)),
             line: field(failure, offset_of!(Failure, line)),
             message: text(offset_of!(Failure, message)),

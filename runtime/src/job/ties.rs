@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use serde::{Deserialize, Serialize};
-use swingletree_device::abi::{Durable, HEAP_CLASSES, MAX_SHARDS, Shards};
+use swingletree_device::abi::{Allocators, FreeListHeads, HEAP_CLASSES, HEAP_UNIT, MAX_STRIPES};
 
 use super::backlog::put;
 use super::driver::Driver;
@@ -12,9 +12,6 @@ use super::summary::field;
 use crate::Result;
 use crate::executor::{Allocation, Sanitizer};
 use crate::workspace::{ControlMap, Fit, MOST_FRAME_BYTES};
-
-/// The heap's blocks are this times a power of two.
-pub const HEAP_UNIT: u64 = 16;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Ties {
@@ -37,7 +34,7 @@ struct Blocks {
     free: Vec<Vec<u32>>,
 }
 
-/// Where an allocator's state is in the [`Durable`].
+/// Where an allocator's state is in the [`Allocators`].
 struct Allocator {
     unit: usize,
     fresh: usize,
@@ -48,18 +45,18 @@ struct Allocator {
 impl Allocator {
     const HEAP: Self = Self {
         unit: HEAP_UNIT as usize,
-        fresh: offset_of!(Durable, fresh_heap),
-        lists: offset_of!(Durable, free_heap),
+        fresh: offset_of!(Allocators, fresh_heap),
+        lists: offset_of!(Allocators, free_heap),
         sizes: HEAP_CLASSES,
     };
 
     fn frames(frame_words: u32) -> Self {
-        let (fresh, lists) = (offset_of!(Durable, fresh_frames), offset_of!(Durable, free_frames));
+        let (fresh, lists) = (offset_of!(Allocators, fresh_frames), offset_of!(Allocators, free_frames));
         Self { unit: 4 * frame_words as usize, fresh, lists, sizes: 1 }
     }
 
     fn head(&self, size: usize, shard: usize) -> usize {
-        self.lists + size * size_of::<Shards>() + 8 * shard
+        self.lists + size * size_of::<FreeListHeads>() + 8 * shard
     }
 
     /// Where a free block keeps the number of the next, if `block` is among `len` bytes.
@@ -68,17 +65,17 @@ impl Allocator {
         (start + 8 <= len).then_some(start)
     }
 
-    fn used_bytes(&self, durable: &[u8], capacity: u64) -> usize {
-        field::<u64>(durable, self.fresh).saturating_mul(self.unit as u64).min(capacity) as usize
+    fn used_bytes(&self, allocators: &[u8], capacity: u64) -> usize {
+        field::<u64>(allocators, self.fresh).saturating_mul(self.unit as u64).min(capacity) as usize
     }
 
-    fn read(&self, durable: &[u8], bytes: Vec<u8>) -> Blocks {
+    fn read(&self, allocators: &[u8], bytes: Vec<u8>) -> Blocks {
         // A task that has freed a block twice may have made a loop.
         let mut budget = bytes.len() / self.unit.max(1);
         let mut list = |size| {
             let mut free = Vec::new();
-            for shard in 0..MAX_SHARDS {
-                let mut block = field::<u64>(durable, self.head(size, shard)) as u32;
+            for shard in 0..MAX_STRIPES {
+                let mut block = field::<u64>(allocators, self.head(size, shard)) as u32;
                 while let Some(link) = self.link(block, bytes.len()).filter(|_| budget != 0) {
                     free.push(block);
                     (block, budget) = (field::<u64>(&bytes, link) as u32, budget - 1);
@@ -90,16 +87,16 @@ impl Allocator {
     }
 
     /// Spreads the free blocks over the `shards` lists that the device uses.
-    fn write(&self, durable: &mut [u8], Blocks { bytes, free }: &mut Blocks, shards: usize) {
-        put(durable, self.fresh, (bytes.len() / self.unit.max(1)) as u64);
+    fn write(&self, allocators: &mut [u8], Blocks { bytes, free }: &mut Blocks, shards: usize) {
+        put(allocators, self.fresh, (bytes.len() / self.unit.max(1)) as u64);
         for (size, blocks) in free.iter().enumerate().take(self.sizes) {
             for (index, &block) in blocks.iter().enumerate() {
                 let (head, Some(link)) = (self.head(size, index % shards), self.link(block, bytes.len()))
                 else {
                     continue;
                 };
-                put(bytes, link, field::<u64>(durable, head));
-                put(durable, head, u64::from(block));
+                put(bytes, link, field::<u64>(allocators, head));
+                put(allocators, head, u64::from(block));
             }
         }
     }
@@ -137,35 +134,35 @@ impl Driver<'_> {
             let mut bytes = vec![0; len];
             site.executor.download(memory, if len == 0 { 0 } else { offset }, &mut bytes).map(|()| bytes)
         };
-        let durable = download(&site.workspace.control, 0, ControlMap::TRANSIENT as usize)?;
-        let frames = Allocator::frames(self.graph.outline.frame_words());
+        let allocators = download(&site.workspace.control, 0, ControlMap::TRANSIENT as usize)?;
+        let frames = Allocator::frames(self.graph.graph_info.frame_words());
         let first = frames.unit as u64;
         // The frames may be due to grow, so the fit may have more of them than the device.
         let capacity = fit.frame_bytes.min(site.workspace.frames.bytes()) / first.max(1);
-        let used = frames.used_bytes(&durable, capacity.saturating_sub(1) * first);
-        let heap_used = Allocator::HEAP.used_bytes(&durable, heap.bytes);
+        let used = frames.used_bytes(&allocators, capacity.saturating_sub(1) * first);
+        let heap_used = Allocator::HEAP.used_bytes(&allocators, heap.bytes);
         Ok(Some(Ties {
             open_joins: self.open_joins,
-            frames: frames.read(&durable, download(&site.workspace.frames, first, used)?),
+            frames: frames.read(&allocators, download(&site.workspace.frames, first, used)?),
             slabs: Slabs::default(),
-            heap: Allocator::HEAP.read(&durable, download(&site.buffers.memory, heap.address, heap_used)?),
+            heap: Allocator::HEAP.read(&allocators, download(&site.buffers.memory, heap.address, heap_used)?),
             heap_offset: self.heap.map(|heap| heap.address),
         }))
     }
 
     /// Finds the scheduler's memory, and puts `ties` in it.
     pub(super) fn restore_ties(&mut self, fit: &mut Fit, mut ties: Ties) -> Result<()> {
-        let (site, frames) = (&mut *self.site, Allocator::frames(self.graph.outline.frame_words()));
+        let (site, frames) = (&mut *self.site, Allocator::frames(self.graph.graph_info.frame_words()));
         let used = ties.frames.bytes.len() / frames.unit.max(1);
         if let Some(free) = ties.frames.free.first_mut() {
             free.extend(ties.slabs.free_frames(&ties.frames.bytes, frames.unit));
         }
-        while (fit.frames(&site.workspace).comfortable as usize) < used && fit.grow_frames() {}
+        while (fit.frames(&site.workspace).soft_limit as usize) < used && fit.grow_frames() {}
         site.workspace.provide(&mut *site.executor, fit, 0)?;
-        let mut durable = vec![0; ControlMap::TRANSIENT as usize];
-        frames.write(&mut durable, &mut ties.frames, fit.shards() as usize);
-        Allocator::HEAP.write(&mut durable, &mut ties.heap, fit.shards() as usize);
-        site.executor.upload(&site.workspace.control, 0, &durable)?;
+        let mut allocators = vec![0; ControlMap::TRANSIENT as usize];
+        frames.write(&mut allocators, &mut ties.frames, fit.stripes() as usize);
+        Allocator::HEAP.write(&mut allocators, &mut ties.heap, fit.stripes() as usize);
+        site.executor.upload(&site.workspace.control, 0, &allocators)?;
         site.executor.upload(&site.workspace.frames, frames.unit as u64, &ties.frames.bytes)?;
         site.executor.upload(&site.buffers.memory, ties.heap_offset.unwrap_or(0), &ties.heap.bytes)?;
         site.executor.sanitizer().into_iter().for_each(Sanitizer::replace_heap);
@@ -175,9 +172,9 @@ impl Driver<'_> {
 
     /// Starts the heap anew, with `blocks` at its start and nothing free among them.
     pub(super) fn refill_heap(&mut self, blocks: &[u8]) -> Result<()> {
-        let mut durable = vec![0; ControlMap::TRANSIENT as usize];
-        put(&mut durable, Allocator::HEAP.fresh, blocks.len() as u64 / HEAP_UNIT);
-        self.site.executor.upload(&self.site.workspace.control, 0, &durable)?;
+        let mut allocators = vec![0; ControlMap::TRANSIENT as usize];
+        put(&mut allocators, Allocator::HEAP.fresh, blocks.len() as u64 / HEAP_UNIT);
+        self.site.executor.upload(&self.site.workspace.control, 0, &allocators)?;
         self.site.executor.sanitizer().into_iter().for_each(Sanitizer::replace_heap);
         self.has_ties = true;
         self.site.executor.upload(&self.site.buffers.memory, self.heap.unwrap_or_default().address, blocks)

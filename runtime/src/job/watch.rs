@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use swingletree_device::layout::Outline;
+use swingletree_device::api::GraphInfo;
 
 use super::summary::Summary;
 
@@ -74,7 +74,7 @@ impl Default for Alarm {
 
 /// Follows one launch.
 pub struct Watch {
-    outline: &'static Outline,
+    graph_info: &'static GraphInfo,
     workers: u32,
     looked: Instant,
     changed: Instant,
@@ -84,9 +84,9 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(outline: &'static Outline, workers: u32) -> Self {
+    pub fn new(graph_info: &'static GraphInfo, workers: u32) -> Self {
         let now = Instant::now();
-        Self { outline, workers, looked: now, changed: now, signs: Vec::new(), raised: false }
+        Self { graph_info, workers, looked: now, changed: now, signs: Vec::new(), raised: false }
     }
 
     pub fn is_due(&self, alarm: &Alarm) -> bool {
@@ -96,9 +96,9 @@ impl Watch {
     /// Raises the alarm once for each stretch of quiet. Workers that all wait for the host are not stuck.
     pub fn look(&mut self, summary: &Summary, untaken: u64, alarm: &mut Alarm) -> Snapshot {
         self.looked = Instant::now();
-        let procedures: Vec<_> = (self.outline.shapes.iter().enumerate())
-            .map(|(id, shape)| ProcedureSnapshot {
-                name: shape.name,
+        let procedures: Vec<_> = (self.graph_info.procedures.iter().enumerate())
+            .map(|(id, info)| ProcedureSnapshot {
+                name: info.name,
                 workers: summary.reports().filter(|report| report.procedure == id as u64).count() as u32,
                 waiting: summary.waiting(id),
             })
@@ -111,7 +111,7 @@ impl Watch {
             (self.signs, self.changed, self.raised) = (signs, self.looked, false);
         }
         let (quiet, idle) = (self.looked - self.changed, self.workers.saturating_sub(busy));
-        let snapshot = Snapshot { graph: self.outline.name, quiet, idle, untaken, procedures };
+        let snapshot = Snapshot { graph: self.graph_info.name, quiet, idle, untaken, procedures };
         if quiet >= alarm.after && !std::mem::replace(&mut self.raised, true) {
             (alarm.handler)(&snapshot);
         }

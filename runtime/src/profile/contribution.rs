@@ -1,7 +1,7 @@
 //! What another device adds to the profile of the first.
 
 use serde::{Deserialize, Serialize};
-use swingletree_device::layout::Outline;
+use swingletree_device::api::GraphInfo;
 
 use super::{Load, Profile};
 
@@ -36,13 +36,13 @@ impl Profile {
         tracks.map(|(track, resident)| Load { running: running(track), resident: sum(resident) }).collect()
     }
 
-    pub(crate) fn include(&mut self, device: u32, outline: &Outline, contribution: Contribution) {
+    pub(crate) fn include(&mut self, device: u32, graph_info: &GraphInfo, contribution: Contribution) {
         self.other_devices.resize_with(self.other_devices.len().max(device as usize), Vec::new);
         let loads = contribution.tracks.into_iter().map(|(running, resident)| Load { running, resident });
         add(&mut self.other_devices[device as usize - 1], loads, |sum, load| {
             (sum.running, sum.resident) = (sum.running + load.running, sum.resident + load.resident);
         });
-        let graph = self.graphs.iter_mut().find(|graph| graph.symbol == outline.symbol);
+        let graph = self.graphs.iter_mut().find(|graph| graph.symbol == graph_info.symbol);
         let procedures = graph.into_iter().flat_map(|graph| &mut graph.procedures);
         for (procedure, (histogram, batches, spawns)) in procedures.zip(contribution.procedures) {
             let count = |sum: &mut u64, more| *sum = sum.saturating_add(more);

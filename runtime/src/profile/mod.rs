@@ -11,7 +11,7 @@ mod recorder;
 
 use std::ops::Range;
 
-use swingletree_device::tape::Scale;
+use swingletree_device::abi::trace::Scale;
 
 pub(crate) use self::contribution::Contribution;
 pub(crate) use self::recorder::{Recorder, Recording};

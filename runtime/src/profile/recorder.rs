@@ -1,16 +1,16 @@
-//! Gives each launch a tape, and adds what it recorded to the profile.
+//! Gives each launch a trace, and adds what it recorded to the profile.
 
 use std::ops::{AddAssign, Range};
 
 use bytesize::ByteSize;
-use swingletree_device::tape::{FRACTION, LAST_NANO, Scale, Tape, TapeMap, series, total};
+use swingletree_device::abi::trace::{FRACTION, LAST_NANO, Scale, TraceBuffer, TraceLayout, series, total};
 
 use super::{GraphProfile, ProcedureProfile, Profile, Residency, SCALE};
 use crate::executor::{Allocation, Executor, Program};
 use crate::workspace::Fit;
 use crate::{Description, Error, Result};
 
-/// A tape's buckets are made wider until it fits in this, and in an eighth of the memory limit.
+/// A trace's buckets are made wider until it fits in this, and in an eighth of the memory limit.
 const MOST_BYTES: u64 = 256 << 20;
 const MARKED_LAUNCHES: usize = 256;
 
@@ -21,10 +21,10 @@ pub struct Recorder {
     blank: Allocation,
 }
 
-/// The tape of one launch.
+/// The trace of one launch.
 pub struct Recording {
     memory: Allocation,
-    map: TapeMap,
+    map: TraceLayout,
     scale: Scale,
     residency: Residency,
 }
@@ -45,7 +45,7 @@ impl Recorder {
         let residency = executor.residency(program, &fit.layout, fit.blocks)?;
         let procedures = fit.layout.block.procedures;
         // Beyond this, blocks of the simulator and threads of the CPU share tracks.
-        let map = TapeMap { tracks: residency.tracks.min(256), procedures, workers: fit.workers };
+        let map = TraceLayout { tracks: residency.tracks.min(256), procedures, workers: fit.workers };
         let bytes = |scale| 8 * u64::from(map.used(scale, LAST_NANO));
         let scale = (2..=SCALE.0).rev().map(Scale).find(|scale| bytes(*scale) <= Self::budget(limit));
         let scale = scale.ok_or(Error::OutOfMemory {
@@ -76,7 +76,7 @@ impl Recorder {
             let bytes = bytemuck::cast_slice_mut(&mut values);
             executor.download(&memory, 8 * u64::from(words.start), bytes).map(|()| values)
         };
-        let totals = fetch(0..map.ledger(0))?;
+        let totals = fetch(0..map.own(0))?;
         let ends = (0..map.tracks).map(|track| totals[(map.totals(track) + total::END) as usize]);
         let nanos = ends.max().unwrap_or(0);
         let changes = fetch(map.series(0, 0)..map.used(scale, nanos))?;
@@ -95,8 +95,8 @@ impl Recorder {
 }
 
 impl Recording {
-    pub fn tape(&self) -> Tape {
-        Tape { address: self.memory.address(), tracks: self.map.tracks, scale: self.scale }
+    pub fn trace(&self) -> TraceBuffer {
+        TraceBuffer { address: self.memory.address(), tracks: self.map.tracks, scale: self.scale }
     }
 }
 
@@ -130,18 +130,19 @@ impl Shares {
 impl Profile {
     /// The index of the graph that a launch of `nanos` ran.
     fn graph(&mut self, program: &Program, fit: &Fit, residency: Residency, nanos: u64) -> usize {
-        let (outline, describe) = (program.outline, || Description::new(program.outline, &fit.layout));
+        let (graph_info, describe) =
+            (program.graph_info, || Description::new(program.graph_info, &fit.layout));
         let is_it = |graph: &GraphProfile| {
             let names = graph.description.procedures.iter().map(|procedure| procedure.name);
-            graph.symbol == outline.symbol && names.eq(outline.shapes.iter().map(|shape| shape.name))
+            graph.symbol == graph_info.symbol && names.eq(graph_info.procedures.iter().map(|info| info.name))
         };
         let index = self.graphs.iter().position(is_it).unwrap_or_else(|| {
             self.graphs.push(GraphProfile {
                 description: describe(),
                 residency,
                 nanos: 0,
-                procedures: vec![ProcedureProfile::default(); outline.shapes.len()],
-                symbol: outline.symbol,
+                procedures: vec![ProcedureProfile::default(); graph_info.procedures.len()],
+                symbol: graph_info.symbol,
                 longest_launch: nanos,
             });
             self.graphs.len() - 1
@@ -154,14 +155,14 @@ impl Profile {
         index
     }
 
-    fn add_totals(&mut self, graph: usize, map: TapeMap, totals: &[u64]) {
+    fn add_totals(&mut self, graph: usize, map: TraceLayout, totals: &[u64]) {
         for track in 0..map.tracks {
-            self.hand_overs += totals[(map.totals(track) + total::GIFTS) as usize];
-            self.hand_over_nanos += totals[(map.totals(track) + total::GIFT_NANOS) as usize];
+            self.hand_overs += totals[(map.totals(track) + total::DONATIONS) as usize];
+            self.hand_over_nanos += totals[(map.totals(track) + total::DONATION_NANOS) as usize];
             for (id, procedure) in (0..).zip(&mut self.graphs[graph].procedures) {
                 let word = |offset| totals[(map.procedure(track, id) + offset) as usize];
-                procedure.batches += word(total::STEPS);
-                procedure.late_children += word(total::LATE);
+                procedure.batches += word(total::BATCHES);
+                procedure.late_children += word(total::EXTRA_CHILDREN);
                 procedure.filled += word(total::FILLED) as f64 / f64::from(series::FULL);
                 for bin in 0..total::BINS {
                     *entry(&mut procedure.histogram, bin as usize) += word(total::HISTOGRAM + bin);
@@ -177,7 +178,7 @@ impl Profile {
     fn add_series(
         &mut self,
         graph: usize,
-        map: TapeMap,
+        map: TraceLayout,
         scale: Scale,
         nanos: u64,
         changes: &[u64],

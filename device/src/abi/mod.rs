@@ -1,0 +1,19 @@
+//! The memory that the host and the workers share, as plain `repr(C)` data.
+
+mod global;
+mod kernel;
+mod launch;
+mod layout;
+mod shared;
+mod text;
+pub mod trace;
+
+pub use global::{
+    Allocators, CacheLine, ChunkHeader, Control, Failure, Fault, FreeListHeads, HEAP_CLASSES, HEAP_UNIT,
+    INBOX_CHUNKS, Link, MAX_STRIPES, NO_PROCEDURE, Report, SHARD_WORKERS, Shard, best_key, best_value, cause,
+};
+pub use kernel::{Kernel, PROFILED};
+pub use launch::{Launch, Pool, Region};
+pub use layout::{BlockLayout, Span, StackLayout};
+pub use shared::{BlockState, Credits, StackState, WarpState};
+pub use text::{ConsoleSlot, MOST_LINES, Text};

@@ -1,0 +1,172 @@
+//! What a profiled launch records, and where. All of it starts a launch as zeros.
+//!
+//! A track is a multiprocessor, a simulated block or a CPU thread. Its workers add to its totals
+//! and to its series of levels over time, and never read them, so none waits for a write.
+//!
+//! Time is cut into buckets that widen as the launch goes on, like the gaps between floats. So
+//! nothing is ever merged or lost, and the size grows with the logarithm of the launch's length.
+//! A bucket holds how much its mean level differs from that of the one before: a stretch of time
+//! costs four additions however long it is.
+
+use bytemuck::{Pod, Zeroable};
+
+/// The narrowest buckets last 2 to this power, in nanoseconds.
+const FINEST: u32 = 10;
+/// Places within a bucket, and so mean levels, have this many bits after the point.
+pub const FRACTION: u32 = 20;
+/// What happens later in a launch, after 73 minutes, takes no time.
+pub const LAST_NANO: u64 = (1 << 42) - 1;
+
+/// Buckets of time. Their width doubles after every 2 to this power of them, except the first time.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Scale(pub u32);
+
+impl Scale {
+    #[inline(always)]
+    fn doublings(self, nanos: u64) -> u32 {
+        (u64::BITS - nanos.leading_zeros()).saturating_sub(FINEST + self.0 + 1)
+    }
+
+    /// The bucket that `nanos` is in.
+    #[inline(always)]
+    pub fn bucket(self, nanos: u64) -> u32 {
+        let doublings = self.doublings(nanos);
+        (doublings << self.0) + (nanos >> (FINEST + doublings)) as u32
+    }
+
+    /// How far `nanos` is into its bucket, in [`FRACTION`] bits. At most [`LAST_NANO`].
+    #[inline(always)]
+    pub fn fraction(self, nanos: u64) -> u32 {
+        (nanos << FRACTION >> (FINEST + self.doublings(nanos))) as u32 % (1 << FRACTION)
+    }
+
+    /// When a bucket starts.
+    pub fn start(self, bucket: u32) -> u64 {
+        let doublings = (bucket >> self.0).saturating_sub(1);
+        u64::from(bucket - (doublings << self.0)) << (FINEST + doublings)
+    }
+}
+
+/// A track's series. All but the depths count warps.
+pub mod series {
+    pub const RESIDENT: u32 = 0;
+    pub const QUEUE_WORK: u32 = 1;
+    pub const HAND_OVER: u32 = 2;
+    /// A warp in a procedure counts as the share of [`FULL`] that its filled lanes are.
+    pub const FILLED: u32 = 3;
+    pub const FULL: u32 = 1 << 12;
+
+    /// The warps that run the procedure `id`.
+    pub const fn running(id: u32) -> u32 {
+        4 + 2 * id
+    }
+
+    /// The slots of the procedure `id` that its workers hold.
+    pub const fn depth(id: u32) -> u32 {
+        running(id) + 1
+    }
+}
+
+/// A track's totals.
+pub mod total {
+    /// When its last worker ended.
+    pub const END: u32 = 0;
+    /// The donations that its workers received, and the nanoseconds that those were on their way.
+    pub const DONATIONS: u32 = 1;
+    pub const DONATION_NANOS: u32 = 2;
+    pub(super) const PROCEDURES: u32 = 4;
+
+    /// Of each procedure: its batches, and their nanoseconds weighted by [`FILLED`](super::series::FILLED).
+    pub const BATCHES: u32 = 0;
+    pub const FILLED: u32 = 1;
+    /// The children of its own procedure that came after a task's second, and so did not stay in registers.
+    pub const EXTRA_CHILDREN: u32 = 2;
+    /// Its tasks, by the number of bits in the nanoseconds of their batch.
+    pub const HISTOGRAM: u32 = 3;
+    pub const BINS: u32 = super::LAST_NANO.count_ones() + 1;
+    /// The tasks that it made of each procedure.
+    pub const SPAWNS: u32 = HISTOGRAM + BINS;
+}
+
+/// What a worker remembers between its marks, as offsets in 32-bit words. Only its first lane touches these.
+pub mod own {
+    /// A copy of the origin of time, and the time of its last mark.
+    pub const ORIGIN: u32 = 0;
+    pub const MARK: u32 = 2;
+    pub const TRACK: u32 = 4;
+    /// When a donation was posted to it, or zero. Whoever owns its mailbox writes this one.
+    pub const POSTED: u32 = 6;
+    /// The depth of each stack as last recorded.
+    pub const DEPTHS: u32 = 8;
+}
+
+/// The memory of a recording, in 64-bit words: the origin of time on the workers' clock, each
+/// track's totals, each worker's [`own`] words, and then for each bucket each track's series.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct TraceBuffer {
+    pub address: u64,
+    pub tracks: u32,
+    pub scale: Scale,
+}
+
+/// Where things are on a [`TraceBuffer`], in words.
+#[derive(Clone, Copy, Debug)]
+pub struct TraceLayout {
+    pub tracks: u32,
+    pub procedures: u32,
+    pub workers: u32,
+}
+
+impl TraceLayout {
+    pub const ORIGIN: u32 = 0;
+
+    #[inline(always)]
+    pub fn totals(self, track: u32) -> u32 {
+        16 + track * (total::PROCEDURES + self.procedures * (total::SPAWNS + self.procedures))
+    }
+
+    #[inline(always)]
+    pub fn procedure(self, track: u32, id: u32) -> u32 {
+        self.totals(track) + total::PROCEDURES + id * (total::SPAWNS + self.procedures)
+    }
+
+    #[inline(always)]
+    pub fn own(self, worker: u32) -> u32 {
+        self.totals(self.tracks) + worker * self.own_words()
+    }
+
+    #[inline(always)]
+    pub fn own_words(self) -> u32 {
+        4 + self.procedures
+    }
+
+    #[inline(always)]
+    pub fn series(self, bucket: u32, track: u32) -> u32 {
+        self.own(self.workers) + (bucket * self.tracks + track) * series::running(self.procedures)
+    }
+
+    /// The words that a launch has written if it ends at `nanos`.
+    pub fn used(self, scale: Scale, nanos: u64) -> u32 {
+        self.series(scale.bucket(nanos) + 2, 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn buckets_follow_each_other_without_gaps() {
+        for scale in [Scale(2), Scale(8)] {
+            for bucket in 0..=scale.bucket(LAST_NANO) {
+                let (start, end) = (scale.start(bucket), scale.start(bucket + 1));
+                assert_eq!((scale.bucket(start), scale.bucket(end - 1)), (bucket, bucket));
+                assert_eq!(scale.fraction(start), 0);
+                assert_eq!(scale.fraction(start.midpoint(end)), 1 << (FRACTION - 1));
+                assert!(end - start <= (start >> scale.0).max(1 << FINEST));
+            }
+        }
+    }
+}

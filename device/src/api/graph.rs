@@ -1,0 +1,145 @@
+//! A set of procedures that may spawn each other.
+#![allow(unsafe_code)]
+
+use bytemuck::Pod;
+
+use super::{GraphInfo, List, Totals};
+use crate::abi::Kernel;
+
+/// A set of procedures that run in one kernel. Declare one with [`graph!`](crate::graph!).
+///
+/// # Safety
+/// Only `graph!` may implement it: the scheduler lays memory out by its hidden items, and trusts them.
+pub unsafe trait Graph: Sized + 'static {
+    /// What every task can read: parameters, and handles to inputs and buffers. At most 2 KiB.
+    type Env: Pod; // Use numbers, arrays, or a `#[repr(C)]` struct that derives `Pod`.
+    /// What the tasks accumulate.
+    type Totals: Totals;
+    /// What tasks stream to the host.
+    type Output: Pod; // Use numbers, arrays, or a `#[repr(C)]` struct that derives `Pod`.
+
+    #[doc(hidden)]
+    type Procedures: List<Self>;
+    #[doc(hidden)]
+    const INFO: GraphInfo;
+    /// This graph's kernel, if the crate's build script made one.
+    #[doc(hidden)]
+    const KERNELS: &'static [Kernel];
+}
+
+/// Says that a graph lists the procedure `P`. Generic procedures name it in their bounds.
+///
+/// # Safety
+/// Only [`graph!`](crate::graph!) may implement it: the scheduler indexes memory by its hidden item.
+#[diagnostic::on_unimplemented(
+    message = "the graph `{Self}` does not list the procedure `{P}`",
+    label = "not in this graph",
+    note = "add `{P}` to `procedures: [..]` in the `graph!` that declares `{Self}`"
+)]
+pub unsafe trait Lists<P>: Graph {
+    #[doc(hidden)]
+    const ID: u32;
+}
+
+/// Declares a graph: a type that lists procedures, and the kernel that runs them.
+///
+/// Only `procedures` is required, but the fields keep this order:
+///
+/// | field | meaning | default |
+/// |---|---|---|
+/// | `version: N` | raise it when a change makes saved tasks mean something else; older checkpoints are then refused | 0 |
+/// | `env: T` | [`Graph::Env`] | `()` |
+/// | `totals: T` | [`Graph::Totals`] | `()` |
+/// | `output: T` | [`Graph::Output`] | `()` |
+/// | `procedures: [A, B]` | at most 32 procedures | |
+/// | `phases: [[A], [A, B]]` | the procedures that may run in each of at most 32 phases | one phase |
+/// | `registers: N` | the most registers that a GPU thread may use | 64 |
+#[macro_export]
+macro_rules! graph {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis $name:ident {
+            $(version: $version:expr,)?
+            $(env: $env:ty,)?
+            $(totals: $totals:ty,)?
+            $(output: $output:ty,)?
+            procedures: [$($procedure:ty),+ $(,)?]
+            $(, phases: [$([$($active:ty),* $(,)?]),+ $(,)?])?
+            $(, registers: $registers:expr)?
+            $(,)?
+        }
+    ) => {
+        $(#[$attribute])*
+        $visibility struct $name;
+
+        $crate::__graph_part!(@ids $name, 0, $($procedure,)+);
+
+        #[allow(unexpected_cfgs)]
+        // SAFETY: the list and the graph_info have the same procedures in the same order, and are checked below.
+        unsafe impl $crate::Graph for $name {
+            type Env = $crate::__graph_part!(@type $($env)?);
+            type Totals = $crate::__graph_part!(@type $($totals)?);
+            type Output = $crate::__graph_part!(@type $($output)?);
+            type Procedures = $crate::__graph_part!(@list $($procedure,)+);
+
+            const INFO: $crate::api::GraphInfo = $crate::api::GraphInfo::of::<Self>(
+                stringify!($name),
+                [$($version,)? 0][0],
+                concat!("swingletree_", stringify!($name), "_", line!()),
+                &[$($crate::api::ProcedureInfo::of::<$procedure>(stringify!($procedure))),+],
+                &[$($(0 $(| 1 << <Self as $crate::Lists<$active>>::ID)*),+)?],
+            );
+
+            #[cfg(swingletree_kernels)]
+            const KERNELS: &'static [$crate::abi::Kernel] = {
+                use $crate::abi::Kernel;
+                // A constant would be copied into each crate and code unit that uses it.
+                static OWN: Option<Kernel> = Kernel::named(
+                    <$name as $crate::Graph>::INFO.symbol,
+                    include!(concat!(env!("OUT_DIR"), "/swingletree/kernels.rs")),
+                );
+                OWN.as_slice()
+            };
+            #[cfg(not(swingletree_kernels))]
+            const KERNELS: &'static [$crate::abi::Kernel] = &[];
+        }
+
+        $crate::static_assertions::const_assert!($crate::layout::check(&<$name as $crate::Graph>::INFO));
+
+        #[cfg(target_arch = "nvptx64")]
+        const _: () = {
+            const COUNT: usize = <$name as $crate::Graph>::INFO.procedures.len();
+
+            $crate::__graph_part!(@kernel $name, kernel, "", false, [$($registers,)? 64][0]);
+            $crate::__graph_part!(@kernel $name, profiled, "_profiled", true, [$($registers,)? 64][0]);
+        };
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __graph_part {
+    (@kernel $name:ident, $function:ident, $suffix:literal, $profile:literal, $registers:expr) => {
+        #[unsafe(export_name = concat!("swingletree_", stringify!($name), "_", line!(), $suffix))]
+        unsafe extern "ptx-kernel" fn $function(
+            launch: $crate::abi::Launch,
+            stacks: $crate::ptx::Argument<[$crate::abi::StackLayout; COUNT]>,
+            env: $crate::ptx::Argument<<$name as $crate::Graph>::Env>,
+        ) {
+            // SAFETY: the runtime launches this kernel with the memory that `launch` describes.
+            unsafe { $crate::ptx::kernel::<$name, { $registers }, $profile>(&launch, &stacks.value, &env.value) }
+        }
+    };
+    (@type) => { () };
+    (@type $given:ty) => { $given };
+    (@list) => { $crate::api::End };
+    (@list $head:ty, $($tail:ty,)*) => { $crate::api::Then<$head, $crate::__graph_part!(@list $($tail,)*)> };
+    (@ids $name:ident, $id:expr,) => {};
+    (@ids $name:ident, $id:expr, $head:ty, $($tail:ty,)*) => {
+        // SAFETY: the id is the procedure's place in the list.
+        unsafe impl $crate::Lists<$head> for $name {
+            const ID: u32 = $id;
+        }
+        $crate::__graph_part!(@ids $name, $id + 1, $($tail,)*);
+    };
+}

@@ -1,0 +1,21 @@
+//! What a graph is written with. These traits name each other, so they are one layer.
+
+mod graph;
+mod group;
+mod info;
+mod join;
+mod list;
+mod needs;
+mod procedure;
+mod task;
+mod totals;
+
+pub use graph::{Graph, Lists};
+pub use group::{Ballot, Group};
+pub use info::{GraphInfo, ProcedureInfo};
+pub use join::{Join, Reply};
+pub use list::{End, List, Then, Visitor};
+pub use needs::{Needs, Spawns};
+pub use procedure::{Kind, Luggage, Order, Packer, Procedure, Scratch, Threads};
+pub use task::Task;
+pub use totals::Totals;

@@ -1,0 +1,134 @@
+//! What a running task can do.
+
+use core::ops::Range;
+
+use bytemuck::Pod;
+
+use super::{Graph, Group, Join, Lists, Needs, Procedure, Reply, Scratch};
+use crate::memory::{Buffer, Cells, Input, Number};
+
+/// A running task of the procedure `P`, as one of its threads sees it.
+///
+/// Each thread acts for itself: if all eight threads of a task call [`spawn`](Self::spawn), there
+/// are eight children. Only the [`Group`] operations, [`pause_wanted`](Self::pause_wanted) and
+/// [`work_wanted`](Self::work_wanted) are called by all threads together.
+pub trait Task<P: Procedure>: Group {
+    /// The job's environment.
+    fn env(&self) -> &<P::Graph as Graph>::Env;
+
+    /// Merges `value` into the job's totals.
+    fn accumulate(&self, value: <P::Graph as Graph>::Totals);
+
+    /// Adds a task. It sees whatever this thread wrote before the call.
+    fn spawn<Q: Procedure<Graph = P::Graph>>(&self, payload: Q::Payload)
+    where
+        P::Graph: Lists<Q>;
+
+    /// Adds one task for each index of `range`, at the cost of one. `Q` has
+    /// [`Kind::Range`](crate::Kind::Range).
+    #[inline(always)]
+    fn spawn_range<Q: Procedure<Graph = P::Graph>>(&self, payload: Q::Payload, range: Range<u64>)
+    where
+        P::Graph: Lists<Q>,
+    {
+        () = Needs::<Q>::RANGE;
+        self.spawn_range_then::<Q>(payload, range, Reply::NONE);
+    }
+
+    /// Like [`spawn_range`](Self::spawn_range), and answers `reply` once all of those tasks have
+    /// returned.
+    fn spawn_range_then<Q: Procedure<Graph = P::Graph>>(
+        &self,
+        payload: Q::Payload,
+        range: Range<u64>,
+        reply: Reply<()>,
+    ) where
+        P::Graph: Lists<Q>;
+
+    /// This task's index in its range. `P` has [`Kind::Range`](crate::Kind::Range).
+    fn index(&self) -> u64;
+
+    /// Makes a task of `C` that runs after `replies` answers, at most 2^26 − 1. It sees whatever
+    /// the answering threads wrote. `C` has [`Kind::Continuation`](crate::Kind::Continuation).
+    fn join<C: Procedure<Graph = P::Graph>>(&self, payload: C::Payload, replies: u32) -> Join<C>
+    where
+        P::Graph: Lists<C>;
+
+    /// Answers `reply`: stores `value` in its field, and counts one answer.
+    fn reply<T: Pod>(&self, reply: Reply<T>, value: T);
+
+    /// Adds `value` to the field of a reply that is still unanswered, without answering it. This is
+    /// how the many tasks of a range return one sum.
+    fn contribute<T: Number>(&self, reply: Reply<T>, value: T);
+
+    /// Makes the continuation behind an unanswered `reply` wait for `more` further answers, so
+    /// that the reply can be passed to several children.
+    fn share<T>(&self, reply: Reply<T>, more: u32);
+
+    /// This task's scratch. Its contents are unspecified when the task starts.
+    fn scratch(&self) -> Cells<'_, <P::Scratch as Scratch>::Item>;
+
+    /// The elements of an input.
+    ///
+    /// # Panics
+    /// If the handle does not lie within the runtime's inputs; in the simulator, also if it is stale or foreign.
+    fn read<T: Pod>(&self, input: Input<T>) -> &[T];
+
+    /// The elements of a buffer.
+    ///
+    /// # Panics
+    /// If the handle does not lie within the runtime's buffers; in the simulator, also if it is stale or foreign.
+    fn cells<T: Pod>(&self, buffer: Buffer<T>) -> Cells<'_, T>;
+
+    /// Takes `len` elements, of unspecified contents, from the job's heap. The block's size is
+    /// rounded up to a power of two. If the heap is full, the job fails.
+    fn alloc<T: Pod>(&self, len: usize) -> Buffer<T>;
+
+    /// Like [`alloc`](Self::alloc), but gives `None` if the heap is full.
+    #[doc(hidden)]
+    fn try_alloc<T: Pod>(&self, len: usize) -> Option<Buffer<T>>;
+
+    /// Returns a whole allocation to the heap. One thread does that, once. The simulator reports a
+    /// second time, a slice, and any later use.
+    fn free<T: Pod>(&self, buffer: Buffer<T>);
+
+    /// Sends a result to the host while the job runs. It waits if the host is behind.
+    fn emit(&self, output: <P::Graph as Graph>::Output);
+
+    /// The smallest value that any task has offered to [`improve`](Self::improve) lately;
+    /// `i64::MAX` or the job's starting value before that.
+    fn best(&self) -> i64;
+
+    /// Lowers the shared best value to `value`. True for exactly the calls that lowered it.
+    fn improve(&self, value: i64) -> bool;
+
+    /// Ends the job soon. Waiting tasks are dropped, and running ones finish.
+    fn cancel(&self);
+
+    /// Ends the run soon, as `End::Paused`. Running tasks finish, and waiting ones are kept.
+    fn pause(&self);
+
+    /// How many phases have ended. Modulo the graph's number of phases, it is the current one.
+    fn phase(&self) -> u64;
+
+    /// Which of the runtime's devices runs this task. The host reads the buffers of device 0.
+    fn device(&self) -> u32;
+
+    /// Nanoseconds from an arbitrary start, for a task's own statistics. A GPU's clock may step by
+    /// a microsecond at a time, and the simulator's follows its seed.
+    fn nanos(&self) -> u64;
+
+    /// Whether a long task should spawn what is left of itself and return: the job is stopping,
+    /// or other tasks are stuck behind this one. All threads call it together, and get one answer.
+    fn pause_wanted(&self) -> bool;
+
+    /// Whether an idle worker was seen or, once [`pause_wanted`](Self::pause_wanted) has been true, an
+    /// idle device. All threads call it together, and get one answer.
+    fn work_wanted(&self) -> bool;
+
+    /// Like [`spawn`](Self::spawn), but an idle worker can start the child before this task
+    /// returns. It costs microseconds: long tasks use it when [`work_wanted`](Self::work_wanted).
+    fn hand_over<Q: Procedure<Graph = P::Graph>>(&self, payload: Q::Payload)
+    where
+        P::Graph: Lists<Q>;
+}

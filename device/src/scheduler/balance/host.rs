@@ -1,0 +1,158 @@
+//! A running kernel's side of its [`Link`](crate::abi::Link) to the host: requests and tasks in, outputs out.
+
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use bytemuck::Pod;
+
+use super::intervals::HOST_POLL_NANOS;
+use crate::abi::{INBOX_CHUNKS, NO_PROCEDURE, Report, cause};
+use crate::hardware::Scope::{Device, System};
+use crate::hardware::{Hardware, Update};
+use crate::scheduler::queue::Stack;
+use crate::scheduler::sync::Warp;
+
+/// What the inbox holds.
+pub enum Inbox {
+    /// The chunk with this number, which is now the caller's.
+    Chunk(u64),
+    Empty,
+    /// Nothing, and nothing will come.
+    Closed,
+}
+
+/// From any lane: whether it is this lane's turn to poll the host. Reads of the host's memory
+/// are served one at a time, so the workers take turns.
+#[inline(always)]
+pub fn take_turn<H: Hardware>(warp: Warp<'_, H>) -> bool {
+    let (due, now) = (&warp.control().poll_due.0, H::nanos());
+    let old = H::load(due, Relaxed, Device);
+    old <= now && H::update(due, Update::Exchange { old, new: now + HOST_POLL_NANOS }, Relaxed, Device) == old
+}
+
+/// From any lane: passes on the host's best value, and its request to stop. True if there is one.
+#[inline(always)]
+pub fn poll<H: Hardware>(warp: Warp<'_, H>) -> bool {
+    let requests = H::load(&warp.link().requests, Relaxed, System);
+    let best = H::load(&warp.link().best, Relaxed, System);
+    if requests | best != 0 {
+        pass_on(warp, requests, best);
+    }
+    requests != 0
+}
+
+#[inline(never)]
+#[cold]
+fn pass_on<H: Hardware>(warp: Warp<'_, H>, requests: u64, best: u64) {
+    raise_best(warp, best);
+    if requests != 0 {
+        warp.stop(requests);
+    }
+}
+
+/// From any lane: raises the launch's best value to `key`, and tells the shards. True if that changed it.
+#[inline(always)]
+pub fn raise_best<H: Hardware>(warp: Warp<'_, H>, key: u64) -> bool {
+    let is_raised = H::update(&warp.control().best, Update::Max(key), Relaxed, Device) < key;
+    // The loser of a race must see at least its own value from now on, too.
+    for shard in if is_raised { warp.shards() } else { core::slice::from_ref(warp.own_shard()) } {
+        H::update(&shard.best, Update::Max(key), Relaxed, Device);
+    }
+    is_raised
+}
+
+/// From the first lane of a worker that has a credit, or is the last.
+#[inline(always)]
+pub fn check_inbox<H: Hardware>(warp: Warp<'_, H>) -> Inbox {
+    if warp.launch().has_feeders == 0 {
+        return Inbox::Closed;
+    }
+    let published = H::load(&warp.link().published, Acquire, System);
+    let claimed = &warp.control().inbox_claimed;
+    let old = H::load(claimed, Relaxed, Device);
+    if old >= published / 2 {
+        return if published % 2 == 1 { Inbox::Closed } else { Inbox::Empty };
+    }
+    if H::update(claimed, Update::Exchange { old, new: old + 1 }, Relaxed, Device) != old {
+        return Inbox::Empty;
+    }
+    // There may be more, so the next worker need not wait for its turn.
+    H::store(&warp.control().poll_due.0, 0, Relaxed, Device);
+    Inbox::Chunk(old)
+}
+
+/// From all lanes: takes in the tasks of a claimed chunk, and lets the host use its place again.
+#[inline(never)]
+pub fn receive<H: Hardware>(warp: Warp<'_, H>, number: u64) {
+    let (header, slots) = warp.inbox_chunk(number);
+    Stack::of(warp, u32::from(header.procedure.get())).push_slots(slots, header.count.get());
+    warp.on_first_lane(|| {
+        H::store(&warp.link().copied[number as usize % INBOX_CHUNKS], number + 1, Release, System)
+    });
+}
+
+/// From any lane: adds to the ring of outputs. If that is full it waits for the host, which
+/// reads on even while the kernel pauses.
+#[inline(always)]
+pub fn emit<H: Hardware, T: Pod>(warp: Warp<'_, H>, output: T) {
+    if let Some(number) = reserve_output(warp) {
+        let (stamp, value) = warp.output(number);
+        value.set(0, output);
+        H::store(stamp, number + 1, Release, System);
+    }
+}
+
+/// `None` if the job was cancelled or failed first.
+#[inline(never)]
+fn reserve_output<H: Hardware>(warp: Warp<'_, H>) -> Option<u64> {
+    let (control, slots) = (warp.control(), u64::from(warp.launch().output_slots));
+    let number = H::update(&control.emitted.0, Update::Add(1), Relaxed, Device);
+    let mut attempt = 0u32;
+    loop {
+        let limit = H::load(&control.consumed.0, Acquire, Device) + slots;
+        if number < limit {
+            return Some(number);
+        }
+        // Only the first in line reads the host's memory.
+        if number == limit {
+            let consumed = H::load(&warp.link().consumed, Acquire, System);
+            if consumed + slots > limit {
+                H::update(&control.consumed.0, Update::Max(consumed), Release, Device);
+                continue;
+            }
+            poll(warp);
+        }
+        if warp.stop_signal().causes() & cause::FINAL != 0 {
+            return None;
+        }
+        H::sleep(attempt);
+        attempt = attempt.saturating_add(1);
+    }
+}
+
+/// From the first lane: notes which procedure the worker is in, or none, where the host can see it.
+#[inline(always)]
+pub fn set_running<H: Hardware>(warp: Warp<'_, H>, id: Option<u32>) {
+    let (state, id) = (warp.state(), id.unwrap_or(NO_PROCEDURE as u32));
+    if state.running.replace(id) != id && state.report.get() != 0 {
+        warp.report(state.report.get() - 1).publish(i64::from(id as i32));
+    }
+}
+
+/// From the first lane of a worker that has a [`Report`]: writes all of that but the totals.
+#[inline(never)]
+pub fn write_report<H: Hardware>(warp: Warp<'_, H>, open_joins: u32) {
+    let state = warp.state();
+    let words = warp.report(state.report.get() - 1);
+    words.publish(Report {
+        procedure: i64::from(state.running.get() as i32) as u64,
+        worker: u64::from(state.worker.get()),
+        tasks: state.tasks.get(),
+        hand_overs: state.hand_overs.get(),
+        spills: state.spills.get(),
+        open_joins,
+        written: 1,
+    });
+    for stack in Stack::all(warp) {
+        words.at(size_of::<Report>() as u32 / 4 + 2 * stack.id()).publish(stack.backlog());
+    }
+}

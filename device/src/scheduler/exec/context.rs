@@ -1,0 +1,385 @@
+//! The [`Task`] that a procedure's body is given.
+
+use core::marker::PhantomData;
+use core::ops::Range;
+use core::sync::atomic::Ordering::Relaxed;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::child::Child;
+use super::outbox::Outbox;
+use super::worker::Worker;
+use crate::abi::{Fault, Span, best_key, best_value, cause};
+use crate::api::{
+    Ballot, Graph, Group, Join, Kind, List, Lists, Needs, Procedure, Reply, Scratch, Spawns, Task, Visitor,
+};
+use crate::hardware::Hardware;
+use crate::hardware::Scope::Device;
+use crate::memory::{Address, Buffer, Cells, Input, Number};
+use crate::scheduler::alloc::{JoinCounter, heap};
+use crate::scheduler::balance::{YieldCheck, host};
+use crate::sealed::Sealed;
+
+/// One thread of a running task of `P`, whose threads together are `Threads`.
+pub struct Context<'w, 'a, P: Procedure, H: Hardware, Threads> {
+    worker: &'w Worker<'a, P::Graph, H>,
+    threads: Threads,
+    /// The task's first warp, and its position in that warp's batch. They say where its scratch is.
+    first_warp: u32,
+    position: u32,
+    /// Its index in its range.
+    index: u64,
+    yield_check: YieldCheck,
+    outbox: Outbox<P::Payload>,
+}
+
+impl<'w, 'a, P: Procedure<Graph: Lists<P>>, H: Hardware, Threads> Context<'w, 'a, P, H, Threads> {
+    const FRAME_WORDS: u32 = P::Graph::INFO.frame_words();
+
+    #[inline(always)]
+    pub fn new(
+        worker: &'w Worker<'a, P::Graph, H>,
+        threads: Threads,
+        first_warp: u32,
+        position: u32,
+        index: u64,
+    ) -> Self {
+        let (yield_check, outbox) = (YieldCheck::default(), Outbox::new(Zeroable::zeroed(), 0));
+        Self { worker, threads, first_warp, position, index, yield_check, outbox }
+    }
+
+    #[inline(always)]
+    pub fn with_outbox(self, outbox: Outbox<P::Payload>) -> Self {
+        Self { outbox, ..self }
+    }
+
+    #[inline(always)]
+    pub fn into_outbox(self) -> Outbox<P::Payload> {
+        self.outbox
+    }
+
+    /// Adds a child: to the outbox if it belongs there, and otherwise to its stack.
+    #[inline(always)]
+    fn push<Q: Procedure<Graph = P::Graph>>(&self, child: &Child<Q>)
+    where
+        P::Graph: Lists<Q>,
+    {
+        let (worker, id) = (self.worker, Child::<Q>::ID);
+        if const { Child::<Q>::ID != Child::<P>::ID || !Child::<P>::INFO.runs_in_registers() } {
+            return worker.push(child);
+        }
+        worker.counters().count_spawn(id, None);
+        if let Err(base) = self.outbox.put(bytemuck::cast(child.payload())) {
+            let index = base.wrapping_add(H::increment_alone(&worker.warp().stack_state(id).top));
+            // The first two children of all lanes may still need slots.
+            worker.store(child, index, worker.describe::<Q>().1.capacity - 2 * H::LANES);
+        }
+    }
+
+    /// Counts one answer to the join that `reply` points into. The last spawns the continuation, and frees the frame.
+    #[inline(always)]
+    #[track_caller]
+    pub fn answer(&self, reply: u32) {
+        if let Some(counter) = self.worker.frames().counter(reply)
+            && let Some(continuation) = counter.count_down()
+        {
+            let frame = reply / Self::FRAME_WORDS;
+            <P::Graph as Graph>::Procedures::visit(continuation, SpawnContinuation { context: self, frame });
+            self.worker.frame_cache().free(frame);
+        }
+    }
+
+    /// In the simulator, checks that the join of `reply` still waits, before anything is stored in its frame.
+    #[inline(always)]
+    #[track_caller]
+    fn check_awaited(&self, reply: u32) {
+        if H::HOOKS.is_some()
+            && let Some(counter) = self.worker.frames().counter(reply)
+        {
+            counter.await_more(0);
+        }
+    }
+}
+
+struct SpawnContinuation<'c, 'w, 'a, P: Procedure, H: Hardware, Threads> {
+    context: &'c Context<'w, 'a, P, H, Threads>,
+    frame: u32,
+}
+
+impl<P: Procedure<Graph: Lists<P>>, H: Hardware, Threads> Visitor<P::Graph>
+    for SpawnContinuation<'_, '_, '_, P, H, Threads>
+{
+    #[inline(always)]
+    fn visit<C: Procedure<Graph = P::Graph>>(self)
+    where
+        P::Graph: Lists<C>,
+    {
+        if const { matches!(C::KIND, Kind::Continuation) } {
+            self.context.push(&Child::<C>::single(self.context.worker.frames().read(self.frame)));
+        }
+    }
+}
+
+impl<P: Procedure, H: Hardware, Threads> Sealed for Context<'_, '_, P, H, Threads> {}
+
+impl<P: Procedure, H: Hardware, Threads: Group> Group for Context<'_, '_, P, H, Threads> {
+    #[inline(always)]
+    fn lane(&self) -> u32 {
+        self.threads.lane()
+    }
+
+    #[inline(always)]
+    fn size(&self) -> u32 {
+        self.threads.size()
+    }
+
+    #[inline(always)]
+    fn sync(&self) {
+        self.threads.sync();
+    }
+
+    #[inline(always)]
+    fn ballot(&self, vote: bool) -> Ballot {
+        self.threads.ballot(vote)
+    }
+
+    #[inline(always)]
+    fn shuffle<T: Pod>(&self, value: T, from: u32) -> T {
+        self.threads.shuffle(value, from)
+    }
+
+    #[inline(always)]
+    fn scan<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        const { assert!(size_of::<T>() <= 128 && align_of::<T>() <= 16, "`scan` takes at most 128 bytes") };
+        self.threads.scan(value, combine)
+    }
+
+    #[inline(always)]
+    fn reduce<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        const { assert!(size_of::<T>() <= 128 && align_of::<T>() <= 16, "`reduce` takes at most 128 bytes") };
+        self.threads.reduce(value, combine)
+    }
+}
+
+impl<P: Procedure, H: Hardware, Threads: Group> Task<P> for Context<'_, '_, P, H, Threads>
+where
+    P::Graph: Lists<P>,
+{
+    #[inline(always)]
+    fn env(&self) -> &<P::Graph as Graph>::Env {
+        self.worker.env()
+    }
+
+    #[inline(always)]
+    fn accumulate(&self, value: <P::Graph as Graph>::Totals) {
+        self.worker.accumulate(value);
+    }
+
+    #[inline(always)]
+    fn spawn<Q: Procedure<Graph = P::Graph>>(&self, payload: Q::Payload)
+    where
+        P::Graph: Lists<Q>,
+    {
+        ((), ()) = (Needs::<Q>::NO_RANGE, Spawns::<P, Q>::ALLOWED);
+        self.push(&Child::<Q>::single(payload));
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn spawn_range_then<Q: Procedure<Graph = P::Graph>>(
+        &self,
+        payload: Q::Payload,
+        range: Range<u64>,
+        reply: Reply<()>,
+    ) where
+        P::Graph: Lists<Q>,
+    {
+        ((), ()) = (Needs::<Q>::RANGE, Spawns::<P, Q>::ALLOWED);
+        self.check_awaited(reply.0);
+        if range.is_empty() {
+            self.answer(reply.0);
+        } else {
+            self.push(&Child::<Q>::range(payload, Span { start: range.start, end: range.end }, reply.0));
+        }
+    }
+
+    #[inline(always)]
+    fn index(&self) -> u64 {
+        () = Needs::<P>::RANGE;
+        self.index
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn join<C: Procedure<Graph = P::Graph>>(&self, payload: C::Payload, replies: u32) -> Join<C>
+    where
+        P::Graph: Lists<C>,
+    {
+        ((), ()) = (Needs::<C>::CONTINUATION, Needs::<P>::JOINS);
+        let counter = JoinCounter::<H>::initial(Child::<C>::ID, replies);
+        if replies == 0 {
+            self.spawn::<C>(payload);
+            return Join { frame: 0, continuation: PhantomData };
+        }
+        let frame = self.worker.frame_cache().allocate(|| self.worker.yield_if_stopping());
+        self.worker.frames().write(frame, payload, counter);
+        Join { frame: frame * Self::FRAME_WORDS, continuation: PhantomData }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn reply<T: Pod>(&self, reply: Reply<T>, value: T) {
+        () = Needs::<P>::JOINS;
+        self.check_awaited(reply.0);
+        if size_of::<T>() != 0 && Self::FRAME_WORDS != 0 && !reply.is_none() {
+            self.worker.frames().field(reply.0).set(0, value);
+        }
+        self.answer(reply.0);
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn contribute<T: Number>(&self, reply: Reply<T>, value: T) {
+        () = Needs::<P>::JOINS;
+        self.check_awaited(reply.0);
+        if Self::FRAME_WORDS != 0 && !reply.is_none() {
+            self.worker.frames().field(reply.0).fetch_add(0, value);
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn share<T>(&self, reply: Reply<T>, more: u32) {
+        () = Needs::<P>::JOINS;
+        if let Some(counter) = self.worker.frames().counter(reply.0) {
+            counter.await_more(more);
+        }
+    }
+
+    #[inline(always)]
+    fn scratch(&self) -> Cells<'_, <P::Scratch as Scratch>::Item> {
+        let (info, layout, _) = self.worker.describe::<P>();
+        self.worker.warp().scratch(self.worker.launch(), info, layout, self.first_warp, self.position)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn read<T: Pod>(&self, input: Input<T>) -> &[T] {
+        self.worker.warp().input(&self.worker.launch().inputs, input)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn cells<T: Pod>(&self, buffer: Buffer<T>) -> Cells<'_, T> {
+        self.worker.warp().buffer(&self.worker.launch().buffers, buffer)
+    }
+
+    #[inline(always)]
+    fn alloc<T: Pod>(&self, len: usize) -> Buffer<T> {
+        self.try_alloc(len).unwrap_or_else(|| self.worker.warp().fail(Fault::HeapFull))
+    }
+
+    #[inline(always)]
+    fn try_alloc<T: Pod>(&self, len: usize) -> Option<Buffer<T>> {
+        if len == 0 {
+            return Some(Buffer::EMPTY);
+        }
+        let bytes = len.saturating_mul(size_of::<T>()) as u64;
+        let offset = heap::allocate(self.worker.warp(), bytes)?;
+        Some(Buffer::at(H::HOOKS.map_or(Address(offset), |hooks| hooks.allocate(offset, bytes)), len))
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn free<T: Pod>(&self, buffer: Buffer<T>) {
+        let bytes = buffer.extent().bytes;
+        if let Some(hooks) = H::HOOKS {
+            hooks.free(buffer.extent());
+        }
+        assert!(
+            bytes == 0 || heap::free(self.worker.warp(), buffer.offset(), bytes),
+            "this `Buffer` is not from the heap"
+        );
+    }
+
+    #[inline(always)]
+    fn emit(&self, output: <P::Graph as Graph>::Output) {
+        host::emit(self.worker.warp(), output);
+        self.worker.yield_if_stopping();
+    }
+
+    #[inline(always)]
+    fn best(&self) -> i64 {
+        best_value(
+            H::load(&self.worker.warp().own_shard().best, Relaxed, Device).max(self.worker.launch().best),
+        )
+    }
+
+    #[inline(always)]
+    fn improve(&self, value: i64) -> bool {
+        value < self.best() && host::raise_best(self.worker.warp(), best_key(value))
+    }
+
+    #[inline(always)]
+    fn cancel(&self) {
+        self.worker.warp().stop(cause::CANCELLED);
+        self.worker.yield_if_stopping();
+    }
+
+    #[inline(always)]
+    fn pause(&self) {
+        self.worker.warp().stop(cause::PAUSED_BY_TASK);
+        self.worker.yield_if_stopping();
+    }
+
+    #[inline(always)]
+    fn phase(&self) -> u64 {
+        self.worker.phase()
+    }
+
+    #[inline(always)]
+    fn device(&self) -> u32 {
+        self.worker.launch().device as u32
+    }
+
+    #[inline(always)]
+    fn nanos(&self) -> u64 {
+        H::nanos()
+    }
+
+    #[inline(always)]
+    fn pause_wanted(&self) -> bool {
+        let wanted =
+            self.any(self.lane().is_multiple_of(32) && self.yield_check.pause_wanted(self.worker.warp()));
+        if wanted {
+            self.worker.request_yield();
+        }
+        wanted
+    }
+
+    #[inline(always)]
+    fn work_wanted(&self) -> bool {
+        let warp = self.worker.warp();
+        // Another device can only get tasks once this one has paused.
+        let elsewhere =
+            || self.worker.must_yield() && warp.stop_signal().causes() & cause::STEAL_REQUEST != 0;
+        self.any(self.lane() == 0 && (self.yield_check.sees_idle_worker(warp) || elsewhere()))
+    }
+
+    #[inline(always)]
+    fn hand_over<Q: Procedure<Graph = P::Graph>>(&self, payload: Q::Payload)
+    where
+        P::Graph: Lists<Q>,
+    {
+        ((), ()) = (Needs::<Q>::NO_RANGE, Spawns::<P, Q>::ALLOWED);
+        let (worker, warp, child) = (self.worker, self.worker.warp(), Child::<Q>::single(payload));
+        let key = child.key(worker.env(), || worker.phase());
+        let handed = self.yield_check.hand_over(warp, Child::<Q>::ID, |slot| child.write(slot, key));
+        if handed {
+            worker.counters().count_spawn(Child::<Q>::ID, None);
+        } else {
+            self.push(&child);
+        }
+        worker.yield_if_stopping();
+    }
+}

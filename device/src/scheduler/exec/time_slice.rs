@@ -1,0 +1,228 @@
+//! The hot loops: batch after batch of one procedure, until something else is due.
+
+use bytemuck::Zeroable;
+
+use super::child::Child;
+use super::context::Context;
+use super::outbox::Outbox;
+use super::timer::SliceTimer;
+use super::worker::Worker;
+use crate::abi::StackLayout;
+use crate::api::{Graph, List, Lists, Procedure, Visitor};
+use crate::hardware::Hardware;
+use crate::limits::WARP;
+use crate::scheduler::balance::donation;
+use crate::scheduler::queue::{Stack, Window, choice};
+use crate::scheduler::sync::{Team, Tile};
+
+/// From all lanes: runs a time slice of the procedure `id`, which needs no team.
+#[inline(always)]
+pub fn run<G: Graph, H: Hardware>(worker: &Worker<'_, G, H>, id: u32) {
+    worker.begin_slice(Some(id));
+    G::Procedures::visit(id, Run(worker));
+    worker.counters().record::<G>(id);
+}
+
+struct Run<'w, 'a, G: Graph, H: Hardware>(&'w Worker<'a, G, H>);
+
+impl<G: Graph, H: Hardware> Visitor<G> for Run<'_, '_, G, H> {
+    #[inline(always)]
+    fn visit<P: Procedure<Graph = G>>(self)
+    where
+        G: Lists<P>,
+    {
+        if const { Child::<P>::INFO.runs_in_registers() } {
+            run_in_registers::<P, H>(self.0);
+        } else if const { H::LANES == 1 || !Child::<P>::INFO.needs_team() } {
+            run_from_stack::<P, H>(self.0);
+        }
+    }
+}
+
+/// One-thread tasks, newest first. A lane goes on with its task's first child. Second children are
+/// pushed, and lanes without a child pop, by ballot: nothing here touches global memory.
+///
+/// The loop has no call, since the assembler would keep its state in memory for one. It ends
+/// instead when the stack must spill or refill, and always has room for two children of each lane.
+#[inline(always)]
+fn run_in_registers<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<'_, P::Graph, H>) {
+    let (warp, id) = (worker.warp(), Child::<P>::ID);
+    let (info, layout, is_global) = worker.describe::<P>();
+    let batch = if info.has_scratch() { layout.batch } else { H::LANES };
+    let (stack, room) = (Stack::of(warp, id), layout.capacity - 2 * H::LANES);
+    if warp.any(stack.top().wrapping_sub(batch) > room) {
+        stack.resize(batch, room + batch);
+    }
+    H::mark_converged::<P, 0>();
+    // The shuffles keep the assembler from computing these anew in each batch.
+    let slots = warp.slots(&StackLayout { offset: warp.shuffle(layout.offset, 0), ..*layout }, is_global);
+    let ([below, lane], lanes) =
+        (warp.shuffle([H::below(), H::lane()], H::lane()), warp.shuffle(H::LANES, 0));
+    let (slot, rank) =
+        (|index: u32| slots.at(index * info.slot_words), |votes: u32| (votes & below).count_ones());
+    // Scratch may leave room for fewer tasks than lanes.
+    let is_used = !info.has_scratch() || H::lane() < batch;
+
+    let (mut task, mut busy) = (P::Payload::zeroed(), false);
+    // Pops a task for each of the `wanting` lanes, of which this is the `rank`th. The result is the number of
+    // tasks left on the stack, or if it is negative, of lanes left without one.
+    let pop = |top: u32, wanting: u32, rank: u32, task: &mut P::Payload, busy: &mut bool| {
+        let index = top as i32 - 1 - rank as i32;
+        if !*busy & is_used & (index >= 0) {
+            *task = slot(index as u32).read_payload::<P>();
+        }
+        *busy |= is_used & (index >= 0);
+        warp.sync();
+        top as i32 - wanting as i32
+    };
+
+    let mut left = pop(warp.shuffle(stack.top(), 0), batch, H::lane(), &mut task, &mut busy);
+    // The stack's size is now in a register. Its counter in shared memory counts the *extra* children instead:
+    // those after a task's second.
+    stack.set_top(0);
+    let (has_chunks, mut timer, mut unfilled, mut extra) =
+        (warp.any(stack.has_chunks()), SliceTimer::START, 0, 0u32);
+    loop {
+        unfilled += left.min(0).unsigned_abs();
+        left = left.max(0);
+        loop {
+            let mut top = left as u32;
+            let (alone, outbox) =
+                (Tile::<H>::new(warp, H::lane(), 1), Outbox::new(task, top.wrapping_sub(extra)));
+            let context =
+                Context::<P, H, _>::new(worker, alone, worker.index(), H::lane(), 0).with_outbox(outbox);
+            if busy {
+                P::run(task, &context);
+            }
+            H::mark_converged::<P, 1>();
+            let outbox = context.into_outbox();
+            let ((first, has_first), (second, has_second)) = (outbox.child(0), outbox.child(1));
+            if !H::never(outbox.has_extra()) {
+                warp.sync();
+                let before = core::mem::replace(&mut extra, stack.top());
+                top = (top + extra.wrapping_sub(before)).min(room);
+            }
+            let pushing = if H::never(has_second) { 0 } else { warp.ballot(has_second) };
+            if has_second {
+                slot(top + rank(pushing)).write_payload::<P>(second);
+            }
+            // Where a task has two children or none, one vote tells both who pushes and who pops.
+            let (wanting, own_rank) = if H::never(info.has_scratch() | (has_first != has_second)) {
+                (lanes - pushing.count_ones(), lane - rank(pushing))
+            } else {
+                let wanting = warp.ballot(!has_first & is_used);
+                (wanting.count_ones(), rank(wanting))
+            };
+            warp.sync();
+            (task, busy) = (first, has_first);
+            left = pop(top + pushing.count_ones(), wanting, own_rank, &mut task, &mut busy);
+            worker.frame_cache().rebalance();
+            // The cast makes a negative `left` large.
+            if timer.count_batch() | (left as u32 > room) | warp.any(worker.must_yield()) {
+                break;
+            }
+        }
+        // Lanes may stay idle only if there is nothing else to fill them with.
+        let filled = (batch as i32 + left) as u32;
+        let is_starved = left < 0
+            && (filled == 0 || has_chunks || choice::other_is_fuller::<P::Graph, H>(warp, id, filled));
+        let can_donate =
+            || has_chunks || left >= batch.div_ceil(2) as i32 || choice::others_wait::<P::Graph, H>(warp, id);
+        if is_starved
+            || left > room as i32
+            || warp.any(worker.must_yield())
+            || timer.is_up::<P::Graph, H>(warp, can_donate)
+        {
+            break;
+        }
+    }
+    worker.counters().count_extra_children(extra);
+    worker.end_slice(id, timer.batches(), timer.batches() * batch - unfilled);
+    let (top, holding) = (left.max(0) as u32, warp.ballot(busy));
+    if busy {
+        slot(top + warp.rank(holding)).write_payload::<P>(task);
+    }
+    stack.set_top(top + holding.count_ones());
+}
+
+/// Every other procedure that needs no team: each batch is taken from the stack.
+#[inline(always)]
+fn run_from_stack<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<'_, P::Graph, H>) {
+    let (warp, id) = (worker.warp(), Child::<P>::ID);
+    let (info, layout, is_global) = worker.describe::<P>();
+    let stack = Stack::of(warp, id);
+    let width = if H::LANES == 1 { 1 } else { info.width().unwrap_or(1) };
+    let position = H::lane() / width;
+    let batch = if info.has_scratch() { layout.batch } else { H::LANES / width };
+    if info.is_range() && width == WARP {
+        donation::spread(stack);
+    }
+    let (mut timer, mut tasks) = (SliceTimer::START, 0);
+    loop {
+        let window = Window::open(stack, info, layout, is_global);
+        H::mark_converged::<P, 0>();
+        if window.is_empty() {
+            break;
+        }
+        let assignment = window.assign(batch, position);
+        if tasks != 0
+            && assignment.tasks < batch
+            && choice::other_is_fuller::<P::Graph, H>(warp, id, assignment.tasks)
+        {
+            break;
+        }
+        let task = assignment.task.map(|(slot, index)| (slot.read_payload::<P>(), index));
+        let range_reply = window.consume(&assignment);
+        tasks += assignment.tasks;
+
+        let tile = |size| Tile::<H>::new(warp, position * width, size);
+        if let Some((payload, index)) = task {
+            if const { H::LANES == 1 && P::THREADS.exact && !matches!(P::THREADS.count, Some(1)) } {
+                run_on_fibers::<P, H>(worker, payload, index);
+            } else {
+                P::run(
+                    payload,
+                    &Context::<P, H, _>::new(worker, tile(width), worker.index(), position, index),
+                );
+                tile(width).check_all_returned();
+            }
+        }
+        H::mark_converged::<P, 1>();
+        warp.sync();
+        if info.is_range() && Worker::<P::Graph, H>::FRAME_WORDS != 0 {
+            warp.check_alive();
+            Context::<P, H, _>::new(worker, tile(1), worker.index(), 0, 0).answer(range_reply);
+            warp.sync();
+        }
+        warp.check_alive();
+        worker.frame_cache().rebalance();
+        // With priorities, another procedure may hold the best task after any batch.
+        let must_choose =
+            const { P::Graph::INFO.has_priorities() } && choice::others_wait::<P::Graph, H>(warp, id);
+        timer.count_batch();
+        if timer.is_up::<P::Graph, H>(warp, || true) | warp.any(worker.must_yield()) || must_choose {
+            break;
+        }
+    }
+    worker.end_slice(id, timer.batches(), tasks);
+}
+
+/// Runs a task of several threads on a CPU thread.
+#[inline(always)]
+fn run_on_fibers<P: Procedure<Graph: Lists<P>>, H: Hardware>(
+    worker: &Worker<'_, P::Graph, H>,
+    payload: P::Payload,
+    index: u64,
+) {
+    let (warp, threads) = (worker.warp(), Child::<P>::INFO.width().unwrap_or(1));
+    H::fork(threads, &|thread| {
+        if const { Child::<P>::INFO.needs_team() } {
+            let words = warp.team_words(worker.launch(), 0, threads / WARP);
+            let team = Team::<H, H::Fibers>::new(warp, words, 0, thread / WARP, threads / WARP);
+            P::run(payload, &Context::<P, H, _>::new(worker, team, 0, 0, index));
+        } else {
+            let tile = Tile::<H, H::Fibers>::new(warp, 0, threads);
+            P::run(payload, &Context::<P, H, _>::new(worker, tile, 0, 0, index));
+        }
+    });
+}

@@ -1,0 +1,108 @@
+//! A worker's life: choose a procedure, run a time slice of it, poll, and idle when there is nothing to run.
+
+use core::mem::take;
+
+use super::balance::poll::{self, Next};
+use super::balance::{Mailboxes, donation, idle, intervals};
+use super::exec::{Worker, team, time_slice};
+use super::queue::{choice, overflow};
+use super::sync::{TeamRequest, Warp};
+use super::trace::{Counts, events};
+use crate::abi::{Fault, Launch, NO_PROCEDURE, StackLayout, cause};
+use crate::api::Graph;
+use crate::hardware::Hardware;
+use crate::limits::WARP;
+
+/// Runs one lane of the warp `index` of the block `block`, until the launch ends.
+#[inline(always)]
+pub fn work<'a, G: Graph, H: Hardware>(
+    warp: Warp<'a, H>,
+    launch: &'a Launch,
+    layouts: &'a [StackLayout],
+    env: &'a G::Env,
+    block: u32,
+    index: u32,
+) {
+    warp.on_first_lane(|| {
+        let (state, number) = (warp.state(), block * launch.block.warps + index);
+        state.worker.set(number);
+        state.index.set(index);
+        state.active.set(u32::MAX);
+        state.running.set(NO_PROCEDURE as u32);
+        state.poll_interval.set(intervals::SHORT_POLL_TICKS);
+        state.next_shard.set(Mailboxes::of(warp).shard_after(number, 0));
+        events::started(warp, block);
+    });
+    if launch.fingerprint != const { G::INFO.fingerprint() } {
+        warp.fail(Fault::Mismatch);
+    }
+    let counts = Counts::default();
+    let worker = Worker::<G, H>::new(warp, launch, layouts, env, index, &counts);
+    run_until_stopped(&worker);
+    finish(&worker);
+    events::ended(warp);
+}
+
+#[inline(always)]
+fn run_until_stopped<G: Graph, H: Hardware>(worker: &Worker<'_, G, H>) {
+    let (warp, has_teams) = (worker.warp(), const { H::LANES > 1 && G::INFO.has_teams() });
+    let (mut last, mut turn, mut needs_room) = (0, 0u32, false);
+    let (mut wanted_team, mut is_stopping) = (TeamRequest::NONE, false);
+    loop {
+        // A team that has claimed this warp waits for it, so that comes before all else, even a stop.
+        let mut request = TeamRequest::NONE;
+        if has_teams {
+            request = warp.on_first_lane(|| {
+                if is_stopping { warp.retire_from_teams() } else { team::find(warp, wanted_team) }
+            });
+            is_stopping |= request == TeamRequest::STOP;
+        }
+        if request == TeamRequest::STOP {
+            continue;
+        } else if request.is_some() {
+            team::run(worker, request);
+            wanted_team = if request == wanted_team { TeamRequest::NONE } else { wanted_team };
+        } else if is_stopping {
+            return;
+        } else if let Some(id) = choice::choose::<G, H>(warp, last, turn) {
+            if take(&mut needs_room) {
+                overflow::make_room(warp, if id == last { u32::MAX } else { id });
+            }
+            (last, turn) = (id, turn.wrapping_add(1));
+            if has_teams && warp.any(warp.stack_layout(id).threads > H::LANES) {
+                let (members, warps) = (warp.stack_layout(id).threads / WARP, warp.launch().block.warps);
+                wanted_team = warp.shuffle(TeamRequest::new(id, members, warp.state().index.get(), warps), 0);
+                continue;
+            }
+            time_slice::run(worker, id);
+            needs_room = worker.replay_logs();
+        } else {
+            (is_stopping, turn) = (warp.any(idle::wait_for_work(warp) == Next::Stop), 0);
+            continue;
+        }
+        warp.check_alive();
+        if warp.any(poll::is_due(warp)) {
+            let next = poll::poll(warp);
+            is_stopping |= warp.any(next == Next::Stop);
+            if warp.any(next == Next::Report) {
+                worker.report();
+            }
+        }
+    }
+}
+
+/// After a pause, leaves the worker's tasks and free frames where the host finds them. Then reports.
+#[inline(always)]
+fn finish<G: Graph, H: Hardware>(worker: &Worker<'_, G, H>) {
+    let warp = worker.warp();
+    if warp.on_first_lane(|| warp.stop_signal().causes()) & cause::FINAL == 0 {
+        match warp.on_first_lane(|| Mailboxes::of(warp).withdraw().unwrap_or(0)) {
+            0 => {}
+            chunk => donation::receive(warp, chunk),
+        }
+        overflow::spill_all(warp);
+        worker.frame_cache().flush();
+    }
+    worker.begin_slice(None);
+    worker.report();
+}

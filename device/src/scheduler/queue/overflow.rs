@@ -1,0 +1,130 @@
+//! Where children go when their stack fills in the middle of a batch.
+//!
+//! Spilling takes all lanes, and a spawn comes from divergent code. So the lane logs the child in chunks of
+//! its own, and after the batch the lanes replay their logs together.
+
+use super::stack::Stack;
+use crate::abi::ChunkHeader;
+use crate::hardware::Hardware;
+use crate::scheduler::alloc::chunks;
+use crate::scheduler::mem::Words;
+use crate::scheduler::sync::Warp;
+
+/// The end of a lane's log: its last chunk, and the words used in that. An entry is a slot, then
+/// padding, then the procedure's id. A chunk's header holds the same two numbers for the chunk before.
+#[derive(Clone, Copy, Default)]
+pub struct OverflowLog {
+    chunk: u32,
+    used: u32,
+}
+
+#[inline(always)]
+fn entry_words<H: Hardware>(warp: Warp<'_, H>, id: u32) -> u32 {
+    (warp.stack_layout(id).slot_words + 1).next_multiple_of(4)
+}
+
+impl OverflowLog {
+    /// From any lane: adds an entry for a task of the procedure `id`.
+    #[inline(never)]
+    #[cold]
+    pub fn extended<H: Hardware>(mut self, warp: Warp<'_, H>, id: u32) -> Self {
+        let words = entry_words(warp, id);
+        if self.chunk == 0
+            || (self.used + words) * 4 + size_of::<ChunkHeader>() as u32 > warp.launch().block.chunk_bytes
+        {
+            let chunk = chunks::allocate(warp);
+            let header = warp.chunk(chunk).0;
+            header.count.set(0);
+            header.older.set(self.chunk);
+            header.newer.set(self.used);
+            self = Self { chunk, used: 0 };
+        }
+        self.used += words;
+        warp.chunk(self.chunk).1.set(self.used - 1, id);
+        self
+    }
+
+    /// The slot of the last entry, which is for the procedure `id`.
+    #[inline(always)]
+    pub fn last_slot<H: Hardware>(self, warp: Warp<'_, H>, id: u32) -> Words {
+        warp.chunk(self.chunk).1.at(self.used - entry_words(warp, id))
+    }
+
+    #[inline(always)]
+    fn last_id<H: Hardware>(self, warp: Warp<'_, H>) -> Option<u32> {
+        (self.chunk != 0).then(|| warp.chunk(self.chunk).1.get(self.used - 1))
+    }
+
+    #[inline(always)]
+    fn shortened<H: Hardware>(mut self, warp: Warp<'_, H>, id: u32) -> Self {
+        self.used -= entry_words(warp, id);
+        if self.used != 0 {
+            return self;
+        }
+        let header = warp.chunk(self.chunk).0;
+        let before = Self { chunk: header.older.get(), used: header.newer.get() };
+        chunks::free(warp, self.chunk);
+        before
+    }
+}
+
+/// From all lanes, after a batch: moves the logged tasks to their stacks, whose counts had passed their capacities.
+#[inline(never)]
+pub fn replay<H: Hardware>(warp: Warp<'_, H>, mut log: OverflowLog) {
+    warp.on_first_lane(|| {
+        for stack in Stack::all(warp) {
+            stack.state().top.set(stack.top().min(stack.layout().capacity));
+        }
+    });
+    loop {
+        let mine = log.last_id(warp);
+        let logging = warp.ballot(mine.is_some());
+        if logging == 0 {
+            return;
+        }
+        let id = warp.shuffle(mine.unwrap_or(0), logging.trailing_zeros());
+        let (stack, adding) = (Stack::of(warp, id), warp.ballot(mine == Some(id)));
+        let layout = stack.layout();
+        if stack.top() + adding.count_ones() > layout.capacity && stack.top() != 0 {
+            stack.spill();
+        }
+        let (top, rank) = (stack.top(), warp.rank(adding));
+        if mine == Some(id) && top + rank < layout.capacity {
+            let (from, to) = (log.last_slot(warp, id), stack.slot(top + rank));
+            for word in 0..layout.slot_words {
+                to.set(word, from.get(word));
+            }
+            log = log.shortened(warp, id);
+        }
+        stack.set_top((top + adding.count_ones()).min(layout.capacity));
+    }
+}
+
+/// From all lanes: spills every stack that is past its high-water mark, except that of the procedure `next`,
+/// which is about to be drained.
+#[inline(never)]
+pub fn make_room<H: Hardware>(warp: Warp<'_, H>, next: u32) {
+    for stack in Stack::all(warp).filter(|stack| stack.id() != next) {
+        let layout = stack.layout();
+        // Tasks for a later phase gain nothing from staying.
+        let is_deferred = warp.state().active.get() >> stack.id() & 1 == 0;
+        let most = if is_deferred && stack.top() >= layout.high_water {
+            layout.per_chunk
+        } else {
+            layout.high_water
+        };
+        while stack.top() >= most {
+            stack.spill();
+        }
+    }
+}
+
+/// From all lanes, for a pause: moves all of a worker's tasks to the pool, where the host finds them.
+#[inline(never)]
+pub fn spill_all<H: Hardware>(warp: Warp<'_, H>) {
+    for stack in Stack::all(warp) {
+        while stack.top() != 0 {
+            stack.spill();
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Group operations for a task within one warp.
+
+use core::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::warp::{Warp, map_words};
+use crate::api::{Ballot, Group};
+use crate::hardware::{Hardware, Lanes, Purpose};
+use crate::limits::WARP;
+use crate::sealed::Sealed;
+
+/// The `size` lanes of a warp from `first` on, like a tile of CUDA's cooperative groups.
+///
+/// `L` is the machine's own lanes, or the fibers on which a CPU thread runs a task of several threads.
+pub struct Tile<'a, H: Hardware, L = H> {
+    warp: Warp<'a, H>,
+    first: u32,
+    size: u32,
+    lanes: PhantomData<L>,
+}
+
+impl<'a, H: Hardware> Tile<'a, H> {
+    #[inline(always)]
+    pub fn whole(warp: Warp<'a, H>) -> Self {
+        Self::new(warp, 0, H::LANES)
+    }
+}
+
+impl<'a, H: Hardware, L: Lanes> Tile<'a, H, L> {
+    #[inline(always)]
+    pub fn new(warp: Warp<'a, H>, first: u32, size: u32) -> Self {
+        Self { warp, first, size, lanes: PhantomData }
+    }
+
+    #[inline(always)]
+    fn mask(&self) -> u32 {
+        u32::MAX >> (WARP - self.size) << self.first
+    }
+
+    /// Begins every operation. Ends this lane if another of the tile has failed, or has left the task.
+    #[inline(always)]
+    pub fn check_alive(&self, purpose: Purpose) {
+        if H::LANES > 1 && self.size > 1 && L::ballot(self.mask(), true, purpose) != self.mask() {
+            self.warp.exit_lane();
+        }
+    }
+
+    /// Ends every task. A GPU pairs votes wherever they are in the code, so a lane that has returned
+    /// early would otherwise go on in the scheduler beside lanes that are still in the task.
+    #[inline(always)]
+    pub fn check_all_returned(&self) {
+        if H::LANES > 1 && self.size > 1 && L::ballot(self.mask(), false, Purpose::Scheduler) != 0 {
+            self.warp.exit_lane();
+        }
+    }
+
+    #[inline(always)]
+    fn fetch<T: Pod>(&self, value: T, from: u32, purpose: Purpose) -> T {
+        if self.size == 1 {
+            return value;
+        }
+        map_words(value, |word| L::shuffle(self.mask(), word, self.first + from, purpose))
+    }
+}
+
+impl<H: Hardware, L> Sealed for Tile<'_, H, L> {}
+
+impl<H: Hardware, L: Lanes> Group for Tile<'_, H, L> {
+    #[inline(always)]
+    fn lane(&self) -> u32 {
+        if self.size == 1 { 0 } else { L::lane() - self.first }
+    }
+
+    #[inline(always)]
+    fn size(&self) -> u32 {
+        self.size
+    }
+
+    #[inline(always)]
+    fn sync(&self) {
+        self.check_alive(Purpose::Sync);
+        if self.size > 1 {
+            L::sync(self.mask(), Purpose::Sync);
+        }
+    }
+
+    #[inline(always)]
+    fn ballot(&self, vote: bool) -> Ballot {
+        if self.size == 1 {
+            return Ballot::of(u32::from(vote), 0);
+        }
+        self.check_alive(Purpose::Ballot);
+        let votes = L::ballot(self.mask(), vote, Purpose::Ballot) & self.mask();
+        Ballot::of(votes >> self.first, self.lane())
+    }
+
+    #[inline(always)]
+    fn shuffle<T: Pod>(&self, value: T, from: u32) -> T {
+        self.check_alive(Purpose::Shuffle);
+        self.fetch(value, from % self.size, Purpose::Shuffle)
+    }
+
+    #[inline(always)]
+    fn scan<T: Pod>(&self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+        self.check_alive(Purpose::Scan);
+        let (lane, mut distance) = (self.lane(), 1);
+        while distance < self.size {
+            let below = self.fetch(value, lane.saturating_sub(distance), Purpose::Scan);
+            if lane >= distance {
+                value = combine(below, value);
+            }
+            distance *= 2;
+        }
+        value
+    }
+
+    #[inline(always)]
+    fn reduce<T: Pod>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        self.fetch(self.scan(value, combine), self.size - 1, Purpose::Scan)
+    }
+}
