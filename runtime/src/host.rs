@@ -9,7 +9,7 @@ use crate::checkpoint::Saver;
 use crate::executor::cores;
 use crate::fleet::Fleet;
 use crate::site::Site;
-use crate::{Device, DeviceStats, Error, Options, Progress, Result};
+use crate::{Backend, Device, DeviceStats, Error, Options, Progress, Result};
 
 pub type ProgressHandler = Box<dyn FnMut(&Progress) + Send>;
 
@@ -61,6 +61,33 @@ impl Drop for Starting {
 }
 
 impl Host {
+    /// Whether the CPU may take the place of `site`, which is so for a GPU that nobody asked for.
+    pub fn may_fall_back(&self, site: &Site) -> bool {
+        let is_gpu = site.executor.device().backend == Backend::Cuda;
+        is_gpu && self.fleet.size() == 1 && site.options.named_devices().is_empty()
+    }
+
+    /// Lets `take_over` move to the CPU, from a GPU that has started but cannot load a kernel.
+    pub fn fall_back(
+        &mut self,
+        reason: Error,
+        options: Options,
+        take_over: impl FnOnce(Site) -> Result<()>,
+    ) -> Result<()> {
+        warn!("using the CPU, because {reason}");
+        let cpu = Site::start(Device::Cpu, options, 0, 1)?;
+        let device = cpu.introduce();
+        take_over(cpu)?;
+        self.fallback = Some(reason);
+        let gpu = self.devices.remove(0);
+        match self.devices.first_mut() {
+            Some(of_head_start) => of_head_start.name = device.name,
+            None => self.devices.push(device),
+        }
+        self.devices.extend((gpu.tasks != 0).then_some(gpu));
+        Ok(())
+    }
+
     /// Waits for the GPU that is starting, and lets `take_over` move to it. If there is none, or it
     /// has no room, the move is to all of the CPU.
     pub fn end_head_start(&mut self, mut take_over: impl FnMut(Site) -> Result<()>) -> Result<()> {

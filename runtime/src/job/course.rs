@@ -97,6 +97,9 @@ impl<'r> Course<'r> {
             match stop? {
                 Stop::Checkpoint(since) => self.write_checkpoint(Some(since))?,
                 Stop::GpuReady => self.move_to_gpu()?,
+                Stop::Failed(reason @ Error::NoGpu { .. }) if self.host.may_fall_back(self.driver.site) => {
+                    self.move_to_cpu(reason)?
+                }
                 Stop::Failed(error) => return Err(error),
                 Stop::End(End::Cancelled) => return Ok(End::Cancelled),
                 Stop::End(end) => {
@@ -204,6 +207,14 @@ impl<'r> Course<'r> {
             None => saver.write(job)?,
         }
         Ok(())
+    }
+
+    fn move_to_cpu(&mut self, reason: Error) -> Result<()> {
+        let (options, driver, reserve) =
+            (self.driver.site.options.clone(), &mut self.driver, &mut self.hold.reserve);
+        self.host.fall_back(reason, options, |cpu| {
+            driver.move_to(cpu).map(|parcels| reserve.parcels.extend(parcels))
+        })
     }
 
     fn move_to_gpu(&mut self) -> Result<()> {

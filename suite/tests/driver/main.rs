@@ -21,6 +21,9 @@ const CASES: &[(&str, u32, &str)] = &[
     ("cuDevicePrimaryCtxRetain", 46, "exclusive to another process"),
     ("cuDevicePrimaryCtxRetain", 2, "other programs have all"),
     ("cuStreamCreate", 810, "make a stream: error 810, MOCK_NAME: mock text"),
+    ("cuModuleLoadData", 221, "PTX compiler is missing"),
+    ("cuModuleLoadData", 222, "too old"),
+    ("cuModuleGetFunction", 2, "other programs have all"),
     ("cuInit", 2, "ulimit -v"),
 ];
 
