@@ -16,7 +16,7 @@ use swingletree_device::print::Printer;
 
 use super::fibers::{self, Fiber, Fibers, Request};
 use super::rendezvous::Rendezvous;
-use super::{Device, Executor, Grid, Program, lane, limits, physical_memory};
+use super::{Device, Executor, Grid, Program, lane, limits, usable_memory};
 use crate::{Backend, Error, Result};
 
 const STACK_BYTES: usize = 16 << 20;
@@ -54,7 +54,7 @@ impl Cpu {
             backend: Backend::Cpu,
             name,
             target: Target::CPU,
-            memory: physical_memory() / 2,
+            memory: usable_memory() / 2,
             watchdog: false,
             shard_workers: SHARD_WORKERS,
         };

@@ -19,7 +19,7 @@ struct Limits {
 /// The bytes of which the default budgets are shares: a half for the CPU, and a quarter for overflow.
 ///
 /// A third of the address space is left out, since stacks take some, and an array that grows is mapped twice.
-pub fn physical_memory() -> u64 {
+pub fn usable_memory() -> u64 {
     LIMITS.resident.min(LIMITS.mappable / 3 * 2)
 }
 

@@ -28,7 +28,7 @@ use swingletree_device::api::GraphInfo;
 use swingletree_device::layout::{Layout, Target};
 
 pub use self::cpu::cores;
-pub use self::limits::physical_memory;
+pub use self::limits::usable_memory;
 pub use self::memory::Allocation;
 pub use self::sanitizer::Sanitizer;
 use crate::profile::Residency;

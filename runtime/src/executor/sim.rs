@@ -22,7 +22,7 @@ use swingletree_device::print::Printer;
 
 use super::fibers::{Answer, Fiber, Fibers, Request, suspend};
 use super::rendezvous::Rendezvous;
-use super::{Allocation, Device, Executor, Grid, Program, Sanitizer, lane, physical_memory};
+use super::{Allocation, Device, Executor, Grid, Program, Sanitizer, lane, usable_memory};
 use crate::arena::new_tag;
 use crate::{Backend, Error, Result};
 
@@ -63,7 +63,7 @@ impl Sim {
         let own_seed = seed.wrapping_add(u64::from(number) << 32);
         let (name, target) = (format!("simulator, seed {seed}"), Target::SM_90.with_tiny_stacks());
         let (memory, shard_workers) =
-            (physical_memory() / 2, SHARD_WIDTHS[own_seed as usize % SHARD_WIDTHS.len()]);
+            (usable_memory() / 2, SHARD_WIDTHS[own_seed as usize % SHARD_WIDTHS.len()]);
         let device = Device { backend: Backend::Sim, name, target, memory, watchdog: false, shard_workers };
         Self {
             device,

@@ -8,7 +8,7 @@ use tracing::info_span;
 
 use super::driver::{Driver, Observer, Steer};
 use super::parked::piece;
-use crate::executor::{Grid, Sanitizer, physical_memory};
+use crate::executor::{Grid, Sanitizer, usable_memory};
 use crate::workspace::{ControlMap, Fit};
 use crate::{Error, Result};
 
@@ -92,7 +92,7 @@ impl Driver<'_> {
             return Ok(());
         }
         self.stats.overflow = self.stats.overflow.max(self.backlog.bytes());
-        let limit = self.site.options.host_memory.unwrap_or_else(|| physical_memory() / 4);
+        let limit = self.site.options.host_memory.unwrap_or_else(|| usable_memory() / 4);
         if self.backlog.bytes() > limit {
             let (procedure, waiting) = self.backlog.largest();
             return Err(Error::Backlog { procedure, waiting, limit: ByteSize(limit) });
