@@ -249,7 +249,9 @@ impl<const PROFILE: bool> Lanes for Gpu<PROFILE> {
             asm!(
                 "{{ .reg .pred vote;",
                 "setp.ne.u32 vote, {vote}, 0;",
-                "barrier.red.popc.u32 {votes}, {id}, {threads}, vote; }}",
+                // The builder deletes this line from a kernel without teams.
+                "barrier.red.popc.u32 {votes}, {id}, {threads}, vote;",
+                "}}",
                 vote = in(reg32) u32::from(vote),
                 id = in(reg32) id,
                 threads = in(reg32) warps * WARP,
