@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use crate::fraction::Fraction;
 use crate::graph::Interval;
 
 /// Enough digits to tell any two `f64` apart.
@@ -78,6 +79,15 @@ pub fn enclose(text: &str) -> Option<Interval> {
         Ordering::Greater => Interval::new(nearest, nearest.next_up()),
     };
     enclosure.is_bounded().then_some(enclosure)
+}
+
+/// The exact value of an unsigned decimal, unless that has too many digits.
+pub(crate) fn fraction(text: &str) -> Option<Fraction> {
+    let Decimal { exponent, digits } = Decimal::parse(text)?;
+    let mantissa: i128 = str::from_utf8(&digits).ok()?.parse().ok()?;
+    let shift = exponent - digits.len() as i64;
+    let scale = 10_i128.checked_pow(shift.unsigned_abs().try_into().ok()?)?;
+    if shift < 0 { Fraction::new(mantissa, scale) } else { Fraction::new(mantissa.checked_mul(scale)?, 1) }
 }
 
 fn directed(value: f64, is_upward: bool) -> String {

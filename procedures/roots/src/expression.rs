@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::decimal;
+use crate::fraction::{Denominator, Fraction};
 use crate::graph::{Decoration, Interval, Operation};
 use crate::input::Cause;
 
@@ -23,20 +25,30 @@ pub(crate) enum Node {
 /// What makes two nodes the same real number. Equal enclosures do not: they may hold different numbers.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
-    Exact(u64),
+    Point(u64),
+    Fraction(Fraction),
     Named(String),
     Apply(Operation, Id, Option<Id>),
 }
 
+/// What exact arithmetic knows of a node.
+#[derive(Clone, Copy)]
+enum Exact {
+    Unknown,
+    Value(Fraction),
+    /// It depends on the swept parameter alone, and is always a multiple of one over this.
+    Swept(Denominator),
+}
+
 #[derive(Default)]
 pub(crate) struct Expressions {
-    nodes: Vec<Node>,
+    nodes: Vec<(Node, Exact)>,
     known: HashMap<Key, Id>,
 }
 
 impl Expressions {
     pub(crate) fn node(&self, id: Id) -> Node {
-        self.nodes[id.0]
+        self.nodes[id.0].0
     }
 
     pub(crate) fn constant(&self, id: Id) -> Option<Interval> {
@@ -48,30 +60,86 @@ impl Expressions {
         (value.low() == value.high() && value.low().fract() == 0.0).then_some(value.low() as i64)
     }
 
+    fn fraction(&self, id: Id) -> Option<Fraction> {
+        if let Exact::Value(value) = self.nodes[id.0].1 { Some(value) } else { None }
+    }
+
+    fn denominator(&self, id: Id) -> Option<Denominator> {
+        match self.nodes[id.0].1 {
+            Exact::Unknown => None,
+            Exact::Value(value) => Some(value.denominator()),
+            Exact::Swept(denominator) => Some(denominator),
+        }
+    }
+
     /// Adds a node that equals no other.
-    pub(crate) fn push(&mut self, node: Node) -> Id {
-        self.nodes.push(node);
+    fn push(&mut self, node: Node, exact: Exact) -> Id {
+        self.nodes.push((node, exact));
         Id(self.nodes.len() - 1)
     }
 
-    fn share(&mut self, key: Key, node: Node) -> Id {
-        let key = match node {
-            Node::Constant(value) if value.low() == value.high() => Key::Exact(value.low().to_bits()),
-            _ => key,
-        };
-        *self.known.entry(key).or_insert_with(|| {
-            self.nodes.push(node);
-            Id(self.nodes.len() - 1)
-        })
+    fn share(&mut self, key: Key, node: Node, exact: Exact) -> Id {
+        if let Some(&id) = self.known.get(&key) {
+            return id;
+        }
+        let id = self.push(node, exact);
+        self.known.insert(key, id);
+        id
     }
 
-    /// The number that `name` spells.
-    pub(crate) fn named(&mut self, name: &str, value: Interval) -> Id {
-        self.share(Key::Named(name.into()), Node::Constant(value))
+    fn share_fraction(&mut self, value: Fraction) -> Id {
+        self.share(Key::Fraction(value), Node::Constant(value.enclosure()), Exact::Value(value))
+    }
+
+    /// `key` identifies the constant, unless its enclosure does.
+    fn share_constant(&mut self, key: Key, value: Interval) -> Id {
+        if let Some(fraction) = Fraction::of_point(value) {
+            return self.share_fraction(fraction);
+        }
+        let key = if value.low() == value.high() { Key::Point(value.low().to_bits()) } else { key };
+        self.share(key, Node::Constant(value), Exact::Unknown)
+    }
+
+    pub(crate) fn variable(&mut self, index: usize) -> Id {
+        self.push(Node::Variable(index), Exact::Unknown)
+    }
+
+    /// The parameter of a sweep between two constants.
+    pub(crate) fn parameter(&mut self, [start, end]: [Id; 2], steps: u32) -> Id {
+        let denominator = self.fraction(start).zip(self.fraction(end)).and_then(|(start, end)| {
+            let length = Fraction::apply(Operation::Sub, end, start)?;
+            let spacing = Fraction::apply(Operation::Div, length, Fraction::new(steps.into(), 1)?)?;
+            start.denominator().common(spacing.denominator())
+        });
+        self.push(Node::Parameter, denominator.map_or(Exact::Unknown, Exact::Swept))
+    }
+
+    /// The number that `text` spells, which `value` encloses.
+    pub(crate) fn literal(&mut self, text: &str, value: Interval) -> Id {
+        match decimal::fraction(text) {
+            Some(fraction) => self.share_fraction(fraction),
+            None => self.share_constant(Key::Named(text.into()), value),
+        }
     }
 
     pub(crate) fn exact(&mut self, value: f64) -> Id {
-        self.share(Key::Exact(value.to_bits()), Node::Constant(Interval::point(value)))
+        self.share_constant(Key::Point(value.to_bits()), Interval::point(value))
+    }
+
+    /// Some number in `range`, which need not equal any other in that range.
+    pub(crate) fn member_of(&mut self, range: Interval) -> Id {
+        match range.low() == range.high() {
+            true => self.exact(range.low()),
+            false => self.push(Node::Constant(range), Exact::Unknown),
+        }
+    }
+
+    /// A node like `id`, which need not equal it if it is a constant known only by its enclosure.
+    pub(crate) fn duplicate(&mut self, id: Id) -> Id {
+        match self.nodes[id.0] {
+            (Node::Constant(range), Exact::Unknown) => self.member_of(range),
+            _ => id,
+        }
     }
 
     pub(crate) fn unary(&mut self, operation: Operation, x: Id) -> Result<Id, Cause> {
@@ -84,8 +152,34 @@ impl Expressions {
             (Operation::Add | Operation::Sub, Some(0)) | (Operation::Mul | Operation::Pow, Some(1)) => Ok(x),
             (Operation::Add | Operation::Mul, _) => self.apply(operation, x.min(y), Some(x.max(y))),
             (Operation::Pow, Some(exponent)) => self.whole_power(x, exponent),
+            (Operation::Pow, None) => {
+                let exponent = self.exact_where_whole(y)?;
+                self.apply(operation, x, Some(exponent))
+            }
             _ => self.apply(operation, x, Some(y)),
         }
+    }
+
+    /// Rewrites a swept exponent so that its enclosure is a point at each step where it is whole.
+    ///
+    /// A parameter that goes up in tenths reaches 3 as an interval around 3. But ten times it is known to
+    /// be whole, so that interval can be trimmed to 30, and dividing by 10 is then exact.
+    fn exact_where_whole(&mut self, exponent: Id) -> Result<Id, Cause> {
+        let (top, bottom) = match self.node(exponent) {
+            Node::Constant(_) => return Ok(exponent),
+            Node::Apply(Operation::Div, top, Some(bottom)) => (top, bottom),
+            _ => (exponent, self.exact(1.0)),
+        };
+        let denominators = self.denominator(top).zip(self.denominator(bottom));
+        let Some(scale) = denominators.and_then(|(top, bottom)| top.common(bottom)) else {
+            return Ok(exponent);
+        };
+        let scale = self.exact(scale.value());
+        let [top, bottom] = [top, bottom].map(|part| {
+            let scaled = self.binary(Operation::Mul, part, scale)?;
+            self.unary(Operation::Whole, scaled)
+        });
+        self.binary(Operation::Div, top?, bottom?)
     }
 
     fn whole_power(&mut self, base: Id, exponent: i64) -> Result<Id, Cause> {
@@ -100,17 +194,32 @@ impl Expressions {
     }
 
     fn apply(&mut self, operation: Operation, x: Id, y: Option<Id>) -> Result<Id, Cause> {
-        let mut node = Node::Apply(operation, x, y);
-        if let (Some(x), Some(y)) = (self.constant(x), self.constant(y.unwrap_or(x))) {
+        let (key, second) = (Key::Apply(operation, x, y), y.unwrap_or(x));
+        let fractions = self.fraction(x).zip(self.fraction(second));
+        if let Some(value) = fractions.and_then(|(x, y)| Fraction::apply(operation, x, y)) {
+            return Ok(self.share_fraction(value));
+        }
+        if let (Some(x), Some(y)) = (self.constant(x), self.constant(second)) {
             let result = operation.apply(x, y);
             match result.decoration {
                 Decoration::Undefined => return Err(Cause::UndefinedConstant),
                 // Left on the tape, where it keeps a root from being proved.
                 Decoration::Partial => {}
-                Decoration::Continuous | Decoration::Smooth => node = Node::Constant(result.range),
+                Decoration::Continuous | Decoration::Smooth => {
+                    return Ok(self.share_constant(key, result.range));
+                }
             }
         }
-        Ok(self.share(Key::Apply(operation, x, y), node))
+        let exact = self.denominator_of(operation, x, second).map_or(Exact::Unknown, Exact::Swept);
+        Ok(self.share(key, Node::Apply(operation, x, y), exact))
+    }
+
+    fn denominator_of(&self, operation: Operation, x: Id, y: Id) -> Option<Denominator> {
+        let (operation, y) = match operation {
+            Operation::Div => (Operation::Mul, self.fraction(y)?.reciprocal()?.denominator()),
+            _ => (operation, self.denominator(y)?),
+        };
+        Denominator::apply(operation, self.denominator(x)?, y)
     }
 
     /// Calls a built-in function, or returns `None` if there is none of that name.

@@ -21,6 +21,7 @@ pub mod decimal;
 mod elimination;
 mod expression;
 mod findings;
+mod fraction;
 pub mod graph;
 mod input;
 pub mod output;

@@ -18,13 +18,21 @@ pub(crate) struct Program {
     constants: Vec<Interval>,
     variables: usize,
     longest: usize,
+    uses_parameter: bool,
 }
 
 impl Program {
     pub(crate) fn new(variables: usize) -> Self {
         // An operation of one operand names the first constant as its second.
         let constants = vec![Interval::ZERO];
-        Self { instructions: Vec::new(), starts: vec![0], constants, variables, longest: 0 }
+        Self {
+            instructions: Vec::new(),
+            starts: vec![0],
+            constants,
+            variables,
+            longest: 0,
+            uses_parameter: false,
+        }
     }
 
     pub(crate) fn tape(&self) -> Tape<'_> {
@@ -38,6 +46,11 @@ impl Program {
         }
     }
 
+    /// Whether any equation depends on the swept parameter.
+    pub(crate) fn uses_parameter(&self) -> bool {
+        self.uses_parameter
+    }
+
     /// Appends the equation `root = 0`.
     pub(crate) fn push(&mut self, expressions: &Expressions, root: Id) -> Result<(), Cause> {
         let mut operands = HashMap::new();
@@ -45,7 +58,10 @@ impl Program {
             let operand = match expressions.node(id) {
                 Node::Constant(value) => self.constant(value)?,
                 Node::Variable(index) => index as u16,
-                Node::Parameter => self.variables as u16,
+                Node::Parameter => {
+                    self.uses_parameter = true;
+                    self.variables as u16
+                }
                 Node::Apply(operation, x, y) => {
                     self.emit(operation, operands[&x], y.map_or(CONSTANT, |y| operands[&y]))
                 }

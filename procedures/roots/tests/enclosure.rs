@@ -179,6 +179,26 @@ fn real_powers_enclose() {
 }
 
 #[test]
+fn whole_powers_of_any_base_enclose() {
+    let rng = &mut StdRng::seed_from_u64(8);
+    for _ in 0..20_000 {
+        let (x, n) = (interval(rng), rng.random_range(-5..=5_i32));
+        let mut margin = || *[0.0, 0.0, 1e-15, 0.5, 3.0, f64::INFINITY].choose(rng).unwrap();
+        let y = Interval::new(f64::from(n) - margin(), f64::from(n) + margin());
+        let a = member(rng, x);
+        if a == 0.0 && n < 0 {
+            continue;
+        }
+        let size = (0..n.abs()).fold(big(1.0), |power, _| power.mul_full_prec(&big(a)));
+        let exact = if n < 0 { big(1.0).div(&size, BITS, NEAREST) } else { size };
+        let power = Decorated::smooth(x).pow(Decorated::smooth(y));
+        let case = format!("{a:e} in {x:?} to the {n} in {y:?}");
+        assert!(power.decoration != Decoration::Undefined && holds(power.range, &exact), "{case}");
+        assert!(x.low() >= 0.0 || y.width() == 0.0 || power.decoration == Decoration::Partial, "{case}");
+    }
+}
+
+#[test]
 fn products_are_tight() {
     let ends = [-3.0, -2.0, 0.0, 5.0, 7.0];
     let intervals =

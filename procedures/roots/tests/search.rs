@@ -4,7 +4,7 @@ mod common;
 
 use common::*;
 use rand::prelude::*;
-use swingletree_roots::Class;
+use swingletree_roots::{Class, Problem, SweepOptions};
 
 /// Distinct multiples of a quarter in -4..4.
 fn quarters(rng: &mut StdRng, most: usize) -> Vec<f64> {
@@ -127,6 +127,48 @@ fn awkward_cases_are_classified() {
     for (equations, ranges, expected) in cases {
         assert_eq!(counts(&solve(equations, ranges)), expected, "{equations}");
     }
+}
+
+#[test]
+fn no_exponent_loses_a_negative_root() {
+    let cases = [
+        ("x^(0.2*10) = 9", -3.0, Some(Class::Unique)),
+        ("x^(0.1 + 0.2 + 2.7) = -27", -3.0, Some(Class::Unique)),
+        ("x^(1/3*6) = 9", -3.0, Some(Class::Unique)),
+        ("x^(-0.1^2*1e2) = -0.25", -4.0, Some(Class::Unique)),
+        ("x = (-2)^(0.3/0.1)", -8.0, Some(Class::Unique)),
+        ("x^(sqrt(2)^2) = 9", -3.0, Some(Class::Undecided)),
+        ("x^(ln(8)/ln(2)) = -27", -3.0, Some(Class::Undecided)),
+        ("x^(1e-30*2e30) = 9", -3.0, Some(Class::Undecided)),
+        ("x^sin(pi) + x = 1", 0.0, Some(Class::Undecided)),
+        ("x^x = 0.25", -2.0, Some(Class::Undecided)),
+        ("(-2)^x = -8", 3.0, Some(Class::Undecided)),
+        ("x^(0.25*10) = 32", -4.0, None),
+        ("x^(1/3) = -2", -8.0, None),
+    ];
+    for (equation, point, class) in cases {
+        assert_eq!(classes_at(&solve(equation, "x=-9..9"), &[point]), Vec::from_iter(class), "{equation}");
+    }
+    let roots = solve("x^y = -8; y = 3", "x=-9..9 y=-9..9");
+    assert_eq!((roots.iter().count(), classes_at(&roots, &[-2.0, 3.0]).len()), (1, 1));
+}
+
+#[test]
+fn files_with_whole_exponents_give_their_negative_roots() {
+    let assert_roots = |problem: &Problem, step, expected: &[f64]| {
+        let roots = solve_step(problem, step);
+        assert_eq!(counts(&roots), [expected.len(), 0, 0, 0]);
+        let mut pairs = roots.of(Class::Unique).iter().zip(expected);
+        assert!(pairs.all(|(root, expected)| (root[0].midpoint() - expected).abs() < 1e-6), "{roots:?}");
+    };
+    let whole = Problem::from_minibex(include_str!("data/whole-exponent.mbx"), None).unwrap();
+    assert_roots(&whole, 0, &[-3.0, 3.0]);
+    let sweep = SweepOptions { range: "n=2..4", steps: 2.try_into().unwrap() };
+    let swept = Problem::from_minibex(include_str!("data/swept-exponent.mbx"), Some(sweep)).unwrap();
+    assert_roots(&swept, 0, &[-2.0, 2.0]);
+    assert_roots(&swept, 1, &[1.587401]);
+    let vector = "Constants c[2] = 0.2; Variables x in [-5, 5]; Constraints x^(10*c(2))^3 = 64; end";
+    assert_roots(&Problem::from_minibex(vector, None).unwrap(), 0, &[-2.0, 2.0]);
 }
 
 #[test]

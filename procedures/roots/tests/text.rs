@@ -4,7 +4,7 @@ mod common;
 
 use common::*;
 use rand::prelude::*;
-use swingletree_roots::output::{CsvWriter, PlotError, plot, write_text};
+use swingletree_roots::output::{CsvWriter, PlotError, is_plot, plot, write_text};
 use swingletree_roots::{Cause, Class, Origin, Problem, SweepOptions};
 
 const CHAIN: &str = include_str!("data/chain.mbx");
@@ -33,6 +33,47 @@ fn operators_bind_as_in_mathematics() {
             "{text}"
         );
     }
+}
+
+/// IBEX's grammar makes `^` left-associative, and gives a sign the precedence of a sum.
+#[test]
+fn operators_in_a_file_bind_as_in_ibex() {
+    let cases = [
+        ("2^3^2", 64.0),
+        ("-2^2", -4.0),
+        ("-2^2^3", -64.0),
+        ("2^-1^2", 0.5),
+        ("2^-1*4", 0.0625),
+        ("2^+1*4", 16.0),
+        ("2^(-1)*4", 2.0),
+        ("2^-1 + 4", 4.5),
+        ("8/-2*4", -1.0),
+        ("8/-4/2", -4.0),
+        ("8*-2/4 - 1", -5.0),
+        ("8/4/2", 1.0),
+        ("2*3^2", 18.0),
+        ("(1; 2)'*-(3; 4)", -11.0),
+    ];
+    for (text, value) in cases {
+        let file = format!("Variables x in [-1e3, 1e3]; Constraints x = {text}; end");
+        let roots = solve_problem(&Problem::from_minibex(&file, None).unwrap());
+        assert_eq!(classes_at(&roots, &[value]), [Class::Unique], "{text}");
+    }
+}
+
+#[test]
+fn a_sweep_needs_a_name_on_which_an_equation_depends() {
+    let file = "Constants t = 1; u = 2*t; Variables x in [0, 1];
+        function f(t) return t; end Constraints f(x) = 0; end";
+    let errors = [
+        Problem::from_equations("x - 1", "x=0..1", sweep("t=0..1", 4)),
+        Problem::from_minibex(file, sweep("t=0..1", 4)),
+        Problem::from_minibex(CHAIN, sweep("t=0..1", 4)),
+    ];
+    for error in errors.map(Result::unwrap_err) {
+        assert_eq!((error.origin, error.cause), (Origin::Sweep, Cause::UnusedParameter("t".into())));
+    }
+    assert!(Problem::from_minibex(&file.replace("= 0", "= u"), sweep("t=0..1", 4)).is_ok());
 }
 
 #[test]
@@ -190,6 +231,8 @@ fn plots_mark_each_root() {
     let plane = draw("x^2 + y^2 = 2; x = y", "x=-2..2 y=-2..2").unwrap();
     assert!([128, 384].iter().all(|x| plane.contains(&format!(r#"<circle cx="{x}" cy="{x}""#))));
     assert_eq!(plane.matches("<path").count(), 2);
+    let files = [&line, &plane, "<svg>\n<path/>\n</svg>", CHAIN];
+    assert_eq!(files.map(|file| is_plot(file.as_bytes()).unwrap()), [true, true, false, false]);
     let labelled = draw("x", "x=0.01..0.65").unwrap();
     assert!(["0.2", "0.4", "0.6"].iter().all(|tick| labelled.contains(&format!("\n{tick}\n"))));
     for (equations, ranges) in [("x - 1", "x=1..1"), ("log(x)", "x=-2..-1"), ("x^3", "x=-1e308..1e308")] {

@@ -87,6 +87,13 @@ impl Interval {
         }
     }
 
+    /// The hull of the whole numbers in this interval, if it has any.
+    #[inline]
+    pub(crate) fn whole_members(self) -> Option<Self> {
+        let (low, high) = (libm::ceil(self.low()), libm::floor(self.high()));
+        (low <= high).then_some(Self::new(low, high))
+    }
+
     /// The sine.
     #[inline(never)]
     pub fn sin(self) -> Self {

@@ -1,9 +1,9 @@
 //! Equations as the search sees them, and the form that they take when written in Rust.
 
+use crate::decoration::Decorated;
 use crate::geometry::Tolerance;
 use crate::interval::Interval;
 use crate::number::{Dual, Number};
-use crate::operation::Decorated;
 
 /// The most variables that a system may have.
 pub const MAX_VARIABLES: usize = 32;

@@ -5,9 +5,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::decoration::{Decorated, Decoration};
 use crate::interval::Interval;
 use crate::number::Dual;
-use crate::operation::{Decorated, Decoration, Operation};
+use crate::operation::Operation;
 
 /// Marks an operand as an index into the constants rather than a register.
 pub const CONSTANT: u16 = 1 << 15;
@@ -54,7 +55,7 @@ macro_rules! codes {
     };
 }
 
-codes!(1 Add, 2 Sub, 3 Mul, 4 Div, 5 Pow, 6 Neg, 7 Sqrt, 8 Exp, 9 Ln, 10 Sin, 11 Cos, 12 Tan, 13 Atan, 14 Abs);
+codes!(1 Add, 2 Sub, 3 Mul, 4 Div, 5 Pow, 6 Neg, 7 Sqrt, 8 Exp, 9 Ln, 10 Sin, 11 Cos, 12 Tan, 13 Atan, 14 Abs, 15 Whole);
 
 /// Evaluates `$common` with `$operation` a constant if it is a common one, and otherwise `$rare`.
 macro_rules! dispatch {

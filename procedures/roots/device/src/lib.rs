@@ -11,6 +11,7 @@
 #![no_std]
 
 mod branching;
+mod decoration;
 mod division;
 mod elementary;
 mod equations;
@@ -21,6 +22,7 @@ mod lanes;
 mod newton;
 mod number;
 mod operation;
+mod power;
 mod projection;
 mod tape;
 mod univariate;
@@ -29,6 +31,7 @@ mod workspace;
 #[doc(hidden)]
 pub mod procedures;
 
+pub use decoration::{Decorated, Decoration};
 pub use equations::{Contraction, Evaluator, Form, MAX_VARIABLES, Native, System, contract};
 pub use geometry::{Grid, Tolerance};
 pub use instruction::Instruction;
@@ -36,7 +39,6 @@ pub use interval::{Bound, Interval};
 pub use lanes::{Lanes, OneLane, Registers, Shared};
 pub use newton::Verdict;
 pub use number::{Arithmetic, Dual, Number};
-pub use operation::{Decorated, Decoration};
 pub use tape::{Interpreter, Tape};
 pub use univariate::{Candidate, Step};
 pub use workspace::{Workspace, workspace_cells};

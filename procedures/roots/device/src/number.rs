@@ -2,8 +2,9 @@
 
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
+use crate::decoration::Decorated;
 use crate::interval::Interval;
-use crate::operation::{Decorated, Operation};
+use crate::operation::Operation;
 
 mod sealed {
     pub trait Sealed {}
@@ -37,7 +38,8 @@ pub trait Number:
     fn constant(value: Interval) -> Self;
     /// A whole power.
     fn powi(self, exponent: i32) -> Self;
-    /// A real power, defined where the base is positive, or zero with a positive exponent.
+    /// A power, defined where the base is positive, or zero with a positive exponent, or where the
+    /// exponent is whole.
     fn pow(self, exponent: Self) -> Self;
     /// The square root.
     fn sqrt(self) -> Self;

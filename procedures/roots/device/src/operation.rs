@@ -1,59 +1,8 @@
 //! The operations of an expression: their values, where they are smooth, and their derivatives.
 
+use crate::decoration::Decorated;
 use crate::interval::Interval;
-
-/// What is known of a function on the whole of a box, from worst to best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Decoration {
-    /// It is defined nowhere in the box.
-    Undefined,
-    /// It may be undefined somewhere, as at a pole.
-    Partial,
-    /// It is defined and continuous, but may be infinitely steep, as `sqrt` is at zero.
-    Continuous,
-    /// The enclosure of its derivative holds every slope between two points, so a Newton step is
-    /// sound. The corner of `abs` counts as smooth, with slopes from −1 to 1.
-    Smooth,
-}
-
-/// The range of a function over a box, with what is known of the function there.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Decorated {
-    /// Holds the value at every point where the function is defined.
-    pub range: Interval,
-    /// The worst that any operation met.
-    pub decoration: Decoration,
-}
-
-impl Decorated {
-    /// The range of a variable or a constant.
-    #[inline(always)]
-    pub const fn smooth(range: Interval) -> Self {
-        Self { range, decoration: Decoration::Smooth }
-    }
-
-    #[inline(always)]
-    fn of(range: Option<Interval>, is_defined: bool, is_smooth: bool) -> Self {
-        match range {
-            None => Self { range: Interval::entire(), decoration: Decoration::Undefined },
-            Some(range) if is_smooth => Self::smooth(range),
-            Some(range) if is_defined => Self { range, decoration: Decoration::Continuous },
-            Some(range) => Self { range, decoration: Decoration::Partial },
-        }
-    }
-
-    /// Whether the function may be zero somewhere in the box.
-    #[inline]
-    pub fn may_vanish(self) -> bool {
-        self.decoration != Decoration::Undefined && self.range.contains(0.0)
-    }
-
-    /// Whether a Newton step is sound.
-    #[inline]
-    pub fn is_smooth(self) -> bool {
-        self.decoration == Decoration::Smooth
-    }
-}
+use crate::power::power;
 
 /// An operation on `x`, or on `x` and `y`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,6 +23,8 @@ pub enum Operation {
     Tan,
     Atan,
     Abs,
+    /// Trims `x` to whole ends. Its true value is known to be whole, and depends on no variable.
+    Whole,
 }
 
 impl Operation {
@@ -92,7 +43,8 @@ impl Operation {
             Self::Atan => x.atan(),
             Self::Abs => x.abs(),
             Self::Div => return Decorated::of(x.checked_div(y), false, !y.contains(0.0)),
-            Self::Pow => return Decorated::of(x.pow(y), x.low() >= 0.0 && y.low() > 0.0, x.low() > 0.0),
+            Self::Pow => return power(x, y),
+            Self::Whole => return Decorated::of(x.whole_members(), true, true),
             Self::Sqrt => return Decorated::of(x.sqrt(), x.low() >= 0.0, x.low() > 0.0),
             Self::Ln => return Decorated::of(x.ln(), false, x.low() > 0.0),
             Self::Tan => {
@@ -114,8 +66,8 @@ impl Operation {
             Self::Sqrt => return over(seed, z + z),
             Self::Atan => return over(seed, Interval::ONE + x.square()),
             Self::Mul => y,
-            Self::Pow => y * x.pow(y - Interval::ONE).unwrap_or(Interval::entire()),
-            Self::Powi(0) => Interval::ZERO,
+            Self::Pow => y * power(x, y - Interval::ONE).range,
+            Self::Powi(0) | Self::Whole => Interval::ZERO,
             Self::Powi(2) => x + x,
             Self::Powi(exponent) => Interval::point(exponent.into()) * x.powi(exponent - 1),
             Self::Exp => z,

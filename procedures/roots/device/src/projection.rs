@@ -4,6 +4,7 @@ use core::f64::consts::FRAC_1_PI;
 
 use crate::interval::Interval;
 use crate::operation::Operation;
+use crate::power::project_base;
 
 /// Beyond this size a periodic function's branch is not worked out.
 const LARGEST_ANGLE: f64 = 1e8;
@@ -18,9 +19,8 @@ impl Operation {
             Self::Mul => x.intersect_pieces(z.div_extended(y)),
             Self::Div => x.intersect(z * y),
             Self::Neg => x.intersect(-z),
-            Self::Pow if y.contains(0.0) => x.intersect(Interval::NON_NEGATIVE),
-            Self::Pow => x.intersect(z.pow(Interval::ONE.div_nonzero(y))?),
-            Self::Powi(0) => Some(x),
+            Self::Pow => project_base(x, y, z),
+            Self::Powi(0) | Self::Whole => Some(x),
             Self::Powi(exponent) => {
                 let negative = if exponent.is_multiple_of(2) { z } else { -z };
                 let positive = root(z, exponent);

@@ -88,6 +88,8 @@ pub enum Cause {
     UnboundedRange(String),
     #[error("this range is reversed; write its lower end first")]
     ReversedRange,
+    #[error("no equation depends on `{0}`, so every step would be the same; sweep a name that they use")]
+    UnusedParameter(String),
     #[error("`{0}` is declared twice; rename one")]
     Duplicate(String),
     #[error("the system is not square: it has {equations} equation(s) in {variables} variable(s)")]

@@ -4,7 +4,7 @@ use super::error::{Cause, Origin};
 use super::lexer::{Kind, Token};
 use super::parser::{Parsed, Parser, Value};
 use crate::decimal;
-use crate::expression::{Id, Node};
+use crate::expression::Id;
 use crate::graph::{Interval, Operation};
 
 impl<'a> Parser<'a> {
@@ -35,9 +35,11 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn sum(&mut self) -> Parsed<Value> {
-        self.chain([("+", Operation::Add), ("-", Operation::Sub)], |parser| {
-            parser.chain([("*", Operation::Mul), ("/", Operation::Div)], Self::signed)
-        })
+        self.chain([("+", Operation::Add), ("-", Operation::Sub)], Self::product)
+    }
+
+    fn product(&mut self) -> Parsed<Value> {
+        self.chain([("*", Operation::Mul), ("/", Operation::Div)], Self::signed)
     }
 
     /// Reads a scalar, and takes from it what `extract` finds.
@@ -52,14 +54,15 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the two ends of a range, around `separator`.
-    pub(super) fn ends(&mut self, separator: &str, expected: &'static str) -> Parsed<[Interval; 2]> {
+    pub(super) fn ends(&mut self, separator: &str, expected: &'static str) -> Parsed<[(Id, Interval); 2]> {
         let start = self.peek();
-        let end =
-            |parser: &mut Self| parser.scalar("a constant", |parser, id| parser.expressions.constant(id));
+        let end = |parser: &mut Self| {
+            parser.scalar("a constant", |parser, id| Some((id, parser.expressions.constant(id)?)))
+        };
         let low = end(self)?;
         self.expect(separator, expected)?;
         let high = end(self)?;
-        if low.low() > high.high() {
+        if low.1.low() > high.1.high() {
             return Err(self.error(start, Cause::ReversedRange));
         }
         Ok([low, high])
@@ -78,28 +81,40 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
-    /// A power binds tighter than a sign, and from the right: `-x^2^3` is `-(x^(2^3))`.
+    /// A factor, with any signs before it. A power binds tighter than a sign.
+    ///
+    /// IBEX gives a sign the precedence of a sum, so in a file it takes the whole product that follows:
+    /// `a/-b*c` is `a/(-(b*c))`, and `x^-2*y` is `x^(-(2*y))`.
     fn signed(&mut self) -> Parsed<Value> {
         self.nested(|parser| {
-            let start = parser.peek();
-            if parser.accept("+") {
-                return parser.signed();
+            let sign = parser.peek();
+            if !parser.accept("+") && !parser.accept("-") {
+                return parser.power();
             }
-            if parser.accept("-") {
-                let value = parser.signed()?;
-                return parser
-                    .map(start, &value, |parser, _, item| parser.expressions.unary(Operation::Neg, item));
-            }
-            let mut value = parser.primary()?;
-            while parser.origin == Origin::File && parser.accept("'") {
-                value.is_row = !value.is_row;
-            }
-            if !parser.peek().is("^") {
+            let value = if parser.origin == Origin::File { parser.product()? } else { parser.signed()? };
+            if sign.is("+") {
                 return Ok(value);
             }
-            let (at, exponent) = (parser.advance(), parser.signed()?);
-            parser.combine(at, Operation::Pow, &value, &exponent)
+            parser.map(sign, &value, |parser, _, item| parser.expressions.unary(Operation::Neg, item))
         })
+    }
+
+    /// `x^2^3` is `x^(2^3)` on the command line, as in mathematics, and `(x^2)^3` in a file, as in IBEX.
+    fn power(&mut self) -> Parsed<Value> {
+        let (mut value, is_file) = (self.primary()?, self.origin == Origin::File);
+        loop {
+            let at = self.peek();
+            if is_file && self.accept("'") {
+                value.is_row = !value.is_row;
+            } else if self.accept("^") {
+                let is_signed = self.peek().is("+") || self.peek().is("-");
+                let exponent =
+                    if is_file && !is_signed { self.nested(Self::primary)? } else { self.signed()? };
+                value = self.combine(at, Operation::Pow, &value, &exponent)?;
+            } else {
+                return Ok(value);
+            }
+        }
     }
 
     fn primary(&mut self) -> Parsed<Value> {
@@ -108,14 +123,14 @@ impl<'a> Parser<'a> {
             Kind::Number => {
                 let value =
                     decimal::enclose(self.advance().text).ok_or_else(|| self.error(token, Cause::Number))?;
-                Ok(self.expressions.named(token.text, value).into())
+                Ok(self.expressions.literal(token.text, value).into())
             }
             Kind::Name => self.reference(),
             _ if self.accept("(") => self.bracketed(),
             _ if self.origin == Origin::File && self.accept("[") => {
-                let [low, high] = self.ends(",", "`,`")?;
+                let [(_, low), (_, high)] = self.ends(",", "`,`")?;
                 self.expect("]", "`]`")?;
-                Ok(self.expressions.push(Node::Constant(low.hull(high))).into())
+                Ok(self.expressions.member_of(low.hull(high)).into())
             }
             _ => Err(self.expected("a number, a name or `(`")),
         }
@@ -152,7 +167,7 @@ impl<'a> Parser<'a> {
             return if self.origin == Origin::File { self.indexed(value) } else { Ok(value) };
         }
         if name.is("pi") {
-            return Ok(self.expressions.named("pi", Interval::PI).into());
+            return Ok(self.expressions.literal("pi", Interval::PI).into());
         }
         if self.accept("(") {
             return self.call(name);
@@ -160,10 +175,7 @@ impl<'a> Parser<'a> {
         let cause = match self.origin {
             // Infinity is not a member of any interval; this stands in for it as an end.
             Origin::File | Origin::Box if ["oo", "inf"].iter().any(|word| name.is(word)) => {
-                return Ok(self
-                    .expressions
-                    .push(Node::Constant(Interval::new(f64::MAX, f64::INFINITY)))
-                    .into());
+                return Ok(self.expressions.member_of(Interval::new(f64::MAX, f64::INFINITY)).into());
             }
             Origin::Equations => Cause::NotInBox(name.text.into()),
             _ => Cause::UnknownName(name.text.into()),

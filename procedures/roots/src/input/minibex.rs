@@ -71,8 +71,7 @@ impl<'a> Parser<'a> {
         let (at, mut value) = (self.peek(), self.sum()?);
         if let (Some(size), &[item]) = (size, &*value.items) {
             // Items that share an interval need not be equal, so each is a node of its own.
-            let node = self.expressions.node(item);
-            value.items = (0..size).map(|_| self.expressions.push(node)).collect();
+            value.items = (0..size).map(|_| self.expressions.duplicate(item)).collect();
         }
         self.check_size(at, size.unwrap_or(1), value.items.len())?;
         if self.sweep.as_ref().is_some_and(|sweep| sweep.name == name.text) {
@@ -108,7 +107,7 @@ impl<'a> Parser<'a> {
         self.expect("[", "a range such as `[0, 1]`")?;
         let ends = self.ends(",", "`,` between the ends")?;
         self.expect("]", "`]`")?;
-        Ok(ends)
+        Ok(ends.map(|(_, end)| end))
     }
 
     fn function_definitions(&mut self) -> Parsed<()> {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::error::{Cause, InputError, Origin};
 use super::lexer::{Kind, Token, tokenize};
 use crate::elimination::eliminate;
-use crate::expression::{Expressions, Id, Node};
+use crate::expression::{Expressions, Id};
 use crate::graph::{Interpreter, Interval, MAX_VARIABLES};
 use crate::problem::{Problem, Sweep, Variable};
 use crate::program::Program;
@@ -51,6 +51,8 @@ pub(super) struct Parser<'a> {
     pub locals: HashMap<&'a str, Value>,
     pub functions: HashMap<&'a str, Rc<Function<'a>>>,
     pub sweep: Option<Sweep>,
+    /// The error to give if no equation uses the swept parameter.
+    pub unused_parameter: Option<InputError>,
     variables: Vec<Variable>,
     equations: Vec<(Token<'a>, Id)>,
 }
@@ -69,6 +71,7 @@ impl<'a> Parser<'a> {
             locals: HashMap::new(),
             functions: HashMap::new(),
             sweep: None,
+            unused_parameter: None,
             variables: Vec::new(),
             equations: Vec::new(),
         }
@@ -167,7 +170,7 @@ impl<'a> Parser<'a> {
             return Err(self.error(at, Cause::UnboundedRange(name)));
         }
         self.variables.push(Variable { name, low, high });
-        Ok(self.expressions.push(Node::Variable(self.variables.len() - 1)))
+        Ok(self.expressions.variable(self.variables.len() - 1))
     }
 
     /// Adds the equation `item = 0` for each item.
@@ -185,6 +188,9 @@ impl<'a> Parser<'a> {
         let mut program = Program::new(variables);
         for &(at, root) in &self.equations {
             program.push(&self.expressions, root).map_err(|cause| self.error(at, cause))?;
+        }
+        if let Some(error) = self.unused_parameter.as_ref().filter(|_| !program.uses_parameter()) {
+            return Err(error.clone());
         }
         let region: Vec<_> = self.variables.iter().map(Variable::range).collect();
         let parameter = self.sweep.as_ref().map_or(Interval::ZERO, Sweep::range);

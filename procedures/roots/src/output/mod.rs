@@ -3,5 +3,5 @@
 mod plot;
 mod table;
 
-pub use plot::{PlotError, plot};
+pub use plot::{PlotError, is_plot, plot};
 pub use table::{CsvWriter, write_text};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::io::{self, Read};
 
 use svg::Document;
 use svg::node::element::{Circle, Group, Path, Rectangle, Text};
@@ -189,18 +190,34 @@ fn rectangle(x: u32, y: u32, width: u32, height: u32) -> Rectangle {
     Rectangle::new().set("x", x).set("y", y).set("width", width).set("height", height)
 }
 
-/// The background, the axes with their labels, and the legend.
-fn frame(axes: &[Axis; 2], counts: [u64; 4]) -> Document {
-    let (margin, size, whole) = (i64::from(MARGIN), i64::from(SIZE), SIZE + 2 * MARGIN);
-    let text = |content: String, x: i64, y: i64, anchor| {
-        Text::new(content).set("x", x).set("y", y).set("text-anchor", anchor)
-    };
-    let mut document = Document::new()
+/// Whether `file` begins as every [`plot`] does, so that another plot may replace it.
+///
+/// # Errors
+/// If it cannot be read.
+pub fn is_plot(file: impl Read) -> io::Result<bool> {
+    let (blank, mut start) = (background().to_string(), Vec::new());
+    let opening = blank.trim_end_matches("</svg>");
+    file.take(opening.len() as u64).read_to_end(&mut start)?;
+    Ok(start == opening.as_bytes())
+}
+
+fn background() -> Document {
+    let (margin, whole) = (i64::from(MARGIN), SIZE + 2 * MARGIN);
+    Document::new()
         .set("viewBox", format!("-{MARGIN} -{MARGIN} {whole} {whole}"))
         .set("width", whole)
         .set("font-family", "sans-serif")
         .set("font-size", 12)
         .add(rectangle(0, 0, whole, whole).set("x", -margin).set("y", -margin).set("fill", "white"))
+}
+
+/// The background, the axes with their labels, and the legend.
+fn frame(axes: &[Axis; 2], counts: [u64; 4]) -> Document {
+    let size = i64::from(SIZE);
+    let text = |content: String, x: i64, y: i64, anchor| {
+        Text::new(content).set("x", x).set("y", y).set("text-anchor", anchor)
+    };
+    let mut document = background()
         .add(rectangle(0, 0, SIZE, SIZE).set("fill", "none").set("stroke", "black"))
         .add(text(axes[0].name.clone(), size / 2, size + 40, "middle"))
         .add(text(axes[1].name.clone(), -6, -14, "end"));

@@ -24,39 +24,39 @@ pub fn write_text(mut out: impl Write, variables: &[Variable], roots: &Roots) ->
 }
 
 /// Writes a row for each box: the step and the parameter if there is a sweep, the class, and the two
-/// ends of each variable.
+/// ends of each variable. No field needs quotes, since no name can hold a comma.
 #[derive(Debug)]
 pub struct CsvWriter<'a, W: Write> {
     problem: &'a Problem,
-    rows: csv::Writer<W>,
+    out: W,
 }
 
 impl<'a, W: Write> CsvWriter<'a, W> {
     /// Writes the header.
-    pub fn new(out: W, problem: &'a Problem) -> io::Result<Self> {
+    pub fn new(mut out: W, problem: &'a Problem) -> io::Result<Self> {
         let mut header = problem.sweep().map_or(Vec::new(), |sweep| vec!["step".into(), sweep.name.clone()]);
         header.push("class".into());
         for Variable { name, .. } in problem.variables() {
             header.extend([format!("{name}_low"), format!("{name}_high")]);
         }
-        let mut rows = csv::Writer::from_writer(out);
-        rows.write_record(header)?;
-        Ok(Self { problem, rows })
+        out.write_all((header.join(",") + "\n").as_bytes())?;
+        Ok(Self { problem, out })
     }
 
     /// Writes the rows of one step. A step without roots has none.
     pub fn write(&mut self, step: u32, roots: &Roots) -> io::Result<()> {
-        let label = |_| vec![step.to_string(), decimal::shortest(self.problem.parameter(step))];
-        let label = self.problem.sweep().map_or(Vec::new(), label);
+        let label = |_| format!("{step},{},", decimal::shortest(self.problem.parameter(step)));
+        let label = self.problem.sweep().map_or(String::new(), label);
         for (class, region) in roots.iter() {
             let ends = region.iter().flat_map(|side| [decimal::down(side.low()), decimal::up(side.high())]);
-            self.rows.write_record(label.iter().cloned().chain([class.to_string()]).chain(ends))?;
+            let row = ends.fold(format!("{label}{class}"), |row, end| row + "," + &end);
+            self.out.write_all((row + "\n").as_bytes())?;
         }
         Ok(())
     }
 
     /// Writes out the rows so far.
     pub fn flush(&mut self) -> io::Result<()> {
-        self.rows.flush()
+        self.out.flush()
     }
 }

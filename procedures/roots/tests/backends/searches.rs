@@ -21,6 +21,7 @@ crate::on_every_backend!(
     a_sweep_over_the_limit_goes_on_in_smaller_jobs,
     a_stopped_sweep_covers_every_step,
     systems_in_rust_are_solved,
+    swept_exponents_take_a_negative_base_where_they_are_whole,
 );
 
 fn solve(runtime: &mut Runtime, equations: &str, ranges: &str) -> Roots {
@@ -162,6 +163,37 @@ fn a_stopped_sweep_covers_every_step(runtime: &mut Runtime) {
     for step in steps {
         let roots = problem.settle(step, batch.findings(step));
         assert!(!classes_at(&roots, &[f64::from(step) / 16384.0]).is_empty(), "step {step}");
+    }
+}
+
+fn swept_exponents_take_a_negative_base_where_they_are_whole(runtime: &mut Runtime) {
+    // Each exponent, as a fraction at step `k`.
+    type Exponent = fn(i32) -> (i32, i32);
+    let cases: [(&str, &str, u32, Exponent); 6] = [
+        ("n", "n=3..5", 2, |k| (3 + k, 1)),
+        ("n", "n=0.7..4.2", 35, |k| (7 + k, 10)),
+        ("n", "n=-4..-2/3", 10, |k| (k - 12, 3)),
+        ("(10*n + 1)", "n=0..0.5", 10, |k| (k + 2, 2)),
+        ("(n/0.3 - n^2*0)", "n=0.3..1.3", 10, |k| (k + 3, 3)),
+        ("(1/n)", "n=0.1..1.1", 10, |k| (10, k + 1)),
+    ];
+    for (exponent, range, steps, value) in cases {
+        for (more, ranges) in [("", "x=-99..99"), ("; y = 2*x", "x=-99..99 y=-999..999")] {
+            let problem = swept(&format!("x^{exponent} = -8{more}"), ranges, range, steps);
+            let (all, ending) = each(runtime, &problem, &Settings::default());
+            assert_eq!((all.len(), ending), (steps as usize, Ending::Complete));
+            for (step, roots) in (0..).zip(all) {
+                let (top, bottom) = value(step);
+                let (is_odd, n) = (top % bottom == 0 && top / bottom % 2 != 0, f64::from(top / bottom));
+                let found = roots.of(Class::Unique);
+                assert_eq!(found.len(), usize::from(is_odd), "{exponent} in {range}, step {step}: {roots:?}");
+                assert!(found.iter().all(|root| (root[0].midpoint() + 8_f64.powf(1.0 / n)).abs() < 1e-9));
+                // Only the pole of a negative exponent stays undecided.
+                assert!(
+                    roots.of(Class::Undecided).iter().all(|region| top < 0 && region[0].magnitude() < 1e-9)
+                );
+            }
+        }
     }
 }
 

@@ -9,11 +9,12 @@ use core::hint::select_unpredictable;
 use swingletree_device::rounding::DirectedRounding;
 
 use super::Interpreter;
+use crate::decoration::Decorated;
 use crate::equations::Form;
 use crate::instruction::{CONSTANT, Instruction};
 use crate::interval::{Interval, max, min, zero_if_nan};
 use crate::lanes::Registers;
-use crate::operation::{Decorated, Operation};
+use crate::operation::Operation;
 
 /// End by end, since a choice between two arrays would be made in memory.
 #[inline(always)]

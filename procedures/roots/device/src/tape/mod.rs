@@ -7,13 +7,14 @@
 
 mod lockstep;
 
+use crate::decoration::{Decorated, Decoration};
 use crate::equations::{Evaluator, Form};
 use crate::instruction::Operand::{X, Y};
 use crate::instruction::{CONSTANT, Instruction};
 use crate::interval::Interval;
 use crate::lanes::Registers;
 use crate::number::Dual;
-use crate::operation::{Decorated, Decoration, power_slope};
+use crate::operation::power_slope;
 
 /// Values, adjoints and values at the midpoint.
 pub const BANKS: usize = 3;
