@@ -8,6 +8,7 @@ use swingletree::{End, Error, Job, Procedure, Result, Runtime};
 
 use super::batch::{Batch, List};
 use super::{Ending, Settings, Start};
+use crate::findings::Limits;
 use crate::graph::procedures::{Boxed, Env, NewtonScratch, PLACES, Search, Status};
 use crate::graph::{BANKS, Grid, Interval, Tape};
 
@@ -27,6 +28,11 @@ pub(super) struct Plan<'a> {
 
 /// The note that keeps the boxes that a job has streamed.
 const FOUND: &str = "roots.found";
+
+/// The limit of a resumed job that has `found` so many boxes. One that it had reached starts afresh.
+fn renewed(saved: u64, found: u64, allowed: u64) -> u64 {
+    if found >= saved { found.saturating_add(allowed) } else { saved.max(allowed) }
+}
 
 impl Plan<'_> {
     pub(super) fn run<G: Search>(self, runtime: &mut Runtime) -> Result<Batch> {
@@ -71,7 +77,16 @@ impl Plan<'_> {
         });
         let job = match &self.start {
             Start::Steps(steps) => self.begin::<G>(runtime, steps)?,
-            Start::Checkpoint(checkpoint) => runtime.resume(checkpoint)?,
+            Start::Checkpoint(checkpoint) => {
+                let job = runtime.resume::<G>(checkpoint)?;
+                let (env, [proved, undecided, _]) = (job.env(), lists.borrow().each_ref().map(List::len));
+                let Limits { roots: more_roots, undecided: more_undecided } = self.settings.limits;
+                let limits = [
+                    renewed(env.limits[0], proved, more_roots),
+                    renewed(env.limits[1], undecided, more_undecided),
+                ];
+                job.with_env(Env { limits, ..env })
+            }
         };
         let env = job.env();
         let mut job = job.resumable().note(FOUND, || lists.borrow().clone()).on_output(|piece| {
@@ -86,7 +101,8 @@ impl Plan<'_> {
         let waiting_bytes =
             outcome.totals.unsigned_abs() * size_of::<<G::Contract as Procedure>::Payload>() as u64;
         let [proved, undecided, _] = lists.borrow().each_ref().map(List::len);
-        let is_at_limit = self.settings.limits.are_reached(proved, undecided);
+        let is_at_limit =
+            Limits { roots: env.limits[0], undecided: env.limits[1] }.are_reached(proved, undecided);
         let is_in_haste = outcome.end == End::TimeLimit || !is_at_limit;
         let is_left_whole = is_in_haste && env.problems == 1 && waiting_bytes > MOST_FETCHED_IN_HASTE;
         let ranges = match is_left_whole {

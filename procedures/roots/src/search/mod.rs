@@ -78,7 +78,8 @@ pub trait Solve {
     /// Gives `listener` the roots of each step in turn, in bounded memory. If it breaks, a single step
     /// reaches a limit, or the runtime is stopped, the later steps are left out.
     ///
-    /// With a `checkpoint` that an earlier call wrote for these equations, it goes on from there.
+    /// With a `checkpoint` that an earlier call wrote for these equations, it goes on from there. A
+    /// limit that had been reached allows as many boxes again.
     ///
     /// # Errors
     /// If the runtime fails, or is cancelled.
@@ -93,8 +94,7 @@ pub trait Solve {
         let (mut first, mut size) = position.flatten().unwrap_or((0, MOST_STEPS));
         let mut saved = checkpoint.filter(|checkpoint| checkpoint.has_job());
         while first < self.steps() {
-            listener.mark(runtime);
-            runtime.note(POSITION, &(first, size));
+            mark(runtime, listener, (first, size));
             let fresh = Start::Steps(first..first + size.clamp(1, self.steps() - first));
             let batch = self.search(runtime, saved.take().map_or(fresh, Start::Checkpoint), settings)?;
             let steps = batch.steps.clone();
@@ -102,25 +102,40 @@ pub trait Solve {
                 size = (steps.end - first).div_ceil(16);
                 continue;
             }
+            let is_complete = batch.ending() == Ending::Complete;
+            if !is_complete && runtime.keeps_checkpoints() && !listener.accepts_repeats() {
+                return Ok(batch.ending());
+            }
             for step in steps.clone() {
                 let wanted = listener.found(runtime, step, self.settle(step, batch.findings(step)));
                 if wanted.is_break() && step + 1 < self.steps() {
                     // A job that was stopped has saved itself.
-                    if batch.ending() == Ending::Complete && runtime.should_stop() {
-                        listener.mark(runtime);
-                        runtime.note(POSITION, &(step + 1, size));
-                        runtime.save_notes()?;
+                    if is_complete {
+                        save_if_stopping(runtime, listener, (step + 1, size))?;
                     }
                     return Ok(Ending::Stopped);
                 }
             }
-            if batch.ending() != Ending::Complete {
+            if !is_complete {
                 return Ok(batch.ending());
             }
             first = steps.end;
         }
+        save_if_stopping(runtime, listener, (first, size))?;
         Ok(Ending::Complete)
     }
+}
+
+/// Makes later checkpoints go on from `position`.
+fn mark(runtime: &mut Runtime, listener: &mut impl Listener, position: (u32, u32)) {
+    listener.mark(runtime);
+    runtime.note(POSITION, &position);
+}
+
+/// Saves a sweep that is stopped between two jobs. The stop may come while the listener flushes.
+fn save_if_stopping(runtime: &mut Runtime, listener: &mut impl Listener, position: (u32, u32)) -> Result<()> {
+    mark(runtime, listener, position);
+    if runtime.should_stop() { runtime.save_notes() } else { Ok(()) }
 }
 
 /// Takes the roots of a sweep. A closure with the arguments of [`found`](Self::found) is one.
@@ -131,6 +146,12 @@ pub trait Listener {
     /// Later checkpoints take the steps so far for done. So this flushes them, or keeps them in a
     /// [note](Runtime::note).
     fn mark(&mut self, _runtime: &mut Runtime) {}
+
+    /// Whether it wants the steps of a job that stopped early and is saved in a checkpoint, although a
+    /// resumed run will give it those steps again.
+    fn accepts_repeats(&self) -> bool {
+        true
+    }
 }
 
 impl<F: FnMut(&Runtime, u32, Roots) -> ControlFlow<()>> Listener for F {
