@@ -1,11 +1,11 @@
-//! Expressions as a graph in which equal parts are shared and constant parts are worked out.
+//! Expressions as a directed acyclic graph, with common subexpressions shared and constants folded.
 
 use std::collections::HashMap;
 
 use crate::decimal;
+use crate::error::Cause;
 use crate::fraction::{Denominator, Fraction};
 use crate::graph::{Decoration, Interval, Operation};
-use crate::input::Cause;
 
 /// The largest whole exponent.
 pub(crate) const MAX_EXPONENT: u32 = u16::MAX as u32;
@@ -13,6 +13,13 @@ pub(crate) const MAX_EXPONENT: u32 = u16::MAX as u32;
 /// A node's place in its [`Expressions`]. Operands come before their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Id(usize);
+
+/// A node that is known to be constant.
+#[derive(Clone, Copy)]
+pub(crate) struct Constant {
+    pub id: Id,
+    pub enclosure: Interval,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Node {
@@ -25,8 +32,10 @@ pub(crate) enum Node {
 /// What makes two nodes the same real number. Equal enclosures do not: they may hold different numbers.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
+    /// The bits of an `f64` that is the whole enclosure.
     Point(u64),
     Fraction(Fraction),
+    /// A decimal or `pi`, by its spelling.
     Named(String),
     Apply(Operation, Id, Option<Id>),
 }

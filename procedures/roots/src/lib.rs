@@ -14,22 +14,26 @@
 //! ```
 //!
 //! Data flows one way. A [`Problem`] is read from text, or a [`Compiled`] system is written in Rust. The
-//! procedures in [`graph`] search it and yield [`Findings`]; those are settled into [`Roots`], which
-//! [`output`] prints and draws.
+//! procedures in [`graph`] search it, and leave a [`Paving`]: boxes that together hold every root. The host
+//! makes that into [`Roots`], which [`output`] prints and draws.
 
 pub mod decimal;
+mod domain;
 mod elimination;
+mod error;
 mod expression;
-mod findings;
 mod fraction;
 pub mod graph;
 mod input;
 pub mod output;
+mod paving;
 mod problem;
 mod program;
 mod search;
 
-pub use findings::{Class, Findings, Limits, Region, Roots};
-pub use input::{Cause, InputError, MAX_INPUT_BYTES, Origin};
-pub use problem::{Problem, Sweep, SweepOptions, Variable};
-pub use search::{Batch, Compiled, Ending, Listener, Settings, Solve, Start, describe, graphs};
+pub use domain::{Sweep, SweepOptions, Variable};
+pub use error::{Cause, InputError, Origin};
+pub use input::MAX_INPUT_BYTES;
+pub use paving::{Class, Paving, Region, Roots};
+pub use problem::Problem;
+pub use search::{Batch, Compiled, Ending, Limits, Listener, Settings, Solve, Start, describe, graphs};

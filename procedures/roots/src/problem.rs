@@ -1,61 +1,10 @@
 //! A system of equations with its box, ready to be searched.
 
-use std::num::NonZeroU32;
-
-use crate::graph::{Grid, Interpreter, Interval, Tape};
-use crate::input::{self, InputError};
+use crate::domain::{Sweep, SweepOptions, Variable};
+use crate::error::InputError;
+use crate::graph::{Interpreter, Interval, Tape};
+use crate::input::{self, ParsedSystem};
 use crate::program::Program;
-
-/// A variable and its range.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Variable {
-    /// What the user called it.
-    pub name: String,
-    /// Encloses the range's lower end.
-    pub low: Interval,
-    /// Encloses the range's upper end.
-    pub high: Interval,
-}
-
-impl Variable {
-    /// The interval to search, which holds the whole range.
-    pub fn range(&self) -> Interval {
-        Interval::new(self.low.low(), self.high.high())
-    }
-
-    /// Whether `side` lies in the range for certain.
-    pub(crate) fn surely_holds(&self, side: Interval) -> bool {
-        self.low.high() <= side.low() && side.high() <= self.high.low()
-    }
-}
-
-/// A sweep as the user gives it.
-#[derive(Clone, Copy, Debug)]
-pub struct SweepOptions<'a> {
-    /// The parameter and its range, as in `t=0..1`.
-    pub range: &'a str,
-    /// How many values it takes. They start at the lower end and stop one step short of the upper.
-    pub steps: NonZeroU32,
-}
-
-/// A parameter that takes many values, each of which makes a problem of its own.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Sweep {
-    /// What the user called it.
-    pub name: String,
-    /// Its values.
-    pub grid: Grid,
-    /// How many there are.
-    pub steps: u32,
-}
-
-impl Sweep {
-    /// Holds every value.
-    pub(crate) fn range(&self) -> Interval {
-        self.grid.value(0).hull(self.grid.value(self.steps))
-    }
-}
 
 /// A square system, compiled, and the box to search.
 ///
@@ -66,12 +15,17 @@ impl Sweep {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Problem {
-    pub(crate) variables: Vec<Variable>,
-    pub(crate) sweep: Option<Sweep>,
-    pub(crate) program: Program,
+    variables: Vec<Variable>,
+    sweep: Option<Sweep>,
+    program: Program,
+    warning: Option<InputError>,
 }
 
 impl Problem {
+    fn new(ParsedSystem { variables, sweep, program, warning }: ParsedSystem) -> Self {
+        Self { variables, sweep, program, warning }
+    }
+
     /// Reads equations such as `x^2 = 2; sin(y) - x` and a box such as `x=0..2 y=-pi..pi`, which also
     /// gives the variables their order.
     pub fn from_equations(
@@ -79,13 +33,18 @@ impl Problem {
         ranges: &str,
         sweep: Option<SweepOptions>,
     ) -> Result<Self, InputError> {
-        input::read_equations(equations, ranges, sweep)
+        input::read_equations(equations, ranges, sweep).map(Self::new)
     }
 
     /// Reads the scalar and vector subset of Minibex. A swept parameter replaces the file's constant
     /// of the same name, if there is one.
     pub fn from_minibex(text: &str, sweep: Option<SweepOptions>) -> Result<Self, InputError> {
-        input::read_minibex(text, sweep)
+        input::read_minibex(text, sweep).map(Self::new)
+    }
+
+    /// The first place in the text that is valid, but may not mean what its author thinks.
+    pub fn warning(&self) -> Option<&InputError> {
+        self.warning.as_ref()
     }
 
     /// The variables, in order.

@@ -1,11 +1,11 @@
-//! Compiles expressions to a tape.
+//! Compiles expressions to a [`Tape`], the instructions that the device interprets.
 
 use std::collections::{BTreeSet, HashMap};
 
 use crate::elimination::Linear;
+use crate::error::Cause;
 use crate::expression::{Expressions, Id, Node};
 use crate::graph::{BANKS, CONSTANT, Instruction, Interval, Operation, Tape};
-use crate::input::Cause;
 
 /// The most operations in one equation, after equal parts are shared.
 pub(crate) const MAX_OPERATIONS: usize = 1000;

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rand::prelude::*;
 use swingletree_roots::graph::*;
-use swingletree_roots::{Class, Findings, Problem};
+use swingletree_roots::{Class, Paving, Problem};
 
 fn expression(rng: &mut StdRng, depth: u32) -> String {
     if depth == 0 {
@@ -148,17 +148,17 @@ fn any_number_of_lanes_gives_the_same_verdicts() {
         let (rng, mut registers) = (&mut StdRng::seed_from_u64(2), Vec::new());
         let (mut system, workspace) =
             (problem.evaluator(0, &mut registers), Workspace::new(&member, member.0, 4));
-        let refine = |round: i32| {
+        let attempt = |round: i32| {
             let mut end = || rng.random_range(0.0..4.0) * 0.5_f64.powi(round % 8);
             let region = [(); 4]
                 .map(|()| Interval::new(1.0 - end(), 1.0 + end()) + Interval::point((round % 3 / 2).into()));
-            let verdict = workspace.refine(&mut system, |variable| region[variable], Tolerance::default());
+            let verdict = refine(&workspace, &mut system, |variable| region[variable], Tolerance::default());
             (
                 verdict,
                 (verdict != Verdict::Excluded).then(|| [0, 1, 2, 3].map(|variable| workspace.side(variable))),
             )
         };
-        (0..48).map(refine).collect::<Vec<_>>()
+        (0..48).map(attempt).collect::<Vec<_>>()
     };
     let run = |size| {
         let votes = (0..size).map(|_| AtomicBool::default()).collect();
@@ -181,8 +181,8 @@ fn settle(equation: &str, proved: &[(f64, f64)], undecided: &[(f64, f64)]) -> sw
     let problem = Problem::from_equations(equation, "x=-9..9", None).unwrap();
     let regions =
         |ends: &[(f64, f64)]| ends.iter().map(|&(low, high)| vec![Interval::new(low, high)]).collect();
-    let findings = Findings { proved: regions(proved), undecided: regions(undecided), pending: Vec::new() };
-    findings.settle(problem.variables(), &mut problem.evaluator(0, &mut Vec::new()))
+    let paving = Paving { proved: regions(proved), undecided: regions(undecided), pending: Vec::new() };
+    paving.settle(problem.variables(), &mut problem.evaluator(0, &mut Vec::new()))
 }
 
 #[test]

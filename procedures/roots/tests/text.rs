@@ -56,8 +56,10 @@ fn operators_in_a_file_bind_as_in_ibex() {
     ];
     for (text, value) in cases {
         let file = format!("Variables x in [-1e3, 1e3]; Constraints x = {text}; end");
-        let roots = solve_problem(&Problem::from_minibex(&file, None).unwrap());
-        assert_eq!(classes_at(&roots, &[value]), [Class::Unique], "{text}");
+        let problem = Problem::from_minibex(&file, None).unwrap();
+        assert_eq!(classes_at(&solve_problem(&problem), &[value]), [Class::Unique], "{text}");
+        let is_surprising = ["2^-1*4", "2^+1*4", "8/-2*4", "8/-4/2"].contains(&text);
+        assert_eq!(problem.warning().is_some(), is_surprising, "{text}");
     }
 }
 
@@ -195,9 +197,9 @@ fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
 #[test]
 fn text_and_json_round_outward() {
     let problem = Problem::from_equations("x = 0.1", "x=0..1", None).unwrap();
-    let mut findings = swingletree_roots::Findings::default();
-    findings.proved.push(vec![swingletree_roots::decimal::enclose("0.1").unwrap()]);
-    let roots = findings.settle(problem.variables(), &mut problem.evaluator(0, &mut Vec::new()));
+    let mut paving = swingletree_roots::Paving::default();
+    paving.proved.push(vec![swingletree_roots::decimal::enclose("0.1").unwrap()]);
+    let roots = paving.settle(problem.variables(), &mut problem.evaluator(0, &mut Vec::new()));
     let side = "[0.099999999999999991, 0.10000000000000001]";
     assert_eq!(
         written(|out| write_text(out, problem.variables(), &roots)),

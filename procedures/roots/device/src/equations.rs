@@ -36,11 +36,11 @@ pub trait System {
 pub enum Form {
     /// The slopes between any two points of the box. Only these can show that a root is the only one.
     Derivatives,
-    /// The slopes from the midpoint alone, which for a quadratic spread half as widely.
+    /// The slopes between the midpoint and any other point. For a quadratic their range is half as wide.
     CentredSlopes,
 }
 
-/// One lane's means of evaluating a system over a box that it holds.
+/// Evaluates a system over a box, which it stores. Each lane has its own.
 pub trait Evaluator {
     /// The number of variables and of equations.
     fn variables(&self) -> usize;
@@ -60,7 +60,7 @@ pub trait Evaluator {
         Dual { value: self.gradient(0, |_, derivative| slope = derivative), slope }
     }
 
-    /// Linearises an equation about the box's midpoint `c`, and may leave another box behind. Returns
+    /// Linearises an equation about the box's midpoint `c`, and may overwrite the stored box. Returns
     /// the range and, if the function is smooth, `f(c)`; it then also reports a gradient `g` such that
     /// `f(x)` lies in `f(c) + g · (x − c)` throughout the box.
     #[inline]
@@ -98,7 +98,7 @@ pub enum Contraction {
     /// It shrank enough for another pass to be worthwhile.
     Shrunk,
     /// It is ready for a Newton step.
-    Settled,
+    Stable,
 }
 
 /// Trims `region` by each equation in turn. One lane does this alone.
@@ -118,7 +118,7 @@ pub fn contract(system: &mut impl Evaluator, region: &mut [Interval], tolerance:
         shrunk |= !tolerance.admits(trimmed) && trimmed.radius() < WORTHWHILE_SHARE * side.radius();
         *side = trimmed;
     }
-    if shrunk { Contraction::Shrunk } else { Contraction::Settled }
+    if shrunk { Contraction::Shrunk } else { Contraction::Stable }
 }
 
 /// Evaluates a [`System`] of `N` variables as compiled code.

@@ -1,10 +1,10 @@
-//! Measuring, cutting and widening the sides of a box.
+//! Tolerances, cutting and widening the sides of a box, and the values of a swept parameter.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::interval::Interval;
 
-/// Where a side is cut. Roots favour round numbers, and one on a cut is found from both sides.
+/// Where a side is cut. Roots are often round numbers, and one on a cut is found from both sides.
 const CUT: f64 = 0.484_131_7;
 
 /// The width to which roots are narrowed, and below which a box is not split. It is relative to the
@@ -40,45 +40,24 @@ impl Default for Tolerance {
     }
 }
 
-impl Interval {
-    /// A member near the middle of a bounded interval.
-    #[inline]
-    pub fn midpoint(self) -> f64 {
-        (self.low() + self.radius()).min(self.high())
-    }
+/// Cuts a bounded interval a little off centre. Both parts hold the cut.
+#[inline]
+pub(crate) fn bisect(side: Interval) -> [Interval; 2] {
+    let cut = (side.low() + 2.0 * CUT * side.radius()).min(side.high());
+    [Interval::new(side.low(), cut), Interval::new(cut, side.high())]
+}
 
-    /// About half the width; finite for any bounded interval.
-    #[inline]
-    pub fn radius(self) -> f64 {
-        0.5 * self.high() - 0.5 * self.low()
-    }
-
-    /// Cuts a bounded interval a little off centre. Both parts hold the cut.
-    #[inline]
-    pub fn bisect(self) -> [Self; 2] {
-        let cut = (self.low() + 2.0 * CUT * self.radius()).min(self.high());
-        [Self::new(self.low(), cut), Self::new(cut, self.high())]
-    }
-
-    /// The next interval on which to try a proof, after `attempts` widenings and with this one's `image`.
-    ///
-    /// At first it follows the image. Later it only grows: rounding can toss the image from side to
-    /// side, most of all around a coordinate of zero. A side that already holds its image stays as it
-    /// is, or the sides that depend on it would never catch up.
-    #[inline]
-    pub(crate) fn widen_for_proof(self, image: Self, attempts: u32) -> Self {
-        match attempts {
-            0 | 1 => image.inflate(0.25),
-            _ if image.is_strictly_within(self) => self,
-            _ => image.hull(self).inflate(1.0),
-        }
-    }
-
-    /// Moves each end out by a share of the radius, and by a few numbers more.
-    #[inline]
-    pub fn inflate(self, share: f64) -> Self {
-        let margin = share * self.radius() + 4.0 * f64::EPSILON * self.magnitude() + 1e-290;
-        Self::new((self.low() - margin).max(f64::MIN), (self.high() + margin).min(f64::MAX))
+/// Epsilon-inflation: the next side on which to try a proof, which needs the Newton `image` to lie inside it.
+///
+/// The first two `attempts` take a little more than the image. Later ones only grow, since rounding errors
+/// can move the image back and forth, most of all around a coordinate of zero. A side that already holds
+/// its image stays as it is, or the sides that depend on it would have to grow for ever.
+#[inline]
+pub(crate) fn widen_for_proof(side: Interval, image: Interval, attempts: u32) -> Interval {
+    match attempts {
+        0 | 1 => image.inflate(0.25),
+        _ if image.is_strictly_within(side) => side,
+        _ => image.hull(side).inflate(1.0),
     }
 }
 

@@ -1,14 +1,14 @@
 //! One operation of a tape, as plain data.
 //!
-//! Sums, products and squares are most of any system, and run in line. All other operations sit behind
-//! three calls, which keeps the interpreter's loops short and their state in registers.
+//! Sums, products and squares are most of any system, and are inlined. All other operations go through
+//! three functions that are not, which keeps the interpreter's loops short and their state in hardware registers.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::decoration::{Decorated, Decoration};
 use crate::interval::Interval;
 use crate::number::Dual;
-use crate::operation::Operation;
+use crate::operation::{Operand, Operation};
 
 /// Marks an operand as an index into the constants rather than a register.
 pub const CONSTANT: u16 = 1 << 15;
@@ -19,15 +19,8 @@ pub const CONSTANT: u16 = 1 << 15;
 pub struct Instruction {
     code: u16,
     exponent: u16,
-    pub(crate) x: u16,
-    pub(crate) y: u16,
-}
-
-/// An operand of an instruction.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Operand {
-    X,
-    Y,
+    x: u16,
+    y: u16,
 }
 
 macro_rules! codes {
@@ -75,6 +68,40 @@ macro_rules! dispatch {
 }
 
 impl Instruction {
+    /// The first operand: a register, or a constant from [`CONSTANT`] on.
+    #[inline(always)]
+    pub(crate) fn x(self) -> u16 {
+        self.x
+    }
+
+    /// The second operand, which is a constant if the operation has only one.
+    #[inline(always)]
+    pub(crate) fn y(self) -> u16 {
+        self.y
+    }
+
+    /// Whether it is a sum, a difference, a product or a square. All such are smooth.
+    #[inline(always)]
+    pub(crate) fn is_common(self) -> bool {
+        self.is(Operation::Add) | self.is(Operation::Sub) | self.multiplies()
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_square(self) -> bool {
+        self.exponent() == 2
+    }
+
+    #[inline(always)]
+    pub(crate) fn multiplies(self) -> bool {
+        self.is(Operation::Mul) | self.is_square()
+    }
+
+    /// The second operand of a square is its first.
+    #[inline(always)]
+    pub(crate) fn second(self) -> u16 {
+        if self.is_square() { self.x } else { self.y }
+    }
+
     /// Whether this is `operation`, with any exponent.
     #[inline(always)]
     pub(crate) fn is(self, operation: Operation) -> bool {
@@ -156,18 +183,6 @@ impl Instruction {
             let trimmed = project(self, onto, ends(x), ends(y), ends(z));
             (trimmed.0 <= trimmed.1).then_some(interval(trimmed))
         })
-    }
-}
-
-impl Operation {
-    #[inline(always)]
-    fn chain(self, by: Operand, seed: Interval, x: Interval, y: Interval, z: Interval) -> Interval {
-        if by == Operand::X { self.chain_x(seed, x, y, z) } else { self.chain_y(seed, x, y, z) }
-    }
-
-    #[inline(always)]
-    fn project(self, onto: Operand, x: Interval, y: Interval, z: Interval) -> Option<Interval> {
-        if onto == Operand::X { self.project_x(x, y, z) } else { self.project_y(x, y, z) }
     }
 }
 

@@ -1,9 +1,9 @@
-//! Closed intervals and their arithmetic, rounded outward.
+//! Closed intervals, with their arithmetic and elementary functions, all rounded outward.
 
+use core::f64::consts::{FRAC_PI_2, PI};
 use core::ops::{Add, Mul, Neg, Sub};
 
 use bytemuck::{Pod, Zeroable};
-
 use swingletree_device::rounding::DirectedRounding;
 
 mod sealed {
@@ -191,6 +191,64 @@ impl<T: Bound> Interval<T> {
         Some(Self::new(domain.low().sqrt_down(), domain.high().sqrt_up()))
     }
 
+    /// The quotients by the members of `divisor` other than zero.
+    #[inline]
+    pub fn checked_div(self, divisor: Self) -> Option<Self> {
+        if !divisor.contains(T::ZERO) {
+            Some(self.div_nonzero(divisor))
+        } else if divisor == Self::ZERO {
+            None
+        } else if divisor.low() == T::ZERO {
+            Some(self.div_from_zero(divisor.high()))
+        } else if divisor.high() == T::ZERO {
+            Some((-self).div_from_zero(-divisor.low()))
+        } else {
+            Some(if self == Self::ZERO { self } else { Self::entire() })
+        }
+    }
+
+    /// The quotients by an interval that does not hold zero.
+    #[inline]
+    pub(crate) fn div_nonzero(self, divisor: Self) -> Self {
+        let (a, b) = if divisor.low() > T::ZERO { (self, divisor) } else { (-self, -divisor) };
+        Self::new(
+            a.low().div_down(if a.low() >= T::ZERO { b.high() } else { b.low() }),
+            a.high().div_up(if a.high() <= T::ZERO { b.high() } else { b.low() }),
+        )
+    }
+
+    /// The quotients by `0 < y ≤ limit`.
+    #[inline]
+    fn div_from_zero(self, limit: T) -> Self {
+        Self::new(
+            if self.low() >= T::ZERO { self.low().div_down(limit) } else { -T::INFINITY },
+            if self.high() <= T::ZERO { self.high().div_up(limit) } else { T::INFINITY },
+        )
+    }
+
+    /// Extended division: every `x` with `x * y = z` for some `y` in `factor` and `z` in `self`, as up
+    /// to two intervals in ascending order.
+    #[inline]
+    pub fn div_extended(self, factor: Self) -> [Option<Self>; 2] {
+        let has_gap = factor.contains(T::ZERO);
+        if has_gap && self.contains(T::ZERO) {
+            return [Some(Self::entire()), None];
+        }
+        let is_positive = if has_gap { self.low() } else { factor.low() } > T::ZERO;
+        let (z, y) = if is_positive { (self, factor) } else { (-self, -factor) };
+        // Lanes that divide together share these two divisions, whichever case each is in.
+        let low = z.low().div_down(if z.low() >= T::ZERO { y.high() } else { y.low() });
+        let top = if has_gap { z.low() } else { z.high() };
+        let high = top.div_up(if top <= T::ZERO { y.high() } else { y.low() });
+        if !has_gap {
+            return [Some(Self::new(low, high)), None];
+        }
+        [
+            (y.low() < T::ZERO).then_some(Self::new(-T::INFINITY, high)),
+            (y.high() > T::ZERO).then_some(Self::new(low, T::INFINITY)),
+        ]
+    }
+
     /// The hull of the parts of `pieces` that lie in this interval.
     #[inline]
     pub(crate) fn intersect_pieces(self, pieces: [Option<Self>; 2]) -> Option<Self> {
@@ -251,7 +309,7 @@ impl<T: Bound> Sub for Interval<T> {
 impl<T: Bound> Mul for Interval<T> {
     type Output = Self;
 
-    /// Selects the ends by sign, so that lanes stay together unless both operands straddle zero.
+    /// Selects the ends by sign, so that a warp does not diverge unless both operands straddle zero.
     #[inline]
     fn mul(self, other: Self) -> Self {
         let ([a, b], [c, d]) = (self.0, other.0);
@@ -270,5 +328,157 @@ impl<T: Bound> Mul for Interval<T> {
             return Self::new(min(low, b.mul_down(c)), max(high, b.mul_up(d)));
         }
         Self::new(low, high)
+    }
+}
+
+impl Interval {
+    /// A member near the middle of a bounded interval.
+    #[inline]
+    pub fn midpoint(self) -> f64 {
+        (self.low() + self.radius()).min(self.high())
+    }
+
+    /// About half the width; finite for any bounded interval.
+    #[inline]
+    pub fn radius(self) -> f64 {
+        0.5 * self.high() - 0.5 * self.low()
+    }
+
+    /// Moves each end out by a share of the radius, and by a few units in the last place.
+    #[inline]
+    pub fn inflate(self, share: f64) -> Self {
+        let margin = share * self.radius() + 4.0 * f64::EPSILON * self.magnitude() + 1e-290;
+        Self::new((self.low() - margin).max(f64::MIN), (self.high() + margin).min(f64::MAX))
+    }
+}
+
+/// The elementary functions all rest on the `libm` crate, which runs the same code on the CPU and the GPU. Its `exp`, `log`,
+/// `sin`, `cos`, `tan`, `asin` and `atan` descend from fdlibm and err by less than one unit in the last
+/// place, for any argument. Each end is moved outward by two floats, which covers that error even at
+/// a power of two. The signs of `sin` and `cos` are therefore exact, and locate extremes and poles.
+///
+/// They stay out of line: each is long, and an interpreter names it in several places.
+impl Interval {
+    /// Encloses π.
+    pub const PI: Self = Self::new(PI, PI.next_up());
+
+    /// The exponential.
+    #[inline(never)]
+    pub fn exp(self) -> Self {
+        clamp(increasing(self, libm::exp, (0.0, 1.0)), 0.0, f64::INFINITY)
+    }
+
+    /// The natural logarithms of the positive members.
+    #[inline(never)]
+    pub fn ln(self) -> Option<Self> {
+        (self.high() > 0.0).then(|| increasing(clamp(self, 0.0, f64::INFINITY), libm::log, (1.0, 0.0)))
+    }
+
+    /// The real power `x^y`, which exists where `x > 0`, and where `x = 0` and `y > 0`.
+    #[inline(never)]
+    pub fn pow(self, exponent: Self) -> Option<Self> {
+        match self.ln() {
+            Some(logarithm) => Some((logarithm * exponent).exp()),
+            None => (self.high() == 0.0 && exponent.high() > 0.0).then_some(Self::ZERO),
+        }
+    }
+
+    /// The hull of the whole numbers in this interval, if it has any.
+    #[inline]
+    pub(crate) fn whole_members(self) -> Option<Self> {
+        let (low, high) = (libm::ceil(self.low()), libm::floor(self.high()));
+        (low <= high).then_some(Self::new(low, high))
+    }
+
+    /// The sine.
+    #[inline(never)]
+    pub fn sin(self) -> Self {
+        sinusoid(self, |x| {
+            let (sin, cos) = sincos(x);
+            (if x == 0.0 { Self::ZERO } else { enclose_libm(sin) }, cos > 0.0)
+        })
+    }
+
+    /// The cosine.
+    #[inline(never)]
+    pub fn cos(self) -> Self {
+        sinusoid(self, |x| {
+            let (sin, cos) = sincos(x);
+            (if x == 0.0 { Self::ONE } else { enclose_libm(cos) }, sin < 0.0)
+        })
+    }
+
+    /// The tangent. It is unbounded exactly when the interval may hold a pole.
+    #[inline(never)]
+    pub fn tan(self) -> Self {
+        let side = |x: f64| sincos(x).1 > 0.0;
+        if self.width() < UNDER_PI && side(self.low()) == side(self.high()) {
+            increasing(self, tan, (0.0, 0.0))
+        } else {
+            Self::entire()
+        }
+    }
+
+    /// The inverse tangent.
+    #[inline(never)]
+    pub fn atan(self) -> Self {
+        clamp(increasing(self, libm::atan, (0.0, 0.0)), -FRAC_PI_2.next_up(), FRAC_PI_2.next_up())
+    }
+
+    /// The inverse sines of the members that have one.
+    #[inline(never)]
+    pub fn asin(self) -> Option<Self> {
+        Some(increasing(self.intersect(Self::new(-1.0, 1.0))?, libm::asin, (0.0, 0.0)))
+    }
+}
+
+/// A little less than π: an interval this narrow holds at most one extreme or pole.
+const UNDER_PI: f64 = 3.125;
+
+/// Encloses the exact value behind a result of `libm`.
+#[inline]
+fn enclose_libm(value: f64) -> Interval {
+    Interval::new(value.next_down().next_down(), value.next_up().next_up())
+}
+
+/// One copy of the long code that reduces an angle.
+#[inline(never)]
+fn sincos(x: f64) -> (f64, f64) {
+    libm::sincos(x)
+}
+
+#[inline(never)]
+fn tan(x: f64) -> f64 {
+    libm::tan(x)
+}
+
+/// Encloses an increasing function that takes the value `exact.1` at `exact.0`.
+#[inline]
+fn increasing(x: Interval, function: impl Fn(f64) -> f64, exact: (f64, f64)) -> Interval {
+    let at = |x: f64| if x == exact.0 { Interval::point(exact.1) } else { enclose_libm(function(x)) };
+    let low = at(x.low());
+    Interval::new(low.low(), if x.low() == x.high() { low.high() } else { at(x.high()).high() })
+}
+
+#[inline]
+fn clamp(x: Interval, low: f64, high: f64) -> Interval {
+    Interval::new(x.low().max(low), x.high().min(high))
+}
+
+/// Encloses the sine or cosine, given its enclosure at a point and whether it rises there.
+#[inline]
+fn sinusoid(x: Interval, at: impl Fn(f64) -> (Interval, bool)) -> Interval {
+    let (width, whole) = (x.width(), Interval::new(-1.0, 1.0));
+    if width >= 2.0 * UNDER_PI {
+        return whole;
+    }
+    let (first, rises_first) = at(x.low());
+    let (last, rises_last) = if width == 0.0 { (first, rises_first) } else { at(x.high()) };
+    let ends = clamp(first.hull(last), -1.0, 1.0);
+    match (rises_first, rises_last) {
+        (true, false) => Interval::new(ends.low(), 1.0),
+        (false, true) => Interval::new(-1.0, ends.high()),
+        _ if width < UNDER_PI => ends,
+        _ => whole,
     }
 }

@@ -1,4 +1,4 @@
-//! What the search needs from whoever runs it: lanes, and memory to work in.
+//! Threads and memory as the search sees them, so that the same steps run in a task and on the host.
 
 use core::cell::Cell;
 

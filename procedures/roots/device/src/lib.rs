@@ -5,20 +5,22 @@
 //!
 //! An [`Evaluator`] gives the ranges and derivatives of equations: [`Interpreter`] for text compiled
 //! to a [`Tape`], [`Native`] for a [`System`]. One variable is searched by [`Candidate::step`].
-//! A system alternates [`contract`], which is cheap and takes one lane, with [`Workspace::refine`],
+//! A system alternates [`contract`], which is cheap and takes one lane, with [`refine`],
 //! which shares its linear algebra among many.
+//!
+//! A *box* has an interval, its *side*, for each variable. A *lane* is one thread of a task.
 
 #![no_std]
 
 mod branching;
 mod decoration;
-mod division;
-mod elementary;
 mod equations;
 mod geometry;
 mod instruction;
+mod interpreter;
 mod interval;
 mod lanes;
+mod lockstep;
 mod newton;
 mod number;
 mod operation;
@@ -35,11 +37,12 @@ pub use decoration::{Decorated, Decoration};
 pub use equations::{Contraction, Evaluator, Form, MAX_VARIABLES, Native, System, contract};
 pub use geometry::{Grid, Tolerance};
 pub use instruction::Instruction;
+pub use interpreter::Interpreter;
 pub use interval::{Bound, Interval};
 pub use lanes::{Lanes, OneLane, Registers, Shared};
-pub use newton::Verdict;
+pub use newton::{Verdict, refine};
 pub use number::{Arithmetic, Dual, Number};
-pub use tape::{Interpreter, Tape};
+pub use tape::Tape;
 pub use univariate::{Candidate, Step};
 pub use workspace::{Workspace, workspace_cells};
 #[doc(hidden)]

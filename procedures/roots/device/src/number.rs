@@ -79,7 +79,9 @@ impl Dual {
     fn fixed(range: Interval) -> Self {
         Self { value: Decorated::smooth(range), slope: Interval::ZERO }
     }
+}
 
+impl Apply for Dual {
     #[inline(always)]
     fn with_constant(self, operation: Operation, y: Interval) -> Self {
         let value = self.value.with_constant(operation, y);
@@ -97,7 +99,13 @@ impl Dual {
     }
 }
 
-impl Decorated {
+/// An operation whose first operand is `self`.
+trait Apply {
+    fn with_constant(self, operation: Operation, y: Interval) -> Self;
+    fn with(self, operation: Operation, other: Self) -> Self;
+}
+
+impl Apply for Decorated {
     #[inline(always)]
     fn with_constant(self, operation: Operation, y: Interval) -> Self {
         self.with(operation, Self::smooth(y))

@@ -1,8 +1,18 @@
-//! The operations of an expression: their values, where they are smooth, and their derivatives.
+//! The operations of an expression: their values, their derivatives, and their projections.
+//!
+//! A projection runs an operation backwards: it trims an operand to what can give a result in `z`.
 
 use crate::decoration::Decorated;
 use crate::interval::Interval;
-use crate::power::power;
+use crate::power::{power, project_base};
+use crate::projection::{periodic, root};
+
+/// An operand of an operation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Operand {
+    X,
+    Y,
+}
 
 /// An operation on `x`, or on `x` and `y`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -92,6 +102,64 @@ impl Operation {
             Self::Pow => seed * z * x.ln().unwrap_or(Interval::entire()),
             _ => Interval::ZERO,
         }
+    }
+
+    /// The part of `x` that can give a result in `z`, or `None` if no part can.
+    #[inline(always)]
+    fn project_x(self, x: Interval, y: Interval, z: Interval) -> Option<Interval> {
+        match self {
+            Self::Add => x.intersect(z - y),
+            Self::Sub => x.intersect(z + y),
+            Self::Mul => x.intersect_pieces(z.div_extended(y)),
+            Self::Div => x.intersect(z * y),
+            Self::Neg => x.intersect(-z),
+            Self::Pow => project_base(x, y, z),
+            Self::Powi(0) | Self::Whole => Some(x),
+            Self::Powi(exponent) => {
+                let negative = if exponent.is_multiple_of(2) { z } else { -z };
+                let positive = root(z, exponent);
+                let negative = if negative == z { positive } else { root(negative, exponent) };
+                x.intersect_pieces([negative.map(|root| -root), positive])
+            }
+            Self::Sqrt => x.intersect(z.square()),
+            Self::Exp => x.intersect(z.ln()?),
+            Self::Ln => x.intersect(z.exp()),
+            Self::Abs => x.intersect_pieces([Some(-z), Some(z)]),
+            Self::Atan => x.intersect(z.tan()),
+            Self::Sin => z.asin().and_then(|angle| periodic(x, 0.0, [angle, -angle])),
+            Self::Cos => z.asin().and_then(|angle| periodic(x, -0.5, [angle, -angle])),
+            Self::Tan => periodic(x, 0.0, [z.atan(); 2]),
+        }
+    }
+
+    /// As [`Self::project_x`], for `y`.
+    #[inline(always)]
+    fn project_y(self, x: Interval, y: Interval, z: Interval) -> Option<Interval> {
+        match self {
+            Self::Add => y.intersect(z - x),
+            Self::Sub => y.intersect(x - z),
+            Self::Mul => y.intersect_pieces(z.div_extended(x)),
+            Self::Div => y.intersect_pieces(x.div_extended(z)),
+            Self::Pow if x.low() > 0.0 => y.intersect_pieces(z.ln()?.div_extended(x.ln()?)),
+            _ => Some(y),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn chain(
+        self,
+        by: Operand,
+        seed: Interval,
+        x: Interval,
+        y: Interval,
+        z: Interval,
+    ) -> Interval {
+        if by == Operand::X { self.chain_x(seed, x, y, z) } else { self.chain_y(seed, x, y, z) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn project(self, onto: Operand, x: Interval, y: Interval, z: Interval) -> Option<Interval> {
+        if onto == Operand::X { self.project_x(x, y, z) } else { self.project_y(x, y, z) }
     }
 }
 

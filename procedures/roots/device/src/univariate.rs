@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::equations::Evaluator;
-use crate::geometry::Tolerance;
+use crate::geometry::{Tolerance, bisect, widen_for_proof};
 use crate::interval::Interval;
 use crate::number::Dual;
 
@@ -48,7 +48,7 @@ impl Candidate {
         Self { range, stage: 0, padding: 0 }
     }
 
-    /// Takes one step. Searching, proving and narrowing share it, so that lanes stay together.
+    /// Takes one step. Searching, proving and narrowing share it, so that a warp does not diverge.
     #[inline(always)]
     pub fn step(self, function: &mut impl Evaluator, tolerance: Tolerance) -> Step {
         let x = self.range;
@@ -80,7 +80,7 @@ impl Candidate {
         if self.stage > 0 || is_narrow || (is_stalled && is_nearly_linear) {
             let may_widen = self.stage < MAX_INFLATIONS && image.is_bounded() && is_nearly_linear;
             return if may_widen {
-                self.go_on(x.widen_for_proof(image, self.stage), self.stage + 1)
+                self.go_on(widen_for_proof(x, image, self.stage), self.stage + 1)
             } else {
                 Step::Undecided(range)
             };
@@ -126,7 +126,7 @@ impl Candidate {
         if self.stage > 0 || tolerance.admits(self.range) {
             return self.give_up();
         }
-        let [left, right] = self.range.bisect();
+        let [left, right] = bisect(self.range);
         Step::Split(left, right)
     }
 

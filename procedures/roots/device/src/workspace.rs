@@ -21,12 +21,12 @@ pub(crate) enum Slot {
 /// The vectors that a workspace holds.
 #[derive(Clone, Copy)]
 pub(crate) enum Vector {
-    /// How far rounding errors could move each coordinate of a root; zero if the step rises above them.
-    Blur,
+    /// How far rounding errors could move each coordinate of a root; zero if the Newton step is longer than that.
+    RoundingError,
     /// How much each equation varies over the region.
     Variation,
-    /// The merit of splitting each variable.
-    Merit,
+    /// The score of splitting each variable.
+    Score,
 }
 
 /// Lanes and the memory in which they work on one box.
@@ -35,12 +35,12 @@ pub(crate) enum Vector {
 /// residual, their radii, and a row of the preconditioner.
 #[derive(Debug)]
 pub struct Workspace<'a, L, S: ?Sized> {
-    pub(crate) lanes: &'a L,
+    lanes: &'a L,
     memory: &'a S,
-    pub(crate) n: usize,
+    n: usize,
 }
 
-/// An odd length keeps lanes, which take a row each, in different banks.
+/// An odd length keeps lanes, which take a row each, in different banks of shared memory.
 const fn row_length(n: usize) -> usize {
     (3 * n + 2) | 1
 }
@@ -59,7 +59,23 @@ impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
         Self { lanes, memory, n: variables }
     }
 
-    /// A side of the box, as [`Self::refine`] left it.
+    #[inline(always)]
+    pub(crate) fn lanes(&self) -> &'a L {
+        self.lanes
+    }
+
+    #[inline(always)]
+    pub(crate) fn variables(&self) -> usize {
+        self.n
+    }
+
+    /// Runs `test` on every variable, and tells whether it held for any.
+    #[inline(always)]
+    pub(crate) fn any_side(&self, mut test: impl FnMut(usize) -> bool) -> bool {
+        self.lanes.any(self.lane_share(self.n).fold(false, |found, variable| found | test(variable)))
+    }
+
+    /// A side of the box, as [`refine`](crate::refine) left it.
     #[inline(always)]
     pub fn side(&self, variable: usize) -> Interval {
         self.get(Slot::Region, variable)
@@ -67,7 +83,7 @@ impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
 
     /// This lane's share of `0..count`.
     #[inline(always)]
-    pub(crate) fn mine(&self, count: usize) -> impl Iterator<Item = usize> + use<L, S> {
+    pub(crate) fn lane_share(&self, count: usize) -> impl Iterator<Item = usize> + use<L, S> {
         self.shared_among(self.lanes.size(), count)
     }
 
@@ -169,7 +185,7 @@ impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
             let scale = if pivot == 0.0 { 1.0 } else { 1.0 / pivot };
             self.lanes.sync();
             if best != k {
-                for offset in self.mine(3 * n + 2) {
+                for offset in self.lane_share(3 * n + 2) {
                     let (upper, lower) = (self.row(k) + offset, self.row(best) + offset);
                     let moved = memory.get(upper);
                     memory.set(upper, memory.get(lower));
@@ -178,14 +194,14 @@ impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
                 self.lanes.sync();
             }
             let pivot_row = self.inverse_row(k);
-            for column in self.mine(n) {
+            for column in self.lane_share(n) {
                 memory.set(
                     pivot_row + column,
                     if column == k { scale } else { memory.get(pivot_row + column) * scale },
                 );
             }
             self.lanes.sync();
-            for row in self.mine(n).filter(|&row| row != k) {
+            for row in self.lane_share(n).filter(|&row| row != k) {
                 let row = self.inverse_row(row);
                 let factor = memory.get(row + k);
                 memory.set(row + k, 0.0);

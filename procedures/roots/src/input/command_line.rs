@@ -1,58 +1,68 @@
 //! Equations, boxes and sweeps as they are typed on a command line.
 
-use super::error::{Cause, Origin};
+use super::cursor::{Cursor, Parsed};
+use super::formula::FormulaParser;
 use super::lexer::Token;
-use super::parser::{Parsed, Parser};
-use crate::expression::Id;
-use crate::graph::{Grid, Interval};
-use crate::problem::{Problem, Sweep, SweepOptions};
+use super::scope::Scope;
+use super::system::{ParsedSystem, SystemBuilder};
+use crate::domain::SweepOptions;
+use crate::error::Origin;
+use crate::expression::Constant;
 
-pub(crate) fn read_equations(equations: &str, ranges: &str, sweep: Option<SweepOptions>) -> Parsed<Problem> {
-    let mut parser = Parser::new();
-    parser.read_sweep(sweep)?;
+pub(crate) fn read_equations(
+    equations: &str,
+    ranges: &str,
+    sweep: Option<SweepOptions>,
+) -> Parsed<ParsedSystem> {
+    let (mut scope, mut system) = read_sweep(sweep)?;
 
-    parser.open(Origin::Box, ranges)?;
-    while !parser.is_at_end() {
-        let (name, ends) = parser.named_range()?;
-        let variable = parser.add_variable(name, name.text.into(), ends.map(|(_, end)| end))?;
-        parser.declare(name, variable.into())?;
-        while parser.accept(",") || parser.accept(";") {}
+    let mut cursor = Cursor::new(Origin::Box, ranges)?;
+    while !cursor.is_at_end() {
+        let (name, ends) = named_range(&mut cursor, &mut scope, &mut system)?;
+        system
+            .add_variable(name.text.into(), ends)
+            .and_then(|variable| scope.declare(name.text, variable.into()))
+            .map_err(|cause| cursor.error(name, cause))?;
+        while cursor.accept(",") || cursor.accept(";") {}
     }
 
-    parser.open(Origin::Equations, equations)?;
+    let mut cursor = Cursor::new(Origin::Equations, equations)?;
     loop {
-        parser.equation()?;
-        if !parser.is_at_end() && !parser.peek().is(";") {
-            return Err(parser.expected_after_operand("an operator or `;`"));
+        let start = cursor.peek();
+        let value = FormulaParser::new(&mut cursor, &mut scope, system.expressions()).equation()?;
+        system.add_equations(start, &value);
+        if !cursor.is_at_end() && !cursor.peek().is(";") {
+            return Err(cursor.expected_after_operand("an operator or `;`"));
         }
-        while parser.accept(";") {}
-        if parser.is_at_end() {
-            return parser.finish();
+        while cursor.accept(";") {}
+        if cursor.is_at_end() {
+            return system.finish(cursor);
         }
     }
 }
 
-impl<'a> Parser<'a> {
-    pub(super) fn read_sweep(&mut self, options: Option<SweepOptions<'a>>) -> Parsed<()> {
-        let Some(SweepOptions { range, steps }) = options else { return Ok(()) };
-        self.open(Origin::Sweep, range)?;
-        let (name, [(first, start), (last, end)]) = self.named_range()?;
-        if !self.is_at_end() {
-            return Err(self.expected("the end, as a sweep has one parameter"));
+/// Begins a system, in which only the swept parameter is declared, if there is one.
+pub(super) fn read_sweep(options: Option<SweepOptions<'_>>) -> Parsed<(Scope<'_>, SystemBuilder<'_>)> {
+    let (mut scope, mut system) = (Scope::default(), SystemBuilder::default());
+    if let Some(SweepOptions { range, steps }) = options {
+        let mut cursor = Cursor::new(Origin::Sweep, range)?;
+        let (name, ends) = named_range(&mut cursor, &mut scope, &mut system)?;
+        if !cursor.is_at_end() {
+            return Err(cursor.expected("the end, as a sweep has one parameter"));
         }
-        if !(end - start).is_bounded() {
-            return Err(self.error(name, Cause::UnboundedRange(name.text.into())));
-        }
-        let steps = steps.get();
-        self.sweep = Some(Sweep { name: name.text.into(), grid: Grid::new(start, end, steps), steps });
-        let parameter = self.expressions.parameter([first, last], steps);
-        self.unused_parameter = Some(self.error(name, Cause::UnusedParameter(name.text.into())));
-        self.declare(name, parameter.into())
+        let parameter = system.set_sweep(&cursor, name, ends, steps.get())?;
+        scope.declare(name.text, parameter.into()).map_err(|cause| cursor.error(name, cause))?;
     }
+    Ok((scope, system))
+}
 
-    fn named_range(&mut self) -> Parsed<(Token<'a>, [(Id, Interval); 2])> {
-        let name = self.name("a range such as `x=0..1`")?;
-        self.expect("=", "`=` and a range, as in `x=0..1`")?;
-        Ok((name, self.ends("..", "`..` between the ends, as in `x=0..1`")?))
-    }
+fn named_range<'a>(
+    cursor: &mut Cursor<'a>,
+    scope: &mut Scope<'a>,
+    system: &mut SystemBuilder,
+) -> Parsed<(Token<'a>, [Constant; 2])> {
+    let name = cursor.name("a range such as `x=0..1`")?;
+    cursor.expect("=", "`=` and a range, as in `x=0..1`")?;
+    let mut formula = FormulaParser::new(cursor, scope, system.expressions());
+    Ok((name, formula.ends("..", "`..` between the ends, as in `x=0..1`")?))
 }

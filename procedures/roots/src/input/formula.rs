@@ -1,52 +1,63 @@
 //! Expressions and equations, by recursive descent.
 
-use super::error::{Cause, Origin};
+use super::cursor::{Cursor, Parsed};
 use super::lexer::{Kind, Token};
-use super::parser::{Parsed, Parser, Value};
+use super::scope::{Function, Locals, Scope};
+use super::value::Value;
 use crate::decimal;
-use crate::expression::Id;
+use crate::error::{Cause, Origin};
+use crate::expression::{Constant, Expressions, Id};
 use crate::graph::{Interval, Operation};
 
-impl<'a> Parser<'a> {
-    /// Reads `lhs = rhs`, or an expression that is to be zero.
-    pub(super) fn equation(&mut self) -> Parsed<()> {
-        let start = self.peek();
+const SUM: [(&str, Operation); 2] = [("+", Operation::Add), ("-", Operation::Sub)];
+const PRODUCT: [(&str, Operation); 2] = [("*", Operation::Mul), ("/", Operation::Div)];
+
+/// Reads from a cursor, and adds what it reads to the expressions.
+pub(super) struct FormulaParser<'p, 'a> {
+    cursor: &'p mut Cursor<'a>,
+    scope: &'p mut Scope<'a>,
+    expressions: &'p mut Expressions,
+}
+
+impl<'p, 'a> FormulaParser<'p, 'a> {
+    pub(super) fn new(
+        cursor: &'p mut Cursor<'a>,
+        scope: &'p mut Scope<'a>,
+        expressions: &'p mut Expressions,
+    ) -> Self {
+        Self { cursor, scope, expressions }
+    }
+
+    /// Reads `lhs = rhs` or, outside a file, a bare expression. Returns what is to be zero.
+    pub(super) fn equation(&mut self) -> Parsed<Value> {
         let mut value = self.sum()?;
-        let sign = self.peek();
-        if self.accept("=") {
+        let sign = self.cursor.peek();
+        if self.cursor.accept("=") {
             let right = self.sum()?;
             value = self.combine(sign, Operation::Sub, &value, &right)?;
         } else if ["<", "<=", ">", ">="].contains(&sign.text) {
-            return Err(self.error(sign, Cause::Unsupported("inequalities")));
-        } else if self.origin == Origin::File {
-            return Err(self.expected_after_operand("`=`"));
+            return Err(self.cursor.error(sign, Cause::Unsupported("inequalities")));
+        } else if self.cursor.origin() == Origin::File {
+            return Err(self.cursor.expected_after_operand("`=`"));
         }
-        self.add_equations(start, &value)
-    }
-
-    /// The error for a token that can neither continue nor end an expression.
-    pub(super) fn expected_after_operand(&self, expected: &'static str) -> super::InputError {
-        let token = self.peek();
-        if matches!(token.kind, Kind::Name | Kind::Number) || token.is("(") {
-            self.error(token, Cause::MissingOperator(token.describe()))
-        } else {
-            self.expected(expected)
-        }
+        self.cursor.charge(value.len()).map(|()| value)
     }
 
     pub(super) fn sum(&mut self) -> Parsed<Value> {
-        self.chain([("+", Operation::Add), ("-", Operation::Sub)], Self::product)
+        let first = self.product()?;
+        self.chain(first, SUM, Self::product)
     }
 
     fn product(&mut self) -> Parsed<Value> {
-        self.chain([("*", Operation::Mul), ("/", Operation::Div)], Self::signed)
+        let first = self.signed()?;
+        self.chain(first, PRODUCT, Self::signed)
     }
 
     /// Reads a scalar, and takes from it what `extract` finds.
     fn scalar<T>(&mut self, kind: &'static str, extract: impl Fn(&Self, Id) -> Option<T>) -> Parsed<T> {
-        let start = self.peek();
-        let found = if let [id] = *self.sum()?.items { extract(self, id) } else { None };
-        found.ok_or_else(|| self.error(start, Cause::MustBe(kind)))
+        let start = self.cursor.peek();
+        let found = if let [id] = *self.sum()?.items() { extract(self, id) } else { None };
+        found.ok_or_else(|| self.cursor.error(start, Cause::MustBe(kind)))
     }
 
     pub(super) fn integer(&mut self) -> Parsed<i64> {
@@ -54,28 +65,31 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the two ends of a range, around `separator`.
-    pub(super) fn ends(&mut self, separator: &str, expected: &'static str) -> Parsed<[(Id, Interval); 2]> {
-        let start = self.peek();
+    pub(super) fn ends(&mut self, separator: &str, expected: &'static str) -> Parsed<[Constant; 2]> {
+        let start = self.cursor.peek();
         let end = |parser: &mut Self| {
-            parser.scalar("a constant", |parser, id| Some((id, parser.expressions.constant(id)?)))
+            parser.scalar("a constant", |parser, id| {
+                Some(Constant { id, enclosure: parser.expressions.constant(id)? })
+            })
         };
         let low = end(self)?;
-        self.expect(separator, expected)?;
+        self.cursor.expect(separator, expected)?;
         let high = end(self)?;
-        if low.1.low() > high.1.high() {
-            return Err(self.error(start, Cause::ReversedRange));
+        if low.enclosure.low() > high.enclosure.high() {
+            return Err(self.cursor.error(start, Cause::ReversedRange));
         }
         Ok([low, high])
     }
 
+    /// Goes on from `value` through operators of equal precedence, from left to right.
     fn chain(
         &mut self,
+        mut value: Value,
         operators: [(&str, Operation); 2],
         operand: fn(&mut Self) -> Parsed<Value>,
     ) -> Parsed<Value> {
-        let mut value = operand(self)?;
-        while let Some(&(_, operation)) = operators.iter().find(|(symbol, _)| self.peek().is(symbol)) {
-            let (at, right) = (self.advance(), operand(self)?);
+        while let Some(&(_, operation)) = operators.iter().find(|(symbol, _)| self.cursor.peek().is(symbol)) {
+            let (at, right) = (self.cursor.advance(), operand(self)?);
             value = self.combine(at, operation, &value, &right)?;
         }
         Ok(value)
@@ -83,31 +97,38 @@ impl<'a> Parser<'a> {
 
     /// A factor, with any signs before it. A power binds tighter than a sign.
     ///
-    /// IBEX gives a sign the precedence of a sum, so in a file it takes the whole product that follows:
-    /// `a/-b*c` is `a/(-(b*c))`, and `x^-2*y` is `x^(-(2*y))`.
+    /// IBEX gives a sign the precedence of a sum, so in a file it takes the whole product that follows.
+    /// That changes the value only after `/` or `^`: `a/-b*c` is `a/(-(b*c))`, and `x^-2*y` is `x^(-(2*y))`.
     fn signed(&mut self) -> Parsed<Value> {
         self.nested(|parser| {
-            let sign = parser.peek();
-            if !parser.accept("+") && !parser.accept("-") {
+            let (sign, is_divisor_or_exponent) = (parser.cursor.peek(), parser.cursor.is_after(["/", "^"]));
+            if !parser.cursor.accept("+") && !parser.cursor.accept("-") {
                 return parser.power();
             }
-            let value = if parser.origin == Origin::File { parser.product()? } else { parser.signed()? };
+            let mut value = parser.signed()?;
+            let has_more = PRODUCT.iter().any(|(symbol, _)| parser.cursor.peek().is(symbol));
+            if parser.cursor.origin() == Origin::File && is_divisor_or_exponent && has_more {
+                parser.cursor.warn(sign, Cause::SignBeforeProduct);
+                value = parser.chain(value, PRODUCT, Self::signed)?;
+            }
             if sign.is("+") {
                 return Ok(value);
             }
-            parser.map(sign, &value, |parser, _, item| parser.expressions.unary(Operation::Neg, item))
+            parser.cursor.charge(value.len())?;
+            let negated = value.map(|_, item| parser.expressions.unary(Operation::Neg, item));
+            negated.map_err(|cause| parser.cursor.error(sign, cause))
         })
     }
 
     /// `x^2^3` is `x^(2^3)` on the command line, as in mathematics, and `(x^2)^3` in a file, as in IBEX.
     fn power(&mut self) -> Parsed<Value> {
-        let (mut value, is_file) = (self.primary()?, self.origin == Origin::File);
+        let (mut value, is_file) = (self.primary()?, self.cursor.origin() == Origin::File);
         loop {
-            let at = self.peek();
-            if is_file && self.accept("'") {
-                value.is_row = !value.is_row;
-            } else if self.accept("^") {
-                let is_signed = self.peek().is("+") || self.peek().is("-");
+            let at = self.cursor.peek();
+            if is_file && self.cursor.accept("'") {
+                value.transpose();
+            } else if self.cursor.accept("^") {
+                let is_signed = self.cursor.peek().is("+") || self.cursor.peek().is("-");
                 let exponent =
                     if is_file && !is_signed { self.nested(Self::primary)? } else { self.signed()? };
                 value = self.combine(at, Operation::Pow, &value, &exponent)?;
@@ -118,61 +139,54 @@ impl<'a> Parser<'a> {
     }
 
     fn primary(&mut self) -> Parsed<Value> {
-        let token = self.peek();
+        let token = self.cursor.peek();
         match token.kind {
             Kind::Number => {
-                let value =
-                    decimal::enclose(self.advance().text).ok_or_else(|| self.error(token, Cause::Number))?;
+                let value = decimal::enclose(self.cursor.advance().text)
+                    .ok_or_else(|| self.cursor.error(token, Cause::Number))?;
                 Ok(self.expressions.literal(token.text, value).into())
             }
             Kind::Name => self.reference(),
-            _ if self.accept("(") => self.bracketed(),
-            _ if self.origin == Origin::File && self.accept("[") => {
-                let [(_, low), (_, high)] = self.ends(",", "`,`")?;
-                self.expect("]", "`]`")?;
-                Ok(self.expressions.member_of(low.hull(high)).into())
+            _ if self.cursor.accept("(") => self.bracketed(),
+            _ if self.cursor.origin() == Origin::File && self.cursor.accept("[") => {
+                let [low, high] = self.ends(",", "`,`")?;
+                self.cursor.expect("]", "`]`")?;
+                Ok(self.expressions.member_of(low.enclosure.hull(high.enclosure)).into())
             }
-            _ => Err(self.expected("a number, a name or `(`")),
+            _ => Err(self.cursor.expected("a number, a name or `(`")),
         }
     }
 
     /// An expression in brackets or, in a file, a column `(a; b)` or a row `(a, b)`.
     fn bracketed(&mut self) -> Parsed<Value> {
         let mut value = self.sum()?;
-        let separator = self.peek();
-        if self.origin == Origin::File && (separator.is(";") || separator.is(",")) {
+        let separator = self.cursor.peek();
+        if self.cursor.origin() == Origin::File && (separator.is(";") || separator.is(",")) {
             let (is_row, mut parts) = (separator.is(","), vec![value]);
-            while self.accept(separator.text) {
+            while self.cursor.accept(separator.text) {
                 parts.push(self.sum()?);
             }
-            if parts.iter().any(|part| part.items.len() > 1 && part.is_row != is_row) {
-                return Err(self.error(separator, Cause::Unsupported("matrices")));
-            }
-            self.charge(parts.iter().map(|part| part.items.len()).sum())?;
+            self.cursor.charge(parts.iter().map(Value::len).sum())?;
             value =
-                Value { items: parts.iter().flat_map(|part| part.items.iter().copied()).collect(), is_row };
+                Value::concatenate(&parts, is_row).map_err(|cause| self.cursor.error(separator, cause))?;
         }
-        self.close()?;
+        self.cursor.close()?;
         Ok(value)
-    }
-
-    pub(super) fn close(&mut self) -> Parsed<()> {
-        if self.accept(")") { Ok(()) } else { Err(self.expected_after_operand("`)`")) }
     }
 
     /// A name, alone or with an index or arguments.
     fn reference(&mut self) -> Parsed<Value> {
-        let name = self.advance();
-        if let Some(value) = self.lookup(name.text).cloned() {
-            return if self.origin == Origin::File { self.indexed(value) } else { Ok(value) };
+        let name = self.cursor.advance();
+        if let Some(value) = self.scope.value(name.text).cloned() {
+            return if self.cursor.origin() == Origin::File { self.indexed(value) } else { Ok(value) };
         }
         if name.is("pi") {
             return Ok(self.expressions.literal("pi", Interval::PI).into());
         }
-        if self.accept("(") {
+        if self.cursor.accept("(") {
             return self.call(name);
         }
-        let cause = match self.origin {
+        let cause = match self.cursor.origin() {
             // Infinity is not a member of any interval; this stands in for it as an end.
             Origin::File | Origin::Box if ["oo", "inf"].iter().any(|word| name.is(word)) => {
                 return Ok(self.expressions.member_of(Interval::new(f64::MAX, f64::INFINITY)).into());
@@ -180,77 +194,80 @@ impl<'a> Parser<'a> {
             Origin::Equations => Cause::NotInBox(name.text.into()),
             _ => Cause::UnknownName(name.text.into()),
         };
-        Err(self.error(name, cause))
+        Err(self.cursor.error(name, cause))
     }
 
     fn indexed(&mut self, vector: Value) -> Parsed<Value> {
-        if self.peek().is("[") {
-            return Err(self.expected("an index in round brackets, counted from 1"));
+        if self.cursor.peek().is("[") {
+            return Err(self.cursor.expected("an index in round brackets, counted from 1"));
         }
-        if !self.accept("(") {
+        if !self.cursor.accept("(") {
             return Ok(vector);
         }
-        let (at, index, length) = (self.peek(), self.integer()?, vector.items.len());
-        if self.peek().is(",") {
-            return Err(self.error(at, Cause::Unsupported("matrices")));
+        let (at, index, length) = (self.cursor.peek(), self.integer()?, vector.len());
+        if self.cursor.peek().is(",") {
+            return Err(self.cursor.error(at, Cause::Unsupported("matrices")));
         }
-        self.close()?;
-        let item = usize::try_from(index).ok().and_then(|index| vector.items.get(index.checked_sub(1)?));
-        item.map(|&item| item.into()).ok_or_else(|| self.error(at, Cause::Index { index, length }))
+        self.cursor.close()?;
+        let item = usize::try_from(index).ok().and_then(|index| vector.items().get(index.checked_sub(1)?));
+        item.map(|&item| item.into()).ok_or_else(|| self.cursor.error(at, Cause::Index { index, length }))
     }
 
     fn call(&mut self, name: Token<'a>) -> Parsed<Value> {
         let mut arguments = vec![self.sum()?];
-        while self.accept(",") {
+        while self.cursor.accept(",") {
             arguments.push(self.sum()?);
         }
-        self.close()?;
-        if let Some(function) = self.functions.get(name.text).cloned() {
+        self.cursor.close()?;
+        if let Some(function) = self.scope.function(name.text) {
             return self.expand(name, &function, arguments);
         }
-        let result = self.expressions.call(name.text, arguments[0].items[0]);
+        let result = self.expressions.call(name.text, arguments[0].items()[0]);
         let result = result.unwrap_or_else(|| Err(Cause::UnknownFunction(name.text.into())));
-        let result = result.map_err(|cause| self.error(name, cause))?;
-        self.check_size(name, 1, arguments.iter().map(|argument| argument.items.len()).sum())?;
+        let result = result.map_err(|cause| self.cursor.error(name, cause))?;
+        self.cursor.check_size(name, 1, arguments.iter().map(Value::len).sum())?;
         Ok(result.into())
     }
 
-    pub(super) fn check_size(&self, at: Token, expected: usize, found: usize) -> Parsed<()> {
-        if expected == found { Ok(()) } else { Err(self.error(at, Cause::Size { expected, found })) }
-    }
-
-    fn map(
-        &mut self,
-        at: Token,
-        value: &Value,
-        change: impl Fn(&mut Self, usize, Id) -> Result<Id, Cause>,
-    ) -> Parsed<Value> {
-        self.charge(value.items.len())?;
-        let items: Result<_, _> =
-            value.items.iter().enumerate().map(|(i, &item)| change(self, i, item)).collect();
-        Ok(Value { items: items.map_err(|cause| self.error(at, cause))?, is_row: value.is_row })
-    }
-
-    /// Scalars combine freely. Vectors can be added, scaled, and multiplied as a row by a column.
-    fn combine(&mut self, at: Token, operation: Operation, left: &Value, right: &Value) -> Parsed<Value> {
-        match (operation, &*left.items, &*right.items) {
-            (Operation::Mul | Operation::Div, _, &[y]) | (_, [_], &[y]) => {
-                self.map(at, left, |parser, _, x| parser.expressions.binary(operation, x, y))
-            }
-            (Operation::Mul, [_], _) => self.combine(at, operation, right, left),
-            (Operation::Add | Operation::Sub, ..) => self.pairwise(at, operation, left, right),
-            (Operation::Mul, ..) if left.is_row && !right.is_row => {
-                let terms = self.pairwise(at, operation, left, right)?.items;
-                let add = |sum, &term| self.expressions.binary(Operation::Add, sum, term);
-                let sum = terms[1..].iter().try_fold(terms[0], add);
-                sum.map(Value::from).map_err(|cause| self.error(at, cause))
-            }
-            _ => Err(self.error(at, Cause::MustBe("an operation on scalars, or a row times a column"))),
+    /// Reads a function's body with its parameters bound to `arguments`.
+    fn expand(&mut self, at: Token, function: &Function<'a>, arguments: Vec<Value>) -> Parsed<Value> {
+        self.cursor.check_size(at, function.parameters.len(), arguments.len())?;
+        let mut locals = Locals::new();
+        for (&(name, size), argument) in function.parameters.iter().zip(arguments) {
+            self.cursor.check_size(at, size, argument.len())?;
+            locals.insert(name, argument);
         }
+        let (after_call, callers_locals) = (self.cursor.position(), self.scope.replace_locals(locals));
+        self.cursor.seek(function.body);
+        while !self.cursor.accept("return") {
+            self.assignment()?;
+            self.cursor.end_of_statement()?;
+        }
+        let value = self.sum()?;
+        self.cursor.end_of_statement()?;
+        self.cursor.expect("end", "`end`")?;
+        self.cursor.seek(after_call);
+        self.scope.replace_locals(callers_locals);
+        Ok(value)
     }
 
-    fn pairwise(&mut self, at: Token, operation: Operation, left: &Value, right: &Value) -> Parsed<Value> {
-        self.check_size(at, left.items.len(), right.items.len())?;
-        self.map(at, left, |parser, index, x| parser.expressions.binary(operation, x, right.items[index]))
+    /// Reads `name = value`, which defines a temporary.
+    pub(super) fn assignment(&mut self) -> Parsed<()> {
+        let name = self.cursor.name("an assignment or `return`")?;
+        self.cursor.expect("=", "`=`")?;
+        let value = self.sum()?;
+        self.scope.set_local(name.text, value);
+        Ok(())
+    }
+
+    fn combine(&mut self, at: Token, operation: Operation, left: &Value, right: &Value) -> Parsed<Value> {
+        self.cursor.charge(left.len().max(right.len()))?;
+        left.combine(operation, right, self.expressions).map_err(|cause| self.cursor.error(at, cause))
+    }
+
+    /// Runs one level of the recursion.
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Parsed<Value>) -> Parsed<Value> {
+        self.cursor.enter()?;
+        read(self).inspect(|_| self.cursor.leave())
     }
 }

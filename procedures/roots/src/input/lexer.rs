@@ -1,6 +1,6 @@
 //! Splits text into tokens.
 
-use super::error::{Cause, InputError, Origin};
+use crate::error::{Cause, InputError, Origin};
 
 /// The longest text that is read.
 pub const MAX_INPUT_BYTES: usize = 1 << 20;

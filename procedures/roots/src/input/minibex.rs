@@ -1,47 +1,65 @@
 //! The scalar and vector subset of IBEX's Minibex: constants, variables, functions and equations.
 
-use std::collections::HashMap;
-use std::rc::Rc;
-
-use super::error::{Cause, Origin};
+use super::command_line::read_sweep;
+use super::cursor::{Cursor, Parsed};
+use super::formula::FormulaParser;
 use super::lexer::{Kind, Token};
-use super::parser::{Function, Parsed, Parser, Value};
-use crate::graph::Interval;
-use crate::problem::{Problem, SweepOptions};
+use super::scope::{Function, Scope};
+use super::system::{ParsedSystem, SystemBuilder};
+use super::value::Value;
+use crate::domain::SweepOptions;
+use crate::error::{Cause, Origin};
+use crate::expression::Constant;
 
 /// The most items that a vector may be declared with.
 const MAX_VECTOR: usize = 10_000;
 const BLOCKS: [&str; 5] = ["constants", "variables", "function", "minimize", "constraints"];
 
-pub(crate) fn read_minibex(text: &str, sweep: Option<SweepOptions>) -> Parsed<Problem> {
-    let mut parser = Parser::new();
-    parser.read_sweep(sweep)?;
-    parser.open(Origin::File, text)?;
-    if parser.accept("constants") {
-        parser.declarations(Parser::constant)?;
-    }
-    parser.function_definitions()?;
-    parser.expect("variables", "`Variables`")?;
-    parser.declarations(Parser::variable)?;
-    parser.function_definitions()?;
-    if parser.peek().is("minimize") {
-        return Err(parser.error(parser.peek(), Cause::Unsupported("objectives")));
-    }
-    parser.expect("constraints", "`Constraints`")?;
-    parser.statements()?;
-    if !parser.is_at_end() {
-        return Err(parser.expected("nothing after the last `end`"));
-    }
-    parser.finish()
+pub(crate) fn read_minibex(text: &str, sweep: Option<SweepOptions>) -> Parsed<ParsedSystem> {
+    let (scope, system) = read_sweep(sweep)?;
+    FileParser { cursor: Cursor::new(Origin::File, text)?, scope, system }.file()
 }
 
-impl<'a> Parser<'a> {
+struct FileParser<'a> {
+    cursor: Cursor<'a>,
+    scope: Scope<'a>,
+    system: SystemBuilder<'a>,
+}
+
+impl<'a> FileParser<'a> {
+    fn file(mut self) -> Parsed<ParsedSystem> {
+        if self.cursor.accept("constants") {
+            self.declarations(Self::constant)?;
+        }
+        self.function_definitions()?;
+        self.cursor.expect("variables", "`Variables`")?;
+        self.declarations(Self::variable)?;
+        self.function_definitions()?;
+        if self.cursor.peek().is("minimize") {
+            return Err(self.cursor.error(self.cursor.peek(), Cause::Unsupported("objectives")));
+        }
+        self.cursor.expect("constraints", "`Constraints`")?;
+        self.statements()?;
+        if !self.cursor.is_at_end() {
+            return Err(self.cursor.expected("nothing after the last `end`"));
+        }
+        self.system.finish(self.cursor)
+    }
+
+    fn formula(&mut self) -> FormulaParser<'_, 'a> {
+        FormulaParser::new(&mut self.cursor, &mut self.scope, self.system.expressions())
+    }
+
+    fn declare(&mut self, name: Token<'a>, value: Value) -> Parsed<()> {
+        self.scope.declare(name.text, value).map_err(|cause| self.cursor.error(name, cause))
+    }
+
     fn declarations(&mut self, declare: fn(&mut Self, Token<'a>, Option<usize>) -> Parsed<()>) -> Parsed<()> {
-        while !self.is_at_end() && !BLOCKS.iter().any(|block| self.peek().is(block)) {
-            let (name, size) = (self.name("a name to declare")?, self.size()?);
+        while !self.cursor.is_at_end() && !BLOCKS.iter().any(|block| self.cursor.peek().is(block)) {
+            let (name, size) = (self.cursor.name("a name to declare")?, self.size()?);
             declare(self, name, size)?;
-            if !self.accept(",") {
-                self.expect(";", "`;`")?;
+            if !self.cursor.accept(",") {
+                self.cursor.expect(";", "`;`")?;
             }
         }
         Ok(())
@@ -49,172 +67,131 @@ impl<'a> Parser<'a> {
 
     /// The `[3]` of a vector's declaration.
     fn size(&mut self) -> Parsed<Option<usize>> {
-        if !self.accept("[") {
+        if !self.cursor.accept("[") {
             return Ok(None);
         }
-        let at = self.peek();
-        let size = usize::try_from(self.integer()?).unwrap_or(0);
-        self.expect("]", "`]`")?;
+        let at = self.cursor.peek();
+        let size = usize::try_from(self.formula().integer()?).unwrap_or(0);
+        self.cursor.expect("]", "`]`")?;
         let cause = match size {
-            _ if self.peek().is("[") => Cause::Unsupported("matrices"),
+            _ if self.cursor.peek().is("[") => Cause::Unsupported("matrices"),
             0 => Cause::MustBe("at least 1"),
-            1..=MAX_VECTOR => return self.charge(size).map(|()| Some(size)),
+            1..=MAX_VECTOR => return self.cursor.charge(size).map(|()| Some(size)),
             _ => Cause::TooMany { what: "items in a vector", limit: MAX_VECTOR },
         };
-        Err(self.error(at, cause))
+        Err(self.cursor.error(at, cause))
     }
 
     fn constant(&mut self, name: Token<'a>, size: Option<usize>) -> Parsed<()> {
-        if !self.accept("in") {
-            self.expect("=", "`=` or `in`")?;
+        if !self.cursor.accept("in") {
+            self.cursor.expect("=", "`=` or `in`")?;
         }
-        let (at, mut value) = (self.peek(), self.sum()?);
-        if let (Some(size), &[item]) = (size, &*value.items) {
+        let (at, mut value) = (self.cursor.peek(), self.formula().sum()?);
+        if let (Some(size), &[item]) = (size, value.items()) {
             // Items that share an interval need not be equal, so each is a node of its own.
-            value.items = (0..size).map(|_| self.expressions.duplicate(item)).collect();
+            value = Value::column((0..size).map(|_| self.system.expressions().duplicate(item)));
         }
-        self.check_size(at, size.unwrap_or(1), value.items.len())?;
-        if self.sweep.as_ref().is_some_and(|sweep| sweep.name == name.text) {
-            return self.check_size(at, 1, value.items.len());
+        self.cursor.check_size(at, size.unwrap_or(1), value.len())?;
+        if self.system.is_swept(name.text) {
+            return self.cursor.check_size(at, 1, value.len());
         }
         self.declare(name, value)
     }
 
     fn variable(&mut self, name: Token<'a>, size: Option<usize>) -> Parsed<()> {
-        if self.peek().is(";") || self.peek().is(",") {
-            return Err(self.error(name, Cause::NoRange(name.text.into())));
+        if self.cursor.peek().is(";") || self.cursor.peek().is(",") {
+            return Err(self.cursor.error(name, Cause::NoRange(name.text.into())));
         }
-        self.expect("in", "`in` and a range")?;
-        let (at, count) = (self.peek(), size.unwrap_or(1));
+        self.cursor.expect("in", "`in` and a range")?;
+        let (at, count) = (self.cursor.peek(), size.unwrap_or(1));
         let mut ranges = Vec::new();
-        if self.accept("(") {
+        if self.cursor.accept("(") {
             ranges.push(self.range()?);
-            while self.accept(";") || self.accept(",") {
+            while self.cursor.accept(";") || self.cursor.accept(",") {
                 ranges.push(self.range()?);
             }
-            self.close()?;
-            self.check_size(at, count, ranges.len())?;
+            self.cursor.close()?;
+            self.cursor.check_size(at, count, ranges.len())?;
         } else {
             ranges.resize(count, self.range()?);
         }
         let label = |index| if size.is_some() { format!("{}({index})", name.text) } else { name.text.into() };
-        let items = (1..).zip(ranges).map(|(index, ends)| self.add_variable(name, label(index), ends));
-        let value = Value { items: items.collect::<Parsed<_>>()?, is_row: false };
-        self.declare(name, value)
+        let items = (1..).zip(ranges).map(|(index, ends)| self.system.add_variable(label(index), ends));
+        let items: Result<Vec<_>, _> = items.collect();
+        self.declare(name, Value::column(items.map_err(|cause| self.cursor.error(name, cause))?))
     }
 
-    fn range(&mut self) -> Parsed<[Interval; 2]> {
-        self.expect("[", "a range such as `[0, 1]`")?;
-        let ends = self.ends(",", "`,` between the ends")?;
-        self.expect("]", "`]`")?;
-        Ok(ends.map(|(_, end)| end))
+    fn range(&mut self) -> Parsed<[Constant; 2]> {
+        self.cursor.expect("[", "a range such as `[0, 1]`")?;
+        let ends = self.formula().ends(",", "`,` between the ends")?;
+        self.cursor.expect("]", "`]`")?;
+        Ok(ends)
     }
 
     fn function_definitions(&mut self) -> Parsed<()> {
-        while self.accept("function") {
-            let name = self.name("the function's name")?;
-            self.expect("(", "`(`")?;
+        while self.cursor.accept("function") {
+            let name = self.cursor.name("the function's name")?;
+            self.cursor.expect("(", "`(`")?;
             let mut parameters = Vec::new();
-            while parameters.is_empty() || self.accept(",") {
-                parameters.push((self.name("a parameter")?.text, self.size()?.unwrap_or(1)));
+            while parameters.is_empty() || self.cursor.accept(",") {
+                parameters.push((self.cursor.name("a parameter")?.text, self.size()?.unwrap_or(1)));
             }
-            self.expect(")", "`,` or `)`")?;
-            let function = Rc::new(Function { parameters, body: self.position });
-            if self.functions.insert(name.text, function).is_some() || self.lookup(name.text).is_some() {
-                return Err(self.error(name, Cause::Duplicate(name.text.into())));
-            }
+            self.cursor.expect(")", "`,` or `)`")?;
+            let function = Function { parameters, body: self.cursor.position() };
+            self.scope.define(name.text, function).map_err(|cause| self.cursor.error(name, cause))?;
             self.skip_block()?;
         }
         Ok(())
     }
 
-    /// Reads a function's body with its parameters bound to `arguments`.
-    pub(super) fn expand(
-        &mut self,
-        at: Token,
-        function: &Function<'a>,
-        arguments: Vec<Value>,
-    ) -> Parsed<Value> {
-        self.check_size(at, function.parameters.len(), arguments.len())?;
-        let mut locals = HashMap::new();
-        for (&(name, size), argument) in function.parameters.iter().zip(arguments) {
-            self.check_size(at, size, argument.items.len())?;
-            locals.insert(name, argument);
-        }
-        let caller = (self.position, std::mem::replace(&mut self.locals, locals));
-        self.position = function.body;
-        while !self.accept("return") {
-            self.assignment()?;
-            self.end_of_statement()?;
-        }
-        let value = self.sum()?;
-        self.end_of_statement()?;
-        self.expect("end", "`end`")?;
-        (self.position, self.locals) = caller;
-        Ok(value)
-    }
-
-    fn assignment(&mut self) -> Parsed<()> {
-        let name = self.name("an assignment or `return`")?;
-        self.expect("=", "`=`")?;
-        let value = self.sum()?;
-        self.locals.insert(name.text, value);
-        Ok(())
-    }
-
-    fn end_of_statement(&mut self) -> Parsed<()> {
-        if self.accept(";") || self.peek().is("end") {
-            Ok(())
-        } else {
-            Err(self.expected_after_operand("`;`"))
-        }
-    }
-
     /// Reads equations, temporaries and loops, up to and including their `end`.
     fn statements(&mut self) -> Parsed<()> {
-        while !self.accept("end") {
-            let first = self.peek();
-            if self.is_at_end() {
-                return Err(self.expected("`end`"));
-            } else if self.accept("for") {
-                self.nested(Self::for_loop)?;
+        while !self.cursor.accept("end") {
+            let first = self.cursor.peek();
+            if self.cursor.is_at_end() {
+                return Err(self.cursor.expected("`end`"));
+            } else if self.cursor.accept("for") {
+                self.cursor.enter()?;
+                self.for_loop()?;
+                self.cursor.leave();
                 continue;
-            } else if first.kind == Kind::Name && self.peek_at(1).is("=") && self.is_free(first) {
-                self.assignment()?;
+            } else if first.kind == Kind::Name && self.cursor.peek_at(1).is("=") && self.is_free(first) {
+                self.formula().assignment()?;
             } else {
-                self.equation()?;
+                let value = self.formula().equation()?;
+                self.system.add_equations(first, &value);
             }
-            self.end_of_statement()?;
+            self.cursor.end_of_statement()?;
         }
-        self.accept(";");
+        self.cursor.accept(";");
         Ok(())
     }
 
     /// Whether `name = …` defines a temporary, and is not an equation.
     fn is_free(&self, name: Token) -> bool {
-        self.lookup(name.text).is_none() && !name.is("pi")
+        self.scope.value(name.text).is_none() && !name.is("pi")
     }
 
     fn for_loop(&mut self) -> Parsed<()> {
-        let counter = self.name("the loop's counter")?;
+        let counter = self.cursor.name("the loop's counter")?;
         if !self.is_free(counter) {
-            return Err(self.error(counter, Cause::Duplicate(counter.text.into())));
+            return Err(self.cursor.error(counter, Cause::Duplicate(counter.text.into())));
         }
-        self.expect("=", "`=`")?;
-        let first = self.integer()?;
-        self.expect(":", "`:`")?;
-        let last = self.integer()?;
-        self.expect(";", "`;`")?;
+        self.cursor.expect("=", "`=`")?;
+        let first = self.formula().integer()?;
+        self.cursor.expect(":", "`:`")?;
+        let last = self.formula().integer()?;
+        self.cursor.expect(";", "`;`")?;
         if first > last {
             return self.skip_block();
         }
-        let (body, outside) = (self.position, self.locals.clone());
+        let (body, outside) = (self.cursor.position(), self.scope.locals().clone());
         for index in first..=last {
-            self.charge(1 + outside.len())?;
-            self.position = body;
-            self.locals.insert(counter.text, self.expressions.exact(index as f64).into());
+            self.cursor.charge(1 + outside.len())?;
+            self.cursor.seek(body);
+            self.scope.set_local(counter.text, self.system.expressions().exact(index as f64).into());
             self.statements()?;
-            self.locals = outside.clone();
+            self.scope.replace_locals(outside.clone());
         }
         Ok(())
     }
@@ -223,13 +200,13 @@ impl<'a> Parser<'a> {
     fn skip_block(&mut self) -> Parsed<()> {
         let mut open = 1;
         while open > 0 {
-            if self.is_at_end() {
-                return Err(self.expected("`end`"));
+            if self.cursor.is_at_end() {
+                return Err(self.cursor.expected("`end`"));
             }
-            let token = self.advance();
+            let token = self.cursor.advance();
             open += i32::from(token.is("for")) - i32::from(token.is("end"));
         }
-        self.accept(";");
+        self.cursor.accept(";");
         Ok(())
     }
 }

@@ -1,13 +1,18 @@
 //! Reading equations, boxes and Minibex files.
+//!
+//! `command_line` and `minibex` read the two formats. Both move a `cursor` over the `lexer`'s tokens, leave
+//! expressions to `formula`, keep names in a `scope`, and collect what they find in a `system`.
 
 mod command_line;
-mod error;
+mod cursor;
 mod formula;
 mod lexer;
 mod minibex;
-mod parser;
+mod scope;
+mod system;
+mod value;
 
 pub(crate) use command_line::read_equations;
-pub use error::{Cause, InputError, Origin};
 pub use lexer::MAX_INPUT_BYTES;
 pub(crate) use minibex::read_minibex;
+pub(crate) use system::ParsedSystem;

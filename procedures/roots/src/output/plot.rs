@@ -8,8 +8,8 @@ use svg::Document;
 use svg::node::element::{Circle, Group, Path, Rectangle, Text};
 
 use crate::decimal;
-use crate::findings::{Class, Roots};
 use crate::graph::{Decoration, Evaluator, Interval};
+use crate::paving::{Class, Roots};
 use crate::problem::Problem;
 
 /// The side of the square in which the data is drawn, and the margin around it, in pixels.

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 
 use crate::decimal;
-use crate::findings::{Class, Roots};
+use crate::domain::Variable;
 use crate::graph::Interval;
-use crate::problem::{Problem, Variable};
+use crate::paving::{Class, Roots};
+use crate::problem::Problem;
 
 fn bracketed(side: Interval) -> String {
     format!("[{}, {}]", decimal::down(side.low()), decimal::up(side.high()))

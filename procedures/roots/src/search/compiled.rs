@@ -6,11 +6,14 @@ use std::num::NonZeroU32;
 use bytemuck::{Pod, Zeroable};
 use swingletree::{Result, Runtime};
 
+use super::batch::Batch;
 use super::job::Plan;
-use super::{Batch, Settings, Solve, Start};
+use super::settings::{Settings, Start};
+use super::solve::Solve;
+use crate::domain::Variable;
 use crate::graph::procedures::{Rust, Search};
 use crate::graph::{Grid, Interval, Native, System, Tape};
-use crate::{Findings, Roots, Variable};
+use crate::paving::{Paving, Roots};
 
 /// A [`System`] written in Rust, and the box to search. `G` is its [`search_graph!`](crate::graph::search_graph).
 ///
@@ -93,11 +96,11 @@ impl<G: Search<Source = Rust<S, N>>, S: System + Pod, const N: usize> Solve for 
     fn search(&self, runtime: &mut Runtime, start: Start<'_>, settings: &Settings) -> Result<Batch> {
         let tape = Tape { variables: N, instructions: &[], starts: &[], constants: &[], registers: 0 };
         let region = self.variables.iter().map(Variable::range).collect();
-        Plan { tape, system: &self.system, region, grid: self.grid, start, settings }.run::<G>(runtime)
+        Plan::new(tape, &self.system, region, self.grid, start, settings).run::<G>(runtime)
     }
 
-    fn settle(&self, step: u32, findings: Findings) -> Roots {
+    fn settle(&self, step: u32, paving: Paving) -> Roots {
         let system = bytemuck::from_bytes(&bytemuck::cast_slice(&self.system)[..size_of::<S>()]);
-        findings.settle(&self.variables, &mut Native::<S, N>::new(system, self.grid.value(step)))
+        paving.settle(&self.variables, &mut Native::<S, N>::new(system, self.grid.value(step)))
     }
 }

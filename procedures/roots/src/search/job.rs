@@ -6,27 +6,27 @@ use std::ops::{ControlFlow, Range};
 use bytemuck::Zeroable;
 use swingletree::{End, Error, Job, Procedure, Result, Runtime};
 
-use super::batch::{Batch, List};
-use super::{Ending, Settings, Start};
-use crate::findings::Limits;
-use crate::graph::procedures::{Boxed, Env, NewtonScratch, PLACES, Search, Status};
+use super::batch::Batch;
+use super::found::{BoxList, BufferedRoots};
+use super::settings::{Ending, Limits, Settings, Start};
+use crate::graph::procedures::{BUFFERED_ROOTS, BoxPayload, Env, NewtonScratch, Search, Status};
 use crate::graph::{BANKS, Grid, Interval, Tape};
 
-/// After a time limit or a signal, more bytes of waiting boxes than this would take too long to fetch.
+/// After a time limit or a signal, more bytes of waiting boxes than this would take too long to download.
 /// The whole region is then pending.
-const MOST_FETCHED_IN_HASTE: u64 = 8 << 20;
+const MOST_DOWNLOADED_AT_A_STOP: u64 = 8 << 20;
 
 /// What to search. Equations are either on the tape, or in the kernel with `system` as their data.
 pub(super) struct Plan<'a> {
-    pub tape: Tape<'a>,
-    pub system: &'a [u64],
-    pub region: Vec<Interval>,
-    pub grid: Grid,
-    pub start: Start<'a>,
-    pub settings: &'a Settings,
+    tape: Tape<'a>,
+    system: &'a [u64],
+    region: Vec<Interval>,
+    grid: Grid,
+    start: Start<'a>,
+    settings: &'a Settings,
 }
 
-/// The note that keeps the boxes that a job has streamed.
+/// The checkpoint's note that keeps the boxes that a job has streamed.
 const FOUND: &str = "roots.found";
 
 /// The limit of a resumed job that has `found` so many boxes. One that it had reached starts afresh.
@@ -34,21 +34,32 @@ fn renewed(saved: u64, found: u64, allowed: u64) -> u64 {
     if found >= saved { found.saturating_add(allowed) } else { saved.max(allowed) }
 }
 
-impl Plan<'_> {
+impl<'a> Plan<'a> {
+    pub(super) fn new(
+        tape: Tape<'a>,
+        system: &'a [u64],
+        region: Vec<Interval>,
+        grid: Grid,
+        start: Start<'a>,
+        settings: &'a Settings,
+    ) -> Self {
+        Self { tape, system, region, grid, start, settings }
+    }
+
     pub(super) fn run<G: Search>(self, runtime: &mut Runtime) -> Result<Batch> {
         runtime.scoped(|runtime| self.search::<G>(runtime))
     }
 
     fn upload(&self, runtime: &mut Runtime, steps: &Range<u32>) -> Result<Env> {
         let (Self { tape, settings, .. }, problems, mut env) = (self, steps.len(), Env::zeroed());
-        let placed = if tape.variables == 1 { problems } else { 0 };
+        let buffered = if tape.variables == 1 { problems } else { 0 };
         env.code.instructions = runtime.input(tape.instructions)?;
         env.code.starts = runtime.input(tape.starts)?;
         env.code.constants = runtime.input(tape.constants)?;
         env.code.system = runtime.input(self.system)?;
         env.streamed = runtime.buffer(2)?;
-        env.counts = runtime.buffer(placed)?;
-        env.places = runtime.buffer(placed * PLACES as usize)?;
+        env.counts = runtime.buffer(buffered)?;
+        env.roots = runtime.buffer(buffered * BUFFERED_ROOTS as usize)?;
         (env.code.variables, env.code.registers) = (tape.variables as u32, tape.registers as u32);
         (env.grid, env.first_step, env.problems) = (self.grid, steps.start, problems as u32);
         (env.tolerance, env.limits) =
@@ -59,8 +70,9 @@ impl Plan<'_> {
 
     fn begin<'r, G: Search>(&self, runtime: &'r mut Runtime, steps: &Range<u32>) -> Result<Job<'r, G>> {
         let (Tape { variables, registers, .. }, env) = (self.tape, self.upload(runtime, steps)?);
-        let job =
-            runtime.job::<G>(env).spawn_range::<G::Begin>(Boxed::new(&self.region), 0..env.problems.into());
+        let job = runtime
+            .job::<G>(env)
+            .spawn_range::<G::Begin>(BoxPayload::new(&self.region), 0..env.problems.into());
         Ok(if variables == 1 {
             job.scratch::<G::Newton>(2 * registers / BANKS)
         } else {
@@ -72,14 +84,14 @@ impl Plan<'_> {
     fn search<G: Search>(&self, runtime: &mut Runtime) -> Result<Batch> {
         let variables = self.tape.variables;
         let lists = RefCell::new(match &self.start {
-            Start::Steps(_) => [(); 3].map(|()| List::new(variables)),
+            Start::Steps(_) => [(); 3].map(|()| BoxList::new(variables)),
             Start::Checkpoint(checkpoint) => checkpoint.required_note(FOUND)?,
         });
         let job = match &self.start {
             Start::Steps(steps) => self.begin::<G>(runtime, steps)?,
             Start::Checkpoint(checkpoint) => {
                 let job = runtime.resume::<G>(checkpoint)?;
-                let (env, [proved, undecided, _]) = (job.env(), lists.borrow().each_ref().map(List::len));
+                let (env, [proved, undecided, _]) = (job.env(), lists.borrow().each_ref().map(BoxList::len));
                 let Limits { roots: more_roots, undecided: more_undecided } = self.settings.limits;
                 let limits = [
                     renewed(env.limits[0], proved, more_roots),
@@ -89,8 +101,8 @@ impl Plan<'_> {
             }
         };
         let env = job.env();
-        let mut job = job.resumable().note(FOUND, || lists.borrow().clone()).on_output(|piece| {
-            lists.borrow_mut()[usize::from(piece.status)].receive(piece);
+        let mut job = job.resumable().note(FOUND, || lists.borrow().clone()).on_output(|side| {
+            lists.borrow_mut()[usize::from(side.status)].receive(side);
             ControlFlow::Continue(())
         });
         let outcome = job.run()?;
@@ -100,16 +112,16 @@ impl Plan<'_> {
         }
         let waiting_bytes =
             outcome.totals.unsigned_abs() * size_of::<<G::Contract as Procedure>::Payload>() as u64;
-        let [proved, undecided, _] = lists.borrow().each_ref().map(List::len);
+        let [proved, undecided, _] = lists.borrow().each_ref().map(BoxList::len);
         let is_at_limit =
             Limits { roots: env.limits[0], undecided: env.limits[1] }.are_reached(proved, undecided);
-        let is_in_haste = outcome.end == End::TimeLimit || !is_at_limit;
-        let is_left_whole = is_in_haste && env.problems == 1 && waiting_bytes > MOST_FETCHED_IN_HASTE;
-        let ranges = match is_left_whole {
-            true => vec![(Boxed::new(&self.region), 0..1)],
+        let is_interrupted = outcome.end == End::TimeLimit || !is_at_limit;
+        let skips_download = is_interrupted && env.problems == 1 && waiting_bytes > MOST_DOWNLOADED_AT_A_STOP;
+        let ranges = match skips_download {
+            true => vec![(BoxPayload::new(&self.region), 0..1)],
             false => job.pending_ranges::<G::Begin>()?,
         };
-        let (to_contract, to_refine) = match variables == 1 || is_left_whole {
+        let (to_contract, to_refine) = match variables == 1 || skips_download {
             true => Default::default(),
             false => (job.pending::<G::Contract>()?, job.pending::<G::Newton>()?),
         };
@@ -126,28 +138,9 @@ impl Plan<'_> {
         }
         to_contract.iter().for_each(|region| pending.push(region.problem(), region.sides()));
         to_refine.iter().for_each(|region| pending.push(region.problem(), region.sides()));
-        lists.iter_mut().for_each(List::sort);
-        unstarted.sort_by_key(|range| range.start);
-        let ending = if lists[Status::Pending as usize].len() == 0 && unstarted.is_empty() {
-            Ending::Complete
-        } else if is_at_limit && !runtime.should_stop() {
-            Ending::Limit
-        } else {
-            Ending::Stopped
-        };
-
-        let counts = runtime.read(env.counts)?;
-        let filled = counts.iter().max().map_or(0, |&most| most.min(PLACES)) as usize;
-        let place = |place| runtime.read(env.places.slice(place * counts.len()..(place + 1) * counts.len()));
-        let places = (0..filled).map(place).collect::<Result<_>>()?;
-        Ok(Batch {
-            steps: env.first_step..env.first_step + env.problems,
-            ending,
-            region: self.region.clone(),
-            counts,
-            places,
-            lists,
-            unstarted,
-        })
+        let early = if is_at_limit && !runtime.should_stop() { Ending::Limit } else { Ending::Stopped };
+        let (steps, buffered) =
+            (env.first_step..env.first_step + env.problems, BufferedRoots::download(runtime, &env)?);
+        Ok(Batch::new(steps, early, self.region.clone(), buffered, lists, unstarted))
     }
 }

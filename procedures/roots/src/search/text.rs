@@ -3,10 +3,13 @@
 use bytemuck::Zeroable;
 use swingletree::{AnyGraph, Description, Result, Runtime};
 
+use super::batch::Batch;
 use super::job::Plan;
-use super::{Batch, Settings, Solve, Start};
+use super::settings::{Settings, Start};
+use super::solve::Solve;
 use crate::graph::{Grid, Line, UpTo4, UpTo12, UpTo32};
-use crate::{Findings, Problem, Roots};
+use crate::paving::{Paving, Roots};
+use crate::problem::Problem;
 
 impl Solve for Problem {
     fn steps(&self) -> u32 {
@@ -15,7 +18,7 @@ impl Solve for Problem {
 
     fn search(&self, runtime: &mut Runtime, start: Start<'_>, settings: &Settings) -> Result<Batch> {
         let grid = self.sweep().map_or(Grid::zeroed(), |sweep| sweep.grid);
-        let plan = Plan { tape: self.tape(), system: &[], region: self.region(), grid, start, settings };
+        let plan = Plan::new(self.tape(), &[], self.region(), grid, start, settings);
         match self.variables().len() {
             1 => plan.run::<Line>(runtime),
             2..=4 => plan.run::<UpTo4>(runtime),
@@ -24,8 +27,8 @@ impl Solve for Problem {
         }
     }
 
-    fn settle(&self, step: u32, findings: Findings) -> Roots {
-        findings.settle(self.variables(), &mut self.evaluator(step, &mut Vec::new()))
+    fn settle(&self, step: u32, paving: Paving) -> Roots {
+        paving.settle(self.variables(), &mut self.evaluator(step, &mut Vec::new()))
     }
 }
 

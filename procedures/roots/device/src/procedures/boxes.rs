@@ -5,9 +5,12 @@ use core::marker::PhantomData;
 use bytemuck::{Pod, Zeroable};
 use swingletree_device::{Cells, Group, Kind, Procedure, Task, Threads};
 
-use super::scratch::Scratch;
-use super::{Boxed, Piece, Register, Search, Source, Status, next_serial};
-use crate::{Contraction, Interval, Lanes, Verdict, Workspace, contract, workspace_cells};
+use super::env::{BoxPayload, BoxSide, Status, next_serial};
+use super::scratch::{Register, Scratch};
+use super::search::Search;
+use super::source::Source;
+use crate::geometry::bisect;
+use crate::{Contraction, Interval, Lanes, Verdict, Workspace, contract, refine, workspace_cells};
 
 /// The problem's number as a point, and then the sides: a generic type is `Pod` only as one array.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -27,7 +30,7 @@ impl<const CELLS: usize> Region<CELLS> {
     }
 }
 
-impl<const CELLS: usize> Boxed for Region<CELLS> {
+impl<const CELLS: usize> BoxPayload for Region<CELLS> {
     fn new(sides: &[Interval]) -> Self {
         Self::of(0, sides.len(), |variable| sides[variable])
     }
@@ -82,7 +85,7 @@ impl<G: Search<Contract = Self, Newton = Newton<G, CELLS>>, const CELLS: usize> 
         match contract(&mut system, &mut region.0[1..], env.tolerance) {
             Contraction::Excluded => task.accumulate(-1),
             Contraction::Shrunk => task.spawn::<Self>(region),
-            Contraction::Settled => task.spawn::<Newton<G, CELLS>>(region),
+            Contraction::Stable => task.spawn::<Newton<G, CELLS>>(region),
         }
     }
 }
@@ -90,24 +93,26 @@ impl<G: Search<Contract = Self, Newton = Newton<G, CELLS>>, const CELLS: usize> 
 /// The threads of a [`Newton`] task.
 ///
 /// A multiprocessor runs no faster with more than about six warps of them, so what counts is how many boxes
-/// a warp's instructions serve. Beyond a dozen variables, the workspaces of so many would not fit.
+/// a warp's instructions serve. So from 5 to 12 variables a task takes only 4 lanes. With more variables,
+/// the workspaces of 8 tasks in a warp would not fit in shared memory.
 const fn newton_threads(variables: usize) -> usize {
-    if takes_turns(variables) { 4 } else { variables }
+    if has_several_equations(variables) { 4 } else { variables }
 }
 
 /// Whether each lane of a [`Newton`] task has several equations.
-const fn takes_turns(variables: usize) -> bool {
+const fn has_several_equations(variables: usize) -> bool {
     matches!(variables, 5..=12)
 }
 
-/// The most registers that such a lane keeps in its own memory, which leaves the scratch to the workspaces.
-const MOST_OWN_REGISTERS: usize = 144;
+/// The most interpreter registers that such a lane keeps in local memory, which leaves shared memory to
+/// the workspaces.
+const MOST_LOCAL_REGISTERS: usize = 144;
 
 /// How the scratch of a [`Newton`] task is shared out: the workspace, then each evaluator's registers.
 #[derive(Clone, Copy)]
 pub struct NewtonScratch {
     workspace: usize,
-    /// Zero if the lanes keep their own.
+    /// The cells of each evaluator; zero if the lanes keep them in local memory.
     each: usize,
 }
 
@@ -117,8 +122,12 @@ impl NewtonScratch {
 
     #[inline(always)]
     pub fn new(variables: usize, registers: usize) -> Self {
-        // An odd distance keeps the lanes in different banks.
-        let each = if takes_turns(variables) && registers <= MOST_OWN_REGISTERS { 0 } else { registers | 1 };
+        // An odd distance keeps the lanes in different banks of shared memory.
+        let each = if has_several_equations(variables) && registers <= MOST_LOCAL_REGISTERS {
+            0
+        } else {
+            registers | 1
+        };
         Self { workspace: workspace_cells(variables).div_ceil(2), each }
     }
 
@@ -152,21 +161,21 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
         let (variables, lane, size) =
             (env.code.variables as usize, task.lane() as usize, task.size() as usize);
         let lanes = TaskLanes { group: task, evaluators: size.min(env.evaluators as usize) };
-        let shares = NewtonScratch::new(variables, env.code.registers as usize);
+        let layout = NewtonScratch::new(variables, env.code.registers as usize);
         // Lanes without registers evaluate nothing, so they may borrow the last lane's.
-        let seat = lane.min(lanes.evaluators - 1);
-        let mut own;
-        let registers = if takes_turns(CELLS - 1) && shares.each == 0 {
-            own = [Register::zeroed(); MOST_OWN_REGISTERS];
-            Cells::from_mut(&mut own)
+        let evaluator = lane.min(lanes.evaluators - 1);
+        let mut local;
+        let registers = if has_several_equations(CELLS - 1) && layout.each == 0 {
+            local = [Register::zeroed(); MOST_LOCAL_REGISTERS];
+            Cells::from_mut(&mut local)
         } else {
-            scratch.slice(shares.before(seat)..shares.before(seat + 1))
+            scratch.slice(layout.before(evaluator)..layout.before(evaluator + 1))
         };
         let mut system = G::Source::evaluator(task, registers, variables, env.parameter(problem));
         let memory = Scratch::new(scratch.cast::<f64>());
         let workspace = Workspace::new(&lanes, &memory, variables);
 
-        let verdict = workspace.refine(&mut system, |variable| region.sides()[variable], env.tolerance);
+        let verdict = refine(&workspace, &mut system, |variable| region.sides()[variable], env.tolerance);
         if lane == 0 {
             task.accumulate(if matches!(verdict, Verdict::Split(_)) { 1 } else { -1 });
         }
@@ -175,8 +184,8 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
             Verdict::Root => Status::Proved,
             Verdict::Undecided => Status::Undecided,
             Verdict::Split(cut) => {
-                let [lower, upper] = workspace.side(cut).bisect();
-                for half in workspace.mine(2) {
+                let [lower, upper] = bisect(workspace.side(cut));
+                for half in workspace.lane_share(2) {
                     let part = if half == 0 { lower } else { upper };
                     let side = |variable| if variable == cut { part } else { workspace.side(variable) };
                     task.spawn::<Contract<G, CELLS>>(Region::of(problem, variables, side));
@@ -185,9 +194,9 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
             }
         };
         let serial = task.broadcast(if lane == 0 { next_serial(task, status) } else { 0 });
-        for variable in workspace.mine(variables) {
+        for variable in workspace.lane_share(variables) {
             let side = workspace.side(variable);
-            task.emit(Piece { side, serial, problem, variable: variable as u16, status: status as u16 });
+            task.emit(BoxSide { side, serial, problem, variable: variable as u16, status: status as u16 });
         }
     }
 }

@@ -4,18 +4,21 @@ use core::marker::PhantomData;
 
 use swingletree_device::{Kind, Procedure, Task};
 
-use super::{Boxed, Piece, Register, Search, Source, Status, next_serial};
+use super::env::{BoxPayload, BoxSide, Status, next_serial};
+use super::scratch::Register;
+use super::search::Search;
+use super::source::Source;
 use crate::{Candidate, Interval, Step};
 
-/// The roots of each problem that have a place in a buffer. A sweep finds billions a second, which is
-/// more than one counter can number, or a stream can carry.
-pub const PLACES: u32 = 4;
+/// How many roots of each problem go to a buffer, before the rest are streamed. A sweep finds billions a
+/// second, which is more than one atomic counter can number, or the output stream can carry.
+pub const BUFFERED_ROOTS: u32 = 4;
 
-/// The most Newton steps in one task. An easy problem needs few tasks, and neighbours in a sweep,
-/// which take the same turns, keep their lanes together.
+/// The most Newton steps in one task. An easy problem needs few tasks, and neighbouring problems of a
+/// sweep take the same branches, so their warp does not diverge.
 const STEPS: u32 = 24;
 
-impl Boxed for Candidate {
+impl BoxPayload for Candidate {
     fn new(sides: &[Interval]) -> Self {
         Self::new(sides[0])
     }
@@ -76,11 +79,11 @@ fn record<G: Search<Begin = Narrow<G>>>(task: &impl Task<Narrow<G>>, status: Sta
     let (env, problem) = (task.env(), task.index() as usize);
     // The host reads only the first device's buffers.
     if status == Status::Proved && task.device() == 0 {
-        let place = task.cells(env.counts).fetch_add(problem, 1);
-        if place < PLACES {
-            return task.cells(env.places).set(place as usize * env.problems as usize + problem, side);
+        let index = task.cells(env.counts).fetch_add(problem, 1);
+        if index < BUFFERED_ROOTS {
+            return task.cells(env.roots).set(index as usize * env.problems as usize + problem, side);
         }
     }
     let serial = next_serial(task, status);
-    task.emit(Piece { side, serial, problem: problem as u32, variable: 0, status: status as u16 });
+    task.emit(BoxSide { side, serial, problem: problem as u32, variable: 0, status: status as u16 });
 }

@@ -2,28 +2,16 @@
 
 use core::marker::PhantomData;
 
-use bytemuck::{Pod, Zeroable};
-use swingletree_device::{Cells, Input, Procedure, Task};
+use bytemuck::Pod;
+use swingletree_device::{Cells, Graph, Procedure, Task};
 
-use super::Search;
+use super::env::Env;
 use super::scratch::{Register, Scratch};
-use crate::{Evaluator, Instruction, Interpreter, Interval, Native, System, Tape};
-
-/// The equations on the device: the parts of a [`Tape`], or the bytes of a [`System`].
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Code {
-    pub instructions: Input<Instruction>,
-    pub starts: Input<u32>,
-    pub constants: Input<Interval>,
-    pub system: Input<u64>,
-    pub variables: u32,
-    pub registers: u32,
-}
+use crate::{Evaluator, Interpreter, Interval, Native, System, Tape};
 
 /// A way to evaluate the equations of a job.
 pub trait Source {
-    fn evaluator<'a, P: Procedure<Graph: Search>>(
+    fn evaluator<'a, P: Procedure<Graph: Graph<Env = Env>>>(
         task: &'a impl Task<P>,
         registers: Cells<'a, Register>,
         variables: usize,
@@ -36,7 +24,7 @@ pub struct Text;
 
 impl Source for Text {
     #[inline(always)]
-    fn evaluator<'a, P: Procedure<Graph: Search>>(
+    fn evaluator<'a, P: Procedure<Graph: Graph<Env = Env>>>(
         task: &'a impl Task<P>,
         registers: Cells<'a, Register>,
         variables: usize,
@@ -59,7 +47,7 @@ pub struct Rust<S, const N: usize>(PhantomData<S>);
 
 impl<S: System + Pod, const N: usize> Source for Rust<S, N> {
     #[inline(always)]
-    fn evaluator<'a, P: Procedure<Graph: Search>>(
+    fn evaluator<'a, P: Procedure<Graph: Graph<Env = Env>>>(
         task: &'a impl Task<P>,
         _: Cells<'a, Register>,
         _: usize,

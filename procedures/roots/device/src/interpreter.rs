@@ -1,38 +1,17 @@
-//! Equations as plain data, and the interpreter that runs them forwards and backwards.
+//! Runs a [`Tape`] forwards for values, and backwards for derivatives and for contraction.
 //!
-//! The registers hold the variables, then the parameter, then the result of each instruction of the
-//! current equation, whose last instruction gives its value. A second bank holds their adjoints, and a
-//! third their values at the box's midpoint. Lanes that contract different boxes follow the same
-//! instructions, and so stay together.
-
-mod lockstep;
+//! Lanes that contract different boxes follow the same instructions, so their warp does not diverge.
 
 use crate::decoration::{Decorated, Decoration};
 use crate::equations::{Evaluator, Form};
-use crate::instruction::Operand::{X, Y};
 use crate::instruction::{CONSTANT, Instruction};
 use crate::interval::Interval;
 use crate::lanes::Registers;
+use crate::lockstep::{common_value, product, select};
 use crate::number::Dual;
-use crate::operation::power_slope;
-
-/// Values, adjoints and values at the midpoint.
-pub const BANKS: usize = 3;
-
-/// A compiled system: three slices of plain data and two sizes.
-#[derive(Clone, Copy, Debug)]
-pub struct Tape<'a> {
-    /// The number of variables. Equations beyond that many are redundant, and serve only to contract.
-    pub variables: usize,
-    /// The instructions of all equations, end to end.
-    pub instructions: &'a [Instruction],
-    /// Where each equation's instructions start, and then where the last one's end.
-    pub starts: &'a [u32],
-    /// The constants that instructions name. There is at least one.
-    pub constants: &'a [Interval],
-    /// The registers that an [`Interpreter`] needs. Contraction alone uses only the first third.
-    pub registers: usize,
-}
+use crate::operation::Operand::{X, Y};
+use crate::operation::{Operation, power_slope};
+use crate::tape::{BANKS, Tape};
 
 /// Evaluates a [`Tape`].
 #[derive(Debug)]
@@ -82,8 +61,8 @@ impl<'a, R: Registers> Interpreter<'a, R> {
 
     #[inline(always)]
     fn operands(&self, bank: usize, instruction: Instruction) -> (Interval, Interval) {
-        let x = self.operand(bank, instruction.x);
-        (x, if instruction.is_binary() { self.operand(bank, instruction.y) } else { x })
+        let x = self.operand(bank, instruction.x());
+        (x, if instruction.is_binary() { self.operand(bank, instruction.y()) } else { x })
     }
 
     #[inline(always)]
@@ -132,20 +111,76 @@ impl<'a, R: Registers> Interpreter<'a, R> {
         let (is_centred, centre) = (form == Form::CentredSlopes, self.centre());
         let (mut x, y) = self.operands(0, instruction);
         let (mut z, seed) = (self.registers.read(result), self.registers.read(self.adjoints + result));
-        if instruction.x < CONSTANT {
+        if instruction.x() < CONSTANT {
             let term = match instruction.exponent() {
-                n @ 2..=4 if is_centred => seed * power_slope(x, self.operand(centre, instruction.x), n),
+                n @ 2..=4 if is_centred => seed * power_slope(x, self.operand(centre, instruction.x()), n),
                 _ => instruction.chain(X, seed, x, y, z),
             };
-            self.add_to_adjoint(instruction.x, term);
+            self.add_to_adjoint(instruction.x(), term);
         }
-        if instruction.y < CONSTANT {
+        if instruction.y() < CONSTANT {
             // With `y` moved first, `x` is still at the centre: xy − ab = y (x − a) + a (y − b).
             if is_centred && instruction.is_multiplicative() {
-                (x, z) = (self.operand(centre, instruction.x), self.registers.read(centre + result));
+                (x, z) = (self.operand(centre, instruction.x()), self.registers.read(centre + result));
             }
-            self.add_to_adjoint(instruction.y, instruction.chain(Y, seed, x, y, z));
+            self.add_to_adjoint(instruction.y(), instruction.chain(Y, seed, x, y, z));
         }
+    }
+
+    #[inline(always)]
+    fn operand_in_lockstep(&self, bank: usize, operand: u16) -> Interval {
+        let register = self.registers.read(bank + usize::from(if operand < CONSTANT { operand } else { 0 }));
+        let constant = self.tape.constants[usize::from((operand & !CONSTANT).min(self.last_constant))];
+        select(operand < CONSTANT, register, constant)
+    }
+
+    /// Evaluates an equation over the box and at its midpoint. In one pass, each hides the other's latency.
+    #[inline(always)]
+    fn forward_twice_in_lockstep(&mut self, equation: usize) -> (Decorated, Interval) {
+        let (mut value, mut residual, centre) =
+            (Decorated::smooth(Interval::ZERO), Interval::ZERO, self.centre());
+        for (index, &instruction) in self.code(equation).iter().enumerate() {
+            let operands = |bank| {
+                (
+                    self.operand_in_lockstep(bank, instruction.x()),
+                    self.operand_in_lockstep(bank, instruction.second()),
+                )
+            };
+            let ((x, y), (a, b)) = (operands(0), operands(centre));
+            if instruction.is_common() {
+                (value.range, residual) = (common_value(instruction, x, y), common_value(instruction, a, b));
+            } else {
+                let Decorated { range, decoration } = instruction.apply_rare(x, y);
+                value = Decorated { range, decoration: decoration.min(value.decoration) };
+                residual = instruction.apply_rare(a, b).range;
+            }
+            self.registers.write(self.base() + index, value.range);
+            self.registers.write(centre + self.base() + index, residual);
+        }
+        (value, residual)
+    }
+
+    /// [`Self::pass_back`] for a common instruction.
+    #[inline(always)]
+    fn pass_back_in_lockstep(&mut self, instruction: Instruction, result: usize, form: Form) {
+        let seed = self.registers.read(self.adjoints + result);
+        let y = self.operand_in_lockstep(0, instruction.second());
+        let origin = self.operand_in_lockstep(
+            if form == Form::CentredSlopes { self.centre() } else { 0 },
+            instruction.x(),
+        );
+        let by_x = select(
+            instruction.multiplies(),
+            product(seed, select(instruction.is_square(), y + origin, y)),
+            seed,
+        );
+        let signed = select(instruction.is(Operation::Sub), -seed, seed);
+        let by_y = select(instruction.multiplies(), product(seed, origin), signed);
+        // Nothing reads the parameter's adjoint, so it can take the terms of constants.
+        let parameter = self.tape.variables as u16;
+        let target = |operand| if operand < CONSTANT { operand } else { parameter };
+        self.add_to_adjoint(target(instruction.x()), by_x);
+        self.add_to_adjoint(target(instruction.y()), by_y);
     }
 }
 
@@ -252,16 +287,16 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
             }
             let (mut x, y) = self.operands(0, instruction);
             let z = self.registers.read(base + index);
-            if instruction.x < CONSTANT {
+            if instruction.x() < CONSTANT {
                 let Some(trimmed) = instruction.project(X, x, y, z) else { return false };
-                narrowed |= if trimmed == x { 0 } else { bit(instruction.x.into()) };
-                self.registers.write(instruction.x.into(), trimmed);
+                narrowed |= if trimmed == x { 0 } else { bit(instruction.x().into()) };
+                self.registers.write(instruction.x().into(), trimmed);
                 x = trimmed;
             }
-            if instruction.y < CONSTANT {
+            if instruction.y() < CONSTANT {
                 let Some(trimmed) = instruction.project(Y, x, y, z) else { return false };
-                narrowed |= if trimmed == y { 0 } else { bit(instruction.y.into()) };
-                self.registers.write(instruction.y.into(), trimmed);
+                narrowed |= if trimmed == y { 0 } else { bit(instruction.y().into()) };
+                self.registers.write(instruction.y().into(), trimmed);
             }
         }
         true

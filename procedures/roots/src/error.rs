@@ -46,7 +46,7 @@ pub struct InputError {
 }
 
 impl InputError {
-    pub(super) fn new(origin: Origin, text: &str, offset: usize, cause: Cause) -> Self {
+    pub(crate) fn new(origin: Origin, text: &str, offset: usize, cause: Cause) -> Self {
         let (before, after) = text.split_at(offset);
         let line = 1 + before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
         let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
@@ -90,6 +90,8 @@ pub enum Cause {
     ReversedRange,
     #[error("no equation depends on `{0}`, so every step would be the same; sweep a name that they use")]
     UnusedParameter(String),
+    #[error("as in IBEX, this sign applies to the whole product after it; add brackets to say what is meant")]
+    SignBeforeProduct,
     #[error("`{0}` is declared twice; rename one")]
     Duplicate(String),
     #[error("the system is not square: it has {equations} equation(s) in {variables} variable(s)")]

@@ -1,63 +1,10 @@
-//! From what a search found to the roots that it reports.
-
-mod cluster;
-mod cover;
-mod settle;
+//! The answer to one problem: boxes, by what is known of them.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::cover::cover;
-use crate::graph::{Evaluator, Interval};
-use crate::problem::Variable;
-
-/// A box: an interval for each variable.
-pub type Region = Vec<Interval>;
-
-/// Where a search stops, so that a curve of solutions cannot fill the memory. What has not been
-/// searched by then is pending. A search may pass a limit by the tasks that were running, and a problem of
-/// one variable has its first four roots free.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Limits {
-    /// The most undecided boxes, counted before they are merged.
-    pub undecided: u64,
-    /// The most roots.
-    pub roots: u64,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { undecided: 100_000, roots: 1_000_000 }
-    }
-}
-
-impl Limits {
-    /// Whether a search that has found so much should stop.
-    pub fn are_reached(&self, roots: u64, undecided: u64) -> bool {
-        roots >= self.roots || undecided >= self.undecided
-    }
-}
-
-/// The boxes at which the search of one problem ended, in any order.
-#[derive(Clone, Debug, Default)]
-pub struct Findings {
-    /// Each holds exactly one root, which another may hold too.
-    pub proved: Vec<Region>,
-    /// Those that the search gave up.
-    pub undecided: Vec<Region>,
-    /// Those that it did not reach.
-    pub pending: Vec<Region>,
-}
-
-impl Findings {
-    /// Removes duplicates, merges, classifies and sorts. `system` evaluates the equations that were
-    /// searched; it is used only for roots that touch each other or a face of the box.
-    pub fn settle(self, variables: &[Variable], system: &mut impl Evaluator) -> Roots {
-        settle::settle(self, variables, system)
-    }
-}
+use super::cluster::Region;
 
 /// What is known of a reported box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,6 +56,11 @@ impl From<Roots> for PlainRoots {
 }
 
 impl Roots {
+    /// The boxes of each class, in the order of [`Class::ALL`].
+    pub(super) fn new(classes: [Vec<Region>; 4]) -> Self {
+        Self(classes)
+    }
+
     /// The boxes of one class, sorted by their first variable, then their second, and so on.
     pub fn of(&self, class: Class) -> &[Region] {
         &self.0[class as usize]

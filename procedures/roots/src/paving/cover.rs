@@ -1,6 +1,6 @@
 //! A short list of boxes that covers a long one.
 
-use super::Region;
+use super::cluster::{Region, hull};
 use crate::graph::Interval;
 
 /// The most pending boxes that one problem reports. A GPU may stop with a million waiting.
@@ -20,7 +20,7 @@ fn add_hulls(boxes: &mut [&[Interval]], most: usize, hulls: &mut Vec<Region>) {
         return hulls.extend(boxes.iter().map(|sides| sides.to_vec()));
     }
     if most == 1 {
-        return hulls.push(super::cluster::hull(boxes.iter()));
+        return hulls.push(hull(boxes.iter()));
     }
     let spread = |axis: usize| {
         let ends = boxes

@@ -1,7 +1,9 @@
 //! Grouping and ordering boxes, by cutting at the gaps between them.
 
-use super::Region;
 use crate::graph::Interval;
+
+/// A box: an interval, or *side*, for each variable.
+pub type Region = Vec<Interval>;
 
 pub(super) fn touch(a: &[Interval], b: &[Interval]) -> bool {
     a.iter().zip(b).all(|(a, b)| a.intersect(*b).is_some())
@@ -17,7 +19,7 @@ pub(super) fn hull(regions: impl IntoIterator<Item = impl AsRef<[Interval]>>) ->
     hull
 }
 
-/// Parts items into groups that no plane along the axes separates. So boxes that touch share a group,
+/// Divides items into groups that no plane along the axes separates. So boxes that touch share a group,
 /// and the hulls of different groups do not touch.
 ///
 /// The groups come sorted by their first side, and by the next where those overlap: an order that

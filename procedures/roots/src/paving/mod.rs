@@ -1,0 +1,11 @@
+//! From the boxes at which a search ended, its [`Paving`], to the [`Roots`] that it reports.
+
+mod cluster;
+mod cover;
+mod roots;
+mod settle;
+
+pub use self::cluster::Region;
+pub(crate) use self::cover::cover;
+pub use self::roots::{Class, Roots};
+pub use self::settle::Paving;
