@@ -6,6 +6,7 @@ mod exit;
 mod invocation;
 mod logging;
 mod options;
+mod output;
 mod profile;
 mod progress;
 mod session;

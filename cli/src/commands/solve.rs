@@ -6,16 +6,24 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
-use serde_json::json;
+use serde_json::{Value, json};
+use swingletree::{Checkpoint, Runtime};
 use swingletree_solve::{
-    CompileOptions, ERROR_MARKER, Model, Placement, Plan, ReportError, ReportOptions, Reporter,
-    SearchOptions, Start, Status as Found, UNKNOWN_MARKER,
+    CompileOptions, ERROR_MARKER, Ending, Model, Placement, Plan, ReportError, ReportOptions, Reporter,
+    SearchOptions, Start, Statistics, Status as Found, UNKNOWN_MARKER,
 };
+use tracing::warn;
 
 use crate::exit::{Status, bad_input, note};
 use crate::invocation::{Invocation, Source};
 use crate::options::Common;
+use crate::output::{Output, unwritten_in};
 use crate::session::{Answer, Session};
+
+/// The end of each solution in FlatZinc's output.
+const SEPARATOR: &str = "----------\n";
+/// The checkpoint's note that keeps the JSON result of a search that ended before its output was read.
+const RESULT: &str = "solve.result";
 
 /// Solve a FlatZinc model, as a solver for MiniZinc
 #[derive(Args)]
@@ -48,8 +56,8 @@ pub struct Solve {
     #[arg(short, long)]
     statistics: bool,
 
-    /// The same as --threads
-    #[arg(short, long, value_name = "N", conflicts_with = "threads", value_parser = value_parser!(u32).range(1..=4096))]
+    /// The same as --threads; 0 for one on each core
+    #[arg(short, long, value_name = "N", conflicts_with = "threads", value_parser = value_parser!(u32).range(..=4096))]
     parallel: Option<u32>,
 
     /// The seed of random choices
@@ -87,7 +95,7 @@ impl Solve {
     pub fn common(&self) -> Common {
         let (mut common, limit) = (self.common.clone(), Duration::from_millis(self.milliseconds));
         common.time_limit = common.time_limit.into_iter().chain((!limit.is_zero()).then_some(limit)).min();
-        common.threads = common.threads.or(self.parallel);
+        common.threads = common.threads.or(self.parallel.filter(|&threads| threads != 0));
         common
     }
 
@@ -96,11 +104,12 @@ impl Solve {
         (self.common, self.milliseconds, self.parallel, self.node_limit) = (common, 0, None, 0);
     }
 
-    pub fn run(mut self, invocation: Invocation) -> anyhow::Result<Status> {
+    pub fn run(mut self, mut invocation: Invocation) -> anyhow::Result<Status> {
         let Some(file) = self.file.take() else { return register(self.register.flatten()) };
-        if let Err(error) = self.solve(&file, invocation) {
+        if let Err(error) = self.solve(&file, &mut invocation) {
             if !self.common.json {
-                _ = writeln!(io::stdout(), "{ERROR_MARKER}");
+                let mut output = &Output::new(&invocation, &self.common, "\n");
+                _ = writeln!(output, "{ERROR_MARKER}").and_then(|()| output.flush());
             }
             return Err(error);
         }
@@ -108,19 +117,25 @@ impl Solve {
         Ok(Status::Complete)
     }
 
-    fn solve(&self, file: &Path, mut invocation: Invocation) -> anyhow::Result<Status> {
+    fn solve(&self, file: &Path, invocation: &mut Invocation) -> anyhow::Result<Status> {
         let (common, mut options) = (self.common(), CompileOptions::default());
         options.free_search = self.free_search;
         let (source, is_saved) =
             (invocation.source("model", file, u64::MAX, &common)?, invocation.saved_job().is_some());
         let prepare = move || prepare(&source, (!is_saved).then_some(options));
-        let (mut session, prepared) =
-            Session::start_unless_stopped("solve", &common, &mut invocation, prepare)?;
+        let (mut session, prepared) = Session::start_unless_stopped("solve", &common, invocation, prepare)?;
         let Some((model, plan)) = prepared else {
             let result = json!({ "status": Found::Unknown.name(), "solutions": "0", "objective": null, "nodes": "0", "solution": null });
             return session.finish(Answer { complete: false, text: format!("{UNKNOWN_MARKER}\n"), result });
         };
-        let out: Box<dyn Write> = if common.json { Box::new(io::sink()) } else { Box::new(io::stdout()) };
+        let output = Output::new(invocation, &common, SEPARATOR);
+        let mut out: Box<dyn Write> = if common.json { Box::new(io::sink()) } else { Box::new(&output) };
+        if let Some(checkpoint) = &invocation.checkpoint {
+            out.write_all(&unwritten_in(checkpoint)?).and_then(|()| out.flush())?;
+            if let Some(result) = checkpoint.note::<String>(RESULT)? {
+                return finish_answered(session, &output, serde_json::from_str(&result)?);
+            }
+        }
         let (mut reporter, start) = match (&plan, invocation.saved_job()) {
             (Some(plan), _) => (Reporter::new(&model, plan, self.report_options(), out), Start::Plan(plan)),
             (None, checkpoint) => {
@@ -131,7 +146,7 @@ impl Solve {
             }
         };
         let (ending, mut statistics) =
-            reporter.search(&mut session.runtime, start, self.search_options()).map_err(plain)?;
+            self.search(&mut reporter, &mut session.runtime, start, &output).map_err(plain)?;
         statistics.init_time = invocation.began.elapsed().saturating_sub(session.runtime.stats().run);
         let status = reporter.finish(ending, self.statistics.then_some(&statistics))?;
         let result = json!({
@@ -141,8 +156,34 @@ impl Solve {
             "nodes": statistics.nodes.to_string(),
             "solution": reporter.solution_json(),
         });
-        let complete = reporter.has_enough() || !matches!(status, Found::Satisfied | Found::Unknown);
-        session.finish(Answer { complete, text: String::new(), result })
+        if reporter.has_enough() || !matches!(status, Found::Satisfied | Found::Unknown) {
+            return finish_answered(session, &output, result);
+        }
+        output.finish()?;
+        session.finish(Answer { complete: false, text: String::new(), result })
+    }
+
+    /// Searches. If that is stopped, its checkpoint also holds the solutions that `output` could not write.
+    fn search(
+        &self,
+        reporter: &mut Reporter<impl Write>,
+        runtime: &mut Runtime,
+        start: Start,
+        output: &Output,
+    ) -> Result<(Ending, Statistics), ReportError> {
+        let mut search = |runtime: &mut Runtime, start: Start| {
+            let noted = output.unwritten_len();
+            output.note_in(runtime);
+            let (ending, statistics) = reporter.search(runtime, start, self.search_options())?;
+            let is_saved = ending == Ending::Stopped && !reporter.has_enough();
+            Ok::<_, ReportError>((ending, statistics, is_saved && output.unwritten_len() != noted))
+        };
+        let (mut ending, mut statistics, mut is_stale) = search(runtime, start)?;
+        // A job saves the notes that it began with. Resumed on a runtime that has stopped, it saves again.
+        while let Some(path) = self.common.checkpoint.as_ref().filter(|_| is_stale) {
+            (ending, statistics, is_stale) = search(runtime, Start::Checkpoint(&Checkpoint::read(path)?))?;
+        }
+        Ok((ending, statistics))
     }
 
     fn report_options(&self) -> ReportOptions {
@@ -166,6 +207,17 @@ impl Solve {
     }
 }
 
+/// Ends a run whose search is over. If a stop came before its output was read, it saves the rest of that.
+fn finish_answered(mut session: Session, output: &Output, result: Value) -> anyhow::Result<Status> {
+    let complete = output.finish()?;
+    if !complete {
+        output.note_in(&mut session.runtime);
+        session.runtime.note(RESULT, &result.to_string());
+        session.runtime.save_notes()?;
+    }
+    session.finish(Answer { complete, text: String::new(), result })
+}
+
 /// The error inside, so that a closed pipe or a bad checkpoint is known for one.
 fn plain(error: ReportError) -> anyhow::Error {
     match error {
@@ -184,7 +236,7 @@ fn prepare(source: &Source, options: Option<CompileOptions>) -> anyhow::Result<(
     let plan =
         options.map(|options| swingletree_solve::compile(&model, options)).transpose().map_err(refuse)?;
     for warning in model.warnings().iter().chain(plan.as_ref().and_then(Plan::warning)) {
-        note(format_args!("warning: {source}: {warning}"));
+        warn!("{source}: {warning}");
     }
     Ok((model, plan))
 }

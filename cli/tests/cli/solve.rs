@@ -1,12 +1,16 @@
 //! `swingletree solve`, from the command line and under MiniZinc.
 
-use std::fs;
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
+use rustix::io::ioctl_fionread;
 use serde_json::{Value, json};
 
+use crate::checkpoints::run_in;
 use crate::command::{Run, command, signal};
 
 const PAIRS: &str = "var 1..4: x :: output_var; var 1..4: y :: output_var; constraint int_lt(x, y);";
@@ -39,6 +43,7 @@ fn the_flags_choose_the_solutions() {
         ("satisfy", "-b cpu -a -f -r -7", 6, true),
         ("satisfy", "-b sim -a --placement global", 6, true),
         ("satisfy", "-b cpu -n 4 -t 0 --node-limit 0", 4, false),
+        ("maximize x", "-b cpu -p 0", 1, true),
         ("maximize x", "-b cpu -p 1", 1, true),
         ("maximize x", "-b cpu -p 1 -i", 3, true),
         ("maximize x", "-b cpu -p 1 -a -v --node-limit 3", 1, false),
@@ -117,6 +122,65 @@ fn solutions_stream_out_until_a_signal() {
     assert!(text.ends_with("%%%mzn-stat-end\n") && !text.contains("====="), "{text}");
 }
 
+/// Reads nothing until `child` has ended. Any `stop` signal is sent once the output has begun and paused.
+pub fn ending_unread(mut child: Child, mut stop: Option<&str>) -> Run {
+    let (started, mut waiting) = (Instant::now(), 0);
+    while child.try_wait().unwrap().is_none() {
+        if started.elapsed() > Duration::from_secs(120) {
+            child.kill().unwrap();
+            panic!("a full pipe kept it from stopping");
+        }
+        thread::sleep(Duration::from_millis(100));
+        let before = std::mem::replace(&mut waiting, ioctl_fionread(child.stdout.as_ref().unwrap()).unwrap());
+        if let Some(name) = stop.take_if(|_| waiting > 50_000 && waiting == before) {
+            signal(name, child.id());
+        }
+    }
+    Run::ending(child)
+}
+
+/// A model whose solutions are all numbers of so many digits.
+fn digits(count: usize) -> String {
+    (0..count).map(|place| format!("var 0..9: d{place} :: output_var;")).collect::<String>()
+        + "solve satisfy;"
+}
+
+#[test]
+fn a_reader_that_takes_nothing_cannot_defeat_a_stop() {
+    for (flags, stop) in [("-t 300", None), ("", Some("INT"))] {
+        let run = ending_unread(start(&digits(15), &format!("-a -b cpu {flags}")), stop);
+        assert_eq!(run.code, 0, "{}", run.err);
+        assert!(stop.is_none() || run.out.ends_with("----------\n") && run.err.contains("the rest is lost"));
+    }
+}
+
+#[test]
+fn a_checkpoint_keeps_the_solutions_that_were_not_read() {
+    // With `-n`, the search is likely to end while its output waits.
+    for (flags, solutions) in [("-a", 100_000), ("-n 3000", 3000)] {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("model"), digits(5)).unwrap();
+        let start = |words: &str| command(&format!("{words} -b cpu")).current_dir(folder.path()).spawn();
+        let runs = [
+            ending_unread(start(&format!("solve model {flags} --checkpoint saved")).unwrap(), Some("TERM")),
+            ending_unread(start("resume saved --time-limit 0.3").unwrap(), None),
+            run_in(folder.path(), "resume saved -b cpu"),
+        ];
+        assert!(runs[0].err.contains("a resumed run prints the rest"), "{}", runs[0].err);
+        assert_eq!(runs[2].out.ends_with("==========\n"), flags == "-a");
+        let printed: Vec<_> = runs
+            .iter()
+            .flat_map(|run| run.out.split_inclusive("----------\n"))
+            .filter(|solution| solution.starts_with("d0 = ") && solution.lines().count() == 6)
+            .collect();
+        assert_eq!(
+            (printed.len(), HashSet::<_>::from_iter(&printed).len()),
+            (solutions, solutions),
+            "{flags}"
+        );
+    }
+}
+
 const GLOBALS: &str = r#"
 include "globals.mzn";
 array [0..2] of var 0..4: x;
@@ -165,7 +229,9 @@ fn minizinc_finds_the_solver_and_agrees_with_gecode() {
     for model in ["-a all.mzn", "best.mzn"] {
         let expected = sorted(&format!("--solver gecode -G std {model}"));
         assert!(expected.len() >= 3);
-        for flags in ["--backend cpu -p 2 -f -r 5 --time-limit 60000", "--backend sim --node-limit 100000"] {
+        for flags in
+            ["--backend cpu -p 2 -f -r 5 --time-limit 60000", "--backend sim -p 0 --node-limit 100000"]
+        {
             assert_eq!(sorted(&format!("--solver swingletree {flags} {model}")), expected, "{flags}");
         }
     }

@@ -1,9 +1,9 @@
 //! `swingletree roots`.
 
 mod json;
+mod plot_file;
 mod report;
 
-use std::fs::{self, File};
 use std::io::Read;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -11,11 +11,13 @@ use std::path::{Path, PathBuf};
 use clap::{Args, value_parser};
 use swingletree_roots::graph::Tolerance;
 use swingletree_roots::{Limits, MAX_INPUT_BYTES, Problem, Settings, Solve, SweepOptions, output};
+use tracing::warn;
 
 use self::report::Report;
 use crate::exit::{Status, bad_input};
 use crate::invocation::{Invocation, Source};
 use crate::options::Common;
+use crate::output::Output;
 use crate::session::Session;
 
 /// Find every root of a system of equations, with proof
@@ -45,7 +47,7 @@ pub struct Roots {
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
 
-    /// Stop after about this many roots
+    /// Stop after about this many roots. Each `resume` from there finds as many again
     #[arg(long, value_name = "N", default_value_t = Limits::default().roots, value_parser = value_parser!(u64).range(1..))]
     max_roots: u64,
 
@@ -75,13 +77,13 @@ impl Roots {
         settings.tolerance = self.tolerance;
         (settings.limits.roots, settings.limits.undecided) = (self.max_roots, self.max_undecided);
 
-        let mut report = Report::new(&problem, &settings, self.common.json, self.plot.is_some())?;
+        let output = Output::new(&invocation, &self.common, "\n");
+        let mut report = Report::new(&problem, &settings, &output, self.common.json, self.plot.is_some())?;
         let checkpoint = invocation.checkpoint.as_ref();
         checkpoint.into_iter().try_for_each(|checkpoint| report.resume(checkpoint))?;
         let ending = problem.solve_each(&mut session.runtime, &settings, checkpoint, &mut report)?;
         if let Some(path) = &self.plot {
-            fs::write(path, report.plot()?)
-                .map_err(|error| anyhow::anyhow!("cannot write {}: {error}", path.display()))?;
+            plot_file::write(path, &report.plot()?)?;
         }
         session.finish(report.finish(ending)?)
     }
@@ -92,8 +94,12 @@ impl Roots {
             Some(file) => {
                 let mut bytes = Vec::new();
                 file.open()?.read_to_end(&mut bytes)?;
-                Problem::from_minibex(&String::from_utf8_lossy(&bytes), sweep)
-                    .map_err(|error| bad_input(format_args!("{file}: {error}")))?
+                let problem = Problem::from_minibex(&String::from_utf8_lossy(&bytes), sweep)
+                    .map_err(|error| bad_input(format_args!("{file}: {error}")))?;
+                if let Some(warning) = problem.warning() {
+                    warn!("{file}: {warning}");
+                }
+                problem
             }
             None => Problem::from_equations(&self.input, self.ranges.as_deref().unwrap_or_default(), sweep)
                 .map_err(bad_input)?,
@@ -101,8 +107,7 @@ impl Roots {
         // A plot that cannot be made must not cost a whole search.
         if let Some(path) = &self.plot {
             output::plot(&problem, []).map_err(bad_input)?;
-            let file = File::options().append(true).create(true).open(path);
-            file.map_err(|error| bad_input(format_args!("cannot write {}: {error}", path.display())))?;
+            plot_file::check(path, &self.common)?;
         }
         Ok(problem)
     }

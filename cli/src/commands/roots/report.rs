@@ -1,6 +1,6 @@
 //! Takes the roots of each step, and makes them into text, CSV or JSON, a plot and some notes.
 
-use std::io::{self, Stdout};
+use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,7 @@ use swingletree_roots::{Class, Ending, Listener, Problem, Roots, Settings, Solve
 
 use super::json::Lists;
 use crate::exit::note;
+use crate::output::{Output, unwritten_in};
 use crate::session::Answer;
 
 /// How long a sweep goes on writing what it has found, once it should stop.
@@ -24,13 +25,14 @@ const RECORD: &str = "roots.report";
 
 enum Format<'a> {
     Text,
-    Csv(Box<CsvWriter<'a, Stdout>>),
+    Csv(CsvWriter<'a, &'a Output<'a>>),
     Json,
 }
 
 pub struct Report<'a> {
     problem: &'a Problem,
     settings: &'a Settings,
+    output: &'a Output<'a>,
     format: Format<'a>,
     plots: bool,
     record: Record,
@@ -65,24 +67,37 @@ impl Listener for Report<'_> {
         if is_late || self.written.is_err() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
-    fn mark(&mut self, runtime: &mut Runtime) {
+    fn commit(&mut self, runtime: &mut Runtime) {
         if let (Format::Csv(rows), Ok(())) = (&mut self.format, &self.written) {
             self.written = rows.flush();
         }
         runtime.note(RECORD, &self.record);
+        self.output.note_in(runtime);
+    }
+
+    /// Rows add up over the runs. Text and JSON give the whole answer so far each time.
+    fn accepts_repeats(&self) -> bool {
+        !matches!(self.format, Format::Csv(_))
     }
 }
 
 impl<'a> Report<'a> {
-    pub fn new(problem: &'a Problem, settings: &'a Settings, json: bool, plots: bool) -> io::Result<Self> {
+    pub fn new(
+        problem: &'a Problem,
+        settings: &'a Settings,
+        output: &'a Output<'a>,
+        json: bool,
+        plots: bool,
+    ) -> io::Result<Self> {
         let format = match problem.sweep() {
             _ if json => Format::Json,
-            Some(_) => Format::Csv(Box::new(CsvWriter::new(io::stdout(), problem)?)),
+            Some(_) => Format::Csv(CsvWriter::new(output, problem)?),
             None => Format::Text,
         };
         Ok(Self {
             problem,
             settings,
+            output,
             format,
             plots,
             record: Record::default(),
@@ -95,7 +110,18 @@ impl<'a> Report<'a> {
         self.record = checkpoint.note(RECORD)?.unwrap_or_default();
         let written = self.record.steps as usize - self.record.unwritten.len();
         if written != 0 {
-            note(format_args!("note: steps 0 to {} were written before the checkpoint", written - 1));
+            note(format_args!("note: steps 0 to {} were solved before the checkpoint", written - 1));
+        }
+        let rows = unwritten_in(checkpoint)?;
+        if matches!(self.format, Format::Csv(_)) {
+            // This run has written a header of its own.
+            let lines = rows.split_inclusive(|&byte| byte == b'\n');
+            let mut rows = lines.skip_while(|line| line.starts_with(b"step,"));
+            self.written = rows.try_for_each(|row| self.output.write_all(row));
+        } else if !rows.is_empty() {
+            return Err(
+                checkpoint.refuse("it holds CSV rows that were never read; resume it without `--json`")
+            );
         }
         self.write_rows();
         Ok(())
@@ -115,11 +141,11 @@ impl<'a> Report<'a> {
     pub fn finish(self, ending: Ending) -> anyhow::Result<Answer> {
         let (remarks, mut text, mut result) = (self.remarks(ending), Vec::new(), Value::Null);
         self.written?;
-        let mut steps = self.record.unwritten.iter();
+        let (mut steps, mut complete) = (self.record.unwritten.iter(), ending == Ending::Complete);
         match self.format {
             Format::Text => steps
                 .try_for_each(|(_, roots)| output::write_text(&mut text, self.problem.variables(), roots))?,
-            Format::Csv(mut rows) => rows.flush()?,
+            Format::Csv(_) => complete &= self.output.finish()?,
             Format::Json => {
                 let mut lists = Lists::default();
                 steps.for_each(|(step, roots)| lists.add(*step, roots));
@@ -127,7 +153,7 @@ impl<'a> Report<'a> {
             }
         }
         remarks.iter().for_each(|remark| note(format_args!("note: {remark}")));
-        Ok(Answer { complete: ending == Ending::Complete, text: String::from_utf8(text)?, result })
+        Ok(Answer { complete, text: String::from_utf8(text)?, result })
     }
 
     fn remarks(&self, ending: Ending) -> Vec<String> {
