@@ -151,7 +151,9 @@ fn each_resume_finds_as_many_roots_again() {
         let folder = tempfile::tempdir().unwrap();
         let first = format!("roots {problem} --max-roots 500 --checkpoint saved");
         let found = [&first, "resume saved", "resume saved"].map(|words| {
-            let object = run_in(folder.path(), &format!("{words} -b cpu --threads 1 --json")).json(3);
+            let run = run_in(folder.path(), &format!("{words} -b cpu --threads 1 --json"));
+            let object: Value = serde_json::from_str(&run.out).unwrap();
+            assert!(run.code == 3 && object["warnings"].to_string().contains("500 roots"), "{}", run.err);
             object["result"]["unique"].as_array().unwrap().len()
         });
         assert!(found[0] >= 500 && found[1] >= found[0] + 490 && found[2] >= found[1] + 490, "{found:?}");

@@ -9,6 +9,7 @@ use serde_json::Value;
 use swingletree::{Checkpoint, Runtime};
 use swingletree_roots::output::{self, CsvWriter, PlotError};
 use swingletree_roots::{Class, Ending, Listener, Problem, Roots, Settings, Solve};
+use tracing::warn;
 
 use super::json::Lists;
 use crate::exit::note;
@@ -108,10 +109,6 @@ impl<'a> Report<'a> {
 
     pub fn resume(&mut self, checkpoint: &Checkpoint) -> swingletree::Result<()> {
         self.record = checkpoint.note(RECORD)?.unwrap_or_default();
-        let written = self.record.steps as usize - self.record.unwritten.len();
-        if written != 0 {
-            note(format_args!("note: steps 0 to {} were solved before the checkpoint", written - 1));
-        }
         let rows = unwritten_in(checkpoint)?;
         if matches!(self.format, Format::Csv(_)) {
             // This run has written a header of its own.
@@ -122,6 +119,10 @@ impl<'a> Report<'a> {
             return Err(
                 checkpoint.refuse("it holds CSV rows that were never read; resume it without `--json`")
             );
+        }
+        let solved = self.record.steps as usize - self.record.unwritten.len();
+        if solved != 0 {
+            note(format_args!("note: steps 0 to {} were solved before the checkpoint", solved - 1));
         }
         self.write_rows();
         Ok(())
@@ -138,9 +139,9 @@ impl<'a> Report<'a> {
         output::plot(self.problem, self.record.plotted.iter().map(|(step, roots)| (*step, roots)))
     }
 
-    pub fn finish(self, ending: Ending) -> anyhow::Result<Answer> {
-        let (remarks, mut text, mut result) = (self.remarks(ending), Vec::new(), Value::Null);
-        self.written?;
+    pub fn finish(mut self, ending: Ending) -> anyhow::Result<Answer> {
+        std::mem::replace(&mut self.written, Ok(()))?;
+        let (mut text, mut result) = (Vec::new(), Value::Null);
         let (mut steps, mut complete) = (self.record.unwritten.iter(), ending == Ending::Complete);
         match self.format {
             Format::Text => steps
@@ -152,28 +153,25 @@ impl<'a> Report<'a> {
                 result = lists.into_result(self.problem, self.record.steps);
             }
         }
-        remarks.iter().for_each(|remark| note(format_args!("note: {remark}")));
+        self.explain(ending);
         Ok(Answer { complete, text: String::from_utf8(text)?, result })
     }
 
-    fn remarks(&self, ending: Ending) -> Vec<String> {
-        let (mut remarks, limits) = (Vec::new(), self.settings.limits);
-        if self.record.wide > 0 {
-            remarks.push(format!(
-                "rounding errors keep {} proved box(es) wider than the tolerance",
-                self.record.wide
-            ));
+    /// Says what the answer lacks.
+    fn explain(&self, ending: Ending) {
+        let (Record { wide, steps, .. }, limits) = (&self.record, self.settings.limits);
+        if *wide > 0 {
+            warn!("rounding errors keep {wide} proved box(es) wider than the tolerance");
         }
         if ending == Ending::Limit {
-            remarks.push(format!(
+            warn!(
                 "stopped at the limit of {} undecided boxes or {} roots; the solutions may form a curve. \
                  Search a smaller box, or raise `--max-undecided` or `--max-roots`",
                 limits.undecided, limits.roots
-            ));
+            );
         }
-        if self.record.steps < self.problem.steps() {
-            remarks.push(format!("steps {} to {} are left out", self.record.steps, self.problem.steps() - 1));
+        if *steps < self.problem.steps() {
+            note(format_args!("note: steps {steps} to {} are left out", self.problem.steps() - 1));
         }
-        remarks
     }
 }
