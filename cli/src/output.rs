@@ -24,7 +24,7 @@ const UNWRITTEN: &str = "command.unwritten";
 /// How often a wait for the reader checks whether the run should stop.
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 /// How long it waits for the reader in all, after a stop.
-const GRACE: Duration = Duration::from_millis(500);
+const GRACE: Duration = Duration::from_millis(200);
 
 /// A buffered writer, through `&Output`. It writes only whole records, such as lines, if they fit `PIPE_BUF`.
 pub struct Output<'a> {
