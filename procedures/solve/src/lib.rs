@@ -19,26 +19,22 @@
 //! # }
 //! ```
 
-mod check;
 mod compile;
 mod domain;
 mod error;
 mod flatzinc;
 mod graph;
-mod legend;
 pub mod limits;
 mod model;
 mod register;
 mod report;
 mod search;
+mod solutions;
 
-pub use check::Violation;
 pub use compile::{CompileOptions, Plan, compile};
 pub use error::{Cause, InputError, Warning};
 pub use flatzinc::read;
-pub use model::Model;
+pub use model::{Model, Violation};
 pub use register::{RegisterError, register, user_solver_folder};
-pub use report::{
-    ERROR_MARKER, Ending, ReportError, ReportOptions, Reporter, Statistics, Status, UNKNOWN_MARKER,
-};
-pub use search::{Placement, SearchOptions, Start, describe, graphs, search};
+pub use report::{ERROR_MARKER, ReportError, ReportOptions, Reporter, Status, UNKNOWN_MARKER};
+pub use search::{Ending, Placement, SearchOptions, Start, Statistics, describe, graphs, search};

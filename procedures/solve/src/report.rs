@@ -1,19 +1,15 @@
 //! Prints solutions, the closing marker and statistics, as the FlatZinc specification has them.
 
-use std::cell::RefCell;
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
-use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use swingletree::{Checkpoint, Runtime};
 
-use crate::legend::Legend;
-use crate::model::{Goal, Output};
-use crate::search::{Listener, RECORD, search_for};
-use crate::{Model, Plan, SearchOptions, Start, Violation};
+use crate::compile::Plan;
+use crate::model::{Model, Output, Violation};
+use crate::search::{Ending, Listener, SOLUTIONS_NOTE, SearchOptions, Start, Statistics, search_with};
+use crate::solutions::Solutions;
 
 /// The line that tells MiniZinc that the solver failed.
 pub const ERROR_MARKER: &str = "=====ERROR=====";
@@ -31,15 +27,6 @@ pub struct ReportOptions {
     pub intermediate: bool,
     /// `-n`: so many solutions of a satisfaction problem; 0 for all.
     pub limit: Option<u64>,
-}
-
-/// Why a search ended.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Ending {
-    /// Nothing was left to search.
-    Exhausted,
-    /// A limit, a signal or the reporter stopped it.
-    Stopped,
 }
 
 /// What is known at the end.
@@ -71,30 +58,6 @@ impl Status {
     }
 }
 
-/// The figures of a search.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Statistics {
-    /// Nodes propagated.
-    pub nodes: u64,
-    /// Nodes that failed.
-    pub failures: u64,
-    /// Runs of a propagator.
-    pub propagations: u64,
-    /// The most decisions on a path.
-    pub peak_depth: u64,
-    /// From the start of the process to that of the search.
-    pub init_time: Duration,
-    /// From the start of the search to its end.
-    pub solve_time: Duration,
-    /// The part of `solve_time` that went to propagating, by its share of the workers' time.
-    pub propagation_time: Duration,
-    /// The rest of `solve_time`: branching, backtracking and handing work over.
-    pub search_time: Duration,
-    /// How many warps, teams or threads had a task, on average.
-    pub busy_workers: f64,
-}
-
 /// Why a solution was not printed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -117,25 +80,13 @@ pub struct Reporter<'a, W> {
     out: W,
     wanted: u64,
     prints_at_once: bool,
-    record: Record,
-}
-
-/// What a checkpoint keeps of a reporter.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Record {
-    legend: Legend,
-    /// The printed values of each solution, kept only if two solutions can look the same.
-    seen: Option<HashSet<Box<[i32]>>>,
-    last: Option<Vec<i64>>,
-    solutions: u64,
+    solutions: Solutions,
 }
 
 impl<'a, W: Write> Reporter<'a, W> {
     /// A reporter for a model and the plan that was compiled from it.
     pub fn new(model: &'a Model, plan: &Plan, options: ReportOptions, out: W) -> Self {
-        let legend = plan.legend();
-        let seen = (!model.is_optimisation() && legend.has_unprinted_variables()).then(HashSet::new);
-        Self::with(model, Record { legend, seen, last: None, solutions: 0 }, options, out)
+        Self::with(model, Solutions::new(model, plan.solution_map().clone()), options, out)
     }
 
     /// The reporter of the search of `model` that a checkpoint holds. If it prints each improvement, it
@@ -149,21 +100,17 @@ impl<'a, W: Write> Reporter<'a, W> {
         options: ReportOptions,
         out: W,
     ) -> Result<Self, ReportError> {
-        let record = checkpoint.required_note::<Option<Record>>(RECORD)?;
-        let record = record.filter(|record| record.legend.views.len() == model.variables.len());
-        let mut this = Self::with(
-            model,
-            record.ok_or_else(|| checkpoint.refuse("it is of another model"))?,
-            options,
-            out,
-        );
+        let solutions = checkpoint.required_note::<Option<Solutions>>(SOLUTIONS_NOTE)?;
+        let solutions = solutions.filter(|solutions| solutions.map().fits(model));
+        let solutions = solutions.ok_or_else(|| checkpoint.refuse("it is of another model"))?;
+        let mut this = Self::with(model, solutions, options, out);
         if this.prints_at_once && model.is_optimisation() {
             this.print_last()?;
         }
         Ok(this)
     }
 
-    fn with(model: &'a Model, record: Record, options: ReportOptions, out: W) -> Self {
+    fn with(model: &'a Model, solutions: Solutions, options: ReportOptions, out: W) -> Self {
         let optimising = model.is_optimisation();
         let wanted = match options.limit {
             _ if optimising => u64::MAX,
@@ -172,10 +119,10 @@ impl<'a, W: Write> Reporter<'a, W> {
             _ => u64::MAX,
         };
         let prints_at_once = !optimising || options.all || options.intermediate;
-        Self { model, out, wanted, prints_at_once, record }
+        Self { model, out, wanted, prints_at_once, solutions }
     }
 
-    /// Searches until it has as many solutions as it wants, and [`offer`](Self::offer)s itself each. The
+    /// Searches until it has as many solutions as it wants, and passes each to [`offer`](Self::offer). The
     /// runtime's checkpoints hold the search and this reporter.
     ///
     /// # Errors
@@ -186,52 +133,31 @@ impl<'a, W: Write> Reporter<'a, W> {
         start: Start<'_>,
         options: SearchOptions,
     ) -> Result<(Ending, Statistics), ReportError> {
-        let searching = Searching(RefCell::new((self, None)));
-        let result = search_for(&searching, runtime, start, options);
-        searching.0.into_inner().1.map_or_else(|| Ok(result?), Err)
+        search_with(self, runtime, start, options)
     }
 
     /// Takes the value of each of the plan's variables at a solution, and says whether to search on.
     /// A repeat, or a solution that is no better than the last, is dropped.
     pub fn offer(&mut self, solution: &[i32]) -> Result<ControlFlow<()>, ReportError> {
-        if !self.has_enough() {
-            let values = self.record.legend.model_values(solution)?;
-            self.model.check(&values)?;
-            if self.is_news(solution, &values) {
-                self.record.solutions += 1;
-                self.record.last = Some(values);
-                if self.prints_at_once {
-                    self.print_last()?;
-                }
-            }
+        if !self.has_enough() && self.solutions.accept(self.model, solution)? && self.prints_at_once {
+            self.print_last()?;
         }
         Ok(if self.has_enough() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
-    fn is_news(&mut self, solution: &[i32], values: &[i64]) -> bool {
-        match (self.model.goal, &self.record.last) {
-            (Goal::Minimize(atom), Some(last)) => atom.value(values) < atom.value(last),
-            (Goal::Maximize(atom), Some(last)) => atom.value(values) > atom.value(last),
-            _ => {
-                let Record { legend, seen, .. } = &mut self.record;
-                seen.as_mut().is_none_or(|seen| seen.insert(legend.printed_part(solution)))
-            }
-        }
-    }
-
     /// How many solutions were accepted.
     pub fn solutions(&self) -> u64 {
-        self.record.solutions
+        self.solutions.count()
     }
 
     /// Whether as many solutions were accepted as were asked for.
     pub fn has_enough(&self) -> bool {
-        self.record.solutions >= self.wanted
+        self.solutions.count() >= self.wanted
     }
 
     /// The last solution that was accepted: each output by its name, and an array as one flat list.
     pub fn solution_json(&self) -> Option<Value> {
-        let values = self.record.last.as_ref()?;
+        let values = self.solutions.last()?;
         let entry = |output: &Output| {
             let plain = |value: i64| if output.is_bool { Value::from(value == 1) } else { value.into() };
             let mut items = output.items.iter().map(|item| plain(item.value(values)));
@@ -245,7 +171,7 @@ impl<'a, W: Write> Reporter<'a, W> {
 
     /// The best objective value so far.
     pub fn objective(&self) -> Option<i64> {
-        self.model.objective(self.record.last.as_ref()?)
+        self.model.objective(self.solutions.last()?)
     }
 
     /// Prints the best solution if it was held back, the closing marker, and the statistics if given.
@@ -254,16 +180,16 @@ impl<'a, W: Write> Reporter<'a, W> {
         if !self.prints_at_once {
             self.print_last()?;
         }
-        let found = self.record.solutions > 0;
+        let found = self.solutions.count() > 0;
         let exhausted = ending == Ending::Exhausted && !self.has_enough();
-        let status = match (found, exhausted && self.record.legend.can_prove(found)) {
+        let status = match (found, exhausted && self.solutions.map().can_prove(found)) {
             (true, true) if self.model.is_optimisation() => Status::Optimal,
             (true, true) => Status::All,
             (true, false) => Status::Satisfied,
             (false, true) => Status::Unsatisfiable,
             (false, false) => Status::Unknown,
         };
-        if exhausted && !self.record.legend.can_prove(found) {
+        if exhausted && !self.solutions.map().can_prove(found) {
             writeln!(self.out, "% The search was complete only within the bounds assumed for `var int`.")?;
         }
         match status {
@@ -279,7 +205,7 @@ impl<'a, W: Write> Reporter<'a, W> {
     }
 
     fn print_last(&mut self) -> io::Result<()> {
-        let Some(values) = &self.record.last else { return Ok(()) };
+        let Some(values) = self.solutions.last() else { return Ok(()) };
         // One write for the whole solution, since standard output would flush at every line.
         let mut text = Vec::new();
         for output in &self.model.outputs {
@@ -291,14 +217,15 @@ impl<'a, W: Write> Reporter<'a, W> {
     }
 
     fn print_statistics(&mut self, statistics: &Statistics, status: Status) -> io::Result<()> {
+        let (variables, propagators) = self.solutions.map().plan_size();
         let counts = [
-            ("variables", u64::from(self.record.legend.variables) - 1),
-            ("propagators", self.record.legend.propagators),
+            ("variables", variables),
+            ("propagators", propagators),
             ("nodes", statistics.nodes),
             ("failures", statistics.failures),
             ("propagations", statistics.propagations),
             ("peakDepth", statistics.peak_depth),
-            ("nSolutions", self.record.solutions),
+            ("nSolutions", self.solutions.count()),
         ];
         for (name, count) in counts {
             writeln!(self.out, "%%%mzn-stat: {name}={count}")?;
@@ -323,17 +250,15 @@ impl<'a, W: Write> Reporter<'a, W> {
     }
 }
 
-/// A reporter, and why it broke off.
-struct Searching<'r, 'a, W>(RefCell<(&'r mut Reporter<'a, W>, Option<ReportError>)>);
+impl<W: Write> Listener for Reporter<'_, W> {
+    type Error = ReportError;
 
-impl<W: Write> Listener for Searching<'_, '_, W> {
-    fn found(&self, solution: &[i32]) -> ControlFlow<()> {
-        let (reporter, failure) = &mut *self.0.borrow_mut();
-        reporter.offer(solution).map_err(|error| *failure = Some(error)).unwrap_or(ControlFlow::Break(()))
+    fn found(&mut self, solution: &[i32]) -> Result<ControlFlow<()>, ReportError> {
+        self.offer(solution)
     }
 
-    fn record(&self) -> Option<Record> {
-        Some(self.0.borrow().0.record.clone())
+    fn to_save(&self) -> Option<Solutions> {
+        Some(self.solutions.clone())
     }
 }
 

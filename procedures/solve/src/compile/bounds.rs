@@ -1,14 +1,17 @@
 //! Gives every variable bounds that fit in 32 bits: deduced if possible, and otherwise assumed.
 
-use super::network::{Linear, Network, Operand, Rule};
-use crate::graph::Kind;
-use crate::model::{Atom, Goal};
-use crate::{Cause, InputError, Model, Warning, limits};
+use super::ir::Ir;
+use super::rule::{Linear, Operand, Rule};
+use crate::error::{Cause, InputError, Warning};
+use crate::graph::program::Kind;
+use crate::limits;
+use crate::model::{Atom, Goal, Model};
 
 /// A bound this large is no bound. The product of two still fits in an `i128`.
 const INFINITE: i128 = 1 << 62;
 
-/// Passes over the rules, forward and backward in turn. Bounds that chase each other never settle.
+/// Passes over the rules, forward and backward in turn. There is a limit since `x < y` and `y < x` would
+/// tighten each other for ever.
 const PASSES: usize = 16;
 
 type Span = (i128, i128);
@@ -29,157 +32,152 @@ fn hull(spans: impl Iterator<Item = Span>) -> Span {
     spans.fold((INFINITE, -INFINITE), |a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
-impl Network {
-    pub(super) fn bound_variables(&mut self, model: &Model) -> Result<Assumptions, InputError> {
-        let is_wide =
-            |network: &Self, variable| magnitude(network.span(Operand::of(variable))) > limits::VALUE.into();
-        let rules = std::mem::take(&mut self.rules);
-        let mut relevant: Vec<_> =
-            rules.iter().filter(|(_, rule)| rule.variables().into_iter().any(|v| is_wide(self, v))).collect();
-        for _ in 0..PASSES {
-            relevant.iter().for_each(|(_, rule)| self.deduce(rule));
-            relevant.reverse();
-        }
-        self.rules = rules;
-
-        let mut assumptions = Assumptions::default();
-        if self.infeasible {
-            return Ok(assumptions);
-        }
-        let mut unbounded = Vec::new();
-        for (index, variable) in (0..).zip(&model.variables) {
-            let (min, max) = self.span(Atom::Variable(index).into());
-            let too_large = |bound: &i128| (i128::from(limits::VALUE) + 1..INFINITE).contains(&bound.abs());
-            if let Some(value) = [min, max].into_iter().find(too_large) {
-                return Err(Cause::ValueTooLarge { name: variable.name.clone(), value }.at(variable.line));
-            }
-            let (no_min, no_max) = (min == -INFINITE, max == INFINITE);
-            if no_min || no_max {
-                self.edit(index + 1, |domain| domain.clamp(-limits::VALUE, limits::VALUE));
-                unbounded.push(variable);
-                assumptions.may_hide_better |= match model.goal {
-                    Goal::Minimize(Atom::Variable(objective)) if objective == index => no_min,
-                    Goal::Maximize(Atom::Variable(objective)) if objective == index => no_max,
-                    _ => true,
-                };
-            }
-        }
-        assumptions.warning = unbounded.first().map(|first| {
-            let others = if unbounded.len() > 1 { format!(" (and {} more)", unbounded.len() - 1) } else { String::new() };
-            let (name, limit) = (&first.name, limits::VALUE);
-            let message = format!(
-                "`{name}`{others} has no bound, so ±{limit} is assumed; a proof may need you to give it a domain"
-            );
-            Warning { line: first.line, message }
-        });
-        Ok(assumptions)
+pub(super) fn bound_variables(ir: &mut Ir, model: &Model) -> Result<Assumptions, InputError> {
+    let is_wide = |ir: &Ir, variable| magnitude(span(ir, Operand::of(variable))) > limits::VALUE.into();
+    let rules = ir.take_rules();
+    let mut relevant: Vec<_> =
+        rules.iter().filter(|(_, rule)| rule.variables().into_iter().any(|v| is_wide(ir, v))).collect();
+    for _ in 0..PASSES {
+        relevant.iter().for_each(|(_, rule)| deduce(ir, rule));
+        relevant.reverse();
     }
+    ir.add_rules(rules);
 
-    /// No variables are merged yet, and no offset is large.
-    fn span(&self, operand: Operand) -> Span {
-        if let Some(value) = operand.value() {
-            return (value.into(), value.into());
-        }
-        let (min, max) = self.domains[operand.variable as usize].bounds();
-        let (min, max) =
-            (i128::from(min).clamp(-INFINITE, INFINITE - 1), i128::from(max).clamp(1 - INFINITE, INFINITE));
-        if operand.sign > 0 { (min, max) } else { (-max, -min) }
+    let mut assumptions = Assumptions::default();
+    if ir.is_infeasible() {
+        return Ok(assumptions);
     }
-
-    fn tighten(&mut self, operand: Operand, (min, max): Span) {
-        let (min, max) = if operand.sign > 0 { (min, max) } else { (-max, -min) };
-        let min = if min <= -INFINITE { i64::MIN } else { min.min(INFINITE - 1) as i64 };
-        let max = if max >= INFINITE { i64::MAX } else { max.max(1 - INFINITE) as i64 };
-        if operand.variable != 0 {
-            self.edit(operand.variable, |domain| domain.clamp(min, max));
+    let mut unbounded = Vec::new();
+    for (index, variable) in (0..).zip(&model.variables) {
+        let (min, max) = span(ir, Atom::Variable(index).into());
+        let too_large = |bound: &i128| (i128::from(limits::VALUE) + 1..INFINITE).contains(&bound.abs());
+        if let Some(value) = [min, max].into_iter().find(too_large) {
+            return Err(Cause::ValueTooLarge { name: variable.name.clone(), value }.at(variable.line));
+        }
+        let (no_min, no_max) = (min == -INFINITE, max == INFINITE);
+        if no_min || no_max {
+            ir.edit(index + 1, |domain| domain.clamp(-limits::VALUE, limits::VALUE));
+            unbounded.push(variable);
+            assumptions.may_hide_better |= match model.goal {
+                Goal::Minimize(Atom::Variable(objective)) if objective == index => no_min,
+                Goal::Maximize(Atom::Variable(objective)) if objective == index => no_max,
+                _ => true,
+            };
         }
     }
+    assumptions.warning = unbounded.first().map(|first| {
+        let others =
+            if unbounded.len() > 1 { format!(" (and {} more)", unbounded.len() - 1) } else { String::new() };
+        let (name, limit) = (&first.name, limits::VALUE);
+        let message = format!(
+            "`{name}`{others} has no bound, so ±{limit} is assumed; a proof may need you to give it a domain"
+        );
+        Warning { line: first.line, message }
+    });
+    Ok(assumptions)
+}
 
-    fn deduce(&mut self, rule: &Rule) {
-        match rule {
-            Rule::Linear(sum) => match sum.condition.demand() {
-                Some(true) => {
-                    self.deduce_from_sum(sum, 1, sum.constant);
-                    if sum.is_equality {
-                        self.deduce_from_sum(sum, -1, -sum.constant);
-                    }
-                }
-                Some(false) if !sum.is_equality => self.deduce_from_sum(sum, -1, -sum.constant - 1),
-                _ => {}
-            },
-            Rule::Member { item, set, condition } if condition.demand() == Some(true) => {
-                self.tighten(*item, (set.bounds().0.into(), set.bounds().1.into()));
-            }
-            Rule::Maximum { items, result } => {
-                let floor = items.iter().map(|&item| self.span(item).0).max().unwrap_or(0);
-                self.tighten(*result, (floor, hull(items.iter().map(|&item| self.span(item))).1));
-                items.iter().for_each(|&item| self.tighten(item, (-INFINITE, self.span(*result).1)));
-            }
-            Rule::Element { index, items, result } => {
-                self.tighten(*index, (1, items.len() as i128));
-                self.tighten(*result, hull(items.iter().map(|&item| self.span(item))));
-            }
-            Rule::Table { items, rows } => {
-                for (column, &item) in items.iter().enumerate() {
-                    self.tighten(
-                        item,
-                        hull(rows.chunks(items.len()).map(|row| (row[column].into(), row[column].into()))),
-                    );
+/// An operand's bounds, as far as [`INFINITE`]. This runs before simplification, so no variable is merged, and
+/// offsets can be ignored.
+fn span(ir: &Ir, operand: Operand) -> Span {
+    if let Some(value) = operand.value() {
+        return (value.into(), value.into());
+    }
+    let (min, max) = ir.domains()[operand.variable as usize].bounds();
+    let (min, max) =
+        (i128::from(min).clamp(-INFINITE, INFINITE - 1), i128::from(max).clamp(1 - INFINITE, INFINITE));
+    if operand.sign > 0 { (min, max) } else { (-max, -min) }
+}
+
+fn tighten(ir: &mut Ir, operand: Operand, (min, max): Span) {
+    let (min, max) = if operand.sign > 0 { (min, max) } else { (-max, -min) };
+    let min = if min <= -INFINITE { i64::MIN } else { min.min(INFINITE - 1) as i64 };
+    let max = if max >= INFINITE { i64::MAX } else { max.max(1 - INFINITE) as i64 };
+    if operand.variable != 0 {
+        ir.edit(operand.variable, |domain| domain.clamp(min, max));
+    }
+}
+
+fn deduce(ir: &mut Ir, rule: &Rule) {
+    match rule {
+        Rule::Linear(sum) => match sum.condition.required_truth() {
+            Some(true) => {
+                deduce_from_sum(ir, sum, 1, sum.constant);
+                if sum.is_equality {
+                    deduce_from_sum(ir, sum, -1, -sum.constant);
                 }
             }
-            Rule::Arithmetic { kind, operands } => self.deduce_from_arithmetic(*kind, *operands),
+            Some(false) if !sum.is_equality => deduce_from_sum(ir, sum, -1, -sum.constant - 1),
             _ => {}
+        },
+        Rule::Member { item, set, condition } if condition.required_truth() == Some(true) => {
+            tighten(ir, *item, (set.bounds().0.into(), set.bounds().1.into()));
         }
-    }
-
-    /// From `sign * sum <= limit`.
-    fn deduce_from_sum(&mut self, sum: &Linear, sign: i64, limit: i128) {
-        let least = |&(variable, coefficient): &(u32, i64)| {
-            let term = Operand { sign: (sign * coefficient).signum(), ..Operand::of(variable) };
-            let (min, weight) = (self.span(term).0, i128::from(coefficient.abs()));
-            (term, weight, (min > -INFINITE).then_some(weight * min))
-        };
-        let terms: Vec<_> = sum.terms.iter().map(least).collect();
-        let unbounded = terms.iter().filter(|term| term.2.is_none()).count();
-        let room = limit - terms.iter().filter_map(|term| term.2).sum::<i128>();
-        for (term, weight, least) in terms {
-            if unbounded == usize::from(least.is_none()) {
-                self.tighten(term, (-INFINITE, (room + least.unwrap_or(0)).div_euclid(weight)));
-            }
+        Rule::Maximum { items, result } => {
+            let floor = items.iter().map(|&item| span(ir, item).0).max().unwrap_or(0);
+            tighten(ir, *result, (floor, hull(items.iter().map(|&item| span(ir, item))).1));
+            items.iter().for_each(|&item| tighten(ir, item, (-INFINITE, span(ir, *result).1)));
         }
-    }
-
-    fn deduce_from_arithmetic(&mut self, kind: Kind, [a, b, c]: [Operand; 3]) {
-        let (left, right, result) = (self.span(a), self.span(b), self.span(c));
-        let around_zero = |most: i128| (-most, most);
-        match kind {
-            Kind::TIMES => {
-                let corners = [left.0 * right.0, left.0 * right.1, left.1 * right.0, left.1 * right.1];
-                self.tighten(c, hull(corners.into_iter().map(|corner| (corner, corner))));
-                if result.0 > 0 || result.1 < 0 || a == b {
-                    [a, b]
-                        .into_iter()
-                        .for_each(|factor| self.tighten(factor, around_zero(magnitude(result))));
-                }
-                for (factor, other) in [(a, right), (b, left)] {
-                    if other.0 > 0 || other.1 < 0 {
-                        self.tighten(factor, around_zero(magnitude(result)));
-                    }
-                }
-            }
-            Kind::DIVIDE => {
-                self.tighten(c, around_zero(magnitude(left)));
-                self.tighten(a, around_zero((magnitude(result) + 1) * magnitude(right)));
-            }
-            Kind::REMAINDER => self.tighten(c, around_zero(magnitude(left).min(magnitude(right)))),
-            _ => {
-                self.tighten(
-                    c,
-                    around_zero(magnitude(left).max(1).saturating_pow(right.1.clamp(0, 64) as u32)),
+        Rule::Element { index, items, result } => {
+            tighten(ir, *index, (1, items.len() as i128));
+            tighten(ir, *result, hull(items.iter().map(|&item| span(ir, item))));
+        }
+        Rule::Table { items, rows } => {
+            for (column, &item) in items.iter().enumerate() {
+                tighten(
+                    ir,
+                    item,
+                    hull(rows.chunks(items.len()).map(|row| (row[column].into(), row[column].into()))),
                 );
-                if right.0 >= 1 {
-                    self.tighten(a, around_zero(magnitude(result)));
+            }
+        }
+        Rule::Arithmetic { kind, operands } => deduce_from_arithmetic(ir, *kind, *operands),
+        _ => {}
+    }
+}
+
+/// From `sign * sum <= limit`.
+fn deduce_from_sum(ir: &mut Ir, sum: &Linear, sign: i64, limit: i128) {
+    let least = |&(variable, coefficient): &(u32, i64)| {
+        let term = Operand { sign: (sign * coefficient).signum(), ..Operand::of(variable) };
+        let (min, weight) = (span(ir, term).0, i128::from(coefficient.abs()));
+        (term, weight, (min > -INFINITE).then_some(weight * min))
+    };
+    let terms: Vec<_> = sum.terms.iter().map(least).collect();
+    let unbounded = terms.iter().filter(|term| term.2.is_none()).count();
+    let room = limit - terms.iter().filter_map(|term| term.2).sum::<i128>();
+    for (term, weight, least) in terms {
+        if unbounded == usize::from(least.is_none()) {
+            tighten(ir, term, (-INFINITE, (room + least.unwrap_or(0)).div_euclid(weight)));
+        }
+    }
+}
+
+fn deduce_from_arithmetic(ir: &mut Ir, kind: Kind, [a, b, c]: [Operand; 3]) {
+    let (left, right, result) = (span(ir, a), span(ir, b), span(ir, c));
+    let around_zero = |most: i128| (-most, most);
+    match kind {
+        Kind::TIMES => {
+            let corners = [left.0 * right.0, left.0 * right.1, left.1 * right.0, left.1 * right.1];
+            tighten(ir, c, hull(corners.into_iter().map(|corner| (corner, corner))));
+            if result.0 > 0 || result.1 < 0 || a == b {
+                [a, b].into_iter().for_each(|factor| tighten(ir, factor, around_zero(magnitude(result))));
+            }
+            for (factor, other) in [(a, right), (b, left)] {
+                if other.0 > 0 || other.1 < 0 {
+                    tighten(ir, factor, around_zero(magnitude(result)));
                 }
+            }
+        }
+        Kind::DIVIDE => {
+            tighten(ir, c, around_zero(magnitude(left)));
+            tighten(ir, a, around_zero((magnitude(result) + 1) * magnitude(right)));
+        }
+        Kind::REMAINDER => tighten(ir, c, around_zero(magnitude(left).min(magnitude(right)))),
+        _ => {
+            tighten(ir, c, around_zero(magnitude(left).max(1).saturating_pow(right.1.clamp(0, 64) as u32)));
+            if right.0 >= 1 {
+                tighten(ir, a, around_zero(magnitude(result)));
             }
         }
     }

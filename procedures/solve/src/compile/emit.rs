@@ -1,20 +1,27 @@
-//! Lays a simplified network out as a plan.
+//! Turns each rule of a simplified IR into a propagator, and lays out a node's cells.
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
-use super::lower::small;
-use super::network::{Condition, Linear, Network, Operand, Rule};
-use super::store::Store;
-use super::{CompileOptions, Plan, strategy, watches};
+use super::arrays::Arrays;
+use super::ir::Ir;
+use super::lower::within_limit;
+use super::options::CompileOptions;
+use super::rule::{Condition, Linear, Operand, Rule};
+use super::variables::Variables;
+use super::{phases, watches};
 use crate::domain::Domain;
-use crate::graph::{Kind, Layout, Propagator, Term, View};
-use crate::model::Goal;
-use crate::{Cause, InputError, Model, limits};
+use crate::error::{Cause, InputError};
+use crate::graph::program::{Kind, Layout, Propagator, Term, View};
+use crate::limits;
+use crate::model::{Goal, Model};
 
-/// Where the parts of a plan came from, in the network.
+/// How the emitted variables and propagators relate to the IR and the model.
 pub(super) struct Sources {
+    /// For each variable, its number in the IR.
     pub variables: Vec<u32>,
+    /// Each variable of the model, over the emitted ones. Empty if the IR is infeasible.
+    pub model_views: Vec<View>,
     /// For each propagator, its rule, if it has one.
     pub rules: Vec<Option<usize>>,
 }
@@ -39,7 +46,8 @@ impl<T: Clone + Eq + Hash> Pool<T> {
 }
 
 struct Emitter<'a> {
-    store: &'a Store<'a>,
+    ir: &'a Ir,
+    variables: &'a Variables<'a>,
     views: Pool<View>,
     terms: Pool<Term>,
     numbers: Pool<i32>,
@@ -48,15 +56,12 @@ struct Emitter<'a> {
     workspace: u32,
 }
 
-pub(super) fn emit(
-    model: &Model,
-    network: &Network,
-    options: CompileOptions,
-) -> Result<(Plan, Sources), InputError> {
-    let store = Store::new(model, network);
-    let (cells, holes) = store.cells();
+pub(super) fn emit(model: &Model, ir: &Ir, options: CompileOptions) -> Result<(Arrays, Sources), InputError> {
+    let variables = Variables::new(model, ir);
+    let (cells, bitsets) = variables.cells();
     let mut emitter = Emitter {
-        store: &store,
+        ir,
+        variables: &variables,
         views: Pool::new(),
         terms: Pool::new(),
         numbers: Pool::new(),
@@ -64,93 +69,84 @@ pub(super) fn emit(
         workspace: 0,
     };
 
-    let (mut narrow, mut late, mut wide) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut required, mut optional, mut wide) = (Vec::new(), Vec::new(), Vec::new());
     let longest_narrow =
-        [false, true].map(|optional| longest_narrow(network, optional, options.narrow_limit));
-    for (index, (origin, rule)) in network.rules.iter().enumerate() {
+        [false, true].map(|is_optional| longest_narrow(ir, is_optional, options.narrow_limit));
+    for (index, (origin, rule)) in ir.rules().iter().enumerate() {
         let origin = &model.constraints[*origin as usize];
         let propagator = emitter.propagator(rule, &origin.name).map_err(|cause| cause.at(origin.line))?;
-        let is_long = work(network, rule) > longest_narrow[usize::from(propagator.is_optional())];
+        let is_long = work(ir, rule) > longest_narrow[usize::from(propagator.is_optional())];
         let class = match propagator.is_optional() {
             _ if is_long || propagator.kind == Kind::CUMULATIVE => &mut wide,
-            true => &mut late,
-            false => &mut narrow,
+            true => &mut optional,
+            false => &mut required,
         };
         class.push((propagator, Some(index)));
     }
-    for &variable in &store.variables[store.holey as usize + 1..] {
-        let domain = &network.domains[variable as usize];
+    for &variable in &variables.kept()[variables.bitsets() as usize + 1..] {
+        let domain = &ir.domains()[variable as usize];
         if domain.has_gaps() {
-            narrow.push((emitter.member(Operand::of(variable), domain, Condition::ALWAYS), None));
+            required.push((emitter.member(Operand::of(variable), domain, Condition::ALWAYS), None));
         }
     }
-    narrow.sort_by_key(|(propagator, _)| (propagator.kind, propagator.link));
+    required.sort_by_key(|(propagator, _)| (propagator.kind, propagator.mode));
     wide.sort_by_key(|(propagator, _)| propagator.is_optional());
-    for class in [&mut narrow, &mut late] {
+    for class in [&mut required, &mut optional] {
         class.resize(class.len().next_multiple_of(32), (Propagator::default(), None));
     }
-    let layout = emitter.layout([narrow.len(), narrow.len() + late.len(), wide.len()]);
-    let (propagators, rules): (Vec<_>, Vec<_>) = narrow.into_iter().chain(late).chain(wide).unzip();
+    let layout = emitter.layout([required.len(), required.len() + optional.len(), wide.len()]);
+    let (propagators, rules): (Vec<_>, Vec<_>) = required.into_iter().chain(optional).chain(wide).unzip();
 
     let mut root = emitter.cells;
     root.resize(layout.queue as usize, 0);
     for (index, _) in propagators.iter().enumerate().filter(|(_, propagator)| propagator.kind != Kind::IDLE) {
-        root[layout.woken as usize + index / 32] |= 1 << (index % 32);
+        root[layout.scheduled as usize + index / 32] |= 1 << (index % 32);
     }
-    let mut plan = Plan {
+    let mut arrays = Arrays {
         layout,
         propagators,
         views: emitter.views.items,
         terms: emitter.terms.items,
         numbers: emitter.numbers.items,
-        holes,
+        bitsets,
         root,
-        infeasible: network.infeasible,
-        ..Plan::default()
+        ..Arrays::default()
     };
-    watches::add(&mut plan, &store);
-    if !network.infeasible {
-        plan.objective = match model.goal {
+    watches::add(&mut arrays, &variables);
+    let mut model_views = Vec::new();
+    if !ir.is_infeasible() {
+        arrays.objective = match model.goal {
             Goal::Satisfy => None,
-            Goal::Minimize(atom) => Some(store.view(atom.into())),
-            Goal::Maximize(atom) => Some(-store.view(atom.into())),
+            Goal::Minimize(atom) => Some(variables.view(atom.into())),
+            Goal::Maximize(atom) => Some(-variables.view(atom.into())),
         };
-        plan.model_views =
-            (1..=model.variables.len() as u32).map(|variable| store.view(Operand::of(variable))).collect();
-        plan.printed = model
-            .outputs
-            .iter()
-            .flat_map(|output| output.items.iter())
-            .filter(|atom| atom.constant().is_none())
-            .map(|&atom| store.view(atom.into()).variable())
-            .filter(|&variable| variable != 0)
+        model_views = (1..=model.variables.len() as u32)
+            .map(|variable| variables.view(Operand::of(variable)))
             .collect();
-        plan.printed.sort_unstable();
-        plan.printed.dedup();
-        strategy::add(&mut plan, model, options.free_search);
+        phases::add(&mut arrays, model, &model_views, options.free_search);
     }
-    Ok((plan, Sources { variables: store.variables, rules }))
+    Ok((arrays, Sources { variables: variables.kept().to_vec(), model_views, rules }))
 }
 
-/// The most work for one lane, among the optional rules or the others. A lane is slow at a long list, which
-/// pays only if other lanes have their own to do.
-fn longest_narrow(network: &Network, optional: bool, limit: usize) -> usize {
+/// The most [`work`] of a narrow propagator, among the optional rules or the required ones. One lane is slow at a
+/// long list, which pays only while other lanes have long lists of their own. So this grows with the number of
+/// long rules: from a quarter of `limit` for two or fewer, to all of it for eight.
+fn longest_narrow(ir: &Ir, optional: bool, limit: usize) -> usize {
     let is_peer = |rule: &Rule| {
-        matches!(rule, Rule::AllDifferent { is_optional: true, .. }) == optional
-            && work(network, rule) > limit / 4
+        matches!(rule, Rule::AllDifferent { is_optional: true, .. }) == optional && work(ir, rule) > limit / 4
     };
-    limit / 8 * network.rules.iter().filter(|(_, rule)| is_peer(rule)).take(8).count().max(2)
+    limit / 8 * ir.rules().iter().filter(|(_, rule)| is_peer(rule)).take(8).count().max(2)
 }
 
-/// About how many items a rule's propagator could share out among lanes.
-fn work(network: &Network, rule: &Rule) -> usize {
+/// About how many items a rule's propagator could spread over lanes.
+fn work(ir: &Ir, rule: &Rule) -> usize {
     match rule {
         Rule::Linear(sum) if !is_pair(sum) => sum.terms.len(),
         Rule::Clause { literals: items, .. }
         | Rule::Parity { literals: items }
         | Rule::Maximum { items, .. }
         | Rule::AllDifferent { items, .. } => items.len(),
-        Rule::Element { index, .. } => network.domain(*index).width() as usize,
+        Rule::Element { index, .. } => ir.domain(*index).width() as usize,
         Rule::Table { items, rows } => rows.len() / items.len(),
         _ => 0,
     }
@@ -161,25 +157,25 @@ fn is_pair(sum: &Linear) -> bool {
 }
 
 impl Emitter<'_> {
-    fn layout(&self, early_narrow_wide: [usize; 3]) -> Layout {
-        let (variables, holey) = (self.store.variables.len() as u32, self.store.holey);
-        let [early_cells, narrow_cells, wide_cells] =
-            early_narrow_wide.map(|count| count.div_ceil(32) as u32);
-        let retired = self.cells.len() as u32;
-        let events = retired + narrow_cells + wide_cells;
-        let woken = events + (2 * variables + holey).div_ceil(32);
-        let queue = woken + narrow_cells + wide_cells;
+    fn layout(&self, required_narrow_wide: [usize; 3]) -> Layout {
+        let (variables, bitsets) = (self.variables.kept().len() as u32, self.variables.bitsets());
+        let [required_cells, narrow_cells, wide_cells] =
+            required_narrow_wide.map(|count| count.div_ceil(32) as u32);
+        let entailed = self.cells.len() as u32;
+        let events = entailed + narrow_cells + wide_cells;
+        let scheduled = events + (2 * variables + bitsets).div_ceil(32);
+        let queue = scheduled + narrow_cells + wide_cells;
         let workspace = queue + Layout::QUEUE;
         let cells = workspace + self.workspace;
         Layout {
             variables,
-            holey,
+            bitsets,
             narrow_cells,
-            early_cells,
+            required_cells,
             wide_cells,
-            retired,
+            entailed,
             events,
-            woken,
+            scheduled,
             queue,
             workspace,
             cells,
@@ -187,13 +183,13 @@ impl Emitter<'_> {
     }
 
     fn propagator(&mut self, rule: &Rule, name: &str) -> Result<Propagator, Cause> {
-        let store = self.store;
-        let view = |operand: &Operand| store.view(*operand);
+        let (ir, variables) = (self.ir, self.variables);
+        let view = |operand: &Operand| variables.view(*operand);
         Ok(match rule {
             Rule::Linear(sum) => self.linear(sum, name)?,
             Rule::Clause { literals, condition } => Propagator {
                 c: view(&condition.flag),
-                link: condition.link,
+                mode: condition.mode,
                 ..self.list(Kind::CLAUSE, literals)
             },
             Rule::Parity { literals } => self.list(Kind::PARITY, literals),
@@ -208,7 +204,7 @@ impl Emitter<'_> {
                 Propagator { a: view(index), c: view(result), ..self.list(Kind::ELEMENT, items) }
             }
             Rule::AllDifferent { kind, is_optional, items } => {
-                let (least, most) = store.network.extent(items);
+                let (least, most) = ir.extent(items);
                 let [a, b] = [least, most].map(|end| View { slot: 0, offset: end as i32 });
                 Propagator { a, b, constant: (*is_optional).into(), ..self.list(*kind, items) }
             }
@@ -216,7 +212,7 @@ impl Emitter<'_> {
             Rule::Cumulative { tasks, capacity } => {
                 // The workspace holds the tasks' ends in 32 bits.
                 for task in tasks.chunks(3) {
-                    small(name, store.network.bounds(task[0]).1 + store.network.bounds(task[1]).1)?;
+                    within_limit(name, ir.bounds(task[0]).1 + ir.bounds(task[1]).1)?;
                 }
                 self.workspace = self.workspace.max(tasks.len() as u32 / 3 * Layout::CELLS_PER_TASK);
                 Propagator { c: view(capacity), ..self.list(Kind::CUMULATIVE, tasks) }
@@ -225,7 +221,7 @@ impl Emitter<'_> {
     }
 
     fn list(&mut self, kind: Kind, items: &[Operand]) -> Propagator {
-        let start = self.views.add(items.iter().map(|&item| self.store.view(item)).collect());
+        let start = self.views.add(items.iter().map(|&item| self.variables.view(item)).collect());
         Propagator { kind, start, len: items.len() as u32, ..Propagator::default() }
     }
 
@@ -233,19 +229,19 @@ impl Emitter<'_> {
         let (mut terms, mut reach) = (Vec::new(), 0);
         for &(variable, coefficient) in &sum.terms {
             let term = Operand { variable, sign: coefficient.signum(), offset: 0 };
-            let (min, max) = self.store.network.bounds(term);
+            let (min, max) = self.ir.bounds(term);
             reach += i128::from(coefficient.abs()) * i128::from(max.max(-min));
             terms.push(Term {
-                slot: self.store.view(term).slot,
-                coefficient: small(name, coefficient)?.abs() as i32,
+                slot: self.variables.view(term).slot,
+                coefficient: within_limit(name, coefficient)?.abs() as i32,
             });
         }
         if reach > limits::SUM.into() {
             return Err(Cause::SumTooLarge { name: name.into(), reach });
         }
-        let (c, link) = (self.store.view(sum.condition.flag), sum.condition.link);
+        let (c, mode) = (self.variables.view(sum.condition.flag), sum.condition.mode);
         let constant = sum.constant.clamp(-reach - 1, reach + 1) as i64;
-        let common = Propagator { c, link, constant, ..Propagator::default() };
+        let common = Propagator { c, mode, constant, ..Propagator::default() };
         Ok(if is_pair(sum) {
             let side = |at: usize| View::of(terms.get(at).map_or(0, |term| term.slot));
             let kind = if sum.is_equality { Kind::PAIR_EQUAL } else { Kind::PAIR_AT_MOST };
@@ -259,13 +255,13 @@ impl Emitter<'_> {
     fn member(&mut self, item: Operand, set: &Domain, condition: Condition) -> Propagator {
         Propagator {
             kind: Kind::MEMBER,
-            link: condition.link,
+            mode: condition.mode,
             start: self
                 .numbers
                 .add(set.ranges().iter().flat_map(|&(min, max)| [min as i32, max as i32]).collect()),
             len: set.ranges().len() as u32,
-            a: self.store.view(item),
-            c: self.store.view(condition.flag),
+            a: self.variables.view(item),
+            c: self.variables.view(condition.flag),
             ..Propagator::default()
         }
     }
@@ -293,7 +289,7 @@ impl Emitter<'_> {
         Propagator { a, b, constant: self.numbers.add(numbers).into(), ..self.list(Kind::TABLE, items) }
     }
 
-    /// Adds so many set bits to the node, and names their first cell.
+    /// Adds so many set bits to the node. The slot of the result is their first cell.
     fn set_bits(&mut self, count: usize) -> View {
         let first = self.cells.len();
         self.cells.resize(first + count.div_ceil(32), -1);

@@ -1,38 +1,40 @@
 //! Restates the model's constraints as rules.
 
-use super::network::{Condition, Linear, Network, Operand, Rule};
+use super::ir::Ir;
+use super::rule::{Condition, Linear, Operand, Rule};
 use crate::domain::Domain;
-use crate::graph::{Kind, Link};
-use crate::model::{Atom, Comparison, Constraint, Goal, Predicate, Reification};
-use crate::{Cause, InputError, Model, limits};
+use crate::error::{Cause, InputError};
+use crate::graph::program::{Kind, ReifyMode};
+use crate::limits;
+use crate::model::{Atom, Comparison, Constraint, Goal, Model, Predicate, Reification};
 
-pub(super) fn lower(model: &Model) -> Result<Network, InputError> {
-    let mut network = Network::default();
-    network.add_variable(Domain::range(0, 0));
+pub(super) fn lower(model: &Model) -> Result<Ir, InputError> {
+    let mut ir = Ir::default();
+    ir.add_variable(Domain::range(0, 0));
     for variable in &model.variables {
-        network.add_variable(variable.domain.clone());
+        ir.add_variable(variable.domain.clone());
     }
     for (origin, constraint) in (0..).zip(&model.constraints) {
-        let rule = rule(&mut network, origin, constraint).map_err(|cause| cause.at(constraint.line))?;
-        network.rules.push((origin, rule));
+        let rule = rule(&mut ir, origin, constraint).map_err(|cause| cause.at(constraint.line))?;
+        ir.add_rule(origin, rule);
     }
     if let Goal::Minimize(Atom::Int(value)) | Goal::Maximize(Atom::Int(value)) = model.goal {
-        small("solve", value).map_err(|cause| cause.at(model.goal_line))?;
+        within_limit("solve", value).map_err(|cause| cause.at(model.goal_line))?;
     }
-    Ok(network)
+    Ok(ir)
 }
 
 /// Refuses a value that the device cannot hold.
-pub(super) fn small(name: &str, value: i64) -> Result<i64, Cause> {
+pub(super) fn within_limit(name: &str, value: i64) -> Result<i64, Cause> {
     match (-limits::VALUE..=limits::VALUE).contains(&value) {
         true => Ok(value),
         false => Err(Cause::ValueTooLarge { name: name.into(), value: value.into() }),
     }
 }
 
-fn rule(network: &mut Network, origin: u32, constraint: &Constraint) -> Result<Rule, Cause> {
+fn rule(ir: &mut Ir, origin: u32, constraint: &Constraint) -> Result<Rule, Cause> {
     let operand =
-        |atom: Atom| small(&constraint.name, Operand::from(atom).offset).map(|_| Operand::from(atom));
+        |atom: Atom| within_limit(&constraint.name, Operand::from(atom).offset).map(|_| Operand::from(atom));
     let one = |position| operand(constraint.atom(position));
     let many = |position| {
         constraint.array(position).iter().map(|&atom| operand(atom)).collect::<Result<Vec<_>, _>>()
@@ -44,8 +46,8 @@ fn rule(network: &mut Network, origin: u32, constraint: &Constraint) -> Result<R
     };
     let condition = match constraint.reification {
         Reification::None => Condition::ALWAYS,
-        Reification::Full(flag) => Condition { flag: flag.into(), link: Link::BOTH },
-        Reification::Half(flag) => Condition { flag: flag.into(), link: Link::WHEN_TRUE },
+        Reification::Full(flag) => Condition { flag: flag.into(), mode: ReifyMode::BOTH },
+        Reification::Half(flag) => Condition { flag: flag.into(), mode: ReifyMode::WHEN_TRUE },
     };
     let all = |literals: Vec<Operand>| Rule::Clause {
         literals: literals.into_iter().map(Operand::not).collect(),
@@ -67,7 +69,7 @@ fn rule(network: &mut Network, origin: u32, constraint: &Constraint) -> Result<R
         Predicate::Remainder => arithmetic(Kind::REMAINDER)?,
         Predicate::Power => arithmetic(Kind::POWER)?,
         Predicate::Absolute => {
-            network.restrict(one(1)?, &Domain::range(0, i64::MAX));
+            ir.restrict(one(1)?, &Domain::range(0, i64::MAX));
             Rule::Maximum { items: vec![one(0)?, -one(0)?], result: one(1)? }
         }
         Predicate::Larger => Rule::Maximum { items: vec![one(0)?, one(1)?], result: one(2)? },
@@ -87,8 +89,8 @@ fn rule(network: &mut Network, origin: u32, constraint: &Constraint) -> Result<R
         Predicate::Odd => {
             let mut truth = condition.flag;
             if let Reification::Half(_) = constraint.reification {
-                truth = network.add_variable(Domain::range(0, 1));
-                network.rules.push((origin, Rule::Clause { literals: vec![truth], condition }));
+                truth = ir.add_variable(Domain::range(0, 1));
+                ir.add_rule(origin, Rule::Clause { literals: vec![truth], condition });
             }
             Rule::Parity { literals: many(0)?.into_iter().chain([truth.not()]).collect() }
         }
@@ -101,7 +103,7 @@ fn rule(network: &mut Network, origin: u32, constraint: &Constraint) -> Result<R
         Predicate::Cumulative => {
             let (starts, durations, demands, capacity) = (many(0)?, many(1)?, many(2)?, one(3)?);
             for &amount in durations.iter().chain(&demands).chain(starts.first().map(|_| &capacity)) {
-                network.restrict(amount, &Domain::range(0, i64::MAX));
+                ir.restrict(amount, &Domain::range(0, i64::MAX));
             }
             let tasks = (0..starts.len()).flat_map(|task| [starts[task], durations[task], demands[task]]);
             Rule::Cumulative { tasks: tasks.collect(), capacity }
@@ -118,7 +120,7 @@ fn linear(
 ) -> Result<Rule, Cause> {
     let (mut terms, mut constant) = (Vec::new(), -i128::from(comparison == Comparison::Below));
     for (coefficient, atom) in parts {
-        let (coefficient, operand) = (small(&constraint.name, coefficient)?, Operand::from(atom));
+        let (coefficient, operand) = (within_limit(&constraint.name, coefficient)?, Operand::from(atom));
         match operand.value() {
             Some(value) => constant -= i128::from(coefficient) * i128::from(value),
             None if coefficient != 0 => terms.push((operand.variable, coefficient)),

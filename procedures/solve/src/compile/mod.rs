@@ -1,62 +1,50 @@
 //! From a [`Model`] to a [`Plan`].
 //!
-//! The model is lowered to a network of a few kinds of rule, and its unbounded variables get bounds.
-//! Then, in turns, the network is simplified, laid out as a plan, and propagated by the code that will
-//! search it; what that propagation finds goes back into the network.
+//! The model is lowered to an intermediate representation, the IR, and its unbounded variables get bounds.
+//! Then three steps repeat: the IR is simplified; it is emitted as the arrays that the device reads; and their
+//! root node is propagated, which may narrow the IR again.
 
 mod all_different;
+mod arrays;
 mod bounds;
 mod emit;
-mod linear;
+mod ir;
 mod lower;
-mod network;
+mod options;
+mod phases;
 mod plan;
+mod root;
+mod rule;
 mod simplify;
-mod store;
-mod strategy;
+mod solution_map;
+mod variables;
 mod watches;
 
-pub use plan::Plan;
+pub(crate) use self::arrays::Arrays;
+pub use self::options::CompileOptions;
+pub use self::plan::Plan;
+use self::simplify::simplify;
+pub(crate) use self::solution_map::SolutionMap;
+use crate::error::InputError;
+use crate::model::Model;
 
-use crate::{InputError, Model};
-
-/// How to compile a model.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct CompileOptions {
-    /// `-f`: search in the solver's own order.
-    pub free_search: bool,
-    /// A propagator over more items than this takes the whole group of lanes, and not just one. The
-    /// limit falls to a quarter where so few are long that the other lanes would only wait for them.
-    pub narrow_limit: usize,
-    /// Each `all_different` is stated as pairs too, if the model then has at most so many. A pair takes
-    /// two bits of every node.
-    pub pair_limit: usize,
-}
-
-impl Default for CompileOptions {
-    fn default() -> Self {
-        Self { free_search: false, narrow_limit: 32, pair_limit: 8192 }
-    }
-}
-
-/// Later turns find little, and the search finds that too.
-const TURNS: usize = 3;
+/// How often the three steps run at most. More would find little, and the search finds that too.
+const REPEATS: usize = 3;
 
 /// Simplifies a model and lays it out for the search.
 pub fn compile(model: &Model, options: CompileOptions) -> Result<Plan, InputError> {
-    let mut network = lower::lower(model)?;
-    let assumptions = network.bound_variables(model)?;
-    network.simplify();
-    network.divide_all_differents(options.pair_limit);
-    let mut turns = 1..TURNS;
+    let mut ir = lower::lower(model)?;
+    let assumptions = bounds::bound_variables(&mut ir, model)?;
+    simplify(&mut ir);
+    all_different::decompose(&mut ir, options.pair_limit);
+    let mut repeats = 1..REPEATS;
     loop {
-        network.simplify();
-        let (mut plan, sources) = emit::emit(model, &network, options)?;
-        plan.assumptions = assumptions.clone();
-        plan.propagate_root();
-        if plan.infeasible || turns.next().is_none() || !network.learn_from(&plan, &sources) {
-            return Ok(plan);
+        simplify(&mut ir);
+        let (mut arrays, sources) = emit::emit(model, &ir, options)?;
+        let may_be_feasible = !ir.is_infeasible() && root::propagate(&mut arrays);
+        if !may_be_feasible || repeats.next().is_none() || !root::feed_back(&mut ir, &arrays, &sources) {
+            let map = SolutionMap::new(model, &arrays, &sources.model_views, &assumptions);
+            return Ok(Plan::new(may_be_feasible.then_some(arrays), map, assumptions.warning));
         }
     }
 }

@@ -1,36 +1,37 @@
-//! Which events wake which propagator.
+//! Which events schedule which propagator.
 
-use super::Plan;
-use super::store::Store;
-use crate::graph::{Kind, Propagator, View, Watch};
+use super::arrays::Arrays;
+use super::variables::Variables;
+use crate::graph::program::{Kind, Propagator, View, Watch};
 
 /// The change in a view that can let a propagator deduce something.
 #[derive(Clone, Copy)]
-enum Interest {
+enum Trigger {
     Min,
     Max,
     Bounds,
     /// Bounds or holes.
     Values,
-    /// Having one value left. The propagator removes single values, which a variable without holes can
+    /// Having one value left. The propagator removes single values, which a variable without a bitset can
     /// lose only once a bound has reached them.
     Fixed,
 }
 
-fn interests(plan: &Plan, p: &Propagator) -> Vec<(View, Interest)> {
-    use Interest::*;
+fn triggers(arrays: &Arrays, p: &Propagator) -> Vec<(View, Trigger)> {
+    use Trigger::*;
     let span = p.start as usize..(p.start + p.len) as usize;
-    let list = || plan.views[span.clone()].to_vec();
-    let terms = || plan.terms[span.clone()].iter().map(|term| View::of(term.slot)).collect();
-    // For something that is at most a constant while the flag is true; and for the flag itself.
-    let (rising, falling) = match (p.link.binds(true), p.link.binds(false)) {
+    let list = || arrays.views[span.clone()].to_vec();
+    let terms = || arrays.terms[span.clone()].iter().map(|term| View::of(term.slot)).collect();
+    // `rising` is for the flag, and for the terms of a `≤`: if a true flag binds it, their lower bounds matter, and
+    // if a false one does, their upper bounds. For the literals of a clause it is the other way round.
+    let (rising, falling) = match (p.mode.binds(true), p.mode.binds(false)) {
         (true, false) => (Min, Max),
         (false, true) => (Max, Min),
         _ => (Bounds, Bounds),
     };
-    let only_differs = p.c.variable() == 0 && !p.link.binds(true);
+    let only_differs = p.c.variable() == 0 && !p.mode.binds(true);
     let flag = vec![(p.c, rising)];
-    let (many, interest, mut all): (Vec<View>, _, _) = match p.kind {
+    let (many, trigger, mut all): (Vec<View>, _, _) = match p.kind {
         Kind::IDLE => return Vec::new(),
         Kind::PAIR_AT_MOST => (vec![p.a, p.b], rising, flag),
         Kind::PAIR_EQUAL => (vec![p.a, p.b], if only_differs { Fixed } else { Values }, flag),
@@ -44,27 +45,27 @@ fn interests(plan: &Plan, p: &Propagator) -> Vec<(View, Interest)> {
         Kind::TABLE | Kind::ALL_DIFFERENT | Kind::HALL => (list(), Values, Vec::new()),
         _ => (vec![p.a, p.b, p.c], Bounds, Vec::new()),
     };
-    all.extend(many.into_iter().map(|view| (view, interest)));
+    all.extend(many.into_iter().map(|view| (view, trigger)));
     all.retain(|(view, _)| view.variable() != 0);
     all
 }
 
-/// Gives a plan its watches, its scopes and its first weights.
-pub(super) fn add(plan: &mut Plan, store: &Store) {
-    let layout = plan.layout;
+/// Fills in the watches, the scopes and the first weights.
+pub(super) fn add(arrays: &mut Arrays, variables: &Variables) {
+    let layout = arrays.layout;
     let mut lists: Vec<Vec<Watch>> = vec![Vec::new(); layout.fixed_event(layout.variables) as usize];
-    plan.weights = vec![0; layout.variables as usize];
-    plan.scope_starts = vec![0];
-    for index in 0..plan.propagators.len() {
-        let (cell, bits) = (layout.woken + index as u32 / 32, 1 << (index % 32));
+    arrays.weights = vec![0; layout.variables as usize];
+    arrays.scope_starts = vec![0];
+    for index in 0..arrays.propagators.len() {
+        let (cell, bits) = (layout.scheduled + index as u32 / 32, 1 << (index % 32));
         let mut scope = Vec::new();
-        for (view, interest) in interests(plan, &plan.propagators[index]) {
+        for (view, trigger) in triggers(arrays, &arrays.propagators[index]) {
             let (variable, min, max) = (view.variable(), view.slot, (-view).slot);
-            let events: &[u32] = match interest {
-                Interest::Min => &[min],
-                Interest::Max => &[max],
-                Interest::Fixed if store.can_lose_any(variable) => &[layout.fixed_event(variable)],
-                Interest::Values if variable <= layout.holey => &[min, max, layout.hole_event(variable)],
+            let events: &[u32] = match trigger {
+                Trigger::Min => &[min],
+                Trigger::Max => &[max],
+                Trigger::Fixed if variables.can_lose_any(variable) => &[layout.fixed_event(variable)],
+                Trigger::Values if variable <= layout.bitsets => &[min, max, layout.hole_event(variable)],
                 _ => &[min, max],
             };
             for &event in events {
@@ -77,13 +78,13 @@ pub(super) fn add(plan: &mut Plan, store: &Store) {
         }
         scope.sort_unstable();
         scope.dedup();
-        scope.iter().for_each(|&variable| plan.weights[variable as usize] += 1);
-        plan.scopes.extend(scope);
-        plan.scope_starts.push(plan.scopes.len() as u32);
+        scope.iter().for_each(|&variable| arrays.weights[variable as usize] += 1);
+        arrays.scopes.extend(scope);
+        arrays.scope_starts.push(arrays.scopes.len() as u32);
     }
-    plan.watch_starts = vec![0];
+    arrays.watch_starts = vec![0];
     for list in lists {
-        plan.watches.extend(list);
-        plan.watch_starts.push(plan.watches.len() as u32);
+        arrays.watches.extend(list);
+        arrays.watch_starts.push(arrays.watches.len() as u32);
     }
 }

@@ -1,27 +1,30 @@
 //! Resolves names and checks types, item by item.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::annotations::{self, SearchAnnotation, Warnings};
 use super::builtins::{self, Flag, Shape};
 use super::parser::{Declaration, Expression, Item, Type};
 use crate::domain::Domain;
-use crate::model::{Argument, Atom, Comparison, Constraint, Goal, Output, Predicate, Reification, Variable};
-use crate::{Cause, Model, limits};
+use crate::error::Cause;
+use crate::limits;
+use crate::model::{
+    Argument, Atom, Comparison, Constraint, Goal, Model, Output, Predicate, Reification, Search, Variable,
+};
 
 #[derive(Default)]
 pub(super) struct Builder<'a> {
-    pub model: Model,
-    pub line: u32,
-    /// The unknown annotations that have had their warning.
-    pub warned: HashSet<&'a str>,
+    model: Model,
+    line: u32,
+    warnings: Warnings,
     /// `None` for the parameters that no supported constraint takes, such as floats.
     names: HashMap<&'a str, Option<Argument>>,
     constraint_names: HashMap<&'a str, Arc<str>>,
     operands: usize,
 }
 
-pub(super) fn mismatch(name: &str, place: impl Into<String>, expected: impl Into<String>) -> Cause {
+fn mismatch(name: &str, place: impl Into<String>, expected: impl Into<String>) -> Cause {
     Cause::Mismatch { name: name.into(), place: place.into(), expected: expected.into() }
 }
 
@@ -32,6 +35,7 @@ fn within(count: usize, limit: usize, what: &'static str) -> Result<(), Cause> {
 impl<'a> Builder<'a> {
     pub fn add(&mut self, item: Item<'a>, line: u32) -> Result<(), Cause> {
         self.line = line;
+        self.warnings.move_to(line);
         match item {
             Item::Predicate => {}
             Item::Declaration(declaration) => self.declare(declaration)?,
@@ -46,16 +50,30 @@ impl<'a> Builder<'a> {
                     };
                     self.model.goal = if maximize { Goal::Maximize(atom) } else { Goal::Minimize(atom) };
                 }
-                annotations.iter().try_for_each(|annotation| self.search(annotation))?;
+                for search in annotations::searches(&annotations, &mut self.warnings) {
+                    self.add_search(search)?;
+                }
             }
         }
         within(self.model.variables.len(), limits::VARIABLES, "variables")?;
         within(self.model.constraints.len(), limits::CONSTRAINTS, "constraints")
     }
 
+    pub fn finish(self) -> Model {
+        Model { warnings: self.warnings.into_list(), ..self.model }
+    }
+
+    fn add_search(&mut self, search: SearchAnnotation<'a, '_>) -> Result<(), Cause> {
+        let Some(Argument::Array(items)) = self.resolve(search.items)? else {
+            return Err(mismatch(search.name, "argument 1", "an array of variables"));
+        };
+        self.model.searches.push(Search { items, variable: search.variable, value: search.value });
+        Ok(())
+    }
+
     fn declare(&mut self, declaration: Declaration<'a>) -> Result<(), Cause> {
         let Declaration { len, is_variable, kind, name, annotations, value } = declaration;
-        let notes = self.notes(&annotations);
+        let hints = annotations::hints(&annotations, &mut self.warnings);
         let shape = match (&kind, len) {
             (Type::Float, _) if is_variable => return Err(Cause::FloatVariable(name.into())),
             (Type::Set, _) if is_variable => return Err(Cause::SetVariable(name.into())),
@@ -74,7 +92,7 @@ impl<'a> Builder<'a> {
         let value = if is_variable && len.is_none() {
             let variable = Argument::Atom(Atom::Variable(self.model.variables.len() as u32));
             let domain = if is_bool { Domain::range(0, 1) } else { stated.unwrap_or_else(Domain::unbounded) };
-            let (line, is_auxiliary) = (self.line, notes.is_auxiliary);
+            let (line, is_auxiliary) = (self.line, hints.is_auxiliary);
             self.model.variables.push(Variable { name: name.into(), line, domain, is_bool, is_auxiliary });
             if let Some(value) = value {
                 self.imply(name, Predicate::Compare(Comparison::Equal), vec![variable.clone(), value]);
@@ -88,8 +106,8 @@ impl<'a> Builder<'a> {
             value
         };
 
-        let output = match (&value, notes.output_ranges) {
-            (Argument::Atom(atom), _) if notes.is_output => Some((Arc::from([*atom]), Vec::new())),
+        let output = match (&value, hints.output_ranges) {
+            (Argument::Atom(atom), _) if hints.is_output => Some((Arc::from([*atom]), Vec::new())),
             (Argument::Array(items), Some(ranges)) => {
                 let size = |&(min, max): &(i64, i64)| (i128::from(max) - i128::from(min) + 1).max(0);
                 let cells = ranges.iter().map(size).fold(1, i128::saturating_mul);
@@ -170,7 +188,8 @@ impl<'a> Builder<'a> {
             Some(Argument::Atom(atom)) => Reification::Half(atom),
             _ => Reification::None,
         };
-        let (line, wants_domain) = (self.line, self.notes(annotations).wants_domain);
+        let (line, wants_domain) =
+            (self.line, annotations::hints(annotations, &mut self.warnings).wants_domain);
         let constraint =
             Constraint { name: self.intern(name), line, predicate, arguments, reification, wants_domain };
         let len = |position| constraint.array(position).len();
@@ -208,7 +227,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The value of an expression, unless it is of a type that no constraint takes.
-    pub fn resolve(&mut self, expression: &Expression<'a>) -> Result<Option<Argument>, Cause> {
+    fn resolve(&mut self, expression: &Expression<'a>) -> Result<Option<Argument>, Cause> {
         let named = |name: &str| self.names.get(name).cloned().ok_or_else(|| Cause::Undeclared(name.into()));
         let value = match *expression {
             Expression::Int(value) => Some(Argument::Atom(Atom::Int(value))),

@@ -6,7 +6,8 @@ mod builtins;
 mod lexer;
 mod parser;
 
-use crate::{InputError, Model};
+use crate::error::InputError;
+use crate::model::Model;
 
 /// Reads a FlatZinc file.
 pub fn read(bytes: &[u8]) -> Result<Model, InputError> {
@@ -21,7 +22,7 @@ pub fn read(bytes: &[u8]) -> Result<Model, InputError> {
         builder.add(item, line).map_err(|cause| cause.at(line))?;
         if is_last {
             parser.end()?;
-            return Ok(builder.model);
+            return Ok(builder.finish());
         }
     }
 }

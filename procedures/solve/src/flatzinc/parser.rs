@@ -4,7 +4,8 @@ use logos::{Lexer, Logos};
 
 use super::lexer::{self, Token};
 use crate::domain::Domain;
-use crate::{Cause, InputError, limits};
+use crate::error::{Cause, InputError};
+use crate::limits;
 
 pub(super) enum Expression<'a> {
     Int(i64),

@@ -4,7 +4,7 @@ use core::ops::Index;
 
 use bytemuck::Pod;
 
-use super::{ON_GPU, Propagator};
+pub(super) const ON_GPU: bool = cfg!(target_arch = "nvptx64");
 
 /// On a GPU a minimum stands in for the bounds check, which the compiler then drops: a thousand branches
 /// to a panic cost the assembler minutes, and the search its time in fetching them. The CPU and the
@@ -25,20 +25,13 @@ impl<'a, T: Pod> From<&'a [T]> for Array<'a, T> {
     #[inline(always)]
     fn from(items: &'a [T]) -> Self {
         /// Large and aligned enough to stand in for an item of any array.
-        const BLANK: &[Propagator] = &[bytemuck::zeroed()];
+        const BLANK: &[u128] = &[0; 3];
         if !ON_GPU {
             return Self { items, last: 0 };
         }
         let items = if items.is_empty() { bytemuck::cast_slice(BLANK) } else { items };
         let last = (items.len() - 1) as u32;
         Self { items: &items[..last as usize + 1], last }
-    }
-}
-
-impl<'a, T> Array<'a, T> {
-    /// The items, for the host.
-    pub fn as_slice(&self) -> &'a [T] {
-        self.items
     }
 }
 

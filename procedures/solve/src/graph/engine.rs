@@ -1,14 +1,20 @@
 //! Propagation to a fixpoint.
 //!
-//! Stages take turns. One turns the pending events into woken propagators. After it, the cheapest class of
-//! propagators with any awake runs: the early narrow ones, a lane each; the late ones, likewise; or the wide
-//! ones, one at a time on the whole group.
+//! A round has two stages. The first handles the pending events, which schedules the propagators that watch
+//! them. The second runs the scheduled propagators of the cheapest class that has any:
 //!
-//! On a GPU this loop is bound by the fetching of its instructions. So all stages but the last share their code,
-//! and each makes as few collective calls as it can.
+//! 1. the narrow ones that are required, each on one lane;
+//! 2. the narrow ones that are optional, likewise;
+//! 3. the wide ones, one at a time on all lanes.
+//!
+//! On a GPU this loop is bound by the fetching of its instructions. So the events and the narrow propagators
+//! go through one copy of the same code, which makes as few collective calls as it can.
 
-use super::lanes::Teamwork;
-use super::{Cells, Lanes, Layout, Program, Space, View};
+use super::cells::Cells;
+use super::lanes::Lanes;
+use super::program::{Layout, Program, View};
+use super::propagators;
+use super::space::Space;
 
 /// How a propagation ended.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -18,70 +24,80 @@ pub enum Outcome {
     /// The node has no solution. Its cells must be replaced before going on.
     Failed {
         /// The propagator that found out, unless a decision or a race between two emptied the domain.
-        culprit: Option<u32>,
+        conflict: Option<u32>,
     },
     /// The rounds ran out. Another call carries on from here.
     Unfinished,
 }
 
-const NOBODY: u32 = u32::MAX;
+const NO_CONFLICT: u32 = u32::MAX;
 
-/// The stages, in the order in which they get a turn.
+/// The stages, cheapest first.
 const EVENTS: u32 = 0;
-const EARLY: u32 = 1;
-const LATE: u32 = 2;
+const REQUIRED: u32 = 1;
+const OPTIONAL: u32 = 2;
 const WIDE: u32 = 3;
 
 /// What a stage found to do.
 #[derive(Clone, Copy, PartialEq)]
-enum Turn {
+enum Progress {
     Idle,
     Busy,
     Failed,
 }
 
-/// What one lane keeps track of during a propagation.
-struct Ledger<'a> {
-    runs: &'a mut u64,
-    culprit: u32,
-    /// The queue's counter, when the queue was last empty.
-    dealt: u32,
+/// Whether a propagator holds at this node and all below it, whatever values are chosen.
+pub fn is_entailed(space: &Space<'_, impl Cells>, index: u32) -> bool {
+    (space.cells().get(space.program().layout.entailed + index / 32) >> (index % 32)) & 1 == 1
 }
 
-impl<C: Cells> Space<'_, C> {
-    /// Runs the propagators that changes have woken, for at most `rounds` rounds. The limit is there
+/// One lane's state during one propagation.
+pub struct Engine<'e, 'a, C> {
+    space: &'e mut Space<'a, C>,
+    runs_optional: bool,
+    runs: &'e mut u64,
+    /// The propagator that failed on this lane, or [`NO_CONFLICT`].
+    conflict: u32,
+    /// What the queue's counter held when the queue was last empty. The counter only grows, since resetting
+    /// it would take another barrier.
+    queue_base: u32,
+}
+
+impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
+    /// `runs_optional` must be the same on all lanes. The propagators that this lane runs are added to `runs`;
+    /// a wide one counts on lane 0.
+    #[inline(always)]
+    pub fn new(space: &'e mut Space<'a, C>, runs_optional: bool, runs: &'e mut u64) -> Self {
+        Self { space, runs_optional, runs, conflict: NO_CONFLICT, queue_base: 0 }
+    }
+
+    /// Runs at most `rounds` rounds. All lanes call it, and get the same outcome. The limit is there
     /// because `x < y` and `y < x` take as many rounds as the domains have values.
-    ///
-    /// Adds the propagators that this lane ran to `runs`; a wide one counts on lane 0.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub fn propagate(&mut self, lanes: &mut impl Lanes, mut rounds: u32, runs: &mut u64) -> Outcome {
-        let mut ledger = Ledger { runs, culprit: NOBODY, dealt: 0 };
+    pub fn propagate(mut self, lanes: &mut impl Lanes, mut rounds: u32) -> Outcome {
         if lanes.lane() == 0 {
-            self.cells.set(self.counter(), 0);
+            self.space.cells().set(self.counter(), 0);
         }
         lanes.sync();
-        // No class before `next` has a propagator awake.
-        let (mut stage, mut next) = (EVENTS, EARLY);
+        // No class before `next` has a scheduled propagator.
+        let (mut stage, mut next) = (EVENTS, REQUIRED);
         loop {
-            let turn = if stage == WIDE {
-                self.run_wide(lanes, &mut ledger)
-            } else {
-                self.deal(lanes, stage, &mut ledger)
-            };
-            match turn {
-                Turn::Failed => {
-                    let first = lanes.reduce(ledger.culprit, u32::min);
-                    return Outcome::Failed { culprit: (first != NOBODY).then_some(first) };
+            let progress =
+                if stage == WIDE { self.run_wide(lanes) } else { self.run_through_queue(lanes, stage) };
+            match progress {
+                Progress::Failed => {
+                    let first = lanes.reduce(self.conflict, u32::min);
+                    return Outcome::Failed { conflict: (first != NO_CONFLICT).then_some(first) };
                 }
-                Turn::Busy if stage == EVENTS => next = EARLY,
-                Turn::Busy if rounds <= 1 => return Outcome::Unfinished,
-                Turn::Busy => {
+                Progress::Busy if stage == EVENTS => next = REQUIRED,
+                Progress::Busy if rounds <= 1 => return Outcome::Unfinished,
+                Progress::Busy => {
                     (stage, rounds) = (EVENTS, rounds - 1);
                     continue;
                 }
-                Turn::Idle => {}
+                Progress::Idle => {}
             }
-            next += u32::from(next == LATE && !self.may_run_late());
+            next += u32::from(next == OPTIONAL && !self.may_run_optional());
             next += u32::from(next == WIDE && !self.may_run_wide());
             if next > WIDE {
                 return Outcome::Stable;
@@ -90,67 +106,70 @@ impl<C: Cells> Space<'_, C> {
         }
     }
 
-    /// Whether a propagator is entailed at this node and all below it.
     #[inline(always)]
-    pub fn is_retired(&self, index: u32) -> bool {
-        (self.cells.get(self.program.layout.retired + index / 32) >> (index % 32)) & 1 == 1
+    fn may_run_optional(&self) -> bool {
+        self.runs_optional
+            && self.space.program().layout.required_cells < self.space.program().layout.narrow_cells
     }
 
-    #[inline(always)]
-    fn may_run_late(&self) -> bool {
-        self.is_thorough && self.program.layout.early_cells < self.program.layout.narrow_cells
-    }
-
-    /// If the first is optional, then all are.
+    /// The optional ones come last, so if the first wide propagator is optional, then all are.
     #[inline(always)]
     fn may_run_wide(&self) -> bool {
-        let Program { layout, propagators, .. } = self.program;
-        layout.wide_cells > 0 && (self.is_thorough || !propagators[32 * layout.narrow_cells].is_optional())
+        let Program { layout, propagators, .. } = self.space.program();
+        layout.wide_cells > 0 && (self.runs_optional || !propagators[32 * layout.narrow_cells].is_optional())
     }
 
+    /// The cell that counts what lanes have put into the queue.
     #[inline(always)]
     fn counter(&self) -> u32 {
-        self.program.layout.queue + Layout::QUEUE - 1
+        self.space.program().layout.queue + Layout::QUEUE - 1
     }
 
-    /// Clears a cell of events or of woken propagators, and returns its bits, less those of retired ones.
+    /// Clears a cell of events or of scheduled propagators, and returns its bits, less those of entailed ones.
     /// No lane sets bits while they are being taken, so a read and a write do for an exchange.
     #[inline(always)]
     fn take(&self, stage: u32, cell: u32) -> u32 {
-        let layout = &self.program.layout;
-        let at = cell + if stage == EVENTS { layout.events } else { layout.woken };
-        let bits = self.cells.get(at) as u32;
+        let layout = &self.space.program().layout;
+        let at = cell + if stage == EVENTS { layout.events } else { layout.scheduled };
+        let bits = self.space.cells().get(at) as u32;
         if bits == 0 {
             return 0;
         }
-        self.cells.set(at, 0);
-        if stage == EVENTS { bits } else { bits & !(self.cells.get(layout.retired + cell) as u32) }
+        self.space.cells().set(at, 0);
+        if stage == EVENTS { bits } else { bits & !(self.space.cells().get(layout.entailed + cell) as u32) }
     }
 
-    /// Takes a stage's bits, and spreads their work evenly over the lanes, however they are clustered.
+    /// Handles the pending events, or runs the scheduled narrow propagators of a class. Lanes first copy the
+    /// numbers of the set bits into the queue, and then take equal parts of it, so that the work is even
+    /// however the bits are clustered.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn deal(&mut self, lanes: &mut impl Lanes, stage: u32, ledger: &mut Ledger<'_>) -> Turn {
+    fn run_through_queue(&mut self, lanes: &mut impl Lanes, stage: u32) -> Progress {
         const PLACES: u32 = Layout::QUEUE - 1;
-        let layout = self.program.layout;
+        let layout = self.space.program().layout;
         let (start, end) = match stage {
-            EVENTS => (0, layout.woken - layout.events),
-            EARLY => (0, layout.early_cells),
-            _ => (layout.early_cells, layout.narrow_cells),
+            EVENTS => (0, layout.scheduled - layout.events),
+            REQUIRED => (0, layout.required_cells),
+            _ => (layout.required_cells, layout.narrow_cells),
         };
         let (mut cell, mut bits) = (start + lanes.lane(), 0);
         loop {
             // A lane that finds the queue full keeps its cell and its bits for the next pass.
-            let mut has_news = self.failed;
+            let mut has_work = self.space.has_failed();
             while cell < end {
                 if bits == 0 {
                     bits = self.take(stage, cell);
                 }
                 if bits != 0 {
-                    has_news = true;
-                    let mut place =
-                        self.cells.add(self.counter(), bits.count_ones()).wrapping_sub(ledger.dealt);
+                    has_work = true;
+                    let mut place = self
+                        .space
+                        .cells()
+                        .add(self.counter(), bits.count_ones())
+                        .wrapping_sub(self.queue_base);
                     while bits != 0 && place < PLACES {
-                        self.cells.set(layout.queue + place, (cell * 32 + bits.trailing_zeros()) as i32);
+                        self.space
+                            .cells()
+                            .set(layout.queue + place, (cell * 32 + bits.trailing_zeros()) as i32);
                         (bits, place) = (bits & (bits - 1), place + 1);
                     }
                     if bits != 0 {
@@ -159,57 +178,59 @@ impl<C: Cells> Space<'_, C> {
                 }
                 cell += lanes.size();
             }
-            if !lanes.any(has_news) {
-                return Turn::Idle;
+            if !lanes.any(has_work) {
+                return Progress::Idle;
             }
-            let offered = (self.cells.get(self.counter()) as u32).wrapping_sub(ledger.dealt);
-            ledger.dealt = ledger.dealt.wrapping_add(offered);
-            for place in lanes.share(layout.queue, offered.min(PLACES)) {
-                let index = self.cells.get(place) as u32;
-                if self.failed {
+            let queued = (self.space.cells().get(self.counter()) as u32).wrapping_sub(self.queue_base);
+            self.queue_base = self.queue_base.wrapping_add(queued);
+            for place in lanes.strided(layout.queue, queued.min(PLACES)) {
+                let index = self.space.cells().get(place) as u32;
+                if self.space.has_failed() {
                     break;
                 } else if stage == EVENTS {
                     self.handle(index);
                 } else {
-                    let entailed = self.enforce_alone(&self.program.propagators[index]);
-                    *ledger.runs += 1;
-                    self.record(index, entailed, ledger);
+                    let entailed =
+                        propagators::run_narrow(self.space, &self.space.program().propagators[index]);
+                    *self.runs += 1;
+                    self.record(index, entailed);
                 }
             }
-            if lanes.any(self.failed) {
-                return Turn::Failed;
+            if lanes.any(self.space.has_failed()) {
+                return Progress::Failed;
             }
-            if offered <= PLACES {
-                return Turn::Busy;
+            if queued <= PLACES {
+                return Progress::Busy;
             }
         }
     }
 
-    /// Checks that the event's variable has a value left, moves its bounds off holes, and wakes its watchers.
+    /// Checks that the event's variable has a value left, moves its bounds off holes, and schedules the
+    /// propagators that watch it.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn handle(&mut self, event: u32) {
-        let layout = &self.program.layout;
+        let layout = &self.space.program().layout;
         let is_bound = event < 2 * layout.variables;
         let variable = if is_bound { event / 2 } else { event - layout.hole_event(1) + 1 };
         let view = View::of(2 * variable);
-        let (min, max) = self.bounds(view);
+        let (min, max) = self.space.bounds(view);
         // No value is lost while events are handled, so all lanes with this variable find the same bounds.
-        let (least, most) = self.bounds_off_holes(variable, (min, max));
+        let (least, most) = self.space.bounds_off_holes(variable, (min, max));
         if least > most {
-            self.failed = true;
+            self.space.fail_if(true);
             return;
         }
         if least != min {
-            self.cells.max(view.slot, least as i32);
+            self.space.cells().max(view.slot, least as i32);
         }
         if most != max {
-            self.cells.max((-view).slot, -most as i32);
+            self.space.cells().max((-view).slot, -most as i32);
         }
-        // From the lowest bit up: the least value, the greatest, a hole, and having one value left.
+        // A bit for each change: 0 the lower bound, 1 the upper bound, 2 a hole, 3 only one value is left.
         let mut changes = 1 << if is_bound { event % 2 } else { 2 };
         changes |= u32::from(least != min) | u32::from(most != max) << 1 | u32::from(least == most) << 3;
         while changes != 0 {
-            self.wake(match changes.trailing_zeros() {
+            self.schedule_watchers(match changes.trailing_zeros() {
                 2 => event,
                 3 => layout.fixed_event(variable),
                 side => view.slot + side,
@@ -219,46 +240,46 @@ impl<C: Cells> Space<'_, C> {
     }
 
     #[inline(always)]
-    fn wake(&self, event: u32) {
-        let starts = self.program.watch_starts;
+    fn schedule_watchers(&self, event: u32) {
+        let starts = self.space.program().watch_starts;
         for index in starts[event]..starts[event + 1] {
-            let watch = self.program.watches[index];
-            self.cells.or(watch.cell, watch.bits);
+            let watch = self.space.program().watches[index];
+            self.space.cells().or(watch.cell, watch.bits);
         }
     }
 
-    /// Runs each woken wide propagator once.
+    /// Runs each scheduled wide propagator once.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn run_wide(&mut self, lanes: &mut impl Lanes, ledger: &mut Ledger<'_>) -> Turn {
-        let layout = self.program.layout;
-        let mut turn = Turn::Idle;
+    fn run_wide(&mut self, lanes: &mut impl Lanes) -> Progress {
+        let layout = self.space.program().layout;
+        let mut progress = Progress::Idle;
         for cell in layout.narrow_cells..layout.narrow_cells + layout.wide_cells {
             let mut bits = lanes.broadcast(if lanes.lane() == 0 { self.take(WIDE, cell) } else { 0 });
             while bits != 0 {
                 let index = cell * 32 + bits.trailing_zeros();
                 bits &= bits - 1;
-                let propagator = &self.program.propagators[index];
-                if !self.is_thorough && propagator.is_optional() {
+                let propagator = &self.space.program().propagators[index];
+                if !self.runs_optional && propagator.is_optional() {
                     continue;
                 }
-                let entailed = self.enforce_together(lanes, propagator);
-                *ledger.runs += u64::from(lanes.lane() == 0);
-                self.record(index, entailed && lanes.lane() == 0, ledger);
-                if lanes.any(self.failed) {
-                    return Turn::Failed;
+                let entailed = propagators::run_wide(self.space, lanes, propagator);
+                *self.runs += u64::from(lanes.lane() == 0);
+                self.record(index, entailed && lanes.lane() == 0);
+                if lanes.any(self.space.has_failed()) {
+                    return Progress::Failed;
                 }
-                turn = Turn::Busy;
+                progress = Progress::Busy;
             }
         }
-        turn
+        progress
     }
 
     #[inline(always)]
-    fn record(&self, index: u32, entailed: bool, ledger: &mut Ledger<'_>) {
-        if self.failed {
-            ledger.culprit = index;
+    fn record(&mut self, index: u32, entailed: bool) {
+        if self.space.has_failed() {
+            self.conflict = index;
         } else if entailed {
-            self.cells.or(self.program.layout.retired + index / 32, 1 << (index % 32));
+            self.space.cells().or(self.space.program().layout.entailed + index / 32, 1 << (index % 32));
         }
     }
 }

@@ -4,7 +4,8 @@ use core::ops::Neg;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Array, Phase};
+use super::array::Array;
+use super::strategy::Phase;
 
 /// A variable or its negation, plus a constant.
 ///
@@ -12,7 +13,7 @@ use super::{Array, Phase};
 /// value of `-v`. So both bounds tighten by an atomic maximum, and negation flips one bit. Variable 0
 /// is always zero, which makes constants views too. A Boolean is a view with the values 0 and 1.
 ///
-/// The compiler sees to it that every value of a view lies within `±i32::MAX`.
+/// A model in which a view could leave `±i32::MAX` is refused.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq, Pod, Zeroable)]
 #[repr(C, align(8))]
 pub struct View {
@@ -61,28 +62,28 @@ pub struct Term {
 }
 
 /// What a [`Propagator`] enforces. Its *list* is `start..start + len`, in [`Program::views`] unless
-/// another array is named.
+/// another array is named. A *reified* relation is tied to a Boolean, its flag, by a [`ReifyMode`].
 #[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Kind(u32);
 
 impl Kind {
-    /// Does nothing: padding between the narrow and the wide propagators.
+    /// Does nothing: padding, so that each class of propagators starts at a cell of its own.
     pub const IDLE: Self = Self(0);
-    /// `a + b <= constant`, linked to the flag `c`.
+    /// `a + b <= constant`, reified by the flag `c`.
     pub const PAIR_AT_MOST: Self = Self(1);
-    /// `a + b == constant`, linked to the flag `c`.
+    /// `a + b == constant`, reified by the flag `c`.
     pub const PAIR_EQUAL: Self = Self(2);
-    /// The list of [`Program::terms`] sums to at most `constant`; linked to the flag `c`.
+    /// The list of [`Program::terms`] sums to at most `constant`; reified by the flag `c`.
     pub const SUM_AT_MOST: Self = Self(3);
-    /// The list of [`Program::terms`] sums to `constant`; linked to the flag `c`.
+    /// The list of [`Program::terms`] sums to `constant`; reified by the flag `c`.
     pub const SUM_EQUAL: Self = Self(4);
-    /// Some Boolean of the list is true; linked to the flag `c`.
+    /// Some Boolean of the list is true; reified by the flag `c`.
     pub const CLAUSE: Self = Self(5);
     /// An odd number of the list's Booleans are true.
     pub const PARITY: Self = Self(6);
     /// `a` lies in one of the `len` sorted ranges at `start` in [`Program::numbers`], two numbers
-    /// each; linked to the flag `c`.
+    /// each; reified by the flag `c`.
     pub const MEMBER: Self = Self(7);
     /// `c` is the largest of the list.
     pub const MAXIMUM: Self = Self(8);
@@ -117,9 +118,9 @@ impl Kind {
 /// How a relation is tied to its flag. A plain constraint has a constant flag.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd, Pod, Zeroable)]
 #[repr(transparent)]
-pub struct Link(u32);
+pub struct ReifyMode(u32);
 
-impl Link {
+impl ReifyMode {
     /// A true flag makes the relation hold.
     pub const WHEN_TRUE: Self = Self(1);
     /// A false flag makes the relation fail.
@@ -133,7 +134,7 @@ impl Link {
         self.0 & if flag { Self::WHEN_TRUE.0 } else { Self::WHEN_FALSE.0 } != 0
     }
 
-    /// The link between the opposite flag and the opposite relation.
+    /// The mode between the opposite flag and the opposite relation.
     pub const fn opposite(self) -> Self {
         Self((self.0 >> 1) | ((self.0 & 1) << 1))
     }
@@ -146,7 +147,7 @@ pub struct Propagator {
     /// What it enforces.
     pub kind: Kind,
     /// How it is tied to its flag, if it has one.
-    pub link: Link,
+    pub mode: ReifyMode,
     /// Where its list starts.
     pub start: u32,
     /// The length of its list.
@@ -169,7 +170,7 @@ impl Propagator {
     }
 }
 
-/// Up to 32 neighbouring propagators that an event wakes with one atomic operation.
+/// Up to 32 neighbouring propagators that an event schedules with one atomic operation.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(8))]
 pub struct Watch {
@@ -182,7 +183,7 @@ pub struct Watch {
 /// Where a variable keeps a bit for each of its values. Bits outside its bounds mean nothing.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(8))]
-pub struct Holes {
+pub struct Bitset {
     /// The first of its cells.
     pub cell: u32,
     /// The value of the first bit.
@@ -191,28 +192,33 @@ pub struct Holes {
 
 /// Where things are among the cells of a node.
 ///
-/// In order: bounds, value bits, table rows and `retired`, then `events` and `woken`. Those are the node's
-/// *state*. `queue` and `workspace` say nothing between two propagations.
+/// ```text
+/// | bounds | bitsets | tables' rows | entailed | events | scheduled | queue | workspace |
+/// |<------------------------- the state --------------------------->|
+/// ```
+///
+/// Only the *state* matters between two propagations, so only that is copied. `entailed` and the fields after
+/// it give the first cell of each part.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Layout {
     /// How many variables there are, the constant one included.
     pub variables: u32,
-    /// Variables `1..=holey` have value bits.
-    pub holey: u32,
-    /// Cells of bits for the narrow propagators, which take a lane each.
+    /// Variables `1..=bitsets` have a bitset.
+    pub bitsets: u32,
+    /// How many cells it takes to have a bit for each *narrow* propagator, which runs on one lane.
     pub narrow_cells: u32,
-    /// The first so many of those. The others are optional, and wait until none of these is awake.
-    pub early_cells: u32,
-    /// Cells of bits for the wide propagators, which come next and take the whole group.
+    /// How many of those are for required propagators. The optional ones follow them.
+    pub required_cells: u32,
+    /// The same for the *wide* propagators, which come next and run on all lanes together.
     pub wide_cells: u32,
     /// A bit for each propagator that is entailed.
-    pub retired: u32,
+    pub entailed: u32,
     /// A bit for each event that has not been handled.
     pub events: u32,
     /// A bit for each propagator that has to run.
-    pub woken: u32,
-    /// [`Layout::QUEUE`] cells, through which set bits are dealt out to the lanes.
+    pub scheduled: u32,
+    /// [`Layout::QUEUE`] cells, through which the engine spreads work over the lanes.
     pub queue: u32,
     /// For the wide propagator that is running.
     pub workspace: u32,
@@ -235,12 +241,12 @@ impl Layout {
     /// The event of having one value left. It follows from the others, so it has watches but no bit.
     #[inline]
     pub const fn fixed_event(&self, variable: u32) -> u32 {
-        2 * self.variables + self.holey + variable
+        2 * self.variables + self.bitsets + variable
     }
 }
 
 /// A compiled model. Nothing in it changes during the search.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Program<'a> {
     /// Where things are among a node's cells.
     pub layout: Layout,
@@ -253,15 +259,15 @@ pub struct Program<'a> {
     pub terms: Array<'a, Term>,
     /// Ranges and tables.
     pub numbers: Array<'a, i32>,
-    /// For variables `1..=layout.holey`.
-    pub holes: Array<'a, Holes>,
+    /// For variables `1..=layout.bitsets`.
+    pub bitsets: Array<'a, Bitset>,
     /// Where each event's watches start, and where the last one's end.
     pub watch_starts: Array<'a, u32>,
     /// The watches of all events.
     pub watches: Array<'a, Watch>,
     /// Where each propagator's variables start in `scopes`, and where the last one's end.
     pub scope_starts: Array<'a, u32>,
-    /// The variables of all propagators.
+    /// The variables of all propagators, whose weights grow when that propagator fails.
     pub scopes: Array<'a, u32>,
     /// The search strategy. Together the phases cover every variable.
     pub phases: &'a [Phase],

@@ -1,9 +1,9 @@
 //! How large a heap a search gets, and how its tasks share it.
 
-use super::Placement;
-use crate::graph::search::{Level, Quad, Setting};
+use super::options::Placement;
+use crate::graph::search::{Env, Level, Quad};
 
-/// A subtree of the usual, bushy kind seldom has open branches that are further up than this.
+/// A task is given room for at least so many snapshots. In a balanced tree it seldom backtracks past more.
 const SNAPSHOTS: u64 = 12;
 /// More than twice the warps that the largest GPU runs of this kernel at once. Half are for tasks that come
 /// from other devices. On the CPU, the part of the heap that no task touches costs nothing.
@@ -23,20 +23,19 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub fn new(memory_limit: u64, setting: &Setting, placement: Placement) -> Self {
+    pub fn new(memory_limit: u64, env: &Env, placement: Placement) -> Self {
         let wanted = if placement == Placement::Warp { TASKS } else { TASKS / 4 };
         let room = (memory_limit / 2).min(MOST_BYTES);
         let spare = (room / 2).min(SPARE_BYTES);
         let bytes = |quads: usize| (quads * size_of::<Quad>()) as u64;
-        let (node, snapshot) = (bytes(setting.node_quads()), bytes(setting.root.len()));
+        let (node, snapshot) = (bytes(env.node_quads()), bytes(env.root.len()));
         // The heap's blocks are powers of two, so a task may as well fill its own.
         let mut block = (node + SNAPSHOTS * snapshot).next_power_of_two();
         while block > spare && block / 2 >= node + snapshot {
             block /= 2;
         }
-        // A decision for each variable, and the shorter copies that the path has outgrown.
-        let path =
-            2 * (u64::from(setting.layout.variables) + 32).next_power_of_two() * size_of::<Level>() as u64;
+        // A decision for each variable. Doubled, since the smaller blocks that a path has outgrown are never merged.
+        let path = 2 * (u64::from(env.layout.variables) + 32).next_power_of_two() * size_of::<Level>() as u64;
         let tasks = ((room - spare) / (block + path)).clamp(1, wanted);
         Self {
             heap_bytes: tasks * (block + path) + spare,

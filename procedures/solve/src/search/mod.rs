@@ -1,78 +1,67 @@
 //! Runs a [`Plan`] as a job.
 
 mod budget;
-mod pieces;
+mod chunks;
+mod options;
+mod outcome;
 mod upload;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
-use swingletree::{AnyGraph, Checkpoint, Description, Error, Outcome, Runtime};
+use swingletree::{AnyGraph, Description, Error, Outcome, Runtime};
 use tracing::info;
 
 use self::budget::Budget;
-use self::pieces::Assembler;
+use self::chunks::Assembler;
+pub use self::options::{Placement, SearchOptions, Start};
+pub use self::outcome::{Ending, Statistics};
 use self::upload::upload;
-use crate::graph::search::{ByTeam, ByWarp, Effort, Searcher, Setting, Subtree, TeamSearch, WarpSearch};
-use crate::report::Record;
-use crate::{Ending, Plan, Statistics};
+use crate::compile::Plan;
+use crate::graph::search::{ByTeam, ByWarp, Counters, Env, Searcher, Subtree, TeamSearch, WarpSearch};
+use crate::solutions::Solutions;
 
-/// With larger nodes, too few warps fit in a multiprocessor, although a warp does more than its share
-/// of a team.
+/// In bytes. A warp does more work for its threads than a team, but with larger nodes too few warps fit in a
+/// multiprocessor's shared memory.
 const LARGEST_WARP_NODE: u32 = 32 << 10;
 /// Larger nodes leave a multiprocessor so few teams that global memory is the faster place.
 const LARGEST_TEAM_NODE: u32 = 96 << 10;
-/// Up to this size, the heap fits any GPU.
+/// Up to this size the heap fits any GPU, so the search may begin on the CPU while the GPU starts up.
 const LARGEST_HEAD_START_NODE: u32 = 8 << 10;
 
-/// Who works on a search node, and where it is kept. On the CPU it is one thread in every case.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-#[non_exhaustive]
-pub enum Placement {
-    /// A warp, in shared memory.
-    Warp,
-    /// A team of warps, in shared memory.
-    Team,
-    /// A team of warps, in global memory.
-    Global,
-}
-
-/// How to search.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct SearchOptions {
-    /// Stop after so many nodes. Several devices get equal shares of them.
-    pub node_limit: Option<u64>,
-    /// For `indomain_random`.
-    pub seed: u64,
-    /// Measure how the workers spend their time, which costs a little of it.
-    pub timed: bool,
-    /// By default it follows from the size of a node.
-    pub placement: Option<Placement>,
-}
-
-/// Where a search begins.
-#[derive(Clone, Copy, Debug)]
-pub enum Start<'a> {
-    /// At the root of a plan.
-    Plan(&'a Plan),
-    /// Where an earlier search was saved.
-    Checkpoint(&'a Checkpoint),
-}
+/// A checkpoint's note of whether teams search, and of the cells in a node.
+const SHAPE_NOTE: &str = "solve.shape";
+/// A checkpoint's note of [`Listener::to_save`].
+pub(crate) const SOLUTIONS_NOTE: &str = "solve.record";
 
 /// Takes a search's solutions.
 pub(crate) trait Listener {
-    fn found(&self, solution: &[i32]) -> ControlFlow<()>;
+    type Error: From<Error>;
 
-    /// What a checkpoint must keep of them. Without it, the search writes none.
-    fn record(&self) -> Option<Record> {
+    fn found(&mut self, solution: &[i32]) -> Result<ControlFlow<()>, Self::Error>;
+
+    /// What a checkpoint must keep of the solutions so far. With `None`, the search writes no checkpoint.
+    fn to_save(&self) -> Option<Solutions>;
+}
+
+impl<F: FnMut(&[i32]) -> Result<ControlFlow<()>, E>, E: From<Error>> Listener for F {
+    type Error = E;
+
+    fn found(&mut self, solution: &[i32]) -> Result<ControlFlow<()>, E> {
+        self(solution)
+    }
+
+    fn to_save(&self) -> Option<Solutions> {
         None
     }
 }
 
-/// The notes of a checkpoint, besides the listener's: whether a team takes a node, and the nodes' layout.
-const SHAPE: &str = "solve.shape";
-pub(crate) const RECORD: &str = "solve.record";
+/// A [`Listener`] without its type, so that the graph is compiled once, here, and not again in each caller.
+#[derive(Clone, Copy)]
+struct Callbacks<'a> {
+    found: &'a dyn Fn(&[i32]) -> ControlFlow<()>,
+    to_save: &'a dyn Fn() -> Option<Solutions>,
+}
 
 /// Searches a plan, and calls `found` with each solution while the search goes on, until that breaks or
 /// fails. When optimising, a solution may be overtaken by a better one on its way.
@@ -85,44 +74,53 @@ pub fn search<E: From<Error>>(
     runtime: &mut Runtime,
     plan: &Plan,
     options: SearchOptions,
-    found: impl FnMut(&[i32]) -> Result<ControlFlow<()>, E>,
+    mut found: impl FnMut(&[i32]) -> Result<ControlFlow<()>, E>,
 ) -> Result<(Ending, Statistics), E> {
-    struct Callback<F, E>(RefCell<(F, Option<E>)>);
-
-    impl<F: FnMut(&[i32]) -> Result<ControlFlow<()>, E>, E> Listener for Callback<F, E> {
-        fn found(&self, solution: &[i32]) -> ControlFlow<()> {
-            let (found, failure) = &mut *self.0.borrow_mut();
-            found(solution).map_err(|error| *failure = Some(error)).unwrap_or(ControlFlow::Break(()))
-        }
-    }
-
-    let callback = Callback(RefCell::new((found, None)));
-    let result = search_for(&callback, runtime, Start::Plan(plan), options);
-    callback.0.into_inner().1.map_or_else(|| Ok(result?), Err)
+    search_with(&mut found, runtime, Start::Plan(plan), options)
 }
 
-/// Not generic, so that the graph is compiled here and not again in each caller.
-pub(crate) fn search_for(
-    listener: &dyn Listener,
+pub(crate) fn search_with<L: Listener>(
+    listener: &mut L,
+    runtime: &mut Runtime,
+    start: Start<'_>,
+    options: SearchOptions,
+) -> Result<(Ending, Statistics), L::Error> {
+    let (listener, failure) = (RefCell::new(listener), Cell::new(None));
+    let found = |solution: &[i32]| {
+        listener.borrow_mut().found(solution).unwrap_or_else(|error| {
+            failure.set(Some(error));
+            ControlFlow::Break(())
+        })
+    };
+    let callbacks = Callbacks { found: &found, to_save: &|| listener.borrow().to_save() };
+    let result = place_and_run(callbacks, runtime, start, options);
+    failure.into_inner().map_or_else(|| Ok(result?), Err)
+}
+
+/// Chooses the [`Placement`] by the size of a node, and runs the job.
+fn place_and_run(
+    callbacks: Callbacks<'_>,
     runtime: &mut Runtime,
     start: Start<'_>,
     options: SearchOptions,
 ) -> swingletree::Result<(Ending, Statistics)> {
     let (is_team, cells) = match start {
         Start::Plan(plan) => {
-            let (cells, by_warp) = (plan.program().layout.cells, Some(Placement::Warp));
+            let (cells, by_warp) =
+                (plan.arrays().map_or(0, |arrays| arrays.layout.cells), Some(Placement::Warp));
             (options.placement.map_or(cells > LARGEST_WARP_NODE / 4, |_| options.placement != by_warp), cells)
         }
-        Start::Checkpoint(checkpoint) => checkpoint.required_note(SHAPE)?,
+        Start::Checkpoint(checkpoint) => checkpoint.required_note(SHAPE_NOTE)?,
     };
-    runtime.note(SHAPE, &(is_team, cells));
-    // The heap's size depends on the device's memory, and the count of nodes stays on the device.
+    runtime.note(SHAPE_NOTE, &(is_team, cells));
+    // These cannot begin on the CPU and move: a large heap is sized by the device's memory, and the count
+    // of nodes would stay behind.
     if cells > LARGEST_HEAD_START_NODE / 4 || options.node_limit.is_some() {
         runtime.wait_for_gpu()?;
     }
     let mut attempt = |placement| {
         let run = if placement == Placement::Warp { run::<ByWarp> } else { run::<ByTeam> };
-        runtime.scoped(|runtime| run(runtime, start, placement, options, listener))
+        runtime.scoped(|runtime| run(runtime, start, placement, options, callbacks))
     };
     match options.placement {
         _ if !is_team => attempt(Placement::Warp),
@@ -140,45 +138,46 @@ fn run<P: Searcher>(
     start: Start<'_>,
     placement: Placement,
     options: SearchOptions,
-    listener: &dyn Listener,
+    callbacks: Callbacks<'_>,
 ) -> swingletree::Result<(Ending, Statistics)> {
     let (memory, devices) = (runtime.memory_limit(), runtime.devices().len() as u64);
-    let is_saved = runtime.keeps_checkpoints() && listener.record().is_some();
+    let is_saved = runtime.keeps_checkpoints() && (callbacks.to_save)().is_some();
     let job = match start {
         Start::Plan(plan) => {
-            let Some(root) = plan.root() else { return Ok((Ending::Exhausted, Statistics::default())) };
-            let (setting, seed) = (upload(runtime, plan, root)?, (options.seed ^ options.seed >> 32) as u32);
-            runtime.job::<P::Graph>(setting).local(setting.gifts).spawn::<P>([Subtree::root(seed)])
+            let Some(arrays) = plan.arrays() else { return Ok((Ending::Exhausted, Statistics::default())) };
+            let (env, seed) = (upload(runtime, arrays)?, (options.seed ^ options.seed >> 32) as u32);
+            runtime.job::<P::Graph>(env).local(env.donations).spawn::<P>([Subtree::root(seed)])
         }
         Start::Checkpoint(checkpoint) => runtime.resume(checkpoint)?,
     };
     let budget = Budget::new(memory, &job.env(), placement);
-    let setting = Setting {
+    let env = Env {
         node_limit: options.node_limit.map_or(u64::MAX, |limit| limit.div_ceil(devices)),
-        most_gifts: budget.tasks / 2,
+        most_donations: budget.tasks / 2,
         task_bytes: budget.task_bytes,
         snapshots: budget.snapshots,
         is_timed: options.timed.into(),
         ..job.env()
     };
-    info!(?placement, node_bytes = 16 * setting.node_quads(), ?budget);
-    let mut assembler = Assembler::new(setting.layout.variables);
+    info!(?placement, node_bytes = 16 * env.node_quads(), ?budget);
+    let mut assembler = Assembler::new(env.layout.variables);
     let mut job = job
-        .with_env(setting)
-        .scratch::<P>(if placement == Placement::Global { 0 } else { setting.node_quads() })
+        .with_env(env)
+        .scratch::<P>(if placement == Placement::Global { 0 } else { env.node_quads() })
         .heap(budget.heap_bytes)
-        .on_output(move |piece| {
-            assembler.add(&piece).map_or(ControlFlow::Continue(()), |solution| listener.found(&solution))
+        .on_output(move |chunk| {
+            assembler.add(&chunk).map_or(ControlFlow::Continue(()), |solution| (callbacks.found)(&solution))
         });
     if is_saved {
-        job = job.resumable().note(RECORD, || listener.record());
+        job = job.resumable().note(SOLUTIONS_NOTE, callbacks.to_save);
     }
     let outcome = job.run()?;
     Ok((if outcome.is_complete() { Ending::Exhausted } else { Ending::Stopped }, statistics::<P>(&outcome)))
 }
 
 fn statistics<P: Searcher>(outcome: &Outcome<P::Graph>) -> Statistics {
-    let Effort { nodes, failures, propagations, propagating_nanos, busy_nanos, peak_depth } = outcome.totals;
+    let Counters { nodes, failures, propagations, propagating_nanos, busy_nanos, peak_depth } =
+        outcome.totals;
     let mut statistics = Statistics { nodes, failures, propagations, peak_depth, ..Statistics::default() };
     statistics.solve_time = outcome.stats.run;
     if busy_nanos != 0 {

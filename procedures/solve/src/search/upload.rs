@@ -3,39 +3,39 @@
 use bytemuck::Zeroable;
 use swingletree::{Result, Runtime};
 
-use crate::Plan;
-use crate::graph::VariableChoice;
-use crate::graph::search::{Quad, Setting, tally};
+use crate::compile::Arrays;
+use crate::graph::search::{Env, Quad, counts};
+use crate::graph::strategy::VariableChoice;
 
-/// A task looks for a pause after rounds of propagation that go over about so many cells together.
-const CELLS_PER_LOOK: u32 = 1 << 16;
+/// A long propagation asks whether to pause once its rounds, times the node's cells, come to about this.
+const CELLS_PER_POLL: u32 = 1 << 16;
 
-/// All but what depends on the options and the heap.
-pub(super) fn upload(runtime: &mut Runtime, plan: &Plan, root: &[i32]) -> Result<Setting> {
-    let program = plan.program();
+/// The fields that depend on the search's options and on its heap are left zero.
+pub(super) fn upload(runtime: &mut Runtime, arrays: &Arrays) -> Result<Env> {
+    let root = &arrays.root;
     let mut quads = vec![Quad::zeroed(); root.len().div_ceil(4)];
     bytemuck::cast_slice_mut(&mut quads)[..root.len()].copy_from_slice(root);
-    let weighted = program.phases.iter().find(|phase| phase.variable == VariableChoice::DOM_W_DEG);
-    Ok(Setting {
-        propagators: runtime.input(program.propagators.as_slice())?,
-        views: runtime.input(program.views.as_slice())?,
-        terms: runtime.input(program.terms.as_slice())?,
-        numbers: runtime.input(program.numbers.as_slice())?,
-        holes: runtime.input(program.holes.as_slice())?,
-        watch_starts: runtime.input(program.watch_starts.as_slice())?,
-        watches: runtime.input(program.watches.as_slice())?,
-        scope_starts: runtime.input(program.scope_starts.as_slice())?,
-        scopes: runtime.input(program.scopes.as_slice())?,
-        phases: runtime.input(program.phases)?,
+    let weighted = arrays.phases.iter().find(|phase| phase.variable == VariableChoice::DOM_W_DEG);
+    Ok(Env {
+        propagators: runtime.input(&arrays.propagators)?,
+        views: runtime.input(&arrays.views)?,
+        terms: runtime.input(&arrays.terms)?,
+        numbers: runtime.input(&arrays.numbers)?,
+        bitsets: runtime.input(&arrays.bitsets)?,
+        watch_starts: runtime.input(&arrays.watch_starts)?,
+        watches: runtime.input(&arrays.watches)?,
+        scope_starts: runtime.input(&arrays.scope_starts)?,
+        scopes: runtime.input(&arrays.scopes)?,
+        phases: runtime.input(&arrays.phases)?,
         root: runtime.input(&quads)?,
-        weights: runtime.buffer_from(plan.weights())?,
-        tally: runtime.buffer_from(&[0; tally::LEN])?,
-        gifts: runtime.buffer(1)?,
-        objective: plan.objective().unwrap_or_default(),
-        layout: program.layout,
-        rounds: (CELLS_PER_LOOK / program.layout.cells).clamp(1, 64),
+        weights: runtime.buffer_from(&arrays.weights)?,
+        counts: runtime.buffer_from(&[0; counts::LEN])?,
+        donations: runtime.buffer(1)?,
+        objective: arrays.objective.unwrap_or_default(),
+        layout: arrays.layout,
+        rounds: (CELLS_PER_POLL / arrays.layout.cells).clamp(1, 64),
         weighted_from: weighted.map_or(u32::MAX, |phase| phase.start),
-        is_optimising: plan.objective().is_some().into(),
-        ..Setting::zeroed()
+        is_optimising: arrays.objective.is_some().into(),
+        ..Env::zeroed()
     })
 }

@@ -88,7 +88,7 @@ fn efforts(n: usize, rest: &str) -> [(u64, u64); 2] {
 }
 
 #[test]
-fn all_different_rests_where_it_finds_no_more_than_pairs() {
+fn all_different_is_throttled_where_it_finds_no_more_than_pairs() {
     let [whole, apart] = efforts(7, "");
     assert_eq!(whole.0, apart.0);
     assert!(whole.1 - apart.1 < whole.0 / 16, "{whole:?} against {apart:?}");

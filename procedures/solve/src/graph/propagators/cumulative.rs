@@ -1,12 +1,14 @@
 //! Cumulative, by time-tabling.
 //!
-//! A task surely runs from its latest start to its earliest end. These *cores* add up to a profile of
-//! steps, and each task is then pushed off the steps on which it does not fit.
+//! A task surely runs from its latest start to its earliest end: that is its *compulsory part*. These parts
+//! add up to a profile of steps, and each task is then pushed off the steps on which it does not fit.
 
-use super::super::lanes::Teamwork;
-use super::super::{Cells, Lanes, Propagator, Space};
+use crate::graph::cells::Cells;
+use crate::graph::lanes::Lanes;
+use crate::graph::program::Propagator;
+use crate::graph::space::Space;
 
-/// The workspace of one run. Lanes work from this copy, so that they all see the same cores.
+/// The workspace of one run. Lanes work from this copy, so that they all see the same parts.
 #[derive(Clone, Copy)]
 struct Profile<C> {
     cells: C,
@@ -15,14 +17,14 @@ struct Profile<C> {
 }
 
 impl<C: Cells> Profile<C> {
-    /// The start, the end and the height of a task's core; the height is 0 if it has none.
-    fn core(self, task: u32) -> [i64; 3] {
+    /// The start, the end and the height of a task's compulsory part; the height is 0 if it has none.
+    fn part(self, task: u32) -> [i64; 3] {
         let field = |field: u32| i64::from(self.cells.get(self.start + field * self.tasks + task));
         [field(0), field(1), field(2)]
     }
 
-    fn set_core(self, task: u32, core: [i64; 3]) {
-        for (field, value) in (0..).zip(core) {
+    fn set_part(self, task: u32, part: [i64; 3]) {
+        for (field, value) in (0..).zip(part) {
             self.cells.set(self.start + field * self.tasks + task, value as i32);
         }
     }
@@ -33,16 +35,17 @@ impl<C: Cells> Profile<C> {
         (self.cells.get(cell).into(), self.cells.get(cell + 1).into())
     }
 
-    /// Files the step at one end of a core under its rank in time, and returns its height.
+    /// Stores the step that begins at an end of a part, in order of time, and returns its height. Task `t` has
+    /// the edges `2t` and `2t + 1`.
     fn add_step(self, edge: u32) -> i64 {
-        let [from, to, height] = self.core(edge / 2);
+        let [from, to, height] = self.part(edge / 2);
         if height == 0 {
             return 0;
         }
         let time = if edge.is_multiple_of(2) { from } else { to };
         let (mut rank, mut load) = (0, 0);
         for task in 0..self.tasks {
-            let [from, to, height] = self.core(task);
+            let [from, to, height] = self.part(task);
             if height > 0 {
                 rank += u32::from((from, 2 * task) < (time, edge));
                 rank += u32::from((to, 2 * task + 1) < (time, edge));
@@ -56,66 +59,71 @@ impl<C: Cells> Profile<C> {
     }
 }
 
-impl<C: Cells> Space<'_, C> {
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub(super) fn cumulative(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
-        let profile = Profile { cells: self.cells, start: self.program.layout.workspace, tasks: p.len / 3 };
-        let mut steps = 0;
-        for task in lanes.share(0, profile.tasks) {
-            let part = |part: u32| self.view(p.start + 3 * task + part);
-            let (from, to) = (self.max(part(0)), self.min(part(0)) + self.min(part(1)));
-            let height = if from < to { self.min(part(2)) } else { 0 };
-            profile.set_core(task, [from, to, height]);
-            steps += if height > 0 { 2 } else { 0 };
-        }
-        let steps = lanes.sum(steps) as u32;
-        let peak = lanes.share(0, 2 * profile.tasks).fold(0, |peak, edge| profile.add_step(edge).max(peak));
-        let peak = lanes.reduce(peak, i64::max);
-        self.at_least(p.c, peak);
-        if !self.failed {
-            for task in lanes.share(0, profile.tasks) {
-                self.fit_task(p, profile, steps, task);
-            }
-        }
-        false
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+pub(super) fn propagate(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Propagator) -> bool {
+    let profile = Profile { cells: space.cells(), start: space.program().layout.workspace, tasks: p.len / 3 };
+    let mut steps = 0;
+    for task in lanes.strided(0, profile.tasks) {
+        let field = |field: u32| space.view(p.start + 3 * task + field);
+        let (from, to) = (space.max(field(0)), space.min(field(0)) + space.min(field(1)));
+        let height = if from < to { space.min(field(2)) } else { 0 };
+        profile.set_part(task, [from, to, height]);
+        steps += if height > 0 { 2 } else { 0 };
     }
+    let steps = lanes.sum(steps) as u32;
+    let peak = lanes.strided(0, 2 * profile.tasks).fold(0, |peak, edge| profile.add_step(edge).max(peak));
+    let peak = lanes.reduce(peak, i64::max);
+    space.at_least(p.c, peak);
+    if !space.has_failed() {
+        for task in lanes.strided(0, profile.tasks) {
+            fit_task(space, p, profile, steps, task);
+        }
+    }
+    false
+}
 
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn fit_task(&mut self, p: &Propagator, profile: Profile<C>, steps: u32, task: u32) {
-        let part = |part: u32| self.view(p.start + 3 * task + part);
-        let (start, duration, demand) = (part(0), part(1), part(2));
-        let (length, need, capacity) = (self.min(duration), self.min(demand), self.max(p.c));
-        let (mut earliest, mut latest) = self.bounds(start);
-        if need > capacity {
-            self.at_most(duration, 0);
-        }
-        if length == 0 || (earliest == latest && length == self.max(duration) && need == self.max(demand)) {
-            return;
-        }
-        self.at_most(demand, capacity);
-        let [core_from, core_to, core_height] = profile.core(task);
-        // A step's span, and the room that the other tasks leave on it.
-        let room = |rank: u32| {
-            let ((from, load), (to, _)) = (profile.step(rank - 1), profile.step(rank));
-            let own = if core_from <= from && from < core_to { core_height } else { 0 };
-            (from, to, capacity - load + own)
-        };
-        for (from, to, room) in (1..steps).map(room).filter(|(from, to, _)| from < to) {
-            if room < need && earliest < to && from < earliest + length {
-                earliest = to;
-            }
-            if room < need && latest <= from {
-                self.at_most(duration, from - earliest.min(latest));
-            }
-            if core_from <= from && to <= core_to {
-                self.at_most(demand, room);
-            }
-        }
-        for (from, to, room) in (1..steps).rev().map(room) {
-            if from < to && room < need && latest < to && from < latest + length {
-                latest = from - length;
-            }
-        }
-        self.confine(start, (earliest, latest));
+/// Narrows the start, the duration and the demand of one task, against the profile of the others.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+fn fit_task(
+    space: &mut Space<'_, impl Cells>,
+    p: &Propagator,
+    profile: Profile<impl Cells>,
+    steps: u32,
+    task: u32,
+) {
+    let field = |field: u32| space.view(p.start + 3 * task + field);
+    let (start, duration, demand) = (field(0), field(1), field(2));
+    let (length, need, capacity) = (space.min(duration), space.min(demand), space.max(p.c));
+    let (mut earliest, mut latest) = space.bounds(start);
+    if need > capacity {
+        space.at_most(duration, 0);
     }
+    if length == 0 || (earliest == latest && length == space.max(duration) && need == space.max(demand)) {
+        return;
+    }
+    space.at_most(demand, capacity);
+    let [part_from, part_to, part_height] = profile.part(task);
+    // A step's span, and the room that the other tasks leave on it.
+    let room = |rank: u32| {
+        let ((from, load), (to, _)) = (profile.step(rank - 1), profile.step(rank));
+        let own = if part_from <= from && from < part_to { part_height } else { 0 };
+        (from, to, capacity - load + own)
+    };
+    for (from, to, room) in (1..steps).map(room).filter(|(from, to, _)| from < to) {
+        if room < need && earliest < to && from < earliest + length {
+            earliest = to;
+        }
+        if room < need && latest <= from {
+            space.at_most(duration, from - earliest.min(latest));
+        }
+        if part_from <= from && to <= part_to {
+            space.at_most(demand, room);
+        }
+    }
+    for (from, to, room) in (1..steps).rev().map(room) {
+        if from < to && room < need && latest < to && from < latest + length {
+            latest = from - length;
+        }
+    }
+    space.confine(start, (earliest, latest));
 }

@@ -1,68 +1,71 @@
-//! The propagators. Each narrows domains, and says whether its constraint is now entailed.
+//! The propagators, in a module for each constraint. Each narrows domains, and returns whether its
+//! constraint is now entailed: true for all values that are left.
 //!
-//! Those that take [`Lanes`] run on one lane or on a group alike. To keep a group together, whatever
-//! steers a collective call is the result of an earlier one, or is read before the first write.
+//! Those that take [`Lanes`] run on one lane or on a group alike. All lanes must make the same collective
+//! calls, so a condition around such a call may depend only on the result of an earlier one, or on cells
+//! that were read before any lane wrote.
 //!
 //! None has to reach its own fixpoint, but each must fail on a full assignment that breaks its
-//! constraint, unless it is optional.
+//! constraint, unless it is [optional](Propagator::is_optional).
 
 mod all_different;
-mod arithmetic;
 mod boolean;
+mod common;
 mod cumulative;
+mod divide;
+mod element;
 mod hall;
 mod linear;
+mod maximum;
+mod member;
+mod pair;
 mod power;
-mod relation;
-mod selection;
+mod remainder;
 mod table;
+mod times;
 
-use super::{Cells, Kind, Lanes, Propagator, Solo, Space};
+use super::cells::Cells;
+use super::lanes::{Lanes, SingleLane};
+use super::program::{Kind, Propagator};
+use super::space::Space;
 
-impl<C: Cells> Space<'_, C> {
-    /// Runs a narrow propagator on this lane.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub(super) fn enforce_alone(&mut self, p: &Propagator) -> bool {
-        match p.kind {
-            Kind::PAIR_AT_MOST => self.pair_at_most(p),
-            Kind::PAIR_EQUAL => self.pair_equal(p),
-            Kind::MEMBER => self.member(p),
-            Kind::TIMES => self.times(p),
-            Kind::DIVIDE => self.divide(p),
-            Kind::REMAINDER => self.remainder(p),
-            Kind::POWER => self.power(p),
-            _ => self.enforce_list(&mut Solo, p),
-        }
+/// Runs a narrow propagator on this lane.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+pub(super) fn run_narrow(space: &mut Space<'_, impl Cells>, p: &Propagator) -> bool {
+    match p.kind {
+        Kind::PAIR_AT_MOST => pair::at_most(space, p),
+        Kind::PAIR_EQUAL => pair::equal(space, p),
+        Kind::MEMBER => member::propagate(space, p),
+        Kind::TIMES => times::propagate(space, p),
+        Kind::DIVIDE => divide::propagate(space, p),
+        Kind::REMAINDER => remainder::propagate(space, p),
+        Kind::POWER => power::propagate(space, p),
+        _ => run_on_list(space, &mut SingleLane, p),
     }
+}
 
-    /// Runs a wide propagator on the group.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub(super) fn enforce_together(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
-        if p.kind == Kind::CUMULATIVE { self.cumulative(lanes, p) } else { self.enforce_list(lanes, p) }
+/// Runs a wide propagator on the group.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+pub(super) fn run_wide(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Propagator) -> bool {
+    if p.kind == Kind::CUMULATIVE {
+        cumulative::propagate(space, lanes, p)
+    } else {
+        run_on_list(space, lanes, p)
     }
+}
 
-    /// The kinds that are narrow or wide by the length of their list.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn enforce_list(&mut self, lanes: &mut impl Lanes, p: &Propagator) -> bool {
-        match p.kind {
-            Kind::SUM_AT_MOST | Kind::SUM_EQUAL => self.linear(lanes, p),
-            Kind::CLAUSE => self.clause(lanes, p),
-            Kind::PARITY => self.parity(lanes, p),
-            Kind::MAXIMUM => self.maximum(lanes, p),
-            Kind::ELEMENT => self.element(lanes, p),
-            Kind::ALL_DIFFERENT => self.all_different(lanes, p),
-            Kind::HALL => self.hall(lanes, p),
-            Kind::TABLE => self.table(lanes, p),
-            _ => unreachable!(),
-        }
-    }
-
-    /// Tells the flag that the relation is decided, which leaves nothing more to do.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn conclude(&mut self, p: &Propagator, holds: bool) -> bool {
-        if p.link.binds(!holds) {
-            self.assign(p.c, holds.into());
-        }
-        true
+/// The kinds that are narrow or wide by the length of their list.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+fn run_on_list(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Propagator) -> bool {
+    match p.kind {
+        Kind::SUM_AT_MOST | Kind::SUM_EQUAL => linear::propagate(space, lanes, p),
+        Kind::CLAUSE => boolean::clause(space, lanes, p),
+        Kind::PARITY => boolean::parity(space, lanes, p),
+        Kind::MAXIMUM => maximum::propagate(space, lanes, p),
+        Kind::ELEMENT => element::propagate(space, lanes, p),
+        Kind::ALL_DIFFERENT => all_different::propagate(space, lanes, p),
+        Kind::HALL => hall::propagate(space, lanes, p),
+        Kind::TABLE => table::propagate(space, lanes, p),
+        _ => unreachable!(),
     }
 }

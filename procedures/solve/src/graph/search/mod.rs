@@ -1,37 +1,29 @@
 //! The procedures. A task is a subtree, which a warp or a team searches depth first.
 //!
-//! A task starts from a path of decisions, which it applies to the root all at once. Each branch that
-//! it leaves open gets a snapshot of the node, so that backtracking is one copy. When a worker is idle,
-//! the task closes its shallowest open branch, the largest as far as anyone knows, and hands over the
-//! path to it. The first task alone therefore fills the machine, at a rate that doubles with each gift.
-//! A task that moves to another device takes just its path along.
+//! A task starts from a path of decisions, which it applies to the root all at once. A branch is *open* while
+//! its second side is still to be searched. Each open branch gets a snapshot of the node, so that backtracking
+//! is one copy.
+//!
+//! When a worker is idle, the task *donates* its shallowest open branch, which is likely the largest: it makes a
+//! new task from the path to that branch. Every busy task does so, so their number doubles until the machine
+//! is full. A task that moves to another device, or into a checkpoint, takes just its path along.
 
-mod crew;
+mod env;
+mod group;
 mod node;
-mod patience;
-mod setting;
+mod output;
+mod path;
 mod snapshots;
-mod trail;
-mod walk;
+mod subtree;
+mod throttle;
 
-use swingletree::{Graph, Lists, Luggage, Procedure, Task, Threads, graph};
+use swingletree::{Luggage, Procedure, Task, Threads, graph};
 
+pub use self::env::{Env, counts};
 pub use self::node::Quad;
-pub use self::setting::{Effort, Piece, Setting, tally};
-pub use self::trail::Level;
-pub use self::walk::Subtree;
-
-/// What the two procedures have in common.
-pub trait Searcher:
-    Procedure<
-        Payload = Subtree,
-        Scratch = [Quad],
-        Graph: Graph<Env = Setting, Totals = Effort, Output = Piece> + Lists<Self>,
-    >
-{
-    /// Whether the node may be too large for the scratch.
-    const MAY_USE_HEAP: bool;
-}
+pub use self::output::{Counters, SolutionChunk};
+pub use self::path::Level;
+pub use self::subtree::{Searcher, Subtree};
 
 /// Searches with a warp, and keeps the node in its scratch.
 pub struct ByWarp;
@@ -52,8 +44,8 @@ impl Procedure for ByWarp {
         subtree.search(task);
     }
 
-    fn pack(subtree: &mut Subtree, setting: &Setting, luggage: &mut impl Luggage) {
-        subtree.pack(setting, luggage);
+    fn pack(subtree: &mut Subtree, env: &Env, luggage: &mut impl Luggage) {
+        subtree.pack(env, luggage);
     }
 }
 
@@ -76,11 +68,11 @@ impl Procedure for ByTeam {
         subtree.search(task);
     }
 
-    fn pack(subtree: &mut Subtree, setting: &Setting, luggage: &mut impl Luggage) {
-        subtree.pack(setting, luggage);
+    fn pack(subtree: &mut Subtree, env: &Env, luggage: &mut impl Luggage) {
+        subtree.pack(env, luggage);
     }
 }
 
-// With these registers a multiprocessor holds 24 warps, which hide each other's waits for instructions.
-graph! { pub WarpSearch { version: 1, env: Setting, totals: Effort, output: Piece, procedures: [ByWarp], registers: 80 } }
-graph! { pub TeamSearch { version: 1, env: Setting, totals: Effort, output: Piece, procedures: [ByTeam], registers: 80 } }
+// At 80 registers a multiprocessor holds 24 warps, so that some run while others wait for instructions.
+graph! { pub WarpSearch { version: 1, env: Env, totals: Counters, output: SolutionChunk, procedures: [ByWarp], registers: 80 } }
+graph! { pub TeamSearch { version: 1, env: Env, totals: Counters, output: SolutionChunk, procedures: [ByTeam], registers: 80 } }

@@ -2,24 +2,24 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::graph::array::clamped;
-use crate::graph::{Cells, ON_GPU};
+use crate::graph::array::{ON_GPU, clamped};
+use crate::graph::cells::Cells;
 
 /// Four cells, which a GPU moves in one access.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Quad(pub [i32; 4]);
 
-/// The cells of a node.
+/// The cells of a node, in a task's scratch or in the heap. Only that task's lanes touch them.
 #[derive(Clone, Copy)]
-pub struct Shared<'a> {
+pub struct NodeCells<'a> {
     cells: swingletree::Cells<'a, i32>,
     last: u32,
     /// One thread has them to itself, which spares a CPU its slow atomic operations.
     is_private: bool,
 }
 
-impl<'a> Shared<'a> {
+impl<'a> NodeCells<'a> {
     #[inline(always)]
     pub fn new(node: swingletree::Cells<'a, Quad>, len: u32, lanes: u32) -> Self {
         let last = len - 1;
@@ -32,7 +32,7 @@ impl<'a> Shared<'a> {
     }
 }
 
-impl Cells for Shared<'_> {
+impl Cells for NodeCells<'_> {
     #[inline(always)]
     fn get(self, index: u32) -> i32 {
         // The simulator may switch lanes at a `load`, and so tries the races that a GPU has.

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use crate::model::{Comparison, Constraint, Model, Predicate, Reification};
+use super::parts::{Comparison, Constraint, Predicate, Reification, Variable};
 
 /// Why an assignment is not a solution.
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
@@ -20,21 +20,22 @@ pub enum Violation {
     Constraint { name: String, line: u32 },
 }
 
-impl Model {
-    /// Checks a value for each variable, in the order of declaration, against every domain and constraint.
-    pub fn check(&self, values: &[i64]) -> Result<(), Violation> {
-        if values.len() != self.variables.len() {
-            return Err(Violation::Length { values: values.len(), variables: self.variables.len() });
+pub(super) fn check(
+    variables: &[Variable],
+    constraints: &[Constraint],
+    values: &[i64],
+) -> Result<(), Violation> {
+    if values.len() != variables.len() {
+        return Err(Violation::Length { values: values.len(), variables: variables.len() });
+    }
+    for (variable, &value) in variables.iter().zip(values) {
+        if !variable.domain.contains(value) {
+            return Err(Violation::Domain { name: variable.name.clone(), line: variable.line, value });
         }
-        for (variable, &value) in self.variables.iter().zip(values) {
-            if !variable.domain.contains(value) {
-                return Err(Violation::Domain { name: variable.name.clone(), line: variable.line, value });
-            }
-        }
-        match self.constraints.iter().find(|constraint| !is_satisfied(constraint, values)) {
-            Some(broken) => Err(Violation::Constraint { name: broken.name.to_string(), line: broken.line }),
-            None => Ok(()),
-        }
+    }
+    match constraints.iter().find(|constraint| !is_satisfied(constraint, values)) {
+        Some(broken) => Err(Violation::Constraint { name: broken.name.to_string(), line: broken.line }),
+        None => Ok(()),
     }
 }
 

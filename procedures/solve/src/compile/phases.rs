@@ -1,33 +1,33 @@
 //! The phases of the search: the model's own, then ours for whatever those leave open.
 
-use super::Plan;
-use crate::Model;
-use crate::graph::{Phase, ValueChoice, VariableChoice, View};
-use crate::model::Atom;
+use super::arrays::Arrays;
+use crate::graph::program::View;
+use crate::graph::strategy::{Phase, ValueChoice, VariableChoice};
+use crate::model::{Atom, Model};
 
 struct Phases<'a> {
-    plan: &'a mut Plan,
+    arrays: &'a mut Arrays,
     /// The variables that an earlier phase fixes.
     is_covered: Vec<bool>,
 }
 
 impl Phases<'_> {
     fn add(&mut self, views: impl IntoIterator<Item = View>, variable: VariableChoice, value: ValueChoice) {
-        let start = self.plan.views.len();
+        let start = self.arrays.views.len();
         let is_new = |view: &View| !std::mem::replace(&mut self.is_covered[view.variable() as usize], true);
-        self.plan.views.extend(views.into_iter().filter(is_new));
-        let len = (self.plan.views.len() - start) as u32;
+        self.arrays.views.extend(views.into_iter().filter(is_new));
+        let len = (self.arrays.views.len() - start) as u32;
         if len > 0 {
-            self.plan.phases.push(Phase { start: start as u32, len, variable, value });
+            self.arrays.phases.push(Phase { start: start as u32, len, variable, value });
         }
     }
 }
 
-pub(super) fn add(plan: &mut Plan, model: &Model, free_search: bool) {
-    let (views, objective, count) = (plan.model_views.clone(), plan.objective, plan.layout.variables);
-    let mut phases = Phases { plan, is_covered: (0..count).map(|variable| variable == 0).collect() };
+pub(super) fn add(arrays: &mut Arrays, model: &Model, views: &[View], free_search: bool) {
+    let (objective, count) = (arrays.objective, arrays.layout.variables);
+    let mut phases = Phases { arrays, is_covered: (0..count).map(|variable| variable == 0).collect() };
 
-    // A free search keeps the modeller's word on which variables and values matter, but finds its own order.
+    // A free search keeps the annotations' variables and value choices, and replaces only the variable choice.
     for search in &model.searches {
         let items = search.items.iter().filter_map(|item| match item {
             Atom::Variable(index) => Some(views[*index as usize]),
@@ -41,7 +41,7 @@ pub(super) fn add(plan: &mut Plan, model: &Model, free_search: bool) {
     }
 
     let is_not_objective = |view: &View| objective.is_none_or(|goal| goal.variable() != view.variable());
-    let stated = model.variables.iter().zip(&views).filter(|(variable, _)| !variable.is_auxiliary);
+    let stated = model.variables.iter().zip(views).filter(|(variable, _)| !variable.is_auxiliary);
     let stated = stated.map(|(_, &view)| view).filter(is_not_objective);
     phases.add(stated, VariableChoice::DOM_W_DEG, ValueChoice::SPLIT);
     let rest = (1..count).map(|variable| View::of(2 * variable)).filter(is_not_objective);

@@ -1,18 +1,21 @@
 //! The path from the root to the current node, and which of its branches are still open.
 
 use bytemuck::{Pod, Zeroable};
-use swingletree::{Buffer, Task};
+use swingletree::{Buffer, Luggage, Procedure, Task};
 
-use super::Searcher;
-use super::crew::Crew;
-use crate::graph::{Branch, Decision};
+use super::group::TaskGroup;
+use crate::graph::branch::Branch;
+use crate::graph::cells::Cells;
+use crate::graph::decision::Decision;
+use crate::graph::lanes::Lanes;
+use crate::graph::space::Space;
 
 /// One decision of a path.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Level {
-    pub(super) decision: Decision,
-    /// That of the branch while its other side is still this task's to search, and then [`CLOSED`].
+    decision: Decision,
+    /// The branch's [`cursor`](Branch::cursor) while it is open, and then [`CLOSED`].
     cursor: u32,
     /// The open level above this one, if there is any.
     open_above: u32,
@@ -27,25 +30,50 @@ impl Level {
     }
 }
 
+/// The decisions that lead to the current node.
+///
 /// Every lane has a copy, and all call its methods together. The first lane writes the levels.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Trail {
-    /// In the heap.
-    pub levels: Buffer<Level>,
-    pub len: u32,
+pub struct Path {
+    /// A heap block that this path owns; empty until the first decision.
+    levels: Buffer<Level>,
+    len: u32,
     /// How many levels are open.
-    pub open: u32,
+    open: u32,
     /// The last open level, if there is any.
     deepest: u32,
     /// No level before this one is open.
     floor: u32,
 }
 
-impl Trail {
+impl Path {
+    #[inline(always)]
+    pub fn depth(&self) -> u32 {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn open_branches(&self) -> u32 {
+        self.open
+    }
+
+    pub fn pack(&mut self, luggage: &mut impl Luggage) {
+        luggage.carry(&mut self.levels);
+    }
+
+    /// Applies every decision, each on one of the lanes.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn replay<P: Procedure>(&self, task: &impl Task<P>, space: &mut Space<'_, impl Cells>) {
+        let levels = task.cells(self.levels);
+        for at in TaskGroup::of(task).strided(0, self.len) {
+            levels.get(at as usize).decision.apply(space);
+        }
+    }
+
     /// Takes the first side of a branch.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub fn descend<P: Searcher>(&mut self, task: &impl Task<P>, branch: Branch) {
+    pub fn descend<P: Procedure>(&mut self, task: &impl Task<P>, branch: Branch) {
         if self.len as usize == self.levels.len() {
             let longer = self.copy(task, self.len);
             self.free(task);
@@ -58,7 +86,7 @@ impl Trail {
 
     /// Turns to the other side of the deepest open branch, which must exist.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub fn backtrack<P: Searcher>(&mut self, task: &impl Task<P>) -> Branch {
+    pub fn backtrack<P: Procedure>(&mut self, task: &impl Task<P>) -> Branch {
         let (levels, at) = (task.cells(self.levels), self.deepest);
         task.sync();
         let (level, above) = (levels.get(at as usize), levels.get(at.saturating_sub(1) as usize));
@@ -73,7 +101,7 @@ impl Trail {
 
     /// Closes the shallowest open branch, which must exist, and returns the path to its other side.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub fn split_off<P: Searcher>(&mut self, task: &impl Task<P>) -> Self {
+    pub fn split_off<P: Procedure>(&mut self, task: &impl Task<P>) -> Self {
         let levels = task.cells(self.levels);
         task.sync();
         while levels.get(self.floor as usize).cursor == CLOSED {
@@ -88,14 +116,14 @@ impl Trail {
     }
 
     #[inline(always)]
-    pub fn free<P: Searcher>(&self, task: &impl Task<P>) {
+    pub fn free<P: Procedure>(&self, task: &impl Task<P>) {
         if task.lane() == 0 {
             task.free(self.levels);
         }
     }
 
     #[inline(always)]
-    fn write<P: Searcher>(&self, task: &impl Task<P>, at: u32, level: Level) {
+    fn write<P: Procedure>(&self, task: &impl Task<P>, at: u32, level: Level) {
         if task.lane() == 0 {
             task.cells(self.levels).set(at as usize, level);
         }
@@ -103,10 +131,10 @@ impl Trail {
 
     /// The first `len` levels, with room for more.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn copy<P: Searcher>(&self, task: &impl Task<P>, len: u32) -> Buffer<Level> {
-        let (crew, levels) = (Crew(task), task.cells(self.levels));
-        let copy = crew.lead(|| task.alloc((len as usize + 32).next_power_of_two()));
-        crew.fill(task.cells(copy), len, |at| levels.get(at));
+    fn copy<P: Procedure>(&self, task: &impl Task<P>, len: u32) -> Buffer<Level> {
+        let (group, levels) = (TaskGroup::of(task), task.cells(self.levels));
+        let copy = group.on_first_lane(|| task.alloc((len as usize + 32).next_power_of_two()));
+        group.fill(task.cells(copy), len, |at| levels.get(at));
         copy
     }
 }

@@ -1,42 +1,9 @@
-//! A model as its file states it.
+//! A model's variables, constraints, outputs and goal.
 
 use std::sync::Arc;
 
-use crate::Warning;
 use crate::domain::Domain;
-use crate::graph::{ValueChoice, VariableChoice};
-
-/// A FlatZinc model, with its names resolved and its types checked, but otherwise as it was written.
-#[derive(Debug, Default)]
-pub struct Model {
-    pub(crate) variables: Vec<Variable>,
-    pub(crate) constraints: Vec<Constraint>,
-    pub(crate) outputs: Vec<Output>,
-    pub(crate) goal: Goal,
-    pub(crate) goal_line: u32,
-    pub(crate) searches: Vec<Search>,
-    pub(crate) warnings: Vec<Warning>,
-}
-
-impl Model {
-    /// The annotations that the reader did not understand.
-    pub fn warnings(&self) -> &[Warning] {
-        &self.warnings
-    }
-
-    /// Whether the model minimises or maximises something.
-    pub fn is_optimisation(&self) -> bool {
-        !matches!(self.goal, Goal::Satisfy)
-    }
-
-    /// The objective's value, given a value for each variable in the order of declaration.
-    pub fn objective(&self, values: &[i64]) -> Option<i64> {
-        match self.goal {
-            Goal::Satisfy => None,
-            Goal::Minimize(atom) | Goal::Maximize(atom) => Some(atom.value(values)),
-        }
-    }
-}
+use crate::graph::strategy::{ValueChoice, VariableChoice};
 
 #[derive(Debug)]
 pub(crate) struct Variable {
@@ -44,10 +11,11 @@ pub(crate) struct Variable {
     pub line: u32,
     pub domain: Domain,
     pub is_bool: bool,
-    /// MiniZinc made it up, so it likely follows from the others.
+    /// MiniZinc introduced it while flattening, so its value likely follows from the others.
     pub is_auxiliary: bool,
 }
 
+/// A constant, or a variable by its number in the order of declaration.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Atom {
     Int(i64),
@@ -129,7 +97,7 @@ pub(crate) struct Constraint {
     /// Without the flag. The reader has checked them against the predicate's signature.
     pub arguments: Vec<Argument>,
     pub reification: Reification,
-    /// The model asks for holes to be propagated, not just bounds.
+    /// It is annotated `domain`: single values are to be removed, not just bounds.
     pub wants_domain: bool,
 }
 

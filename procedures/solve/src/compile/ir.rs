@@ -1,0 +1,180 @@
+//! The intermediate representation, in which a model is simplified.
+
+use super::rule::{Condition, Operand, Rule};
+use crate::domain::Domain;
+
+/// The most assignments that are tried, for a whole model, in order to turn equations into tables. It keeps a
+/// short file from growing into a vast plan.
+const MOST_TABULATED_IN_ALL: i64 = 1 << 22;
+
+/// Variables and the rules between them. A variable that is found to equal an operand over another is *merged*
+/// into that one, as in union-find.
+#[derive(Debug, Default)]
+pub(super) struct Ir {
+    /// That of a merged variable is out of date.
+    domains: Vec<Domain>,
+    /// What each variable equals: itself, or an operand over an earlier variable.
+    aliases: Vec<Operand>,
+    /// Each with the number of the model's constraint that it comes from.
+    rules: Vec<(u32, Rule)>,
+    infeasible: bool,
+    /// A variable was fixed or merged since the last [`take_progress`](Self::take_progress).
+    progressed: bool,
+    /// Assignments tried so far in turning equations into tables.
+    tabulated: i64,
+}
+
+impl Ir {
+    pub fn add_variable(&mut self, domain: Domain) -> Operand {
+        let variable = Operand::of(self.domains.len() as u32);
+        self.infeasible |= domain.is_empty();
+        self.domains.push(domain);
+        self.aliases.push(variable);
+        variable
+    }
+
+    /// By variable. Use [`domain`](Self::domain) for one that may be merged.
+    pub fn domains(&self) -> &[Domain] {
+        &self.domains
+    }
+
+    pub fn rules(&self) -> &[(u32, Rule)] {
+        &self.rules
+    }
+
+    pub fn add_rule(&mut self, origin: u32, rule: Rule) {
+        self.rules.push((origin, rule));
+    }
+
+    pub fn add_rules(&mut self, rules: impl IntoIterator<Item = (u32, Rule)>) {
+        self.rules.extend(rules);
+    }
+
+    /// Removes all rules, so that a pass can change domains while it goes over them.
+    pub fn take_rules(&mut self) -> Vec<(u32, Rule)> {
+        std::mem::take(&mut self.rules)
+    }
+
+    pub fn is_infeasible(&self) -> bool {
+        self.infeasible
+    }
+
+    pub fn fail_if(&mut self, is_contradiction: bool) {
+        self.infeasible |= is_contradiction;
+    }
+
+    /// Whether a variable was fixed or merged since the last call.
+    pub fn take_progress(&mut self) -> bool {
+        std::mem::take(&mut self.progressed)
+    }
+
+    /// Whether so many more assignments may be tried for a table. If so, they are counted.
+    pub fn may_tabulate(&mut self, assignments: i64) -> bool {
+        let has_room = assignments <= MOST_TABULATED_IN_ALL - self.tabulated;
+        self.tabulated += if has_room { assignments } else { 0 };
+        has_room
+    }
+
+    /// The same value, as a constant or over a variable that is neither fixed nor merged.
+    pub fn resolve(&self, mut operand: Operand) -> Operand {
+        while self.aliases[operand.variable as usize].variable != operand.variable {
+            operand = operand.over(self.aliases[operand.variable as usize]);
+        }
+        match self.domains[operand.variable as usize].bounds() {
+            (min, max) if min == max => Operand::constant(operand.sign * min + operand.offset),
+            _ => operand,
+        }
+    }
+
+    /// [`resolve`](Self::resolve), shortening the chain of aliases on the way.
+    pub fn resolve_mut(&mut self, operand: Operand) -> Operand {
+        let mut variable = operand.variable as usize;
+        while self.aliases[variable].variable as usize != variable {
+            let alias = self.aliases[variable];
+            self.aliases[variable] = alias.over(self.aliases[alias.variable as usize]);
+            variable = self.aliases[variable].variable as usize;
+        }
+        self.resolve(operand)
+    }
+
+    /// Points every alias straight at the end of its chain.
+    pub fn flatten_aliases(&mut self) {
+        for variable in 0..self.aliases.len() {
+            let alias = self.aliases[variable];
+            self.aliases[variable] = alias.over(self.aliases[alias.variable as usize]);
+        }
+    }
+
+    pub fn bounds(&self, operand: Operand) -> (i64, i64) {
+        let operand = self.resolve(operand);
+        let (min, max) = self.domains[operand.variable as usize].bounds();
+        let (min, max) = if operand.sign > 0 { (min, max) } else { (-max, -min) };
+        (min + operand.offset, max + operand.offset)
+    }
+
+    /// The least and the greatest value of any item.
+    pub fn extent(&self, items: &[Operand]) -> (i64, i64) {
+        let bounds = items.iter().map(|&item| self.bounds(item));
+        bounds.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
+    }
+
+    pub fn domain(&self, operand: Operand) -> Domain {
+        let operand = self.resolve(operand);
+        self.domains[operand.variable as usize].mapped(operand.sign, operand.offset)
+    }
+
+    pub fn contains(&self, operand: Operand, value: i64) -> bool {
+        let operand = self.resolve(operand);
+        let plain = value.checked_sub(operand.offset).and_then(|value| value.checked_mul(operand.sign));
+        plain.is_some_and(|plain| self.domains[operand.variable as usize].contains(plain))
+    }
+
+    pub fn restrict(&mut self, operand: Operand, set: &Domain) {
+        let operand = self.resolve_mut(operand);
+        let set = set.mapped(operand.sign, -operand.sign * operand.offset);
+        self.edit(operand.variable, |domain| match *set.ranges() {
+            [(min, max)] => domain.clamp(min, max),
+            _ => *domain = domain.intersection(&set),
+        });
+    }
+
+    pub fn assign(&mut self, operand: Operand, value: i64) {
+        self.restrict(operand, &Domain::range(value, value));
+    }
+
+    /// For a relation that is known to hold or to fail: sets its flag, if the mode asks for that. Returns what is
+    /// left of its rule, which is nothing.
+    pub fn conclude(&mut self, condition: Condition, holds: bool) -> Option<Rule> {
+        if condition.mode.binds(!holds) {
+            self.assign(condition.flag, holds.into());
+        }
+        None
+    }
+
+    /// Narrows the domain of a variable that is not merged.
+    pub fn edit(&mut self, variable: u32, edit: impl FnOnce(&mut Domain)) {
+        let domain = &mut self.domains[variable as usize];
+        let was_open = domain.width() > 1;
+        edit(domain);
+        self.infeasible |= domain.is_empty();
+        self.progressed |= was_open && domain.width() == 1;
+    }
+
+    /// Makes two operands equal, by merging their variables.
+    pub fn unify(&mut self, a: Operand, b: Operand) {
+        let (a, b) = (self.resolve_mut(a), self.resolve_mut(b));
+        let (kept, gone) = (a.min(b), a.max(b));
+        // What the variable of `gone` equals.
+        let alias = Operand { offset: -gone.sign * gone.offset, ..gone }.over(kept);
+        if kept.variable != gone.variable {
+            let domain = self.domains[gone.variable as usize].clone();
+            self.restrict(alias, &domain);
+            self.aliases[gone.variable as usize] = alias;
+            self.progressed = true;
+        } else if alias.sign < 0 && alias.offset % 2 == 0 {
+            self.assign(Operand::of(kept.variable), alias.offset / 2);
+        } else {
+            self.infeasible |= alias != Operand::of(kept.variable);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Propagates the root on the host, with the code that will search, and feeds the result back into the IR.
+
+use std::cell::Cell;
+
+use super::arrays::Arrays;
+use super::emit::Sources;
+use super::ir::Ir;
+use super::rule::Operand;
+use crate::domain::Domain;
+use crate::graph::engine::{self, Engine, Outcome};
+use crate::graph::lanes::SingleLane;
+use crate::graph::program::View;
+use crate::graph::space::Space;
+
+/// The host leaves the rest of a slow fixpoint to the search, which can be stopped.
+const ROOT_ROUNDS: u32 = 256;
+
+/// Narrows `arrays.root`. False if that shows that there is no solution.
+pub(super) fn propagate(arrays: &mut Arrays) -> bool {
+    let mut cells = std::mem::take(&mut arrays.root);
+    cells.resize(arrays.layout.cells as usize, 0);
+    let program = arrays.program();
+    let mut space = Space::new(&program, Cell::from_mut(&mut cells[..]).as_slice_of_cells());
+    let outcome = Engine::new(&mut space, true, &mut 0).propagate(&mut SingleLane, ROOT_ROUNDS);
+    cells.truncate(arrays.layout.queue as usize);
+    arrays.root = cells;
+    !matches!(outcome, Outcome::Failed { .. })
+}
+
+/// Copies the root's domains into the IR, and drops the rules that are entailed there. Says whether
+/// that makes the IR any smaller.
+pub(super) fn feed_back(ir: &mut Ir, arrays: &Arrays, sources: &Sources) -> bool {
+    let (program, cells) = (arrays.program(), arrays.root.iter().copied().map(Cell::new).collect::<Vec<_>>());
+    let space = Space::new(&program, &cells[..]);
+    let mut shrank = false;
+    for (place, &variable) in (0..).zip(&sources.variables) {
+        let view = View::of(2 * place);
+        let (min, max) = space.bounds(view);
+        let domain = match space.has_bitset(view) {
+            true => (min..=max).filter(|&value| space.contains(view, value)).collect(),
+            false => Domain::range(min, max),
+        };
+        shrank |= domain.width() < ir.domains()[variable as usize].width();
+        ir.restrict(Operand::of(variable), &domain);
+    }
+    let mut is_entailed = vec![false; ir.rules().len()];
+    for (index, rule) in (0..).zip(&sources.rules) {
+        if let Some(rule) = *rule {
+            is_entailed[rule] = engine::is_entailed(&space, index);
+        }
+    }
+    let rules = ir.take_rules().into_iter().zip(&is_entailed);
+    ir.add_rules(rules.filter(|(_, is_entailed)| !**is_entailed).map(|(rule, _)| rule));
+    shrank || is_entailed.contains(&true)
+}
