@@ -1,5 +1,7 @@
 //! What the device gets of a plan.
 
+use crate::graph::array::Array;
+use crate::graph::index_check::IndexCheck;
 use crate::graph::program::{Bitset, Layout, Program, Propagator, Term, View, Watch};
 use crate::graph::strategy::Phase;
 
@@ -26,19 +28,20 @@ pub(crate) struct Arrays {
 }
 
 impl Arrays {
-    pub fn program(&self) -> Program<'_> {
+    pub fn program<'a>(&'a self, check: &'a IndexCheck) -> Program<'a> {
         Program {
             layout: self.layout,
-            propagators: self.propagators[..].into(),
-            views: self.views[..].into(),
-            terms: self.terms[..].into(),
-            numbers: self.numbers[..].into(),
-            bitsets: self.bitsets[..].into(),
-            watch_starts: self.watch_starts[..].into(),
-            watches: self.watches[..].into(),
-            scope_starts: self.scope_starts[..].into(),
-            scopes: self.scopes[..].into(),
+            propagators: Array::new(&self.propagators, check),
+            views: Array::new(&self.views, check),
+            terms: Array::new(&self.terms, check),
+            numbers: Array::new(&self.numbers, check),
+            bitsets: Array::new(&self.bitsets, check),
+            watch_starts: Array::new(&self.watch_starts, check),
+            watches: Array::new(&self.watches, check),
+            scope_starts: Array::new(&self.scope_starts, check),
+            scopes: Array::new(&self.scopes, check),
             phases: &self.phases,
+            check,
         }
     }
 }

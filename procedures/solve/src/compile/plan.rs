@@ -37,3 +37,64 @@ impl Plan {
         self.map.model_values(solution)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ops::ControlFlow;
+
+    use swingletree::{Backend, Error, Options, Runtime};
+
+    use super::*;
+    use crate::graph::program::Kind;
+    use crate::{compile, read, search};
+
+    const MODEL: &[u8] = b"var 0..3: x; var 0..3: y; var 0..3: z; constraint int_lt(x, y);
+        constraint int_lin_le([1, 2, 3], [x, y, z], 9); solve satisfy;";
+
+    /// Past the end of its node.
+    const BEYOND: u32 = 1 << 20;
+
+    fn count_solutions(backend: Backend, damage: fn(&mut Arrays)) -> Result<u32, Error> {
+        let mut plan = compile(&read(MODEL).unwrap(), Default::default()).unwrap();
+        damage(plan.arrays.as_mut().unwrap());
+        let mut count = 0;
+        search(&mut Runtime::with(Options::on(backend))?, &plan, Default::default(), |_| {
+            count += 1;
+            Ok::<_, Error>(ControlFlow::Continue(()))
+        })?;
+        Ok(count)
+    }
+
+    /// A clamp alone would let these searches end without an error.
+    fn an_index_out_of_range_fails_the_job(backend: Backend) {
+        assert_eq!(count_solutions(backend, |_| {}).unwrap(), 11);
+        let damages: [fn(&mut Arrays); 7] = [
+            |arrays| _ = arrays.terms.pop(),
+            |arrays| arrays.terms[0].slot = BEYOND,
+            |arrays| arrays.views[0].slot = BEYOND,
+            |arrays| arrays.watches.iter_mut().for_each(|watch| watch.cell = BEYOND),
+            |arrays| arrays.watches.clear(),
+            |arrays| arrays.phases[0].len += 1,
+            |arrays| {
+                let pair = arrays.propagators.iter_mut().find(|p| p.kind == Kind::PAIR_AT_MOST).unwrap();
+                pair.a.slot = BEYOND;
+            },
+        ];
+        for (case, damage) in damages.into_iter().enumerate() {
+            let message = count_solutions(backend, damage).unwrap_err().to_string();
+            assert!(message.contains("the solver used an index out of bounds"), "case {case}: {message}");
+        }
+    }
+
+    #[test]
+    fn an_index_out_of_range_fails_the_job_on_the_host() {
+        an_index_out_of_range_fails_the_job(Backend::Cpu);
+        an_index_out_of_range_fails_the_job(Backend::Sim);
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn an_index_out_of_range_fails_the_job_on_cuda() {
+        an_index_out_of_range_fails_the_job(Backend::Cuda);
+    }
+}

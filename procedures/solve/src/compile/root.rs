@@ -8,6 +8,7 @@ use super::ir::Ir;
 use super::rule::Operand;
 use crate::domain::Domain;
 use crate::graph::engine::{self, Engine, Outcome};
+use crate::graph::index_check::IndexCheck;
 use crate::graph::lanes::SingleLane;
 use crate::graph::program::View;
 use crate::graph::space::Space;
@@ -19,7 +20,8 @@ const ROOT_ROUNDS: u32 = 256;
 pub(super) fn propagate(arrays: &mut Arrays) -> bool {
     let mut cells = std::mem::take(&mut arrays.root);
     cells.resize(arrays.layout.cells as usize, 0);
-    let program = arrays.program();
+    let check = IndexCheck::default();
+    let program = arrays.program(&check);
     let mut space = Space::new(&program, Cell::from_mut(&mut cells[..]).as_slice_of_cells());
     let outcome = Engine::new(&mut space, true, &mut 0).propagate(&mut SingleLane, ROOT_ROUNDS);
     cells.truncate(arrays.layout.queue as usize);
@@ -30,7 +32,9 @@ pub(super) fn propagate(arrays: &mut Arrays) -> bool {
 /// Copies the root's domains into the IR, and drops the rules that are entailed there. Says whether
 /// that makes the IR any smaller.
 pub(super) fn feed_back(ir: &mut Ir, arrays: &Arrays, sources: &Sources) -> bool {
-    let (program, cells) = (arrays.program(), arrays.root.iter().copied().map(Cell::new).collect::<Vec<_>>());
+    let check = IndexCheck::default();
+    let (program, cells) =
+        (arrays.program(&check), arrays.root.iter().copied().map(Cell::new).collect::<Vec<_>>());
     let space = Space::new(&program, &cells[..]);
     let mut shrank = false;
     for (place, &variable) in (0..).zip(&sources.variables) {

@@ -4,34 +4,36 @@ use core::ops::Index;
 
 use bytemuck::Pod;
 
-pub(super) const ON_GPU: bool = cfg!(target_arch = "nvptx64");
+use super::index_check::{IS_DEFERRED, IndexCheck, clamp};
 
-/// On a GPU a minimum stands in for the bounds check, which the compiler then drops: a thousand branches
-/// to a panic cost the assembler minutes, and the search its time in fetching them. The CPU and the
-/// simulator keep the check.
-#[inline(always)]
-pub(super) fn clamped(index: u32, last: u32) -> usize {
-    (if ON_GPU { index.min(last) } else { index }) as usize
-}
-
-/// A slice with 32-bit indices, which are clamped on a GPU.
-#[derive(Clone, Copy, Debug)]
+/// A slice with 32-bit indices, which go through an [`IndexCheck`].
+#[derive(Clone, Copy)]
 pub struct Array<'a, T> {
+    /// If the check is deferred, an empty array gets a blank item here, for indices to be clamped to.
     items: &'a [T],
+    /// How many of the items are real.
+    len: u32,
     last: u32,
+    check: &'a IndexCheck,
 }
 
-impl<'a, T: Pod> From<&'a [T]> for Array<'a, T> {
+impl<'a, T: Pod> Array<'a, T> {
     #[inline(always)]
-    fn from(items: &'a [T]) -> Self {
+    pub fn new(items: &'a [T], check: &'a IndexCheck) -> Self {
         /// Large and aligned enough to stand in for an item of any array.
         const BLANK: &[u128] = &[0; 3];
-        if !ON_GPU {
-            return Self { items, last: 0 };
+        let len = items.len() as u32;
+        if !IS_DEFERRED {
+            return Self { items, len, last: 0, check };
         }
         let items = if items.is_empty() { bytemuck::cast_slice(BLANK) } else { items };
         let last = (items.len() - 1) as u32;
-        Self { items: &items[..last as usize + 1], last }
+        Self { items: &items[..last as usize + 1], len, last, check }
+    }
+
+    #[inline(always)]
+    pub(super) fn len(&self) -> u32 {
+        self.len
     }
 }
 
@@ -40,6 +42,7 @@ impl<T> Index<u32> for Array<'_, T> {
 
     #[inline(always)]
     fn index(&self, index: u32) -> &T {
-        &self.items[clamped(index, self.last)]
+        self.check.record(index < self.len);
+        &self.items[clamp(index, self.last)]
     }
 }

@@ -16,6 +16,8 @@ pub trait Cells: Copy {
     fn or(self, index: u32, bits: u32);
     /// Clears all but the given bits of a cell.
     fn and(self, index: u32, bits: u32);
+    /// The same cells, for indices that the caller has already checked. A GPU then only clamps them.
+    fn prechecked(self) -> Self;
 }
 
 /// Memory that a single thread owns.
@@ -44,5 +46,9 @@ impl Cells for &[Cell<i32>] {
     #[inline]
     fn and(self, index: u32, bits: u32) {
         self[index as usize].update(|old| old & bits as i32);
+    }
+    #[inline]
+    fn prechecked(self) -> Self {
+        self
     }
 }

@@ -40,7 +40,7 @@ impl Decision {
     /// Narrows the domain. Any lane may call it, and the next propagation follows it up.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn apply(self, space: &mut Space<'_, impl Cells>) {
-        let (view, value) = (View::of(self.subject >> 2), self.value.into());
+        let (view, value) = (space.checked(View::of(self.subject >> 2)), self.value.into());
         match self.subject & 3 {
             Self::AT_LEAST => space.at_least(view, value),
             Self::EQUAL => space.assign(view, value),

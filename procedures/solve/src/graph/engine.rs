@@ -76,7 +76,7 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn propagate(mut self, lanes: &mut impl Lanes, mut rounds: u32) -> Outcome {
         if lanes.lane() == 0 {
-            self.space.cells().set(self.counter(), 0);
+            self.cells().set(self.counter(), 0);
         }
         lanes.sync();
         // No class before `next` has a scheduled propagator.
@@ -107,9 +107,18 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
     }
 
     #[inline(always)]
+    fn cells(&self) -> C {
+        self.space.cells()
+    }
+
+    #[inline(always)]
+    fn layout(&self) -> &'a Layout {
+        &self.space.program().layout
+    }
+
+    #[inline(always)]
     fn may_run_optional(&self) -> bool {
-        self.runs_optional
-            && self.space.program().layout.required_cells < self.space.program().layout.narrow_cells
+        self.runs_optional && self.layout().required_cells < self.layout().narrow_cells
     }
 
     /// The optional ones come last, so if the first wide propagator is optional, then all are.
@@ -122,21 +131,21 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
     /// The cell that counts what lanes have put into the queue.
     #[inline(always)]
     fn counter(&self) -> u32 {
-        self.space.program().layout.queue + Layout::QUEUE - 1
+        self.layout().queue + Layout::QUEUE - 1
     }
 
     /// Clears a cell of events or of scheduled propagators, and returns its bits, less those of entailed ones.
     /// No lane sets bits while they are being taken, so a read and a write do for an exchange.
     #[inline(always)]
     fn take(&self, stage: u32, cell: u32) -> u32 {
-        let layout = &self.space.program().layout;
+        let layout = self.layout();
         let at = cell + if stage == EVENTS { layout.events } else { layout.scheduled };
-        let bits = self.space.cells().get(at) as u32;
+        let bits = self.cells().get(at) as u32;
         if bits == 0 {
             return 0;
         }
-        self.space.cells().set(at, 0);
-        if stage == EVENTS { bits } else { bits & !(self.space.cells().get(layout.entailed + cell) as u32) }
+        self.cells().set(at, 0);
+        if stage == EVENTS { bits } else { bits & !(self.cells().get(layout.entailed + cell) as u32) }
     }
 
     /// Handles the pending events, or runs the scheduled narrow propagators of a class. Lanes first copy the
@@ -145,7 +154,7 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run_through_queue(&mut self, lanes: &mut impl Lanes, stage: u32) -> Progress {
         const PLACES: u32 = Layout::QUEUE - 1;
-        let layout = self.space.program().layout;
+        let layout = self.layout();
         let (start, end) = match stage {
             EVENTS => (0, layout.scheduled - layout.events),
             REQUIRED => (0, layout.required_cells),
@@ -161,15 +170,10 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
                 }
                 if bits != 0 {
                     has_work = true;
-                    let mut place = self
-                        .space
-                        .cells()
-                        .add(self.counter(), bits.count_ones())
-                        .wrapping_sub(self.queue_base);
+                    let mut place =
+                        self.cells().add(self.counter(), bits.count_ones()).wrapping_sub(self.queue_base);
                     while bits != 0 && place < PLACES {
-                        self.space
-                            .cells()
-                            .set(layout.queue + place, (cell * 32 + bits.trailing_zeros()) as i32);
+                        self.cells().set(layout.queue + place, (cell * 32 + bits.trailing_zeros()) as i32);
                         (bits, place) = (bits & (bits - 1), place + 1);
                     }
                     if bits != 0 {
@@ -181,10 +185,10 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
             if !lanes.any(has_work) {
                 return Progress::Idle;
             }
-            let queued = (self.space.cells().get(self.counter()) as u32).wrapping_sub(self.queue_base);
+            let queued = (self.cells().get(self.counter()) as u32).wrapping_sub(self.queue_base);
             self.queue_base = self.queue_base.wrapping_add(queued);
             for place in lanes.strided(layout.queue, queued.min(PLACES)) {
-                let index = self.space.cells().get(place) as u32;
+                let index = self.cells().get(place) as u32;
                 if self.space.has_failed() {
                     break;
                 } else if stage == EVENTS {
@@ -209,10 +213,10 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
     /// propagators that watch it.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn handle(&mut self, event: u32) {
-        let layout = &self.space.program().layout;
+        let layout = self.layout();
         let is_bound = event < 2 * layout.variables;
         let variable = if is_bound { event / 2 } else { event - layout.hole_event(1) + 1 };
-        let view = View::of(2 * variable);
+        let view = self.space.checked(View::of(2 * variable));
         let (min, max) = self.space.bounds(view);
         // No value is lost while events are handled, so all lanes with this variable find the same bounds.
         let (least, most) = self.space.bounds_off_holes(variable, (min, max));
@@ -221,10 +225,10 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
             return;
         }
         if least != min {
-            self.space.cells().max(view.slot, least as i32);
+            self.cells().max(view.slot, least as i32);
         }
         if most != max {
-            self.space.cells().max((-view).slot, -most as i32);
+            self.cells().max((-view).slot, -most as i32);
         }
         // A bit for each change: 0 the lower bound, 1 the upper bound, 2 a hole, 3 only one value is left.
         let mut changes = 1 << if is_bound { event % 2 } else { 2 };
@@ -244,14 +248,14 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
         let starts = self.space.program().watch_starts;
         for index in starts[event]..starts[event + 1] {
             let watch = self.space.program().watches[index];
-            self.space.cells().or(watch.cell, watch.bits);
+            self.cells().or(watch.cell, watch.bits);
         }
     }
 
     /// Runs each scheduled wide propagator once.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run_wide(&mut self, lanes: &mut impl Lanes) -> Progress {
-        let layout = self.space.program().layout;
+        let layout = self.layout();
         let mut progress = Progress::Idle;
         for cell in layout.narrow_cells..layout.narrow_cells + layout.wide_cells {
             let mut bits = lanes.broadcast(if lanes.lane() == 0 { self.take(WIDE, cell) } else { 0 });
@@ -279,7 +283,7 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
         if self.space.has_failed() {
             self.conflict = index;
         } else if entailed {
-            self.space.cells().or(self.space.program().layout.entailed + index / 32, 1 << (index % 32));
+            self.cells().or(self.layout().entailed + index / 32, 1 << (index % 32));
         }
     }
 }

@@ -29,6 +29,7 @@ mod branch;
 pub mod cells;
 mod decision;
 pub mod engine;
+pub mod index_check;
 mod interval;
 pub mod lanes;
 pub mod program;

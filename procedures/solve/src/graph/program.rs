@@ -5,6 +5,7 @@ use core::ops::Neg;
 use bytemuck::{Pod, Zeroable};
 
 use super::array::Array;
+use super::index_check::IndexCheck;
 use super::strategy::Phase;
 
 /// A variable or its negation, plus a constant.
@@ -134,7 +135,7 @@ impl ReifyMode {
         self.0 & if flag { Self::WHEN_TRUE.0 } else { Self::WHEN_FALSE.0 } != 0
     }
 
-    /// The mode between the opposite flag and the opposite relation.
+    /// The equivalent mode for the negated flag and the negated relation.
     pub const fn opposite(self) -> Self {
         Self((self.0 >> 1) | ((self.0 & 1) << 1))
     }
@@ -271,4 +272,6 @@ pub struct Program<'a> {
     pub scopes: Array<'a, u32>,
     /// The search strategy. Together the phases cover every variable.
     pub phases: &'a [Phase],
+    /// That of the arrays.
+    pub check: &'a IndexCheck,
 }

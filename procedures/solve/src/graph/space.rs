@@ -6,7 +6,7 @@
 
 use super::cells::Cells;
 use super::interval::{Bounds, EMPTY};
-use super::program::{Program, View};
+use super::program::{Layout, Program, View};
 
 /// A search node, as one lane sees it. Each lane of the group has its own, over the same cells.
 ///
@@ -22,6 +22,8 @@ impl<'a, C: Cells> Space<'a, C> {
     /// A node in `cells`, of which there are `program.layout.cells`.
     #[inline(always)]
     pub fn new(program: &'a Program<'a>, cells: C) -> Self {
+        let Layout { variables, events, cells: len, .. } = program.layout;
+        program.check.record(2 * variables <= events && events + variables.div_ceil(16) <= len);
         Self { program, cells, has_failed: false, has_gained: false }
     }
 
@@ -36,9 +38,17 @@ impl<'a, C: Cells> Space<'a, C> {
         self.cells
     }
 
+    /// Checks that a view is of one of the variables. Every view that is read from memory must pass through
+    /// here. That covers the cells of its bounds and of their events, so the many uses of those need no check.
+    #[inline(always)]
+    pub(super) fn checked(&self, view: View) -> View {
+        self.program.check.record(view.slot < 2 * self.program.layout.variables);
+        view
+    }
+
     #[inline(always)]
     pub(super) fn view(&self, index: u32) -> View {
-        self.program.views[index]
+        self.checked(self.program.views[index])
     }
 
     #[inline(always)]
@@ -79,14 +89,14 @@ impl<'a, C: Cells> Space<'a, C> {
     /// The least value of a view.
     #[inline(always)]
     pub fn min(&self, view: View) -> i64 {
-        self.cells.get(view.slot).wrapping_add(view.offset).into()
+        self.cells.prechecked().get(view.slot).wrapping_add(view.offset).into()
     }
 
     /// The greatest value of a view.
     #[inline(always)]
     pub fn max(&self, view: View) -> i64 {
         // Negated in 32 bits, so that the compiler can compare in 32 bits.
-        view.offset.wrapping_sub(self.cells.get((-view).slot)).into()
+        view.offset.wrapping_sub(self.cells.prechecked().get((-view).slot)).into()
     }
 
     /// The least and the greatest value of a view.
@@ -103,8 +113,8 @@ impl<'a, C: Cells> Space<'a, C> {
             if least > self.max(view) {
                 self.has_failed = true;
             } else {
-                self.cells.max(view.slot, (least as i32).wrapping_sub(view.offset));
-                self.raise_event(view.slot);
+                self.cells.prechecked().max(view.slot, (least as i32).wrapping_sub(view.offset));
+                self.raise_event(self.cells.prechecked(), view.slot);
             }
         }
     }
@@ -128,8 +138,8 @@ impl<'a, C: Cells> Space<'a, C> {
     }
 
     #[inline(always)]
-    fn raise_event(&self, event: u32) {
-        self.cells.or(self.program.layout.events + event / 32, 1 << (event % 32));
+    fn raise_event(&self, cells: C, event: u32) {
+        cells.or(self.program.layout.events + event / 32, 1 << (event % 32));
     }
 
     /// The value of a Boolean, once it has one.
@@ -142,7 +152,8 @@ impl<'a, C: Cells> Space<'a, C> {
     /// Whether a view can lose values between its bounds.
     #[inline(always)]
     pub fn has_bitset(&self, view: View) -> bool {
-        view.variable().wrapping_sub(1) < self.program.layout.bitsets
+        // The same comparison as the bounds check of `bitsets`, so that the compiler can drop that one.
+        view.variable().wrapping_sub(1) < self.program.bitsets.len()
     }
 
     /// Whether a view can still take a value.
@@ -228,7 +239,7 @@ impl<'a, C: Cells> Space<'a, C> {
             let (cell, bit) = self.locate(view, value);
             if (self.cells.get(cell) >> bit) & 1 == 1 {
                 self.cells.and(cell, !(1 << bit));
-                self.raise_event(self.program.layout.hole_event(view.variable()));
+                self.raise_event(self.cells, self.program.layout.hole_event(view.variable()));
             }
         }
         true
@@ -244,7 +255,7 @@ impl<'a, C: Cells> Space<'a, C> {
             if both >> 32 != 0 {
                 self.cells.and(cell + 1, !(both >> 32) as u32);
             }
-            self.raise_event(self.program.layout.hole_event(view.variable()));
+            self.raise_event(self.cells, self.program.layout.hole_event(view.variable()));
         }
     }
 

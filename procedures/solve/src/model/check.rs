@@ -1,6 +1,6 @@
 //! Checks a solution against the model as it was written.
 //!
-//! This shares no reasoning with the compiler or the propagators, so that a fault there shows up as an
+//! This shares no reasoning with `compile` or the propagators, so that a fault there shows up as an
 //! error and not as a wrong answer.
 
 use std::collections::HashSet;

@@ -12,7 +12,7 @@ use crate::graph::program::Kind;
 /// The most passes over the rules, which keeps the time linear. Propagation finds whatever they leave.
 const PASSES: usize = 8;
 
-/// Afterwards every rule speaks of unmerged variables only, or the ir is infeasible.
+/// Afterwards every rule speaks of unmerged variables only, or the IR is infeasible.
 pub(super) fn simplify(ir: &mut Ir) {
     for _ in 0..PASSES {
         ir.take_progress();

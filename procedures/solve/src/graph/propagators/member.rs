@@ -5,7 +5,7 @@ use crate::graph::cells::Cells;
 use crate::graph::program::Propagator;
 use crate::graph::space::Space;
 
-/// Looks at the bounds alone: the compiler puts a set that must hold into the value bits.
+/// Looks at the bounds alone: a set that must hold goes into the bitset instead, if there is one.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub(super) fn propagate(space: &mut Space<'_, impl Cells>, p: &Propagator) -> bool {
     let (min, max) = space.bounds(p.a);

@@ -27,7 +27,8 @@ pub(super) fn propagate(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lane
             continue;
         }
         let Entry { item, value, mut words } = entry(space, p, index);
-        // An item without holes may only now be able to lose a value that has long had no row.
+        // An item without a bitset can lose a value only at a bound, so one that has long had no row may be
+        // removable now.
         has_changed |= !space.has_bitset(item);
         if !space.contains(item, value) {
             has_changed = true;

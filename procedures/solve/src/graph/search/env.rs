@@ -4,6 +4,8 @@ use bytemuck::{Pod, Zeroable};
 use swingletree::{Buffer, Graph, Input, Procedure, Task};
 
 use super::node::Quad;
+use crate::graph::array::Array;
+use crate::graph::index_check::IndexCheck;
 use crate::graph::program::{Bitset, Layout, Program, Propagator, Term, View, Watch};
 use crate::graph::strategy::Phase;
 
@@ -65,19 +67,20 @@ impl<P: Procedure<Graph: Graph<Env = Env>>> HasEnv for P {}
 
 impl Env {
     #[inline(always)]
-    pub fn program<'a, P: Procedure>(&self, task: &'a impl Task<P>) -> Program<'a> {
+    pub fn program<'a, P: Procedure>(&self, task: &'a impl Task<P>, check: &'a IndexCheck) -> Program<'a> {
         Program {
             layout: self.layout,
-            propagators: task.read(self.propagators).into(),
-            views: task.read(self.views).into(),
-            terms: task.read(self.terms).into(),
-            numbers: task.read(self.numbers).into(),
-            bitsets: task.read(self.bitsets).into(),
-            watch_starts: task.read(self.watch_starts).into(),
-            watches: task.read(self.watches).into(),
-            scope_starts: task.read(self.scope_starts).into(),
-            scopes: task.read(self.scopes).into(),
+            propagators: Array::new(task.read(self.propagators), check),
+            views: Array::new(task.read(self.views), check),
+            terms: Array::new(task.read(self.terms), check),
+            numbers: Array::new(task.read(self.numbers), check),
+            bitsets: Array::new(task.read(self.bitsets), check),
+            watch_starts: Array::new(task.read(self.watch_starts), check),
+            watches: Array::new(task.read(self.watches), check),
+            scope_starts: Array::new(task.read(self.scope_starts), check),
+            scopes: Array::new(task.read(self.scopes), check),
             phases: task.read(self.phases),
+            check,
         }
     }
 

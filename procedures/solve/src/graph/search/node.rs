@@ -2,8 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::graph::array::{ON_GPU, clamped};
 use crate::graph::cells::Cells;
+use crate::graph::index_check::{IndexCheck, clamp};
+
+const ON_GPU: bool = cfg!(target_arch = "nvptx64");
 
 /// Four cells, which a GPU moves in one access.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -15,20 +17,29 @@ pub struct Quad(pub [i32; 4]);
 pub struct NodeCells<'a> {
     cells: swingletree::Cells<'a, i32>,
     last: u32,
+    check: &'a IndexCheck,
+    is_prechecked: bool,
     /// One thread has them to itself, which spares a CPU its slow atomic operations.
     is_private: bool,
 }
 
 impl<'a> NodeCells<'a> {
     #[inline(always)]
-    pub fn new(node: swingletree::Cells<'a, Quad>, len: u32, lanes: u32) -> Self {
+    pub fn new(node: swingletree::Cells<'a, Quad>, len: u32, lanes: u32, check: &'a IndexCheck) -> Self {
         let last = len - 1;
-        Self { cells: node.cast().slice(0..last as usize + 1), last, is_private: !ON_GPU && lanes == 1 }
+        Self {
+            cells: node.cast().slice(0..last as usize + 1),
+            last,
+            check,
+            is_prechecked: false,
+            is_private: !ON_GPU && lanes == 1,
+        }
     }
 
     #[inline(always)]
     fn at(self, index: u32) -> usize {
-        clamped(index, self.last)
+        self.check.record(self.is_prechecked || index <= self.last);
+        clamp(index, self.last)
     }
 }
 
@@ -84,5 +95,10 @@ impl Cells for NodeCells<'_> {
         } else {
             self.cells.fetch_and(self.at(index), bits as i32);
         }
+    }
+
+    #[inline(always)]
+    fn prechecked(self) -> Self {
+        Self { is_prechecked: true, ..self }
     }
 }

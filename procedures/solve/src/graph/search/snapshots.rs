@@ -31,6 +31,12 @@ impl Snapshots {
         self.memory = TaskGroup::of(task).on_first_lane(|| task.alloc(task.env().memory_quads()));
     }
 
+    /// On the host, for a task that leaves its device: gives up the block, which stays in that device's heap
+    /// until the runtime empties it. Another device may have a different [`Env::snapshots`](super::Env::snapshots).
+    pub fn discard(&mut self) {
+        *self = Self::zeroed();
+    }
+
     /// One lane calls it, once all have finished with the block.
     #[inline(always)]
     pub fn free<P: HasEnv>(&self, task: &impl Task<P>) {

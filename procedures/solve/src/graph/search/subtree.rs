@@ -12,6 +12,7 @@ use super::snapshots::Snapshots;
 use super::throttle::Throttle;
 use crate::graph::branch;
 use crate::graph::engine::{Engine, Outcome};
+use crate::graph::index_check::IndexCheck;
 use crate::graph::lanes::Lanes;
 use crate::graph::program::View;
 use crate::graph::space::Space;
@@ -72,7 +73,7 @@ impl Subtree {
     pub(super) fn pack(&mut self, env: &Env, luggage: &mut impl Luggage) {
         self.path.pack(luggage);
         luggage.reserve(env.task_bytes);
-        self.snapshots = Snapshots::zeroed();
+        self.snapshots.discard();
         if self.next == Next::PROPAGATE {
             self.next = Next::REPLAY;
         }
@@ -113,8 +114,9 @@ impl Subtree {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn explore<P: Searcher>(&mut self, task: &impl Task<P>, node: Cells<'_, Quad>) -> bool {
         let (env, mut group) = (task.env(), TaskGroup::of(task));
-        let program = env.program(task);
-        let mut space = Space::new(&program, NodeCells::new(node, env.layout.cells, task.size()));
+        let check = IndexCheck::default();
+        let program = env.program(task, &check);
+        let mut space = Space::new(&program, NodeCells::new(node, env.layout.cells, task.size(), &check));
         let (mut nodes, mut until_poll, mut is_pausing) = (0, 1, false);
         loop {
             if self.next != Next::PROPAGATE && !is_pausing {
@@ -138,6 +140,7 @@ impl Subtree {
             let runs_optional = self.throttle.allows(nodes);
             let outcome =
                 Engine::new(&mut space, runs_optional, &mut propagations).propagate(&mut group, env.rounds);
+            check.assert_passed();
             let has_gained = space.take_gain();
             if runs_optional {
                 if task.any(has_gained) {
@@ -154,6 +157,7 @@ impl Subtree {
             } else if self.count_node(task, outcome) {
                 nodes += 1;
                 self.next = self.expand(task, node, &mut space, outcome);
+                check.assert_passed();
             } else {
                 self.next = Next::REPLAY;
                 task.pause();
@@ -225,7 +229,7 @@ impl Subtree {
             self.cursor = 0;
         }
         if let Some(best) = best {
-            space.at_most(env.objective, best - 1);
+            space.at_most(space.checked(env.objective), best - 1);
         }
     }
 
