@@ -9,7 +9,7 @@ use swingletree_solve::{Placement, search};
 use crate::support::{PLACEMENTS, count, plan, runtime, solutions, solve, solve_on};
 
 /// With `copies` of a flag for each pair, there are more events and propagators than the queue holds,
-/// and a solution has many pieces.
+/// and a solution has many chunks.
 fn queens(n: i32, copies: usize) -> String {
     let mut file: String = (0..n).map(|row| format!("var 1..{n}: q{row} :: output_var;")).collect();
     for (a, b) in (0..n).flat_map(|a| (0..a).map(move |b| (a, b))) {

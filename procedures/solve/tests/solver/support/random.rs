@@ -1,7 +1,7 @@
 //! Seeded random models that are small enough for brute force.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
+use std::fmt::{self, Display, Write};
 
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
@@ -61,6 +61,22 @@ pub const MAX: i64 = i32::MAX as i64;
 
 pub const BUILTINS: usize = RELATIONS.len() + FUNCTIONS.len();
 
+/// A constraint item.
+pub struct Call {
+    pub name: &'static str,
+    /// `_reif`, `_imp` or nothing.
+    pub suffix: &'static str,
+    pub arguments: Vec<String>,
+    pub hint: &'static str,
+}
+
+impl Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, suffix, arguments, hint } = self;
+        writeln!(f, "constraint {name}{suffix}({}){hint};", listed(arguments))
+    }
+}
+
 pub struct Generator {
     pub random: SmallRng,
     /// Those of the integers, then those of the Booleans.
@@ -117,7 +133,7 @@ impl Generator {
         }
     }
 
-    fn constraint(&mut self, builtin: usize) -> String {
+    pub fn call(&mut self, builtin: usize) -> Call {
         let (name, shapes) = *RELATIONS.iter().chain(FUNCTIONS).nth(builtin).unwrap();
         let suffix = if builtin < RELATIONS.len() {
             ["", "_reif", "_imp"].choose(&mut self.random).unwrap()
@@ -126,24 +142,32 @@ impl Generator {
         };
         let len = self.random.random_range(usize::from(shapes == "IT")..5);
         let shapes = shapes.chars().chain((!suffix.is_empty()).then_some('b'));
-        let arguments = listed(shapes.map(|shape| self.argument(shape, len)));
+        let arguments = shapes.map(|shape| self.argument(shape, len)).collect();
         let hint = if self.random.random() { ":: domain" } else { "" };
-        format!("constraint {name}{suffix}({arguments}){hint};\n")
+        Call { name, suffix, arguments, hint }
     }
 
     pub fn model(&mut self, builtins: &[usize], goal: &str) -> String {
+        let constraints: String = builtins.iter().map(|&builtin| self.call(builtin).to_string()).collect();
+        self.declarations() + &constraints + &self.solve_item(goal)
+    }
+
+    pub fn declarations(&self) -> String {
         let mut text = String::new();
         for (index, domain) in self.domains.iter().enumerate() {
             let kind = if index < INTEGERS { format!("{{{}}}", listed(domain)) } else { "bool".into() };
             writeln!(text, "var {kind}: x{index} :: output_var;").unwrap();
         }
-        builtins.iter().for_each(|&builtin| text += &self.constraint(builtin));
+        text
+    }
+
+    pub fn solve_item(&mut self, goal: &str) -> String {
         let order = ["input_order", "first_fail", "anti_first_fail", "smallest", "largest", "dom_w_deg"];
         let values = ["min", "max", "median", "random", "split", "reverse_split"];
         let (order, values) =
             (order.choose(&mut self.random).unwrap(), values.choose(&mut self.random).unwrap());
         let items = self.argument('I', 3);
-        text + &format!("solve :: int_search({items}, {order}, indomain_{values}, complete) {goal};")
+        format!("solve :: int_search({items}, {order}, indomain_{values}, complete) {goal};")
     }
 
     pub fn brute_force(&self, model: &Model) -> Vec<Vec<i64>> {
