@@ -72,27 +72,16 @@ use_driver_stub() {
   export LD_LIBRARY_PATH=$tools/stub${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 
-# Installs the Debian packages after $1, which names what they provide. False if it cannot.
-apt_install() {
-  local provided=$1 as_root=()
+# False, with a note, unless the command after $1 succeeds. $1 lists the Debian packages that make it so.
+# These scripts install no system packages. `.ci/run` does, and there nothing may be skipped.
+system_has() {
+  local packages=$1
   shift
-  ((EUID == 0)) || as_root=(sudo --non-interactive)
-  if has apt-get && "${as_root[@]}" true 2>/dev/null; then
-    say "installing $* with apt"
-    "${as_root[@]}" apt-get update -qq >&2 && "${as_root[@]}" apt-get install -qq --yes "$@" >&2 && return
-  fi
-  [[ -z ${CI:-} ]] || fail "cannot install $*"
-  say "skipped: the tests that need $provided. To run them: sudo apt-get install $*"
+  "$@" &>/dev/null && return
+  [[ -z ${CI:-} ]] || fail "not installed: $packages"
+  say "skipped: the tests that need these system packages: $packages"
   return 1
 }
 
-# Installs the Debian packages after $1 unless the program $1 is there. False if it cannot.
-need_system_program() { has "$1" || apt_install "$@"; }
-
 # Everything that `--features mpi` needs. Debian has `mpicc` in one package and its headers in another.
-need_mpi() {
-  if ! { has mpirun && mpicc -E -x c - <<<'#include <mpi.h>' &>/dev/null; }; then
-    apt_install MPI openmpi-bin libopenmpi-dev || return
-  fi
-  need_system_program clang clang libclang-dev
-}
+has_mpi() { has mpirun && has clang && mpicc -E -x c - <<<'#include <mpi.h>'; }

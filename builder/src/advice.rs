@@ -7,6 +7,8 @@ const FLOAT: &str =
     "most of a float's methods are in `std`; use the `libm` crate, with `.dependency(\"libm\")` in build.rs";
 const OUTSIDE: &str =
     "the kernel has only the graph's module, and the crates that build.rs names with `.dependency`";
+const CFG: &str = "the kernel's build cannot tell whether the host's has this; set it in build.rs with \
+                   `.cfg(\"NAME\", true)`, or `false`";
 
 /// Advice, and the parts of an error's first line that call for it. The first that matches is given.
 const ADVICE: [(&str, &[&str]); 5] = [
@@ -48,7 +50,9 @@ pub fn explain(messages: &str) -> String {
             None => explained += &(error.join("\n") + "\n"),
             Some(advice) => {
                 // The compiler's guesses, such as `min` for `sin`, would mislead.
-                let facts = error.iter().take_while(|line| !line.starts_with("help:"));
+                let facts = error.iter().take_while(|line| {
+                    !line.starts_with("help:") && !line.contains("= help: expected names")
+                });
                 facts.for_each(|line| explained += &format!("{line}\n"));
                 explained += &format!("help: {advice}\n");
             }
@@ -60,6 +64,9 @@ pub fn explain(messages: &str) -> String {
 }
 
 fn advice_for(headline: &str) -> Option<&'static str> {
+    if headline.contains("unexpected `cfg` condition name") {
+        return Some(CFG);
+    }
     let missing =
         ["cannot find", "can't find", "unresolved", "failed to resolve", "no method", "no function"];
     let known = ADVICE.iter().find(|(_, signs)| signs.iter().any(|sign| headline.contains(sign)));

@@ -1,88 +1,97 @@
-//! Machine code from PTX, which saves the driver a compilation at start-up.
+//! Machine code (cubins) from PTX, which saves the driver a compilation at start-up.
 
-use std::panic::resume_unwind;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-use std::{env, fs, iter, thread};
 
 use crate::error::{Context, Error};
-use crate::setting;
+use crate::{cargo, files};
 
+/// A `ptxas`, and a compute capability that it can assemble for.
 pub struct Assembler {
-    ptxas: Option<PathBuf>,
-    capabilities: Vec<u32>,
+    ptxas: PathBuf,
+    /// What it says to `--version`.
+    version: Vec<u8>,
+    capability: u32,
 }
 
 impl Assembler {
-    pub fn find() -> Result<Self, Error> {
-        let (given, toolkits) =
-            (setting("SWINGLETREE_PTXAS"), setting("CUDA_LIBRARY_PATH").unwrap_or_default());
-        let path = env::var_os("PATH").unwrap_or_default();
-        let mut folders =
-            env::split_paths(&toolkits).map(|toolkit| toolkit.join("bin")).chain(env::split_paths(&path));
-        let ptxas = given
-            .map(PathBuf::from)
-            .or_else(|| folders.find_map(|folder| Some(folder.join("ptxas")).filter(|file| file.is_file())));
-        let list =
-            setting("SWINGLETREE_ARCHS").map_or("90".to_owned(), |list| list.to_string_lossy().into_owned());
-        let items = list.split([',', ' ']).filter(|item| !item.is_empty());
-        let capabilities = items
-            .map(|item| item.parse().map_err(|_| Error::Capability(item.to_owned())))
-            .collect::<Result<_, _>>()?;
-        Ok(Self { ptxas, capabilities })
+    /// One for each wanted capability that some `ptxas` knows. The driver compiles the PTX for the rest.
+    pub fn find_all(out: &Path) -> Result<Vec<Self>, Error> {
+        let given = cargo::setting("SWINGLETREE_PTXAS").map(PathBuf::from);
+        let candidates = given.clone().map_or_else(installed, |ptxas| vec![ptxas]);
+        let probe = out.join("probe.s");
+        files::write_if_changed(&probe, ".version 7.7\n.target sm_75\n.address_size 64\n")?;
+
+        let mut assemblers = Vec::new();
+        for item in cargo::list("SWINGLETREE_ARCHS").unwrap_or_else(|| vec!["90".to_owned()]) {
+            let capability = item.parse().map_err(|_| Error::Capability(item))?;
+            let mut tries = candidates.iter().map(|ptxas| Self::try_out(ptxas, capability, &probe));
+            match tries.next() {
+                None => {}
+                Some(Ok(assembler)) => assemblers.push(assembler),
+                Some(Err(error)) if given.is_some() => return Err(error),
+                Some(Err(_)) => match tries.find_map(Result::ok) {
+                    Some(assembler) => assemblers.push(assembler),
+                    None => cargo::warn(&format!(
+                        "{} cannot assemble for sm_{capability}, so such a GPU compiles the kernel when it first \
+                         loads it. Name a newer `ptxas` in `SWINGLETREE_PTXAS`, or other GPUs in `SWINGLETREE_ARCHS`",
+                        candidates[0].display()
+                    )),
+                },
+            }
+        }
+        Ok(assemblers)
     }
 
-    /// A cubin for each source and capability, made by as many processes at once as cargo allows.
-    pub fn assemble<'a>(&self, sources: &'a [PathBuf]) -> Result<Vec<Cubin<'a>>, Error> {
-        let Some(ptxas) = &self.ptxas else { return Ok(Vec::new()) };
-        let cubins_of = |source: &'a PathBuf| {
-            self.capabilities.iter().map(move |&capability| Cubin { source, capability })
-        };
-        let cubins: Vec<_> = sources.iter().flat_map(cubins_of).collect();
-        let jobs = env::var("NUM_JOBS").ok().and_then(|jobs| jobs.parse().ok()).unwrap_or(1);
-        let next = AtomicUsize::new(0);
-        let work = || {
-            iter::from_fn(|| cubins.get(next.fetch_add(1, Relaxed))).try_for_each(|cubin| cubin.make(ptxas))
-        };
-        thread::scope(|scope| {
-            let helpers: Vec<_> = (1..cubins.len().min(jobs)).map(|_| scope.spawn(work)).collect();
-            work()?;
-            helpers
-                .into_iter()
-                .try_for_each(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)))
-        })?;
-        Ok(cubins)
-    }
-}
-
-/// The machine code of one file of PTX, for one compute capability.
-pub struct Cubin<'a> {
-    pub source: &'a Path,
-    pub capability: u32,
-}
-
-impl Cubin<'_> {
-    pub fn path(&self) -> PathBuf {
-        self.source.with_extension(format!("sm_{}.cubin", self.capability))
+    fn try_out(ptxas: &Path, capability: u32, probe: &Path) -> Result<Self, Error> {
+        let version = Command::new(ptxas).arg("--version").output().at(ptxas)?.stdout;
+        let assembler = Self { ptxas: ptxas.to_owned(), version, capability };
+        assembler.run(probe, &[]).map(|_| assembler)
     }
 
-    /// A file that is newer than its source is kept.
-    fn make(&self, ptxas: &Path) -> Result<(), Error> {
-        let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
-        if modified(&self.path()) >= modified(self.source) {
+    pub fn capability(&self) -> u32 {
+        self.capability
+    }
+
+    /// Where the machine code of the PTX file `source` goes.
+    pub fn cubin(&self, source: &Path) -> PathBuf {
+        source.with_extension(format!("sm_{}.cubin", self.capability))
+    }
+
+    /// Keeps a cubin only if its stamp shows that the same assembler made it from the same text.
+    pub fn assemble(&self, source: &Path, checks_stack: bool) -> Result<(), Error> {
+        // `ptxas` warns of a stack whose depth it cannot work out. That is harmless only with the checks.
+        let options: &[_] = if checks_stack { &["--suppress-stack-size-warning"] } else { &[] };
+        let (ptx, cubin) = (files::read(source)?, self.cubin(source));
+        let stamp = cubin.with_extension("stamp");
+        let digest = || files::read(&cubin).map(|code| files::digest((&ptx, &self.version, code)));
+        if digest().is_ok_and(|digest| files::holds(&stamp, digest)) {
             return Ok(());
         }
-        let mut command = Command::new(ptxas);
-        // Only a kernel that formats has a stack of unknown depth, and the runtime gives that one more.
-        command.arg(format!("-arch=sm_{}", self.capability)).arg("--suppress-stack-size-warning");
-        let output = command.arg(self.source).arg("-o").arg(self.path()).output().at(ptxas)?;
-        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
-        if !output.status.success() {
-            return Err(Error::Assemble { path: self.source.to_owned(), messages });
-        }
-        messages.lines().for_each(|warning| println!("cargo::warning={warning}"));
-        Ok(())
+        cargo::warn(&self.run(source, options)?);
+        files::write_if_changed(&stamp, digest()?)
     }
+
+    /// Returns the warnings.
+    fn run(&self, source: &Path, options: &[&str]) -> Result<String, Error> {
+        let mut command = Command::new(&self.ptxas);
+        command.arg(format!("-arch=sm_{}", self.capability)).args(options);
+        let output = command.arg(source).arg("-o").arg(self.cubin(source)).output().at(&self.ptxas)?;
+        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+        if output.status.success() {
+            Ok(messages)
+        } else {
+            Err(Error::Assemble { path: source.to_owned(), messages })
+        }
+    }
+}
+
+/// Every `ptxas` in `CUDA_LIBRARY_PATH`, and then on the `PATH`.
+fn installed() -> Vec<PathBuf> {
+    let toolkits = cargo::setting("CUDA_LIBRARY_PATH").unwrap_or_default();
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders =
+        env::split_paths(&toolkits).map(|toolkit| toolkit.join("bin")).chain(env::split_paths(&path));
+    folders.map(|folder| folder.join("ptxas")).filter(|file| file.is_file()).collect()
 }

@@ -7,39 +7,47 @@ use miniz_oxide::deflate::compress_to_vec;
 
 use crate::assemble::Assembler;
 use crate::error::Error;
+use crate::files::{read, write_if_changed};
+use crate::jobs;
 use crate::ptx::Kernel;
-use crate::write_if_changed;
 
-/// What follows a kernel's symbol in that of its profiled twin.
+/// What follows a kernel's symbol in that of its profiled build.
 const PROFILED: &str = "_profiled";
 /// Higher levels take twice the time to save a hundredth.
 const LEVEL: u8 = 6;
 
-/// Writes each kernel's PTX to `out`, and `kernels.rs`, which is a slice of `abi::Kernel`.
+/// Writes each kernel's PTX and cubins to `out`, and `kernels.rs`, which is a slice of `abi::Kernel`.
 pub fn write_table(kernels: &[Kernel], out: &Path) -> Result<(), Error> {
     let path = |symbol: &str| out.join(symbol).with_extension("ptx");
-    let embed = |path: &Path| -> Result<String, Error> {
-        let (bytes, packed) = (crate::read(path)?, path.with_added_extension("deflate"));
-        write_if_changed(&packed, compress_to_vec(&bytes, LEVEL))?;
-        Ok(format!("include_bytes!({packed:?})"))
-    };
     for kernel in kernels {
         write_if_changed(&path(&kernel.symbol), &kernel.text)?;
     }
-    // A twin is not assembled, since the runtime sets its registers as it loads it.
+    // A profiled kernel is not assembled, since the runtime sets its registers as it loads it.
     let plain: Vec<_> = kernels.iter().filter(|kernel| !kernel.symbol.ends_with(PROFILED)).collect();
-    let sources: Vec<_> = plain.iter().map(|kernel| path(&kernel.symbol)).collect();
-    let cubins = Assembler::find()?.assemble(&sources)?;
+    let assemblers = Assembler::find_all(out)?;
+    jobs::run_all(plain.iter().flat_map(|kernel| {
+        assemblers
+            .iter()
+            .map(move |assembler| move || assembler.assemble(&path(&kernel.symbol), kernel.checks_stack))
+    }))?;
 
     let mut table = String::from("&[\n");
-    for (Kernel { symbol, formats, .. }, source) in plain.into_iter().zip(&sources) {
-        let (ptx, twin) = (embed(source)?, embed(&path(&format!("{symbol}{PROFILED}")))?);
-        _ = writeln!(table, "    Kernel {{\n        symbol: {symbol:?},\n        formats: {formats},");
-        _ = writeln!(table, "        ptx: {ptx},\n        profiled_ptx: {twin},\n        cubins: &[");
-        for cubin in cubins.iter().filter(|cubin| cubin.source == source) {
-            _ = writeln!(table, "            ({}, {}),", cubin.capability, embed(&cubin.path())?);
+    for Kernel { symbol, checks_stack, .. } in plain {
+        let (ptx, profiled) = (embed(&path(symbol))?, embed(&path(&format!("{symbol}{PROFILED}")))?);
+        _ = writeln!(table, "    Kernel {{\n        symbol: {symbol:?},\n        formats: {checks_stack},");
+        _ = writeln!(table, "        ptx: {ptx},\n        profiled_ptx: {profiled},\n        cubins: &[");
+        for assembler in &assemblers {
+            let cubin = embed(&assembler.cubin(&path(symbol)))?;
+            _ = writeln!(table, "            ({}, {cubin}),", assembler.capability());
         }
         table += "        ],\n    },\n";
     }
-    write_if_changed(&out.join("kernels.rs"), table + "]\n").map(drop)
+    write_if_changed(&out.join("kernels.rs"), table + "]\n")
+}
+
+/// Compresses a file, and returns the expression that includes the result.
+fn embed(path: &Path) -> Result<String, Error> {
+    let packed = path.with_added_extension("deflate");
+    write_if_changed(&packed, compress_to_vec(&read(path)?, LEVEL))?;
+    Ok(format!("include_bytes!({packed:?})"))
 }

@@ -1,8 +1,7 @@
 //! Why a kernel could not be built.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, io};
 
 use crate::advice::explain;
 
@@ -14,14 +13,17 @@ pub enum Error {
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
 
+    #[error("{}: {source}", path.display())]
+    Toml { path: PathBuf, source: Box<toml::de::Error> },
+
     #[error("`cargo metadata` failed: {0}")]
     Metadata(String),
 
     #[error("the graph module uses `{0}`, which is not among the package's `[dependencies]`")]
     UnknownDependency(String),
 
-    #[error("a GPU build needs the standard library's source. Install it with:\n\n{}", rust_source_command())]
-    NoRustSource,
+    #[error("a GPU build needs the standard library's source. Install it with:\n\n{command}")]
+    NoRustSource { command: String },
 
     #[error("the graph module does not compile for the GPU\n\n{}", explain(.0).trim_end())]
     Compile(String),
@@ -33,29 +35,21 @@ pub enum Error {
     Unresolved(String),
 
     #[error("the kernel has `{instruction}`, {problem}")]
-    Trap { instruction: String, problem: &'static str },
+    Instruction { instruction: String, problem: &'static str },
+
+    #[error(
+        "a function takes the task and is not inlined, which slows the kernel; mark it `#[inline(always)]`: {0}"
+    )]
+    TaskCall(String),
+
+    #[error("`SWINGLETREE_SKIP_PASSES` has `{name}`; it takes `all`, or some of {known}")]
+    UnknownPass { name: String, known: String },
 
     #[error("`SWINGLETREE_ARCHS` has `{0}`; it lists compute capabilities, as in `80,90`")]
     Capability(String),
 
     #[error("`ptxas` rejects {}:\n{messages}", path.display())]
     Assemble { path: PathBuf, messages: String },
-}
-
-/// Rustup's command if that runs this build, and conda-forge's for when it does not, or cannot.
-fn rust_source_command() -> String {
-    let rustc = env::var_os("RUSTC").unwrap_or_else(|| "rustc".into());
-    let said = Command::new(rustc).arg("--version").output().map(|output| output.stdout).unwrap_or_default();
-    let said = String::from_utf8_lossy(&said);
-    let version = said.split(' ').nth(1).unwrap_or(env!("CARGO_PKG_RUST_VERSION"));
-    let conda = format!(
-        "    micromamba create -y -p ~/.swingletree/rust-src -c conda-forge --no-deps rust-src={version} && \
-         export SWINGLETREE_RUST_SRC=~/.swingletree/rust-src/lib/rustlib/src/rust/library\n"
-    );
-    match env::var_os("RUSTUP_TOOLCHAIN") {
-        Some(_) => format!("    rustup component add rust-src\n\nor, if rustup cannot fetch it:\n\n{conda}"),
-        None => conda,
-    }
 }
 
 pub trait Context<T> {

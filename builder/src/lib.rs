@@ -8,27 +8,39 @@
 //! in a `no_std` crate, builds that for rustc's `nvptx64-nvidia-cuda` target, checks the PTX, and
 //! leaves it, compressed, where `graph!` embeds it. If `ptxas` is found, machine code is embedded too.
 //!
+//! The kernel gets the package's features, dependency versions, overflow checks and debug assertions.
+//!
 //! | variable | meaning |
 //! |---|---|
 //! | `SWINGLETREE_ARCHS` | the compute capabilities to embed machine code for; `90` by default, and may be empty |
+//! | `SWINGLETREE_CHECKS` | `0` leaves overflow checks and debug assertions out of the kernels, whatever the profile says |
 //! | `SWINGLETREE_FORMAT_PANICS` | `1` puts the values in the messages of panics, and `0` leaves them out of kernels that do not print; by default `1` with debug assertions |
 //! | `SWINGLETREE_PTXAS` | the assembler, if it is neither in `CUDA_LIBRARY_PATH` nor on the `PATH` |
+//! | `SWINGLETREE_REQUIRE_INLINING` | `1` makes an error of the warning about a function that takes the task and is not inlined |
 //! | `SWINGLETREE_RUST_SRC` | the `library` folder of the standard library's source, where rustup has none |
+//! | `SWINGLETREE_SKIP_PASSES` | the speed passes over the PTX to leave out, by name, or `all` |
 
 mod advice;
 mod assemble;
+mod cargo;
 mod compile;
 mod embed;
 mod error;
-mod exits;
-mod manifest;
-mod peephole;
+mod files;
+mod host;
+mod jobs;
 mod ptx;
+mod toolchain;
+mod workspace;
+mod wrapper;
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use crate::error::{Context, Error};
+use crate::error::Error;
+use crate::host::HostBuild;
+use crate::toolchain::Toolchain;
+use crate::wrapper::Wrapper;
 
 /// The kernels of the graphs that one module declares.
 #[derive(Clone, Debug)]
@@ -36,6 +48,9 @@ use crate::error::{Context, Error};
 pub struct Kernels {
     module: PathBuf,
     dependencies: Vec<String>,
+    cfgs: Vec<(String, bool)>,
+    /// Addition as the build script's own crate compiles it, which shows whether overflow is checked.
+    add: fn(u8, u8) -> u8,
 }
 
 impl Kernels {
@@ -43,7 +58,9 @@ impl Kernels {
     /// `src/graph/mod.rs`. It may have submodules, and use `core`, `swingletree` and `bytemuck`.
     /// The kernel's crate has it at the same path, as in `crate::graph`.
     pub fn new(module: impl Into<PathBuf>) -> Self {
-        Self { module: module.into(), dependencies: Vec::new() }
+        // This function is generic, so it is compiled in the caller's crate, and the closure with it.
+        let add = |left: u8, right: u8| [left, right].into_iter().sum();
+        Self { module: module.into(), dependencies: Vec::new(), cfgs: Vec::new(), add }
     }
 
     /// Lets the module use another of the package's dependencies, by its name in `Cargo.toml`.
@@ -53,53 +70,53 @@ impl Kernels {
         self
     }
 
+    /// Declares a `cfg`, such as `wide` or `lanes="4"`, and sets it if `is_set`: for the package and for
+    /// its kernels. Use it in place of printing `cargo::rustc-cfg`, which reaches only the package.
+    pub fn cfg(mut self, cfg: &str, is_set: bool) -> Self {
+        self.cfgs.push((cfg.to_owned(), is_set));
+        self
+    }
+
     /// Compiles the kernels. On an error it prints the compiler's messages, and fails the build.
     pub fn build(self) {
-        println!("cargo::rerun-if-changed=build.rs");
-        println!("cargo::rustc-check-cfg=cfg(swingletree_kernels)");
-        let Some(device) = env::var_os("DEP_SWINGLETREE_KERNEL_SOURCE") else { return };
-        if let Err(error) = self.try_build(Path::new(&device)) {
+        cargo::watch("build.rs");
+        for (cfg, is_set) in &self.cfgs {
+            cargo::declare_cfg(cfg, *is_set);
+        }
+        let device = env::var_os("DEP_SWINGLETREE_KERNEL_SOURCE");
+        cargo::declare_cfg("swingletree_kernels", device.is_some());
+        if let Some(Err(error)) = device.map(|device| self.try_build(Path::new(&device))) {
             eprintln!("error: {error}");
             std::process::exit(1);
         }
-        println!("cargo::rustc-cfg=swingletree_kernels");
     }
 
     fn try_build(&self, device: &Path) -> Result<(), Error> {
-        let package = PathBuf::from(variable("CARGO_MANIFEST_DIR")?);
-        let out = PathBuf::from(variable("OUT_DIR")?).join("swingletree");
-        let wrapper =
-            manifest::write_wrapper(&out.join("crate"), &package, &self.module, device, &self.dependencies)?;
-        let module = compile::compile(&wrapper, &out)?;
-        embed::write_table(&ptx::split(&module, formats_panics())?, &out)
+        let out = PathBuf::from(cargo::variable("OUT_DIR")?).join("swingletree");
+        let toolchain = Toolchain::find()?;
+        let host = HostBuild::read(&out, &self.cfgs, self.add)?;
+        let options = ptx::Options {
+            formats_panics: cargo::switch("SWINGLETREE_FORMAT_PANICS").unwrap_or(host.is_debug),
+            passes: ptx::Pass::all_but(&cargo::list("SWINGLETREE_SKIP_PASSES").unwrap_or_default())?,
+        };
+        let wrapper = Wrapper::write(&out.join("crate"), &host, &self.module, device, &self.dependencies)?;
+        let kernels = ptx::kernels(&compile::compile(&wrapper, &host, &toolchain, &out)?, &options)?;
+        report_task_calls(&kernels, &host)?;
+        embed::write_table(&kernels, &out)
     }
 }
 
-/// Whether every kernel is to format the values in its panics' messages, which makes it slower.
-fn formats_panics() -> bool {
-    setting("SWINGLETREE_FORMAT_PANICS")
-        .map_or_else(|| env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_some(), |choice| choice != "0")
-}
-
-fn variable(name: &'static str) -> Result<std::ffi::OsString, Error> {
-    env::var_os(name).ok_or(Error::NotInBuildScript(name))
-}
-
-/// A variable that the user may set, and whose change rebuilds the kernels.
-fn setting(name: &str) -> Option<std::ffi::OsString> {
-    println!("cargo::rerun-if-env-changed={name}");
-    env::var_os(name)
-}
-
-fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    fs::read(path).at(path)
-}
-
-/// Leaves a file that is already right untouched, so that nothing is rebuilt for it.
-fn write_if_changed(path: &Path, contents: impl AsRef<[u8]>) -> Result<bool, Error> {
-    if fs::read(path).is_ok_and(|old| old == contents.as_ref()) {
-        return Ok(false);
+/// A function that takes the task, and is not inlined, forces the task into local memory.
+fn report_task_calls(kernels: &[ptx::Kernel], host: &HostBuild) -> Result<(), Error> {
+    let is_refused = cargo::switch("SWINGLETREE_REQUIRE_INLINING") == Some(true);
+    let Some(function) = kernels.iter().find_map(|kernel| kernel.task_call.clone()) else { return Ok(()) };
+    let error = Error::TaskCall(function);
+    if is_refused {
+        return Err(error);
     }
-    path.parent().map_or(Ok(()), fs::create_dir_all).at(path)?;
-    fs::write(path, contents).at(path).map(|()| true)
+    // Checks make functions larger, so a debug build inlines less than the release will.
+    if !host.debug_assertions && !host.overflow_checks {
+        cargo::warn(&error.to_string());
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use crate::Package;
+use crate::package::Package;
 
 /// The most that a kernel may take.
 struct Budget {
@@ -28,7 +28,7 @@ const BUDGETS: [Budget; 5] = [
     Budget { graph: "Mixed", registers: 80, spills: 256, instructions: 11800, step: None },
 ];
 
-/// What has no place in a step: local memory, calls, tests for parted lanes, and special registers.
+/// What has no place in that loop: local memory, calls, tests for diverged lanes, and special registers.
 const SLOW: [&str; 6] = ["LDL", "STL", "CALL", "BRA.DIV", "S2R", "S2UR"];
 
 /// All that a program of the CUDA toolkit prints.
@@ -71,7 +71,7 @@ fn with_rust_src_the_benchmarks_kernels_keep_to_their_budgets() {
     let modules = ["tree", "queens", "fib", "mixed"]
         .map(|name| format!("#[path = {:?}]\nmod {name};\n", benches.join(name).with_extension("rs")));
     package.write("src/graph.rs", &modules.concat());
-    package.build().unwrap();
+    let out = package.build().out();
 
     let mut excesses = Vec::new();
     for budget in BUDGETS {
@@ -80,7 +80,7 @@ fn with_rust_src_the_benchmarks_kernels_keep_to_their_budgets() {
             let line = name.strip_prefix(&format!("swingletree_{}_", budget.graph));
             line.and_then(|line| line.strip_suffix(".ptx")).is_some_and(|line| line.parse::<u32>().is_ok())
         };
-        let files = fs::read_dir(package.out.join("swingletree")).unwrap();
+        let files = fs::read_dir(&out).unwrap();
         let ptx = files.map(|file| file.unwrap().path()).find(is_plain).unwrap();
         let report = run("ptxas", &["-v", "-arch=sm_90", "-o", "budget.cubin"], &ptx);
         let report = report.split_once("Function properties for swingletree_").unwrap().1;

@@ -1,10 +1,12 @@
-//! Gives a function one call to each function that never returns.
+//! Merges a function's calls to the same panic function into one.
 //!
-//! The compiler makes a call for every check that can fail. The assembler's time grows with the
-//! calls, and it spills more around them.
+//! The compiler makes a call for every check that can fail. The time of `ptxas` grows with the
+//! calls, and it spills more registers around them.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+
+use crate::ptx::module::words;
 
 /// A call that never returns, without its arguments.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -12,10 +14,6 @@ struct Exit<'a> {
     callee: &'a str,
     /// The types of its parameters, such as `b64`.
     types: Vec<&'a str>,
-}
-
-fn words(line: &str) -> Vec<&str> {
-    line.split([' ', '\t', ',', ';', '(', ')', '[', ']']).filter(|word| !word.is_empty()).collect()
 }
 
 impl<'a> Exit<'a> {

@@ -1,4 +1,4 @@
-//! What the compiler leaves in the PTX, and the assembler does not remove.
+//! Drops the `& 31` before a rotation, which neither LLVM nor `ptxas` does.
 
 use std::collections::HashMap;
 
@@ -36,30 +36,9 @@ pub fn unmask_rotations(code: &str) -> String {
     result
 }
 
-/// Tells the assembler where all lanes of a warp meet.
-///
-/// Once lanes may have parted, it guards each later vote with a test and a slow copy. An aligned
-/// instruction ends that, even one that it then drops as unused. But lanes would hang at two copies of
-/// one, so a meeting that the compiler has copied is left as the comment that it is.
-pub fn align_meetings(function: &str) -> String {
-    const MEETING: &str = "// swingletree meets";
-    const ALIGNED: &str =
-        "\t{ .reg .b32 unused; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {unused}, [swingletree_shared]; }\n";
-    let is_only = |line: &str| line.trim_start().starts_with(MEETING) && function.matches(line).count() == 1;
-    function.split_inclusive('\n').map(|line| if is_only(line) { ALIGNED } else { line }).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_meeting_that_was_copied_is_not_aligned() {
-        let [copied, single] = ["\t// swingletree meets 0 1\n", "\t// swingletree meets 0 10\n"];
-        let aligned = align_meetings(&[copied, single, copied].concat());
-        let kinds: Vec<_> = aligned.lines().map(|line| line.contains(".aligned")).collect();
-        assert_eq!(kinds, [false, true, false]);
-    }
 
     #[test]
     fn a_mask_is_skipped_only_while_its_source_is_unchanged() {

@@ -1,0 +1,5 @@
+//! The passes without which a kernel could be wrong, or fail to launch. None can be switched off.
+
+pub mod bounds;
+pub mod stack;
+pub mod validate;

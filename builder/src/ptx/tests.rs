@@ -1,0 +1,148 @@
+//! The passes together, on small modules in the form that LLVM writes.
+
+use super::*;
+
+fn function(name: &str, body: &str) -> String {
+    format!(".func {name}()\n{{\n{body}\tret;\n}}\n")
+}
+
+fn call(target: &str) -> String {
+    let prototype = if target.starts_with('%') { "\tp : .callprototype ()_ ();\n" } else { "" };
+    format!("\t{{\n{prototype}\tcall.uni {target}, ();\n\t}}\n")
+}
+
+/// Two kernels, of which the first has `body`, and the panic handler as the device crate has it.
+fn module(functions: &str, body: &str) -> String {
+    [
+        ".version 7.7\n.extern .func (.param .b32 func_retval0) sinf\n(\n)\n;\n.global .b8 table[1] = {1};\n",
+        &function("helper", "\tld.global.u8 %r1, [table];\n"),
+        &function(module::FORMAT_PANIC, &call("%rd1")),
+        &function("panic", &call(module::FORMAT_PANIC)),
+        &function(STACK_OVERFLOW, &call("panic")),
+        &function(LANE_EXITED, &call("panic")),
+        functions,
+        &format!(".visible .entry first()\n{{\n\t// swingletree: 1024 80 0\n{body}}}\n"),
+        ".visible .entry second()\n{\n\t// swingletree: 256 40 1\n\tbarrier.red.or.pred p, %r1, %r2, p;\n}\n",
+    ]
+    .concat()
+}
+
+fn build(module: &str, formats_panics: bool, skipped: &[&str]) -> Result<Vec<Kernel>, Error> {
+    let skipped: Vec<_> = skipped.iter().map(ToString::to_string).collect();
+    kernels(module, &Options { formats_panics, passes: Pass::all_but(&skipped)? })
+}
+
+fn first(functions: &str, body: &str) -> Kernel {
+    build(&module(functions, body), false, &[]).unwrap().remove(0)
+}
+
+fn body_of(kernel: &Kernel, name: &str) -> String {
+    Module::parse(&kernel.text).bodies().find(|item| item.name == name).unwrap().text.clone()
+}
+
+#[test]
+fn each_kernel_gets_what_it_uses_and_its_bounds() {
+    let kernels = build(&module("", &call("helper")), false, &[]).unwrap();
+    let has = |kernel: usize, text| kernels[kernel].text.contains(text);
+    assert!(has(0, ".version") && has(0, "table[1]") && has(0, ".maxnreg 64\n{") && !has(0, "second"));
+    assert!(has(1, ".version") && has(1, ".maxnreg 40") && !has(1, "helper") && !has(1, "table"));
+    assert!(!has(0, "stack") && !kernels[0].checks_stack);
+    assert!(has(1, "barrier.red"), "it has teams");
+}
+
+#[test]
+fn silent_faults_are_refused() {
+    let with = |line: &str| build(&module("", &format!("\t{line}\n")), false, &[]);
+    assert!(matches!(with("call.uni (retval0), sinf, ();"), Err(Error::Unresolved(name)) if name == "sinf"));
+    assert!(matches!(with("@%p1 bar.sync 0;"), Err(Error::Instruction { .. })));
+    assert!(matches!(with("ld.acquire.sys.u64 %rd1, [%rd2];"), Err(Error::Instruction { .. })));
+    assert!(with("ld.acquire.sys.u64 %rd1, [%rd2]; // host").is_ok());
+    assert!(matches!(
+        build(&module("", "").replace("// swingletree:", "//"), false, &[]),
+        Err(Error::NoGraph)
+    ));
+}
+
+#[test]
+fn only_a_kernel_that_asks_or_calls_through_pointers_formats_its_panics() {
+    let formats = |more: &str, asks| {
+        let body = format!("\tmov.b64 %rd1, helper;\n{}{more}", call("panic"));
+        let kernel = build(&module("", &body), asks, &[]).unwrap().remove(0);
+        [kernel.checks_stack, kernel.text.contains(module::FORMAT_PANIC), kernel.text.contains("helper")]
+    };
+    assert_eq!(formats("", false), [false; 3]);
+    assert_eq!(formats("", true), [true; 3]);
+    assert_eq!(formats(&call("%rd1"), false), [true; 3]);
+}
+
+#[test]
+fn addresses_of_functions_that_are_never_called_stay_distinct_and_not_null() {
+    let items = function("helper2", "") + ".global .u64 options[3] = {helper, 0, helper2};\n";
+    let kernel = first(&items, "\tld.global.u64 %rd1, [options];\n\tmov.b64 %rd2, helper2;\n");
+    assert!(kernel.text.contains("= {16, 0, 32};") && kernel.text.contains("%rd2, 32;"), "{}", kernel.text);
+}
+
+#[test]
+fn each_cycle_of_calls_has_a_stack_check() {
+    let checks = |kernel: &Kernel, name| {
+        body_of(kernel, name).matches("@full call swingletree_stack_overflow").count()
+    };
+    let direct = first(&function("own", &(call("helper") + &call("own").repeat(2))), &call("own"));
+    assert!(direct.checks_stack);
+    assert_eq!(["first", "own", "helper"].map(|name| checks(&direct, name)), [0, 2, 0]);
+    assert!(body_of(&direct, "first").contains("stacksave"));
+
+    let mutual = first(&(function("even", &call("odd")) + &function("odd", &call("even"))), &call("even"));
+    assert_eq!(["even", "odd"].map(|name| checks(&mutual, name)), [0, 1]);
+
+    let pointer = first(&function("own", &format!("\tmov.b64 %rd1, own;\n{}", call("%rd1"))), &call("own"));
+    assert_eq!(checks(&pointer, "own"), 1);
+    assert!(body_of(&pointer, module::FORMAT_PANIC).contains("@full ret;"));
+}
+
+#[test]
+fn a_panic_handler_that_recurses_does_not_report_its_own_overflow() {
+    let module = module("", &call("panic")).replace(&call(module::FORMAT_PANIC), &call("panic"));
+    let handler = body_of(&build(&module, false, &[]).unwrap()[0], "panic");
+    assert!(handler.contains("@full exit;") && !handler.contains(STACK_OVERFLOW), "{handler}");
+}
+
+#[test]
+fn the_stack_has_room_for_large_frames_before_and_after_a_check() {
+    let large =
+        |name, bytes, body: &str| function(name, &format!("\t.local .align 8 .b8 \tdepot[{bytes}];\n{body}"));
+    let functions = large("after", 20_000, "")
+        + &large("before", 10_000, &format!("\tmov.b64 %rd1, after;\n{}", call("%rd1")));
+    let text = first(&functions, &call("before")).text;
+    let number =
+        |before| text.split_once(before).unwrap().1.split_once(';').unwrap().0.parse::<u32>().unwrap();
+    let (limit, stack) = (number("full, used, "), number("swingletree_stack_bytes = "));
+    assert!(
+        (10_000..15_000).contains(&limit) && (20_000..25_000).contains(&(stack - limit)),
+        "{limit}, {stack}"
+    );
+}
+
+#[test]
+fn each_speed_pass_works_unless_it_is_skipped() {
+    let body = [
+        "\tbarrier.red.or.pred p, %r1, %r2, p;\n",
+        "\tand.b32 %r2, %r1, 31;\n\tshf.l.wrap.b32 %r4, %r3, %r3, %r2;\n",
+        "\t// swingletree meets 0 0\n",
+        &call("swingletree_device_slow"),
+        "\texit;\n",
+    ];
+    let module = module(&function("swingletree_device_slow", ""), &body.concat());
+    let names = ["barriers", "unrolling", "rotations", "meetings", "exits"];
+    let effects = |skipped: &[&str]| {
+        let text = build(&module, false, skipped).unwrap().remove(0).text;
+        let has = |part| text.contains(part);
+        [!has("barrier.red"), has("nounroll"), has("%r3, %r1;"), has(".aligned"), has("$exit0")]
+    };
+    assert_eq!(effects(&[]), names.map(|_| true));
+    assert_eq!(effects(&["all"]), names.map(|_| false));
+    for skipped in names {
+        assert_eq!(effects(&[skipped]), names.map(|name| name != skipped));
+    }
+    assert!(matches!(build(&module, false, &["exit"]), Err(Error::UnknownPass { .. })));
+}
