@@ -1,6 +1,6 @@
 //! The result, and the competition's lines for it.
 
-use crate::graph::Wide;
+use crate::graph::ExtFloat;
 use crate::kind::Kind;
 use crate::number::{Count, log10};
 use std::fmt;
@@ -17,7 +17,7 @@ pub struct Cancellation {
 }
 
 impl Cancellation {
-    pub(crate) fn between(value: Wide, magnitude: Wide) -> Option<Self> {
+    pub(crate) fn between(value: ExtFloat, magnitude: ExtFloat) -> Option<Self> {
         let digits = log10(magnitude) - log10(value);
         (digits > HARMLESS_CANCELLATION).then_some(Self { digits })
     }

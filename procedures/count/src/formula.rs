@@ -12,6 +12,11 @@ impl Lit {
         Self(variable as u32 * 2 + u32::from(positive))
     }
 
+    /// The negative literal and the positive one.
+    pub fn both(variable: usize) -> [Self; 2] {
+        [false, true].map(|positive| Self::new(variable, positive))
+    }
+
     pub fn from_index(index: usize) -> Self {
         Self(index as u32)
     }
@@ -55,16 +60,17 @@ pub(crate) fn normalize(clause: &mut Clause) -> bool {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Variable {
-    /// Of false and of true. A hidden variable's are 1.
+    /// The weights of false and of true. An existential variable's are 1.
     pub weights: [Weight; 2],
-    /// Projected away: its values are joined with OR, not added.
-    pub hidden: bool,
+    /// Not projected: models that differ only in such variables count once, so its two values are combined
+    /// with OR, and not added. Without a projection, no variable is existential.
+    pub existential: bool,
     /// Its place in the best elimination order known, which smaller formulas inherit.
     pub rank: u32,
 }
 
 impl Variable {
-    pub const PLAIN: Self = Self { weights: [Weight::ONE; 2], hidden: false, rank: 0 };
+    pub const PLAIN: Self = Self { weights: [Weight::ONE; 2], existential: false, rank: 0 };
 
     pub fn weight(&self, positive: bool) -> Weight {
         self.weights[usize::from(positive)]

@@ -15,7 +15,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// A module uses only those before it in this list, and `tests/count/layers.rs` checks that:
+// graph, pods, kind, number, formula, input, simplify, decompose, compile, prepare, answer, run, plan.
 mod answer;
+mod compile;
 mod decompose;
 mod formula;
 mod graph;
@@ -29,14 +32,15 @@ mod run;
 mod simplify;
 
 pub use answer::{Answer, Cancellation};
-pub use graph::Wide;
+pub use compile::Estimate;
+pub use graph::ExtFloat;
 pub use input::{
     Cnf, Fault, InputError, MAX_BYTES, MAX_CLAUSES, MAX_VARIABLES, Strictness, TreeDecomposition, Warning,
     decompressed,
 };
 pub use kind::Kind;
 pub use number::Count;
-pub use plan::{Estimate, Plan};
+pub use plan::Plan;
 pub use prepare::{Options, Reason, TooWide, Unplanned};
 
 /// The graphs that this crate runs, for [`Cluster::serve`](swingletree::Cluster::serve).

@@ -1,19 +1,27 @@
 //! Simulated annealing on the elimination tree, which lowers the table work itself and not just the width.
 //!
 //! The move is a rotation: a vertex trades places with its parent, and those of its children that are
-//! adjacent to the parent go down with it. The risen vertex takes over the parent's separator, so only one
-//! bag is new, and a move is judged in time proportional to the width.
+//! adjacent to the parent go down with it. The vertex takes over the parent's separator, so only one bag is
+//! new, and a move is judged in time proportional to the width.
+//!
+//! ```text
+//!     p                v
+//!    / \              / \
+//!   v   c     =>     a   p        b's subtree is adjacent to p, and a's is not
+//!  / \                  / \
+//! a   b                b   c
+//! ```
 
 use super::graph::{Graph, Marks};
 use super::tree::{MAX_WIDTH, Tree, postorder};
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use std::time::{Duration, Instant};
 
-/// The inverse temperature at the start and at the end, for one more vertex in a bag that matters.
-const COLDNESS: [f32; 2] = [0.3, 5.0];
-/// What one more vertex costs, relative to the one before. The true 2 would let the smaller bags melt.
+/// At the start and at the end. The unit of energy is one more vertex in a bag with [`NOTABLE_SHARE`] of the work.
+const INVERSE_TEMPERATURE: [f32; 2] = [0.3, 5.0];
+/// What one more vertex in a bag costs, relative to the one before. The true 2 would make the smaller bags
+/// so cheap that they grow at random.
 const GROWTH: f32 = 1.25;
-/// A bag matters if it has this share of the work.
 const NOTABLE_SHARE: f64 = 0.05;
 const MIN_MOVES_PER_ROUND: usize = 1000;
 
@@ -29,7 +37,7 @@ struct Annealer<'a> {
 pub(super) fn anneal(graph: &Graph, tree: Tree, time: Duration, seed: u64) -> Vec<u32> {
     let start = Instant::now();
     let mut random = SmallRng::seed_from_u64(seed);
-    let (mut least_work, mut best) = (tree.work(), tree.parents.clone());
+    let (mut least_work, mut best) = (tree.work(), tree.parents().to_vec());
     let mut work = least_work;
     let mut state = Annealer { graph, tree, marks: Marks::new(graph.len()), proposed: Vec::new() };
     while graph.len() > 0 && start.elapsed() < time {
@@ -44,17 +52,17 @@ pub(super) fn anneal(graph: &Graph, tree: Tree, time: Duration, seed: u64) -> Ve
         work = state.tree.work();
         if work < least_work {
             least_work = work;
-            best.clone_from(&state.tree.parents);
+            best.copy_from_slice(state.tree.parents());
         }
     }
     postorder(&best)
 }
 
-/// For each size of separator, in units of the temperature.
+/// The energy of a separator of each size, in units of the temperature.
 fn energies(progress: f32, work: f64) -> [f32; MAX_WIDTH + 1] {
-    let [first, last] = COLDNESS;
-    let coldness = first * (last / first).powf(progress);
-    let mut slope = coldness * GROWTH.powf(-(work * NOTABLE_SHARE).log2() as f32);
+    let [first, last] = INVERSE_TEMPERATURE;
+    let inverse_temperature = first * (last / first).powf(progress);
+    let mut slope = inverse_temperature * GROWTH.powf(-(work * NOTABLE_SHARE).log2() as f32);
     let mut energy = 0.0;
     std::array::from_fn(|_| {
         energy += slope;
@@ -65,30 +73,31 @@ fn energies(progress: f32, work: f64) -> [f32; MAX_WIDTH + 1] {
 
 impl Annealer<'_> {
     fn try_rotation(&mut self, vertex: u32, accepts: impl FnOnce(usize, usize) -> bool) {
-        let Some(parent) = self.tree.parents[vertex as usize] else { return };
-        if self.graph.is_hidden(vertex) && !self.graph.is_hidden(parent) {
+        let Some(parent) = self.tree.parents()[vertex as usize] else { return };
+        if self.graph.is_existential(vertex) && !self.graph.is_existential(parent) {
             return;
         }
         self.propose(vertex, parent);
         if self.proposed.len() <= MAX_WIDTH && accepts(self.tree.separator(vertex).len(), self.proposed.len())
         {
-            self.rotate(vertex, parent);
+            self.tree.rotate(vertex, parent, &mut self.proposed);
         }
     }
 
+    /// Works out the separator that `parent` would have below `vertex`.
     fn propose(&mut self, vertex: u32, parent: u32) {
         let Self { graph, tree, marks, proposed } = self;
         let above = tree.separator(parent);
         marks.reset_to(above);
-        let siblings = tree.children[parent as usize].iter().filter(|&&child| child != vertex);
+        let siblings = tree.children(parent).iter().filter(|&&child| child != vertex);
         let siblings = siblings.map(|&child| tree.separator(child));
-        let children = tree.children[vertex as usize].iter().map(|&child| tree.separator(child));
+        let children = tree.children(vertex).iter().map(|&child| tree.separator(child));
         let followers = children.filter(|separator| separator.contains(&parent));
         // Writing each vertex and advancing only past the wanted ones avoids a branch that cannot be predicted.
         proposed.clear();
         proposed.resize(above.len() + 2, vertex);
         let mut length = 1;
-        for list in followers.chain(siblings).chain([graph.around(parent)]) {
+        for list in followers.chain(siblings).chain([graph.neighbours(parent)]) {
             for &other in list {
                 proposed[length] = other;
                 length += usize::from(marks.remove(other));
@@ -98,28 +107,5 @@ impl Annealer<'_> {
             }
         }
         proposed.truncate(length);
-    }
-
-    fn rotate(&mut self, vertex: u32, parent: u32) {
-        let Tree { parents, children, separators } = &mut self.tree;
-        let (risen, sunk) = (vertex as usize, parent as usize);
-        if let Some(grandparent) = parents[sunk] {
-            let place = children[grandparent as usize].iter_mut().find(|child| **child == parent);
-            *place.expect("a parent lists its child") = vertex;
-        }
-        parents[risen] = parents[sunk].replace(vertex);
-        let [kept, moved] = children.get_disjoint_mut([risen, sunk]).expect("a vertex is not its own parent");
-        moved.retain(|&child| child != vertex);
-        kept.retain(|&child| {
-            let follows = separators[child as usize].contains(&parent);
-            if follows {
-                parents[child as usize] = Some(parent);
-                moved.push(child);
-            }
-            !follows
-        });
-        kept.push(parent);
-        separators.swap(risen, sunk);
-        std::mem::swap(&mut separators[sunk], &mut self.proposed);
     }
 }

@@ -1,16 +1,20 @@
-//! Which variables meet in a clause.
+//! The primal graph, which links the variables that share a clause.
 
 use crate::formula::Formula;
 
-#[derive(Clone)]
 pub(crate) struct Graph {
     /// Sorted.
-    pub neighbours: Vec<Vec<u32>>,
-    /// A hidden vertex is eliminated before its shown neighbours.
-    pub hidden: Vec<bool>,
+    neighbours: Vec<Vec<u32>>,
+    /// An existential vertex is eliminated before its projected neighbours.
+    existential: Vec<bool>,
 }
 
 impl Graph {
+    /// Each list of `neighbours` is sorted.
+    pub fn new(neighbours: Vec<Vec<u32>>, existential: Vec<bool>) -> Self {
+        Self { neighbours, existential }
+    }
+
     /// Every clause is a clique.
     pub fn primal(formula: &Formula) -> Self {
         Self::with_clause_vertices(formula, usize::MAX)
@@ -19,13 +23,14 @@ impl Graph {
     /// A clause of more than `longest` literals is a vertex of its own, numbered after the variables.
     pub fn with_clause_vertices(formula: &Formula, longest: usize) -> Self {
         let mut neighbours = vec![Vec::new(); formula.variables.len()];
-        let mut hidden: Vec<bool> = formula.variables.iter().map(|variable| variable.hidden).collect();
+        let mut existential: Vec<bool> =
+            formula.variables.iter().map(|variable| variable.existential).collect();
         for clause in &formula.clauses {
             let members = clause.iter().map(|literal| literal.variable() as u32);
             if clause.len() > longest {
                 let vertex = neighbours.len() as u32;
                 members.clone().for_each(|member| neighbours[member as usize].push(vertex));
-                hidden.push(members.clone().any(|member| hidden[member as usize]));
+                existential.push(members.clone().any(|member| existential[member as usize]));
                 neighbours.push(members.collect());
             } else {
                 for member in members.clone() {
@@ -37,19 +42,23 @@ impl Graph {
             list.sort_unstable();
             list.dedup();
         }
-        Self { neighbours, hidden }
+        Self { neighbours, existential }
     }
 
     pub fn len(&self) -> usize {
         self.neighbours.len()
     }
 
-    pub fn around(&self, vertex: u32) -> &[u32] {
+    pub fn neighbours(&self, vertex: u32) -> &[u32] {
         &self.neighbours[vertex as usize]
     }
 
-    pub fn is_hidden(&self, vertex: u32) -> bool {
-        self.hidden[vertex as usize]
+    pub fn has_existential(&self) -> bool {
+        self.existential.contains(&true)
+    }
+
+    pub fn is_existential(&self, vertex: u32) -> bool {
+        self.existential[vertex as usize]
     }
 }
 

@@ -1,21 +1,22 @@
 //! A search for a good order that can be continued for as long as it pays.
 
 use super::anneal::anneal;
+use super::decomposed::Decomposed;
 use super::graph::Graph;
-use super::greedy::{Core, min_fill};
-use super::sampled::{Draw, Draws, Sampler};
+use super::greedy::{ReducedGraph, min_fill};
+use super::long_clauses::{self, LONGEST_CLAUSE};
+use super::portfolio::{Portfolio, Sampler, Trial};
 use super::tree::Tree;
-use super::{Decomposed, LONGEST_CLAUSE, long_clauses};
 use crate::formula::Formula;
 use rayon::prelude::*;
 use std::time::{Duration, Instant};
 
 /// A clause's gates cost about two more variables in a bag, so chaining shorter clauses cannot help.
 const SHORT_CLAUSE: usize = 5;
-/// A form of the formula that needs this many times the work of the other is dropped.
-const HOPELESS_RATIO: f64 = 64.0;
+/// An encoding of the formula that needs this many times the work of the other is dropped.
+const MAX_WORK_RATIO: f64 = 64.0;
 
-/// An order of a core.
+/// An order of a reduced graph, with its tree's work.
 #[derive(Clone)]
 struct Scored {
     work: f64,
@@ -42,29 +43,29 @@ impl Scored {
     }
 }
 
-/// One way to write the formula, and its best order so far.
-struct Form {
+/// The formula with its long clauses chained or not, and its best order so far.
+struct Encoding {
     formula: Formula,
-    core: Core,
+    reduced: ReducedGraph,
     best: Scored,
-    draws: Draws,
+    portfolio: Portfolio,
 }
 
-impl Form {
+impl Encoding {
     fn new(formula: Formula) -> Self {
-        let core = Core::of(&Graph::primal(&formula));
-        let inherited = Scored::new(&core.graph, core.restrict(&formula.order()));
-        let best = inherited.better(Scored::new(&core.graph, min_fill(&core.graph, 0)));
-        Self { formula, core, best, draws: Draws::default() }
+        let reduced = ReducedGraph::of(&Graph::primal(&formula));
+        let inherited = Scored::new(reduced.graph(), reduced.restrict(&formula.order()));
+        let best = inherited.better(Scored::new(reduced.graph(), min_fill(reduced.graph(), 0)));
+        Self { formula, reduced, best, portfolio: Portfolio::default() }
     }
 
     /// Chains the long clauses along a decomposition in which each is a single vertex.
     fn chained(mut formula: Formula, longest: usize, time: Duration) -> Self {
         let graph = Graph::with_clause_vertices(&formula, longest);
-        let core = Core::of(&graph);
-        let greedy = Scored::new(&core.graph, min_fill(&core.graph, 0));
-        let best = improve(&core.graph, greedy, time, &Draws::default());
-        let mut order = Scored::new(&graph, core.extend(&best.order)).order;
+        let reduced = ReducedGraph::of(&graph);
+        let greedy = Scored::new(reduced.graph(), min_fill(reduced.graph(), 0));
+        let best = improve(reduced.graph(), greedy, time, &Portfolio::default());
+        let mut order = Scored::new(&graph, reduced.extend(&best.order)).order;
         order.retain(|&vertex| (vertex as usize) < formula.variables.len());
         formula.set_order(&order);
         Self::new(long_clauses::chain(&formula, longest))
@@ -72,26 +73,26 @@ impl Form {
 }
 
 /// On every thread, samples orders for half of `time` and anneals one for the other half.
-fn improve(graph: &Graph, best: Scored, time: Duration, draws: &Draws) -> Scored {
+fn improve(graph: &Graph, best: Scored, time: Duration, portfolio: &Portfolio) -> Scored {
     if time.is_zero() || graph.len() == 0 {
         return best;
     }
     let start = Instant::now();
     let sampler = Sampler::new(graph);
-    // `goatd` knows nothing of hidden vertices, so with any, half of the orders are our own.
-    let projects = graph.hidden.contains(&true);
-    let sample_one = |draw: Draw| {
-        if projects && draw.seed % 2 == 1 {
-            return Some(Scored::new(graph, min_fill(graph, draw.seed)));
+    // `goatd` knows nothing of existential vertices, so with any, half of the orders are our own.
+    let has_existential = graph.has_existential();
+    let sample_one = |trial: Trial| {
+        if has_existential && trial.seed % 2 == 1 {
+            return Some(Scored::new(graph, min_fill(graph, trial.seed)));
         }
-        let scored = Scored::new(graph, sampler.order(draw, time)?);
-        draws.report(draw, scored.work);
+        let scored = Scored::new(graph, sampler.order(trial, time)?);
+        portfolio.report(trial, scored.work);
         Some(scored)
     };
     // The deadline is shared, so that a search inside a busy pool takes no longer than any other.
     let sample = |_| {
-        let draws = std::iter::from_fn(|| (start.elapsed() < time / 2).then(|| draws.next()));
-        draws.filter_map(sample_one).reduce(Scored::better)
+        let trials = std::iter::from_fn(|| (start.elapsed() < time / 2).then(|| portfolio.next()));
+        trials.filter_map(sample_one).reduce(Scored::better)
     };
     let threads = rayon::current_num_threads();
     let mut found: Vec<Scored> = (0..threads).into_par_iter().filter_map(sample).collect();
@@ -99,16 +100,16 @@ fn improve(graph: &Graph, best: Scored, time: Duration, draws: &Draws) -> Scored
     found.sort_by(|one, other| one.work.total_cmp(&other.work));
     let deadline = Instant::now() + time / 2;
     // The better orders get more of the threads.
-    let polished = (0..threads).into_par_iter().map(|thread| {
+    let annealed = (0..threads).into_par_iter().map(|thread| {
         let time = deadline.saturating_duration_since(Instant::now());
         found[thread.isqrt().min(found.len() - 1)].clone().annealed(graph, time, rand::random())
     });
-    polished.reduce(|| found[0].clone(), Scored::better)
+    annealed.reduce(|| found[0].clone(), Scored::better)
 }
 
 pub(crate) struct Search {
     /// The best first.
-    forms: Vec<Form>,
+    encodings: Vec<Encoding>,
     /// The formula, if it has clauses that may be better chained.
     with_long_clauses: Option<Formula>,
 }
@@ -118,37 +119,33 @@ impl Search {
     pub fn new(formula: Formula) -> Self {
         let longest = formula.clauses.iter().map(Vec::len).max().unwrap_or(0);
         let with_long_clauses = (longest > SHORT_CLAUSE).then(|| formula.clone());
-        let form = match longest > LONGEST_CLAUSE {
-            true => Form::chained(formula, LONGEST_CLAUSE, Duration::ZERO),
-            false => Form::new(formula),
+        let encoding = match longest > LONGEST_CLAUSE {
+            true => Encoding::chained(formula, LONGEST_CLAUSE, Duration::ZERO),
+            false => Encoding::new(formula),
         };
-        Self { forms: vec![form], with_long_clauses }
-    }
-
-    /// The rows of the best order's bags, those of a few variables aside.
-    pub fn work(&self) -> f64 {
-        self.forms[0].best.work
+        Self { encodings: vec![encoding], with_long_clauses }
     }
 
     /// Searches for about `time`.
     pub fn improve(&mut self, time: Duration) {
-        let share = time / (self.forms.len() as u32 + 2 * u32::from(self.with_long_clauses.is_some()));
-        self.forms.extend(
-            self.with_long_clauses.clone().map(|formula| Form::chained(formula, SHORT_CLAUSE, share)),
+        let share = time / (self.encodings.len() as u32 + 2 * u32::from(self.with_long_clauses.is_some()));
+        self.encodings.extend(
+            self.with_long_clauses.clone().map(|formula| Encoding::chained(formula, SHORT_CLAUSE, share)),
         );
-        for form in &mut self.forms {
-            form.best = improve(&form.core.graph, form.best.clone(), share, &form.draws);
+        for encoding in &mut self.encodings {
+            encoding.best =
+                improve(encoding.reduced.graph(), encoding.best.clone(), share, &encoding.portfolio);
         }
-        self.forms.sort_by(|one, other| one.best.work.total_cmp(&other.best.work));
-        let limit = self.work() * HOPELESS_RATIO;
-        self.forms.retain(|form| form.best.work <= limit);
-        self.forms.truncate(2);
+        self.encodings.sort_by(|one, other| one.best.work.total_cmp(&other.best.work));
+        let limit = self.encodings[0].best.work * MAX_WORK_RATIO;
+        self.encodings.retain(|encoding| encoding.best.work <= limit);
+        self.encodings.truncate(2);
     }
 
     pub fn best(&self) -> Decomposed {
-        let Form { formula, core, best, .. } = &self.forms[0];
+        let Encoding { formula, reduced, best, .. } = &self.encodings[0];
         let mut formula = formula.clone();
-        formula.set_order(&core.extend(&best.order));
+        formula.set_order(&reduced.extend(&best.order));
         Decomposed::by_rank(formula)
     }
 }

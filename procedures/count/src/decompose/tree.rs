@@ -2,29 +2,28 @@
 
 use super::graph::{Graph, Marks};
 
-/// Separators are not tracked past this size, which keeps time and memory linear on hopeless graphs.
+/// Separators are not tracked past this size, which keeps time and memory linear on very wide graphs.
 pub(crate) const MAX_WIDTH: usize = 250;
 
 /// A forest on the vertices, in which every edge of the graph joins a vertex to an ancestor.
-#[derive(Clone)]
 pub(crate) struct Tree {
-    pub parents: Vec<Option<u32>>,
-    pub children: Vec<Vec<u32>>,
+    parents: Vec<Option<u32>>,
+    children: Vec<Vec<u32>>,
     /// The ancestors adjacent to each vertex's subtree. With the vertex, they are its bag.
-    pub separators: Vec<Vec<u32>>,
+    separators: Vec<Vec<u32>>,
 }
 
-/// The assignments of the bag with a separator of this size.
+/// How many assignments a bag has whose separator is of this size: 2^(size + 1).
 pub(crate) fn bag_rows(separator: usize) -> f64 {
     f64::from_bits((1023 + 1 + separator as u64) << 52)
 }
 
 impl Tree {
-    /// Follows `order` as far as projection allows. `None` past [`MAX_WIDTH`].
+    /// Follows `order`, but with the existential vertices first. `None` past [`MAX_WIDTH`].
     pub fn new(graph: &Graph, order: &[u32]) -> Option<Self> {
-        // Moving a shown vertex later changes nothing unless it had a hidden one in its separator.
+        // Moving a projected vertex later changes nothing unless it had an existential one in its separator.
         let mut order = order.to_vec();
-        order.sort_by_key(|&vertex| !graph.is_hidden(vertex));
+        order.sort_by_key(|&vertex| !graph.is_existential(vertex));
         let mut positions = vec![0; graph.len()];
         order.iter().enumerate().for_each(|(position, &vertex)| positions[vertex as usize] = position);
         let lists = vec![Vec::new(); graph.len()];
@@ -33,7 +32,7 @@ impl Tree {
         for (position, &vertex) in order.iter().enumerate() {
             marks.reset_to(&[]);
             let below = tree.children[vertex as usize].iter().flat_map(|&child| tree.separator(child));
-            let adjacent = below.chain(graph.around(vertex)).copied();
+            let adjacent = below.chain(graph.neighbours(vertex)).copied();
             let separator: Vec<u32> = adjacent
                 .filter(|&other| positions[other as usize] > position && marks.insert(other))
                 .collect();
@@ -47,6 +46,14 @@ impl Tree {
             tree.separators[vertex as usize] = separator;
         }
         Some(tree)
+    }
+
+    pub(super) fn parents(&self) -> &[Option<u32>] {
+        &self.parents
+    }
+
+    pub(super) fn children(&self, vertex: u32) -> &[u32] {
+        &self.children[vertex as usize]
     }
 
     pub fn separator(&self, vertex: u32) -> &[u32] {
@@ -68,6 +75,32 @@ impl Tree {
     /// An order for this tree that keeps each subtree together.
     pub fn order(&self) -> Vec<u32> {
         postorder(&self.parents)
+    }
+
+    /// Makes `vertex` the parent of its `parent`, and gives the latter the children of `vertex` that are
+    /// adjacent to it. `separator` is the new one of `parent`, and is left with stale contents.
+    pub(super) fn rotate(&mut self, vertex: u32, parent: u32, separator: &mut Vec<u32>) {
+        let Self { parents, children, separators } = self;
+        let (raised, lowered) = (vertex as usize, parent as usize);
+        if let Some(grandparent) = parents[lowered] {
+            let place = children[grandparent as usize].iter_mut().find(|child| **child == parent);
+            *place.expect("a parent lists its child") = vertex;
+        }
+        parents[raised] = parents[lowered].replace(vertex);
+        let [kept, moved] =
+            children.get_disjoint_mut([raised, lowered]).expect("a vertex is not its own parent");
+        moved.retain(|&child| child != vertex);
+        kept.retain(|&child| {
+            let follows = separators[child as usize].contains(&parent);
+            if follows {
+                parents[child as usize] = Some(parent);
+                moved.push(child);
+            }
+            !follows
+        });
+        kept.push(parent);
+        separators.swap(raised, lowered);
+        std::mem::swap(&mut separators[lowered], separator);
     }
 }
 

@@ -2,7 +2,8 @@
 
 use bytemuck::Pod;
 
-use super::{Modulus, Wide};
+use super::ext_float::ExtFloat;
+use super::modulus::Modulus;
 
 /// How a pass adds and multiplies.
 pub trait Arithmetic: Copy + 'static {
@@ -16,7 +17,7 @@ pub trait Arithmetic: Copy + 'static {
     fn add(&self, left: Self::Value, right: Self::Value) -> Self::Value;
     fn multiply(&self, left: Self::Value, right: Self::Value) -> Self::Value;
     /// Applies a term's weight, if it has one.
-    fn weigh(&self, value: Self::Value, weight: Option<Wide>) -> Self::Value;
+    fn weigh(&self, value: Self::Value, weight: Option<ExtFloat>) -> Self::Value;
 
     /// Makes a sum of products fit to be stored.
     #[inline(always)]
@@ -25,12 +26,12 @@ pub trait Arithmetic: Copy + 'static {
     }
 }
 
-/// The arithmetic of [`Wide`] floats.
+/// The arithmetic of [`ExtFloat`].
 #[derive(Clone, Copy, Debug)]
 pub struct Floats;
 
 impl Arithmetic for Floats {
-    type Value = Wide;
+    type Value = ExtFloat;
 
     #[inline(always)]
     fn of(_: Modulus) -> Self {
@@ -38,47 +39,51 @@ impl Arithmetic for Floats {
     }
 
     #[inline(always)]
-    fn one(&self) -> Wide {
-        Wide::ONE
+    fn one(&self) -> ExtFloat {
+        ExtFloat::ONE
     }
 
     #[inline(always)]
-    fn is_zero(&self, value: Wide) -> bool {
+    fn is_zero(&self, value: ExtFloat) -> bool {
         value.is_zero()
     }
 
     #[inline(always)]
-    fn add(&self, left: Wide, right: Wide) -> Wide {
-        left.loose_add(right)
+    fn add(&self, left: ExtFloat, right: ExtFloat) -> ExtFloat {
+        left.add_unnormalized(right)
     }
 
     #[inline(always)]
-    fn multiply(&self, left: Wide, right: Wide) -> Wide {
-        left.loose_mul(right)
+    fn multiply(&self, left: ExtFloat, right: ExtFloat) -> ExtFloat {
+        left.mul_unnormalized(right)
     }
 
     #[inline(always)]
-    fn weigh(&self, value: Wide, weight: Option<Wide>) -> Wide {
-        weight.map_or(value, |weight| value.loose_mul(weight))
+    fn weigh(&self, value: ExtFloat, weight: Option<ExtFloat>) -> ExtFloat {
+        weight.map_or(value, |weight| value.mul_unnormalized(weight))
     }
 
     #[inline(always)]
-    fn finish(&self, value: Wide) -> Wide {
+    fn finish(&self, value: ExtFloat) -> ExtFloat {
         value.normalized()
     }
 }
 
-impl Arithmetic for Modulus {
+/// Arithmetic modulo one number.
+#[derive(Clone, Copy, Debug)]
+pub struct Residues(Modulus);
+
+impl Arithmetic for Residues {
     type Value = u64;
 
     #[inline(always)]
     fn of(modulus: Modulus) -> Self {
-        modulus
+        Self(modulus)
     }
 
     #[inline(always)]
     fn one(&self) -> u64 {
-        self.one
+        self.0.one()
     }
 
     #[inline(always)]
@@ -88,17 +93,17 @@ impl Arithmetic for Modulus {
 
     #[inline(always)]
     fn add(&self, left: u64, right: u64) -> u64 {
-        self.wrap(left + right)
+        self.0.add(left, right)
     }
 
     #[inline(always)]
     fn multiply(&self, left: u64, right: u64) -> u64 {
-        self.reduce(u128::from(left) * u128::from(right))
+        self.0.multiply(left, right)
     }
 
     /// Weighted counts have no passes in residues.
     #[inline(always)]
-    fn weigh(&self, value: u64, _: Option<Wide>) -> u64 {
+    fn weigh(&self, value: u64, _: Option<ExtFloat>) -> u64 {
         value
     }
 }

@@ -1,25 +1,35 @@
-//! Introduce, check, join and forget, fused for one tile of a table.
+//! Computes one tile of a table. It fuses the textbook's introduce, check, join and forget nodes.
 //!
-//! All tables order their variables alike, so under one term a line reads from one line of each input. A
-//! tile first works out, a line to a lane, which terms can matter to each of its lines. Then it computes
-//! only those, a row to a lane.
+//! All tables order their variables alike, so under one term, a line reads from just one line of each input.
+//! There are two phases:
+//!
+//! 1. Each lane takes a line, and finds its *live* terms: those that can add anything to it.
+//! 2. For each line that has live terms, each lane takes a row and sums them.
 
 use core::array::from_fn;
 use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
-use swingletree::{Cells, Group, Kind, Procedure, Task, Threads};
+use swingletree::{Cells, Graph, Group, Kind, Lists, Procedure, Task, Threads};
 
+use super::arithmetic::Arithmetic;
+use super::bag::{Assignment, DIGIT, DIGIT_BITS, MAX_INPUTS};
+use super::ext_float::ExtFloat;
+use super::forest::{Filled, Forest, RootValue, Table};
 use super::memory::Memory;
-use super::{Arithmetic, DIGIT, DIGIT_BITS, Filled, MAX_INPUTS, Part, RootValue, Table, Tables, Wide};
 
-/// A weight, three parts and a mask for each value of a digit.
-const SCRATCH_WORDS: usize = DIGIT as usize * (size_of::<Wide>() + 3 * size_of::<Part>() + 4) / 8;
+/// Room for the five arrays of a [`Tile`], each of 32 elements.
+const SCRATCH_WORDS: usize = DIGIT as usize * (size_of::<ExtFloat>() + 3 * size_of::<Assignment>() + 4) / 8;
 
-/// Makes the tile of a table that the task's index names.
+/// A graph that can fill tables, and the arithmetic in which it does.
+pub trait Fills: Graph<Env = Forest, Totals = Filled, Output = RootValue> + Lists<Fill<Self>> {
+    type Numbers: Arithmetic;
+}
+
+/// Computes one tile of a table: the one with the task's index.
 pub struct Fill<G>(PhantomData<G>);
 
-impl<G: Tables> Procedure for Fill<G> {
+impl<G: Fills> Procedure for Fill<G> {
     type Graph = G;
     type Payload = Table;
     type Scratch = [u64; SCRATCH_WORDS];
@@ -28,8 +38,8 @@ impl<G: Tables> Procedure for Fill<G> {
 
     fn run(table: Table, task: &impl Task<Self>) {
         let tile = Tile::load(table, task);
-        // A constant number of inputs keeps their offsets in registers. A warp hides the latency of memory
-        // by working on as many lines at once as those have room for.
+        // A constant number of inputs keeps their offsets in registers. To hide the latency of memory, a warp
+        // works on several lines at once: as many as its registers allow.
         let [live, non_zero] = match tile.input_count {
             0 => tile.fill::<0, 4>(task),
             1 => tile.fill::<1, 4>(task),
@@ -37,7 +47,7 @@ impl<G: Tables> Procedure for Fill<G> {
             3 => tile.fill::<3, 2>(task),
             _ => tile.fill::<4, 2>(task),
         };
-        for line in shared_out(task, tile.line_count) {
+        for line in lane_indices(task, tile.line_count) {
             tile.memory.mark_line(tile.output, tile.first_line + line as u32, non_zero >> line & 1 != 0);
         }
         if task.lane() == 0 {
@@ -57,64 +67,65 @@ pub fn row_work(terms: u32) -> u64 {
     u64::from(1 + terms)
 }
 
-/// The lookups are copied to the scratch, because each hand-over nearby empties the GPU's cache.
+/// The arrays are copied to the task's scratch (shared memory on a GPU), because the L1 cache is invalidated
+/// whenever a warp on the same multiprocessor takes over tasks from another.
 struct Tile<'a, A> {
     numbers: A,
-    /// What tells the rows of a line apart.
-    rows: Cells<'a, Part>,
+    /// For each row of a line, the assignment of its lowest digit.
+    rows: Cells<'a, Assignment>,
     row_count: u32,
-    /// What the rows of each line have in common.
-    lines: Cells<'a, Part>,
+    /// For each line, the assignment of all the other digits.
+    lines: Cells<'a, Assignment>,
     line_count: u32,
     first_line: u32,
-    terms: Cells<'a, Part>,
+    terms: Cells<'a, Assignment>,
     term_count: u32,
-    weights: Option<Cells<'a, Wide>>,
-    /// For each line, a bit for each term that can matter to it.
+    weights: Option<Cells<'a, ExtFloat>>,
+    /// For each line, a bit for each of its live terms.
     live_terms: Cells<'a, u32>,
     memory: Memory<'a>,
     inputs: [u64; MAX_INPUTS],
     input_count: u32,
     output: u64,
-    projects: bool,
+    existential: bool,
     is_root: bool,
 }
 
 impl<'a, A: Arithmetic> Tile<'a, A> {
     #[inline(always)]
-    fn load<G: Tables<Numbers = A>>(table: Table, task: &'a impl Task<Fill<G>>) -> Self {
+    fn load<G: Fills<Numbers = A>>(table: Table, task: &'a impl Task<Fill<G>>) -> Self {
         let (forest, mut scratch) = (task.env(), task.scratch());
-        let (bag, parts) = (task.read(forest.bags)[table.bag as usize], task.read(forest.parts));
-        let place = task.read(forest.places)[table.bag as usize];
+        let (bag, digits) = (task.read(forest.bags)[table.bag as usize], task.read(forest.digits));
+        let placement = task.read(forest.placements)[table.bag as usize];
         let pass = task.read(forest.passes)[table.pass as usize];
-        let first_line = (task.index() as u32) << place.tile_bits;
-        let weights = carve(&mut scratch);
+        let first_line = (task.index() as u32) << placement.tile_bits;
+        let weights = take_array(&mut scratch);
         let tile = Self {
             numbers: A::of(pass.modulus),
-            rows: carve(&mut scratch),
+            rows: take_array(&mut scratch),
             row_count: 1 << bag.row_bits.min(DIGIT_BITS),
-            lines: carve(&mut scratch),
-            line_count: 1 << place.tile_bits,
+            lines: take_array(&mut scratch),
+            line_count: 1 << placement.tile_bits,
             first_line,
-            terms: carve(&mut scratch),
+            terms: take_array(&mut scratch),
             term_count: bag.term_count,
             weights: (!forest.weights.is_empty()).then_some(weights),
-            live_terms: carve(&mut scratch),
-            memory: Memory(task.cells(forest.memory)),
-            inputs: from_fn(|input| pass.start + place.inputs[input]),
+            live_terms: take_array(&mut scratch),
+            memory: Memory::new(task.cells(forest.memory)),
+            inputs: from_fn(|input| pass.start + placement.inputs[input]),
             input_count: bag.input_count,
-            output: pass.start + place.table,
-            projects: bag.projects != 0,
+            output: pass.start + placement.table,
+            existential: bag.existential != 0,
             is_root: table.bag == pass.root,
         };
-        let common = bag.locate(first_line, parts);
-        for row in shared_out(task, tile.row_count) {
-            tile.rows.set(row, bag.part(0, row as u32, parts));
+        let common = bag.tile_assignment(first_line, digits);
+        for row in lane_indices(task, tile.row_count) {
+            tile.rows.set(row, bag.digit_assignment(0, row as u32, digits));
         }
-        for line in shared_out(task, tile.line_count) {
-            tile.lines.set(line, common.and(bag.part(1, first_line + line as u32, parts)));
+        for line in lane_indices(task, tile.line_count) {
+            tile.lines.set(line, common.and(bag.digit_assignment(1, first_line + line as u32, digits)));
         }
-        for term in shared_out(task, tile.term_count) {
+        for term in lane_indices(task, tile.term_count) {
             tile.terms.set(term, task.read(forest.terms)[bag.first_term as usize + term]);
             if let Some(weights) = tile.weights {
                 weights.set(term, task.read(forest.weights)[bag.first_term as usize + term]);
@@ -139,19 +150,20 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
         [live, if live == 0 { 0 } else { group.reduce(non_zero, |one, other| one | other) }]
     }
 
-    /// Leaves out the terms that falsify a clause in all of a line, or meet a line of zeros in an input.
-    /// Returns a bit for each line that has any left.
+    /// A term is live unless it falsifies a clause in every row of the line, or reads a line of zeros from an
+    /// input. Returns a bit for each line that has live terms.
     #[inline(always)]
     fn find_live_terms<const INPUTS: usize>(&self, group: &impl Group) -> u32 {
-        // Whatever a row of the line can satisfy, the first or the last does.
-        let beyond_rows = self.rows.get(0).open & self.rows.get(self.row_count as usize - 1).open;
+        // The clauses that no lowest digit satisfies. The first row sets its variables to false, the last to true.
+        let left_over = self.rows.get(0).unsatisfied & self.rows.get(self.row_count as usize - 1).unsatisfied;
         let mut live_lines = 0;
-        for line in shared_out(group, self.line_count) {
-            let (part, mut live) = (self.lines.get(line), 0);
+        for line in lane_indices(group, self.line_count) {
+            let (assignment, mut live) = (self.lines.get(line), 0);
             for term in 0..self.term_count {
-                let Part { offsets, open } = part.and(self.terms.get(term as usize));
+                let Assignment { offsets, unsatisfied } = assignment.and(self.terms.get(term as usize));
                 let has_input = |input: usize| self.memory.has_line(self.inputs[input], offsets[input]);
-                let is_live = (0..INPUTS).fold(open & beyond_rows == 0, |all, input| all & has_input(input));
+                let is_live =
+                    (0..INPUTS).fold(unsatisfied & left_over == 0, |all, input| all & has_input(input));
                 live |= u32::from(is_live) << term;
             }
             self.live_terms.set(line, live);
@@ -171,13 +183,13 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
                 (lines[slot], terms[slot]) = (line, self.live_terms.get(line as usize));
             }
         }
-        for row in shared_out(group, self.row_count) {
+        for row in lane_indices(group, self.row_count) {
             let rows = from_fn(|slot| self.rows.get(row).and(self.lines.get(lines[slot] as usize)));
             let sums = self.sums::<INPUTS, LINES>(rows, terms);
             for slot in 0..LINES {
                 if terms[slot] != 0 {
                     let is_zero = self.numbers.is_zero(sums[slot]);
-                    let value = if self.projects && !is_zero { self.numbers.one() } else { sums[slot] };
+                    let value = if self.existential && !is_zero { self.numbers.one() } else { sums[slot] };
                     let row = (self.first_line + lines[slot]) << DIGIT_BITS | row as u32;
                     self.memory.set_entry(self.output, row, self.numbers.finish(value));
                     non_zero |= u32::from(!is_zero) << lines[slot];
@@ -191,22 +203,23 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
     #[inline(always)]
     fn sums<const INPUTS: usize, const ROWS: usize>(
         &self,
-        rows: [Part; ROWS],
+        rows: [Assignment; ROWS],
         terms: [u32; ROWS],
     ) -> [A::Value; ROWS] {
         let (numbers, zero) = (self.numbers, A::Value::zeroed());
         let (mut sums, mut rest) = ([zero; ROWS], terms.into_iter().fold(0, |all, terms| all | terms));
         while let Some(term) = take_lowest(&mut rest) {
-            let part = self.terms.get(term as usize);
-            let holds: [bool; ROWS] =
-                from_fn(|row| (terms[row] >> term & 1 != 0) & (rows[row].open & part.open == 0));
+            let assignment = self.terms.get(term as usize);
+            let holds: [bool; ROWS] = from_fn(|row| {
+                (terms[row] >> term & 1 != 0) & (rows[row].unsatisfied & assignment.unsatisfied == 0)
+            });
             if !holds.into_iter().fold(false, |any, holds| any | holds) {
                 continue;
             }
             let mut entries = [[zero; INPUTS]; ROWS];
             for row in 0..ROWS {
                 for (input, entry) in entries[row].iter_mut().enumerate() {
-                    let offset = rows[row].offsets[input] | part.offsets[input];
+                    let offset = rows[row].offsets[input] | assignment.offsets[input];
                     *entry = self.memory.entry(self.inputs[input], offset, holds[row]);
                 }
             }
@@ -223,24 +236,24 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
     }
 }
 
-/// Takes a cell for each value of a digit from the front of `scratch`.
+/// Takes an array of 32 elements from the front of `scratch`.
 #[inline(always)]
-fn carve<'a, T: Pod>(scratch: &mut Cells<'a, u64>) -> Cells<'a, T> {
+fn take_array<'a, T: Pod>(scratch: &mut Cells<'a, u64>) -> Cells<'a, T> {
     let words = DIGIT as usize * size_of::<T>() / 8;
     let front = scratch.slice(0..words);
     *scratch = scratch.slice(words..scratch.len());
     front.cast()
 }
 
-/// This lane's share of `0..count`, which is at most a digit.
+/// This lane's share of `0..count`, where `count` is at most 32.
 #[inline(always)]
-fn shared_out(group: &impl Group, count: u32) -> impl Iterator<Item = usize> {
+fn lane_indices(group: &impl Group, count: u32) -> impl Iterator<Item = usize> {
     let (lane, size) = (group.lane(), group.size());
     let indices = (0..DIGIT / size).map(move |round| round * size + lane);
     indices.take_while(move |&index| index < count).map(|index| index as usize)
 }
 
-/// Clears the lowest one, and returns its position.
+/// Clears the lowest set bit, and returns its position.
 #[inline(always)]
 fn take_lowest(bits: &mut u32) -> Option<u32> {
     let lowest = (*bits != 0).then(|| bits.trailing_zeros());

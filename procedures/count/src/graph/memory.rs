@@ -1,18 +1,24 @@
-//! Access to the tables, each named by its offset in bytes. [`Place`](super::Place) has their layout.
+//! Access to the tables, each named by its offset in bytes. [`Placement`](super::Placement) has their layout.
 
 use bytemuck::Pod;
 use swingletree::Cells;
 
-use super::{DIGIT_BITS, Wide};
+use super::bag::DIGIT_BITS;
+use super::ext_float::ExtFloat;
 
-/// The memory starts with this many bytes of zeros, which stand in for entries that are not to be read.
+/// The memory starts with this many bytes of zeros, which are loaded in place of an entry that is not wanted.
 pub const ZERO_BYTES: u64 = 128;
 
 #[derive(Clone, Copy)]
-pub struct Memory<'a>(pub Cells<'a, Wide>);
+pub struct Memory<'a>(Cells<'a, ExtFloat>);
 
-impl Memory<'_> {
-    /// An entry if it is `wanted`, and otherwise zero. It has no branch, so that several can be in flight.
+impl<'a> Memory<'a> {
+    #[inline(always)]
+    pub fn new(cells: Cells<'a, ExtFloat>) -> Self {
+        Self(cells)
+    }
+
+    /// An entry if it is `wanted`, and otherwise zero. It has no branch, so that several loads can overlap.
     #[inline(always)]
     pub fn entry<T: Pod>(self, table: u64, row: u32, wanted: bool) -> T {
         self.0.cast().get(if wanted { table as usize / size_of::<T>() + row as usize } else { 0 })

@@ -9,7 +9,7 @@ pub struct Modulus {
     value: u64,
     /// `-1 / value` modulo 2^64.
     negated_inverse: u64,
-    pub(super) one: u64,
+    one: u64,
 }
 
 impl Modulus {
@@ -34,16 +34,32 @@ impl Modulus {
         self.reduce(entry.into())
     }
 
+    /// The entry for 1.
+    #[inline(always)]
+    pub fn one(&self) -> u64 {
+        self.one
+    }
+
+    #[inline(always)]
+    pub fn add(&self, left: u64, right: u64) -> u64 {
+        self.wrap(left + right)
+    }
+
+    #[inline(always)]
+    pub fn multiply(&self, left: u64, right: u64) -> u64 {
+        self.reduce(u128::from(left) * u128::from(right))
+    }
+
     /// Divides by 2^64.
     #[inline(always)]
-    pub(super) fn reduce(&self, product: u128) -> u64 {
+    fn reduce(&self, product: u128) -> u64 {
         let multiple = (product as u64).wrapping_mul(self.negated_inverse);
         self.wrap(((product + u128::from(multiple) * u128::from(self.value)) >> 64) as u64)
     }
 
     /// Reduces a number below twice the modulus.
     #[inline(always)]
-    pub(super) fn wrap(&self, sum: u64) -> u64 {
+    fn wrap(&self, sum: u64) -> u64 {
         sum.min(sum.wrapping_sub(self.value))
     }
 }

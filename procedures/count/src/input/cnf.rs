@@ -113,7 +113,7 @@ impl fmt::Display for Cnf {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (formula, kind) = (&self.formula, self.kind);
         writeln!(out, "c t {kind}\np cnf {} {}", formula.variables.len(), formula.clauses.len())?;
-        let projected = || (1..).zip(&formula.variables).filter(|(_, variable)| !variable.hidden);
+        let projected = || (1..).zip(&formula.variables).filter(|(_, variable)| !variable.existential);
         if kind.projected {
             write!(out, "c p show ")?;
             projected().try_for_each(|(number, _)| write!(out, "{number} "))?;

@@ -22,7 +22,7 @@ pub(super) struct Directives<'a> {
     weights: Vec<Line<'a>>,
     /// `w`, whose meaning depends on the header.
     w_lines: Vec<Line<'a>>,
-    /// `c p show` and `vp`
+    /// `c p show` and `vp`, which list the projected variables
     shows: Vec<Line<'a>>,
     /// `c ind`: a projection in some files, and in others a set of variables that determines the rest.
     inds: Vec<Line<'a>>,
@@ -133,11 +133,12 @@ impl<'a> Directives<'a> {
         header: &Header,
         warnings: &mut Warnings,
     ) -> Result<Vec<Variable>, InputError> {
-        let mut variables = vec![Variable { hidden: kind.projected, ..Variable::PLAIN }; header.variables];
+        let mut variables =
+            vec![Variable { existential: kind.projected, ..Variable::PLAIN }; header.variables];
         match (kind.projected, self.first_projection_line()) {
             (true, Some(_)) => {
                 for variable in listed_variables(self.shows.iter().chain(&self.inds), header)? {
-                    variables[variable].hidden = false;
+                    variables[variable].existential = false;
                 }
             }
             (true, None) => {
@@ -152,7 +153,7 @@ impl<'a> Directives<'a> {
                 let weights = self.weights(header)?;
                 // Projecting on a determined variable changes nothing, except that its weight counts.
                 for variable in listed_variables(&self.optional_shows, header)? {
-                    variables[variable].hidden &= !weights.lists(variable);
+                    variables[variable].existential &= !weights.lists(variable);
                 }
                 weights.apply(&mut variables, warnings)?;
             }

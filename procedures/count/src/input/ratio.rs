@@ -4,8 +4,8 @@
 use num_bigint::{BigInt, BigUint, Sign};
 
 use super::limits::MAX_VARIABLES;
-use crate::graph::Wide;
-use crate::number::wide_from_integer;
+use crate::graph::ExtFloat;
+use crate::number::float_from_integer;
 
 const MAX_WEIGHT_CHARACTERS: usize = 2000;
 const MAX_MULTIPLIER_CHARACTERS: usize = 1_000_000;
@@ -51,9 +51,10 @@ impl Ratio {
         Self { numerator: &self.denominator - &self.numerator, denominator: self.denominator.clone() }
     }
 
-    pub fn to_float(&self) -> Wide {
-        let sign = Wide::new(if self.sign() == Sign::Minus { -1.0 } else { 1.0 }, 0);
-        sign * wide_from_integer(self.numerator.magnitude()) / wide_from_integer(self.denominator.magnitude())
+    pub fn to_float(&self) -> ExtFloat {
+        let sign = ExtFloat::new(if self.sign() == Sign::Minus { -1.0 } else { 1.0 }, 0);
+        sign * float_from_integer(self.numerator.magnitude())
+            / float_from_integer(self.denominator.magnitude())
     }
 
     /// The value, if it is whole and not negative.

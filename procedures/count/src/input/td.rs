@@ -14,8 +14,7 @@ const MAX_BAGS: usize = 4 * MAX_VARIABLES;
 /// A tree decomposition that has been checked against a formula. Vertex `i` is variable `i`.
 #[derive(Clone, Debug)]
 pub struct TreeDecomposition {
-    /// The variables, each before those that are forgotten nearer to the root.
-    pub(crate) order: Vec<u32>,
+    order: Vec<u32>,
     width: usize,
 }
 
@@ -29,7 +28,7 @@ impl TreeDecomposition {
     pub fn read(source: impl Read, cnf: &Cnf) -> Result<Self, InputError> {
         let Bags { members, edges } = Bags::read(&lines::text(source)?, cnf.variable_count())?;
         let holds = |bag: usize, variable: usize| members[bag].binary_search(&variable).is_ok();
-        // A variable's bags are connected if just one of them has a parent without it.
+        // A variable's bags are connected if just one of them, its top bag, has no parent that holds it.
         let mut tops = vec![None; cnf.variable_count()];
         let mut order = Vec::new();
         for (bag, parent) in walk(members.len(), &edges)? {
@@ -44,7 +43,7 @@ impl TreeDecomposition {
         }
         let tops = tops.iter().zip(1..).map(|(top, variable)| top.ok_or(Fault::Uncovered(variable)));
         let tops = tops.collect::<Result<Vec<_>, _>>()?;
-        // If any bag holds a clause, the top bag of its lowest variable does.
+        // If any bag holds a clause, the deepest of its variables' top bags does.
         for clause in &cnf.formula().clauses {
             let mut variables = clause.iter().map(|literal| literal.variable());
             if let Some(lowest) = variables.clone().max_by_key(|&variable| tops[variable])
@@ -60,6 +59,11 @@ impl TreeDecomposition {
     /// The size of the largest bag, less one.
     pub fn width(&self) -> usize {
         self.width
+    }
+
+    /// An elimination order: each variable comes before those whose top bag is nearer to the root.
+    pub(crate) fn order(&self) -> &[u32] {
+        &self.order
     }
 }
 

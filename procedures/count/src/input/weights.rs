@@ -9,7 +9,7 @@ use super::header::Header;
 use super::lines::Line;
 use super::ratio::{self, Ratio};
 use crate::formula::{Lit, Variable};
-use crate::graph::Wide;
+use crate::graph::ExtFloat;
 use crate::number::Weight;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,9 +29,9 @@ pub(super) struct Weights {
 
 struct Listed {
     line: usize,
-    weight: Wide,
+    weight: ExtFloat,
     /// What the opposite literal weighs if it is not listed. `None` if it must be.
-    opposite: Option<Wide>,
+    opposite: Option<ExtFloat>,
 }
 
 impl Weights {
@@ -50,9 +50,9 @@ impl Weights {
                     ratio.to_float(),
                     (is_probability && ratio.sign() == Sign::Plus).then(|| rest.to_float()),
                 ),
-                Dialect::Of2020 => (ratio.to_float(), Some(Wide::ONE)),
+                Dialect::Of2020 => (ratio.to_float(), Some(ExtFloat::ONE)),
                 Dialect::Cachet if literal.is_positive() && ratio.is_minus_one() => {
-                    (Wide::ONE, Some(Wide::ONE))
+                    (ExtFloat::ONE, Some(ExtFloat::ONE))
                 }
                 Dialect::Cachet if literal.is_positive() && is_probability => {
                     (ratio.to_float(), Some(rest.to_float()))
@@ -68,19 +68,19 @@ impl Weights {
     }
 
     pub fn lists(&self, variable: usize) -> bool {
-        [false, true].into_iter().any(|positive| self.listed.contains_key(&Lit::new(variable, positive)))
+        Lit::both(variable).iter().any(|literal| self.listed.contains_key(literal))
     }
 
     /// Gives the projected variables their weights.
     pub fn apply(&self, variables: &mut [Variable], warnings: &mut Warnings) -> Result<(), InputError> {
         if self.dialect == Dialect::Cachet {
-            for variable in variables.iter_mut().filter(|variable| !variable.hidden) {
-                variable.weights = [Weight::new(Wide::new(0.5, 0)); 2];
+            for variable in variables.iter_mut().filter(|variable| !variable.existential) {
+                variable.weights = [Weight::new(ExtFloat::new(0.5, 0)); 2];
             }
         }
         for (&literal, &Listed { line, weight, opposite: implied }) in &self.listed {
             let variable = &mut variables[literal.variable()];
-            if variable.hidden {
+            if variable.existential {
                 warnings.add(line, "weights of variables that are not projected are ignored");
                 continue;
             }
@@ -100,12 +100,12 @@ impl Weights {
 }
 
 /// The warnings that the 2024 format asks for.
-fn warn_of_odd_pair(weight: Wide, opposite: Wide, line: usize, warnings: &mut Warnings) {
+fn warn_of_odd_pair(weight: ExtFloat, opposite: ExtFloat, line: usize, warnings: &mut Warnings) {
     if weight.is_zero() {
         warnings.add(line, "a weight is zero");
     }
-    let excess = weight + opposite + Wide::new(-1.0 - 1e-12, 0);
-    if excess.mantissa() > 0.0 && [weight, opposite] != [Wide::ONE; 2] {
+    let excess = weight + opposite + ExtFloat::new(-1.0 - 1e-12, 0);
+    if excess.mantissa() > 0.0 && [weight, opposite] != [ExtFloat::ONE; 2] {
         warnings.add(line, "the two weights of a variable add up to more than 1");
     }
 }

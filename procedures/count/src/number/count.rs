@@ -4,8 +4,8 @@ use std::fmt;
 
 use num_bigint::BigUint;
 
-use super::decimal::{scientific, wide_from_integer};
-use crate::graph::Wide;
+use super::decimal::{float_from_integer, scientific};
+use crate::graph::ExtFloat;
 
 /// A model count. It prints as a decimal integer, or in scientific notation if it is weighted.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,14 +13,14 @@ pub enum Count {
     /// The number of models.
     Exact(BigUint),
     /// The total weight of the models.
-    Weighted(Wide),
+    Weighted(ExtFloat),
 }
 
 impl Count {
     /// The nearest float.
-    pub fn estimate(&self) -> Wide {
+    pub fn estimate(&self) -> ExtFloat {
         match self {
-            Self::Exact(count) => wide_from_integer(count),
+            Self::Exact(count) => float_from_integer(count),
             Self::Weighted(weight) => *weight,
         }
     }

@@ -1,29 +1,29 @@
-//! Between wide floats, integers and decimal text.
+//! Between extended floats, integers and decimal text.
 
-use crate::graph::Wide;
+use crate::graph::ExtFloat;
 use num_bigint::BigUint;
 use std::f64::consts::LOG10_2;
 
-pub(crate) fn wide_from_integer(integer: &BigUint) -> Wide {
+pub(crate) fn float_from_integer(integer: &BigUint) -> ExtFloat {
     let dropped = integer.bits().saturating_sub(64);
     let top = (integer >> dropped).iter_u64_digits().next().unwrap_or(0);
-    Wide::new(top as f64, dropped as i64)
+    ExtFloat::new(top as f64, dropped as i64)
 }
 
 /// Of the magnitude; minus infinity for zero.
-pub(crate) fn log10(value: Wide) -> f64 {
+pub(crate) fn log10(value: ExtFloat) -> f64 {
     match nearby_double(value) {
         Some(double) => double.abs().log10(),
         None => value.mantissa().abs().log10() + value.exponent() as f64 * LOG10_2,
     }
 }
 
-fn nearby_double(value: Wide) -> Option<f64> {
+fn nearby_double(value: ExtFloat) -> Option<f64> {
     (value.exponent().abs() < 1000).then(|| value.mantissa() * 2f64.powi(value.exponent() as i32))
 }
 
 /// Fifteen significant digits, as in `4.70109963630050e-706`.
-pub(crate) fn scientific(value: Wide) -> String {
+pub(crate) fn scientific(value: ExtFloat) -> String {
     if let Some(double) = nearby_double(value) {
         return format!("{double:.14e}");
     }
@@ -35,7 +35,7 @@ pub(crate) fn scientific(value: Wide) -> String {
 }
 
 /// Each squaring doubles the error so far, so it works with twice the bits that the result keeps.
-fn power_of_ten(exponent: u64) -> Wide {
+fn power_of_ten(exponent: u64) -> ExtFloat {
     let (mut top, mut dropped) = (BigUint::from(1u8), 0);
     for bit in (0..u64::BITS - exponent.leading_zeros()).rev() {
         top = &top * &top * if exponent >> bit & 1 == 1 { 10u8 } else { 1 };
@@ -43,7 +43,7 @@ fn power_of_ten(exponent: u64) -> Wide {
         top >>= excess;
         dropped = 2 * dropped + excess;
     }
-    wide_from_integer(&top) * Wide::new(1.0, dropped as i64)
+    float_from_integer(&top) * ExtFloat::new(1.0, dropped as i64)
 }
 
 #[cfg(test)]
@@ -52,9 +52,9 @@ mod tests {
 
     #[test]
     fn prints_far_outside_the_range_of_a_double() {
-        let large = wide_from_integer(&(BigUint::from(10u8).pow(50_000) * 123_456u32));
+        let large = float_from_integer(&(BigUint::from(10u8).pow(50_000) * 123_456u32));
         assert_eq!(scientific(large), "1.23456000000000e50005");
-        assert_eq!(scientific(Wide::new(-2.46912, 0) / large), "-2.00000000000000e-50005");
-        assert_eq!(scientific(Wide::ZERO), "0.00000000000000e0");
+        assert_eq!(scientific(ExtFloat::new(-2.46912, 0) / large), "-2.00000000000000e-50005");
+        assert_eq!(scientific(ExtFloat::ZERO), "0.00000000000000e0");
     }
 }

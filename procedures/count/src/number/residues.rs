@@ -1,6 +1,6 @@
 //! An exact count from a floating-point estimate and a few residues.
 
-use crate::graph::{Modulus, Wide};
+use crate::graph::{ExtFloat, Modulus};
 use num_bigint::BigUint;
 
 /// Every modulus is above 2^62.
@@ -10,12 +10,12 @@ const MODULUS_BITS: u64 = 62;
 ///
 /// Counts are sums and products of natural numbers, so whatever contributes to one is no larger than it is.
 /// Below 2^53, then, nothing was rounded.
-pub(crate) fn small_integer(estimate: Wide) -> Option<u64> {
+pub(crate) fn small_integer(estimate: ExtFloat) -> Option<u64> {
     (estimate.exponent() < 53).then(|| (estimate.mantissa() * (1u64 << estimate.exponent()) as f64) as u64)
 }
 
 /// How many residues determine the count that `estimate` approximates.
-pub(crate) fn moduli_needed(estimate: Wide) -> usize {
+pub(crate) fn moduli_needed(estimate: ExtFloat) -> usize {
     // One bit for the mantissa, and one for its rounding.
     small_integer(estimate).map_or((estimate.exponent() as u64 + 2).div_ceil(MODULUS_BITS) as usize, |_| 0)
 }
@@ -52,14 +52,13 @@ pub(crate) fn reconstruct(residues: impl Iterator<Item = (u64, u64)>) -> BigUint
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::graph::Arithmetic;
-    use crate::number::wide_from_integer;
+    use crate::number::float_from_integer;
 
     #[test]
     fn powers_of_three_come_back_from_their_residues() {
         for exponent in (34..200).chain([5000]) {
             let expected = BigUint::from(3u8).pow(exponent);
-            let residues = moduli(moduli_needed(wide_from_integer(&expected))).into_iter().map(|modulus| {
+            let residues = moduli(moduli_needed(float_from_integer(&expected))).into_iter().map(|modulus| {
                 let three = (0..3).fold(0, |sum, _| modulus.add(sum, modulus.one()));
                 let power = (0..exponent).fold(modulus.one(), |power, _| modulus.multiply(power, three));
                 (modulus.residue(power), modulus.value())

@@ -1,30 +1,30 @@
-//! Weights that remember how much has cancelled in them.
+//! Weights that track their magnitude too, to tell how many digits negative weights have cancelled.
 
-use super::decimal::wide_from_integer;
-use crate::graph::Wide;
+use super::decimal::float_from_integer;
+use crate::graph::ExtFloat;
 use num_bigint::BigUint;
 use std::ops::{Add, Mul};
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Weight {
     #[serde(with = "crate::pods::one")]
-    pub value: Wide,
+    pub value: ExtFloat,
     /// What `value` would be if no weight were negative. Rounding errors are relative to this.
     #[serde(with = "crate::pods::one")]
-    pub magnitude: Wide,
+    pub magnitude: ExtFloat,
 }
 
 impl Weight {
-    pub const ONE: Self = Self { value: Wide::ONE, magnitude: Wide::ONE };
+    pub const ONE: Self = Self { value: ExtFloat::ONE, magnitude: ExtFloat::ONE };
 
-    pub fn new(value: Wide) -> Self {
+    pub fn new(value: ExtFloat) -> Self {
         Self { value, magnitude: value.abs() }
     }
 }
 
 impl From<BigUint> for Weight {
     fn from(integer: BigUint) -> Self {
-        Self::new(wide_from_integer(&integer))
+        Self::new(float_from_integer(&integer))
     }
 }
 

@@ -15,12 +15,12 @@ pub(super) struct Case {
 pub(super) struct Split {
     /// Without those that are known to be unsatisfiable.
     pub cases: Vec<Case>,
-    /// Of all cases, under the order that they inherit.
+    /// The work of all cases, under the order that they inherit.
     pub work: f64,
 }
 
 impl Split {
-    /// The best of `tries` variables, or `None` if all are hidden.
+    /// The best of `tries` variables, or `None` if all are existential.
     pub fn best(whole: &Decomposed, tries: usize) -> Option<Self> {
         let splits = candidates(whole, tries).into_par_iter().map(|variable| Self::on(whole, variable));
         splits.min_by(|one, other| one.work.total_cmp(&other.work))
@@ -39,22 +39,29 @@ impl Split {
     }
 }
 
-/// Shown variables that are in the largest bags, and in many short clauses, through which they propagate.
+/// Projected variables that are in the largest bags, and in many short clauses, through which they propagate.
 fn candidates(whole: &Decomposed, count: usize) -> Vec<usize> {
     let variables = &whole.formula.variables;
     let mut rows = vec![1.0; variables.len()];
-    for (own, separator) in whole.tree.iter().flat_map(|tree| tree.separators.iter().enumerate()) {
-        let members = separator.iter().map(|&member| member as usize).chain([own]);
-        members.for_each(|member| rows[member] += bag_rows(separator.len()));
+    if let Some(tree) = &whole.tree {
+        for own in 0..variables.len() as u32 {
+            let separator = tree.separator(own);
+            separator
+                .iter()
+                .chain([&own])
+                .for_each(|&member| rows[member as usize] += bag_rows(separator.len()));
+        }
     }
-    let mut pull = vec![0.0; variables.len()];
+    let mut short_clauses = vec![0.0; variables.len()];
     for clause in &whole.formula.clauses {
-        clause.iter().for_each(|literal| pull[literal.variable()] += 1.0 / (clause.len() - 1) as f64);
+        clause
+            .iter()
+            .for_each(|literal| short_clauses[literal.variable()] += 1.0 / (clause.len() - 1) as f64);
     }
-    let score = |&variable: &usize| rows[variable] * f64::sqrt(pull[variable]);
-    let mut shown: Vec<usize> =
-        (0..variables.len()).filter(|&variable| !variables[variable].hidden).collect();
-    shown.sort_by(|one, other| score(other).total_cmp(&score(one)));
-    shown.truncate(count);
-    shown
+    let score = |&variable: &usize| rows[variable] * f64::sqrt(short_clauses[variable]);
+    let mut projected: Vec<usize> =
+        (0..variables.len()).filter(|&variable| !variables[variable].existential).collect();
+    projected.sort_by(|one, other| score(other).total_cmp(&score(one)));
+    projected.truncate(count);
+    projected
 }

@@ -3,61 +3,64 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use swingletree::Backend;
+use swingletree::{Backend, Buffer, Runtime};
 
-use crate::graph::{Bag, DIGIT_BITS, Modulus, NO_PASS, Part, Pass, Place, Wide, ZERO_BYTES, row_work};
-use crate::plan::{Bags, Layout};
+use crate::compile::{BagTree, Layout};
+use crate::graph::{
+    Assignment, Bag, DIGIT_BITS, ExtFloat, Forest, Modulus, NO_PASS, Pass, Placement, Request, ZERO_BYTES,
+    row_work,
+};
 
 /// A large GPU has work for all its warps with two to the power of this many tiles.
-const AMPLE_TILES: u32 = 11;
+const ENOUGH_TILE_BITS: u32 = 11;
 /// The least that is worth a task, in lines times terms.
 const LEAST_TILE_WORK: u32 = 64;
 
-/// A warp computes its lines one after another, and a bag's parent waits for the slowest. So tiles are small
-/// until there are enough of them.
+/// The logarithm of the lines in a tile. A warp computes its tile's lines one after another, and the bag's
+/// parent waits for the slowest tile. So on a GPU, tiles are small until there are enough for all warps.
 fn tile_bits(bag: &Bag, passes: usize, backend: Backend) -> u32 {
     let least = LEAST_TILE_WORK.div_ceil(bag.term_count.max(1)).ilog2();
-    let ample = (bag.line_bits() + passes.ilog2()).saturating_sub(AMPLE_TILES);
-    if backend == Backend::Cpu { DIGIT_BITS } else { ample.max(least).min(DIGIT_BITS) }.min(bag.line_bits())
+    let enough = (bag.line_bits() + passes.ilog2()).saturating_sub(ENOUGH_TILE_BITS);
+    if backend == Backend::Cpu { DIGIT_BITS } else { enough.max(least).min(DIGIT_BITS) }.min(bag.line_bits())
 }
 
 /// The passes that are wanted over one tree.
-pub(super) struct Order<'a> {
-    pub tree: &'a Bags,
+pub(super) struct TreePasses<'a> {
+    pub tree: &'a BagTree,
     /// One for each of its terms, or none.
-    pub weights: &'a [Wide],
+    pub weights: &'a [ExtFloat],
     /// One for each pass.
     pub moduli: Vec<Modulus>,
 }
 
-/// The host's side of a [`Forest`](crate::graph::Forest).
+/// The host's side of a [`Forest`].
 #[derive(Default)]
 pub(super) struct Batch {
-    pub passes: Vec<Pass>,
-    pub bags: Vec<Bag>,
-    pub places: Vec<Place>,
-    pub parts: Vec<Part>,
-    pub terms: Vec<Part>,
-    pub weights: Vec<Wide>,
+    passes: Vec<Pass>,
+    bags: Vec<Bag>,
+    placements: Vec<Placement>,
+    digits: Vec<Assignment>,
+    terms: Vec<Assignment>,
+    weights: Vec<ExtFloat>,
     /// The memory and the work of each pass.
     sizes: Vec<u64>,
     works: Vec<f64>,
-    /// Of all passes.
-    pub rows: f64,
-    pub work: f64,
+    /// The totals of all passes.
+    rows: f64,
+    work: f64,
 }
 
 impl Batch {
-    /// No pass may take more than `room` bytes.
-    pub fn add(&mut self, order: &Order, entry_bytes: usize, room: u64, backend: Backend) {
-        let (tree, passes) = (order.tree, order.moduli.len() as f64);
+    /// No pass may take more than `capacity` bytes.
+    pub fn add(&mut self, request: &TreePasses, entry_bytes: usize, capacity: u64, backend: Backend) {
+        let (tree, passes) = (request.tree, request.moduli.len() as f64);
         let work_before = self.work;
-        let [bags, parts, terms] =
-            [self.bags.len(), self.parts.len(), self.terms.len()].map(|len| len as u32);
-        for bag in &tree.bags {
+        let [bags, digits, terms] =
+            [self.bags.len(), self.digits.len(), self.terms.len()].map(|len| len as u32);
+        for bag in tree.bags() {
             self.bags.push(Bag {
                 inputs: bag.inputs.map(|input| input.saturating_add(bags)),
-                first_part: bag.first_part + parts,
+                first_digit: bag.first_digit + digits,
                 first_term: bag.first_term + terms,
                 ..*bag
             });
@@ -65,14 +68,14 @@ impl Batch {
             self.rows += rows;
             self.work += rows * row_work(bag.term_count) as f64;
         }
-        self.parts.extend(&tree.parts);
-        self.terms.extend(&tree.terms);
-        self.weights.extend(order.weights);
+        self.digits.extend(tree.digits());
+        self.terms.extend(tree.terms());
+        self.weights.extend(request.weights);
 
-        let layout = Layout::new(&tree.bags, entry_bytes);
-        let (size, root) = (layout.ample().min(room), self.bags.len() as u32 - 1);
-        self.places.extend(layout.places(size, |bag| tile_bits(bag, order.moduli.len(), backend)));
-        self.passes.extend(order.moduli.iter().map(|&modulus| Pass {
+        let layout = Layout::new(tree.bags(), entry_bytes);
+        let (size, root) = (layout.useful_bytes().min(capacity), self.bags.len() as u32 - 1);
+        self.placements.extend(layout.placements(size, |bag| tile_bits(bag, request.moduli.len(), backend)));
+        self.passes.extend(request.moduli.iter().map(|&modulus| Pass {
             modulus,
             start: 0,
             root,
@@ -82,12 +85,39 @@ impl Batch {
         self.works.resize(self.passes.len(), (self.work - work_before) / passes);
     }
 
+    pub fn rows(&self) -> f64 {
+        self.rows
+    }
+
+    /// In the units of [`row_work`].
+    pub fn work(&self) -> f64 {
+        self.work
+    }
+
+    pub fn upload(&self, runtime: &mut Runtime, memory: Buffer<ExtFloat>) -> swingletree::Result<Forest> {
+        Ok(Forest {
+            passes: runtime.input(&self.passes)?,
+            bags: runtime.input(&self.bags)?,
+            placements: runtime.input(&self.placements)?,
+            digits: runtime.input(&self.digits)?,
+            terms: runtime.input(&self.terms)?,
+            weights: runtime.input(&self.weights)?,
+            memory,
+        })
+    }
+
+    /// The task that starts a pass.
+    pub fn request(&self, pass: u32) -> Request {
+        Request::root(pass, &self.passes)
+    }
+
+    /// What [`upload`](Self::upload) takes.
     pub fn bytes(&self) -> u64 {
         let lookups =
-            size_of_val(&self.parts[..]) + size_of_val(&self.terms[..]) + size_of_val(&self.weights[..]);
+            size_of_val(&self.digits[..]) + size_of_val(&self.terms[..]) + size_of_val(&self.weights[..]);
         (lookups
             + size_of_val(&self.bags[..])
-            + size_of_val(&self.places[..])
+            + size_of_val(&self.placements[..])
             + size_of_val(&self.passes[..])) as u64
     }
 
@@ -104,14 +134,14 @@ impl Batch {
         groups
     }
 
-    /// Shares `room` bytes out among some `passes`, and returns those that start at once. Each of the others
-    /// follows one that is at least as large.
-    pub fn share(&mut self, passes: Range<usize>, room: u64) -> Vec<u32> {
+    /// Divides `capacity` bytes among `passes`, and returns those that fit and so start at once. Each of the
+    /// others waits to reuse the memory of one that is at least as large.
+    pub fn assign_memory(&mut self, passes: Range<usize>, capacity: u64) -> Vec<u32> {
         let mut largest_first: Vec<usize> = passes.collect();
         largest_first.sort_by_key(|&pass| Reverse(self.sizes[pass]));
         let (mut first, mut last, mut used) = (Vec::new(), std::collections::VecDeque::new(), 0);
         for pass in largest_first {
-            if used + self.sizes[pass] <= room {
+            if used + self.sizes[pass] <= capacity {
                 self.passes[pass].start = ZERO_BYTES + used;
                 used += self.sizes[pass];
                 first.push(pass as u32);

@@ -1,9 +1,10 @@
 //! Rewrites a formula as a factor times smaller, independent formulas, with the same count.
 //!
-//! No rule raises the treewidth: each deletes edges of the primal graph or contracts one. Each pass has a
-//! budget that is linear in the formula.
+//! No rule raises the treewidth: each deletes edges of the primal graph (which links the variables that
+//! share a clause) or contracts one. Each pass has a budget that is linear in the formula.
 
 mod backbone;
+mod budget;
 mod components;
 mod eliminate;
 mod equivalences;
@@ -12,77 +13,54 @@ mod sat;
 mod store;
 mod subsume;
 
+pub(crate) use components::Simplified;
+
 use crate::formula::{Formula, Lit};
-use crate::number::Factor;
-use store::Store;
+use store::{Outcome, Store, Unsatisfiable};
 
-/// The formula has no model.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Unsatisfiable;
-
-type Outcome = Result<(), Unsatisfiable>;
-
-/// Rules feed each other, but late rounds seldom find much.
+/// One rule's changes enable the others, but late rounds seldom find much.
 const MAX_ROUNDS: usize = 12;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rules {
-    /// Also probe, and ask the SAT solver for the backbone.
+    /// Also use the costly rules: probing, the backbone and vivification.
     pub search: bool,
     /// Add no edge to the primal graph, so that the user's decomposition stays valid.
     pub keep_graph: bool,
 }
 
-pub(crate) struct Simplified {
-    pub factor: Factor,
-    /// Connected, and each with a clause.
-    pub components: Vec<Formula>,
-}
-
-/// Simplifies the models of `formula` in which `assumption` holds.
+/// Simplifies `formula` with `assumption` set to true.
 pub(crate) fn simplify(
     formula: Formula,
     assumption: Option<Lit>,
-    rules: Rules,
+    Rules { search, keep_graph }: Rules,
 ) -> Result<Simplified, Unsatisfiable> {
-    let mut store = Store::new(formula, rules.keep_graph)?;
-    store.units.extend(assumption);
-    store.rewrite()?;
-    if rules.search {
-        store.probe()?;
-        store.fix_backbone()?;
-        store.rewrite()?;
-        store.vivify()?;
-        store.rewrite()?;
+    let mut store = Store::new(formula)?;
+    assumption.into_iter().for_each(|literal| store.add_unit(literal));
+    rewrite(&mut store, keep_graph)?;
+    if search {
+        probe::probe(&mut store, keep_graph)?;
+        backbone::fix_backbone(&mut store)?;
+        rewrite(&mut store, keep_graph)?;
+        probe::vivify(&mut store)?;
+        rewrite(&mut store, keep_graph)?;
     }
-    Ok(store.into_components())
+    Ok(components::split(store))
 }
 
-impl Store {
-    fn rewrite(&mut self) -> Outcome {
-        self.propagate()?;
-        for _ in 0..MAX_ROUNDS {
-            let before = self.changes;
-            self.merge_equivalences()?;
-            self.subsume()?;
-            self.eliminate()?;
-            if self.changes == before {
-                break;
-            }
+/// Applies the cheap rules until they change nothing.
+fn rewrite(store: &mut Store, keep_graph: bool) -> Outcome {
+    store.propagate()?;
+    for _ in 0..MAX_ROUNDS {
+        let before = store.changes();
+        if !keep_graph {
+            equivalences::merge_equivalences(store)?;
         }
-        Ok(())
+        subsume::subsume(store)?;
+        eliminate::eliminate(store, keep_graph)?;
+        if store.changes() == before {
+            break;
+        }
     }
-}
-
-/// How many more steps a pass may take.
-struct Budget(usize);
-
-impl Budget {
-    fn spend(&mut self, steps: usize) {
-        self.0 = self.0.saturating_sub(steps);
-    }
-
-    fn is_spent(&self) -> bool {
-        self.0 == 0
-    }
+    Ok(())
 }

@@ -1,12 +1,12 @@
-//! What trial assignments reveal: failed and equivalent literals, and needless clauses.
+//! What trial assignments reveal: failed and equivalent literals, and redundant clauses.
 
-use super::store::Store;
-use super::{Budget, Outcome};
+use super::budget::Budget;
+use super::store::{Outcome, Store};
 use crate::formula::Lit;
 
 const STEPS_PER_LITERAL: usize = 100;
 
-/// Trial assignments on top of a store.
+/// Trial assignments and what they imply, which leave the store as it is.
 struct Trail {
     holds: Vec<bool>,
     literals: Vec<Lit>,
@@ -15,8 +15,8 @@ struct Trail {
 
 impl Trail {
     fn new(store: &mut Store) -> Self {
-        store.tidy();
-        let holds = vec![false; store.occurrences.len()];
+        store.purge_occurrences();
+        let holds = vec![false; store.literals().len()];
         Self { holds, literals: Vec::new(), budget: store.budget(STEPS_PER_LITERAL) }
     }
 
@@ -33,7 +33,7 @@ impl Trail {
             && let Some(&next) = self.literals.get(done)
         {
             done += 1;
-            for &id in &store.occurrences[(!next).index()] {
+            for &id in store.occurrences(!next) {
                 let clause = store.clause(id);
                 self.budget.spend(1 + clause.len() / 8);
                 if clause.is_empty() || Some(id) == ignored {
@@ -55,54 +55,52 @@ impl Trail {
     }
 }
 
-impl Store {
-    /// Fixes the opposites of failed literals, and links literals that imply each other.
-    pub(super) fn probe(&mut self) -> Outcome {
-        let mut trail = Trail::new(self);
-        let mut implied: Vec<Vec<Lit>> = Vec::new();
-        let mut links = Vec::new();
-        for literal in (0..self.occurrences.len()).map(Lit::from_index) {
-            if trail.assume(literal, self, None) {
-                let implies_it = |other: &&Lit| {
-                    implied.get(other.index()).is_some_and(|list| list.binary_search(&literal).is_ok())
-                };
-                links.extend(trail.literals.iter().find(implies_it).map(|&other| (literal, other)));
-            } else {
-                self.units.push(!literal);
-            }
-            let mut consequences = trail.literals.clone();
-            consequences.sort_unstable();
-            implied.push(consequences);
-            trail.clear();
+/// Assumes each literal in turn. One that leads to a conflict is false, and two that imply each other get
+/// the clauses that make them equivalent.
+pub(super) fn probe(store: &mut Store, keep_graph: bool) -> Outcome {
+    let mut trail = Trail::new(store);
+    let mut implied: Vec<Vec<Lit>> = Vec::new();
+    let mut links = Vec::new();
+    for literal in store.literals() {
+        if trail.assume(literal, store, None) {
+            let implies_it = |other: &&Lit| {
+                implied.get(other.index()).is_some_and(|list| list.binary_search(&literal).is_ok())
+            };
+            links.extend(trail.literals.iter().find(implies_it).map(|&other| (literal, other)));
+        } else {
+            store.add_unit(!literal);
         }
+        let mut consequences = trail.literals.clone();
+        consequences.sort_unstable();
+        implied.push(consequences);
+        trail.clear();
+    }
+    if !keep_graph {
         for (one, other) in links {
-            if !self.keep_graph {
-                self.add(vec![!one, other])?;
-                self.add(vec![one, !other])?;
-            }
+            store.add(vec![!one, other])?;
+            store.add(vec![one, !other])?;
         }
-        self.propagate()
     }
+    store.propagate()
+}
 
-    /// Deletes the clauses and literals that the other clauses make needless, the longest first.
-    pub(super) fn vivify(&mut self) -> Outcome {
-        let mut trail = Trail::new(self);
-        let mut ids: Vec<u32> =
-            (0..self.clauses.len() as u32).filter(|&id| !self.clause(id).is_empty()).collect();
-        ids.sort_by_key(|&id| std::cmp::Reverse(self.clause(id).len()));
-        for id in ids {
-            for literal in self.clause(id).to_vec() {
-                if trail.budget.is_spent() || self.clause(id).is_empty() {
-                    break;
-                } else if trail.holds[(!literal).index()] {
-                    trail.budget.spend(self.clause(id).len());
-                    self.strengthen(id, literal);
-                } else if trail.holds[literal.index()] || !trail.assume(!literal, self, Some(id)) {
-                    self.delete(id);
-                }
+/// Deletes the clauses and literals that the other clauses make redundant, the longest first.
+pub(super) fn vivify(store: &mut Store) -> Outcome {
+    let mut trail = Trail::new(store);
+    let mut ids = Vec::from_iter(store.clause_ids());
+    ids.sort_by_key(|&id| std::cmp::Reverse(store.clause(id).len()));
+    for id in ids {
+        for literal in store.clause(id).to_vec() {
+            if trail.budget.is_spent() || store.clause(id).is_empty() {
+                break;
+            } else if trail.holds[(!literal).index()] {
+                trail.budget.spend(store.clause(id).len());
+                store.strengthen(id, literal);
+            } else if trail.holds[literal.index()] || !trail.assume(!literal, store, Some(id)) {
+                store.delete(id);
             }
-            trail.clear();
         }
-        self.propagate()
+        trail.clear();
     }
+    store.propagate()
 }

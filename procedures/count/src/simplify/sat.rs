@@ -1,6 +1,6 @@
 //! The SAT solver, with a budget.
 
-use super::Budget;
+use super::budget::Budget;
 use crate::formula::Lit;
 use batsat::{Callbacks, ClauseKind, Solver, SolverInterface, SolverOpts, Var, lbool};
 use std::cell::Cell;
@@ -9,9 +9,9 @@ use std::cell::Cell;
 const CONFLICT_STEPS: usize = 20;
 
 /// The steps left. The solver asks `stop` before each decision.
-struct Meter(Cell<usize>);
+struct StepLimit(Cell<usize>);
 
-impl Callbacks for Meter {
+impl Callbacks for StepLimit {
     fn on_new_clause(&mut self, _: &[batsat::Lit], _: ClauseKind) {
         self.0.set(self.0.get().saturating_sub(CONFLICT_STEPS));
     }
@@ -21,7 +21,7 @@ impl Callbacks for Meter {
     }
 }
 
-pub(super) struct Sat(Solver<Meter>);
+pub(super) struct Sat(Solver<StepLimit>);
 
 fn convert(literal: Lit) -> batsat::Lit {
     batsat::Lit::new(Var::unsafe_from_idx(literal.variable() as u32), literal.is_positive())
@@ -29,7 +29,7 @@ fn convert(literal: Lit) -> batsat::Lit {
 
 impl Sat {
     pub fn new(variables: usize, clauses: impl Iterator<Item = impl IntoIterator<Item = Lit>>) -> Self {
-        let mut sat = Self(Solver::new(SolverOpts::default(), Meter(Cell::new(0))));
+        let mut sat = Self(Solver::new(SolverOpts::default(), StepLimit(Cell::new(0))));
         for _ in 0..variables {
             sat.0.new_var_default();
         }
@@ -43,15 +43,15 @@ impl Sat {
 
     /// Whether there is a model, or `None` if the budget ran out.
     pub fn solve(&mut self, assumption: Option<Lit>, budget: &mut Budget) -> Option<bool> {
-        self.0.cb().0.set(budget.0);
+        self.0.cb().0.set(budget.left());
         let propagations = self.0.num_propagations();
         let result = self.0.solve_limited(assumption.map(convert).as_slice());
-        budget.0 = self.0.cb().0.get();
+        *budget = Budget::new(self.0.cb().0.get());
         budget.spend((self.0.num_propagations() - propagations) as usize);
         (result != lbool::UNDEF).then_some(result == lbool::TRUE)
     }
 
-    /// In the model just found.
+    /// Whether `literal` is true in the model just found.
     pub fn holds(&self, literal: Lit) -> bool {
         self.0.value_lit(convert(literal)) == lbool::TRUE
     }

@@ -1,11 +1,17 @@
-//! The clauses under simplification, and unit propagation.
+//! The clauses under simplification, the edits that the rules may make, and unit propagation.
 
-use super::{Budget, Outcome, Unsatisfiable};
+use super::budget::Budget;
 use crate::formula::{Clause, Formula, Lit, Variable, normalize};
 use crate::number::Factor;
 
+/// The formula has no model.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Unsatisfiable;
+
+pub(super) type Outcome = Result<(), Unsatisfiable>;
+
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum State {
+enum State {
     Open,
     Fixed(bool),
     /// Merged into another variable, or resolved away.
@@ -13,26 +19,26 @@ pub(super) enum State {
 }
 
 pub(super) struct Store {
-    pub variables: Vec<Variable>,
-    pub states: Vec<State>,
-    /// An empty one has been deleted. Clauses only shrink; a rewritten one gets a new place.
-    pub clauses: Vec<Clause>,
-    /// For each literal, a superset of the clauses that hold it.
-    pub occurrences: Vec<Vec<u32>>,
-    /// Known to hold, and not yet propagated.
-    pub units: Vec<Lit>,
+    variables: Vec<Variable>,
+    states: Vec<State>,
+    /// Indexed by id. An empty one has been deleted. Clauses only shrink; a rewritten one gets a new id.
+    clauses: Vec<Clause>,
+    /// For each literal, the clauses that contain it, and some that once did.
+    occurrences: Vec<Vec<u32>>,
+    /// Known to be true, and not yet propagated.
+    units: Vec<Lit>,
     /// Clauses that are new or shorter, and so may subsume others.
-    pub fresh: Vec<u32>,
+    subsumption_queue: Vec<u32>,
     /// Variables whose clauses changed since elimination last looked at them.
-    pub touched: Vec<bool>,
-    pub factor: Factor,
-    pub changes: usize,
-    pub keep_graph: bool,
+    touched: Vec<bool>,
+    factor: Factor,
+    changes: usize,
+    /// The literals that the formula had at first.
     size: usize,
 }
 
 impl Store {
-    pub fn new(formula: Formula, keep_graph: bool) -> Result<Self, Unsatisfiable> {
+    pub fn new(formula: Formula) -> Result<Self, Unsatisfiable> {
         let count = formula.variables.len();
         let mut store = Self {
             size: formula.literal_count(),
@@ -41,18 +47,75 @@ impl Store {
             clauses: Vec::with_capacity(formula.clauses.len()),
             occurrences: vec![Vec::new(); 2 * count],
             units: Vec::new(),
-            fresh: Vec::new(),
+            subsumption_queue: Vec::new(),
             touched: vec![true; count],
             factor: Factor::ONE,
             changes: 0,
-            keep_graph,
         };
         formula.clauses.into_iter().try_for_each(|clause| store.add(clause))?;
         Ok(store)
     }
 
     pub fn budget(&self, steps_per_literal: usize) -> Budget {
-        Budget(steps_per_literal * (self.size + 1000))
+        Budget::new(steps_per_literal * (self.size + 1000))
+    }
+
+    /// Grows with every change.
+    pub fn changes(&self) -> usize {
+        self.changes
+    }
+
+    /// What the variables that are no longer open contribute to the count.
+    pub fn factor(&self) -> Factor {
+        self.factor
+    }
+
+    pub fn variables(&self) -> &[Variable] {
+        &self.variables
+    }
+
+    /// Both literals of every variable, in the order of their indices.
+    pub fn literals(&self) -> impl ExactSizeIterator<Item = Lit> + use<> {
+        (0..self.occurrences.len()).map(Lit::from_index)
+    }
+
+    /// Whether `variable` is neither fixed nor removed.
+    pub fn is_open(&self, variable: usize) -> bool {
+        self.states[variable] == State::Open
+    }
+
+    /// Of the clauses that have not been deleted.
+    pub fn clause_ids(&self) -> impl Iterator<Item = u32> {
+        (0..self.clauses.len() as u32).filter(|&id| !self.clause(id).is_empty())
+    }
+
+    /// The clauses that contain `literal`, and some that once did.
+    pub fn occurrences(&self, literal: Lit) -> &[u32] {
+        &self.occurrences[literal.index()]
+    }
+
+    /// At least the number of clauses with this variable.
+    pub fn frequency(&self, variable: usize) -> usize {
+        Lit::both(variable).into_iter().map(|literal| self.occurrences(literal).len()).sum()
+    }
+
+    /// The next clause that is new or has become shorter.
+    pub fn pop_changed_clause(&mut self) -> Option<u32> {
+        self.subsumption_queue.pop()
+    }
+
+    /// Whether the variable's clauses have changed since [`take_touched`](Self::take_touched).
+    pub fn is_touched(&self, variable: usize) -> bool {
+        self.touched[variable]
+    }
+
+    pub fn take_touched(&mut self, variable: usize) -> bool {
+        std::mem::take(&mut self.touched[variable])
+    }
+
+    /// Queues a true literal for [`propagate`](Self::propagate).
+    pub fn add_unit(&mut self, literal: Lit) {
+        self.units.push(literal);
     }
 
     pub fn add(&mut self, mut clause: Clause) -> Outcome {
@@ -68,7 +131,7 @@ impl Store {
                     self.occurrences[literal.index()].push(id);
                     self.touched[literal.variable()] = true;
                 }
-                self.fresh.push(id);
+                self.subsumption_queue.push(id);
                 self.clauses.push(clause);
             }
         }
@@ -94,36 +157,77 @@ impl Store {
             self.units.push(unit);
         } else {
             self.clauses[id as usize] = clause;
-            self.fresh.push(id);
+            self.subsumption_queue.push(id);
         }
     }
 
-    /// Exactly the clauses that hold `literal`.
-    pub fn holding(&mut self, literal: Lit) -> Vec<u32> {
+    /// Removes the variable of `literal`, which is true exactly when `kept` is, and gives `kept` its weights.
+    /// The caller rewrites its clauses.
+    pub fn merge_variable(&mut self, literal: Lit, kept: usize) {
+        let merged = self.variables[literal.variable()];
+        let variable = &mut self.variables[kept];
+        variable.weights =
+            [false, true].map(|value| variable.weight(value) * merged.weight(value == literal.is_positive()));
+        self.remove_variable(literal.variable(), Some(kept));
+    }
+
+    /// Removes a variable whose two weights are equal, and puts `resolvents` in place of its clauses `ids`.
+    pub fn resolve_variable(
+        &mut self,
+        variable: usize,
+        ids: &[u32],
+        resolvents: Vec<Clause>,
+        replacement: Option<usize>,
+    ) -> Outcome {
+        self.factor.weight = self.factor.weight * self.variables[variable].weight(true);
+        self.remove_variable(variable, replacement);
+        ids.iter().for_each(|&id| drop(self.delete(id)));
+        resolvents.into_iter().try_for_each(|clause| self.add(clause))?;
+        self.propagate()
+    }
+
+    /// `replacement` takes over the variable's edges. Eliminating it at the later of their two ranks keeps
+    /// the order's width.
+    fn remove_variable(&mut self, variable: usize, replacement: Option<usize>) {
+        self.states[variable] = State::Removed;
+        if let Some(other) = replacement {
+            self.variables[other].rank = self.variables[other].rank.max(self.variables[variable].rank);
+        }
+    }
+
+    /// Its `neighbours` are touched, since it may now help to define them.
+    pub fn make_projected(&mut self, variable: usize, neighbours: &[usize]) {
+        self.variables[variable].existential = false;
+        neighbours.iter().for_each(|&other| self.touched[other] = true);
+        self.changes += 1;
+    }
+
+    /// Exactly the clauses that contain `literal`.
+    pub fn clauses_with(&mut self, literal: Lit) -> Vec<u32> {
         let ids = &mut self.occurrences[literal.index()];
         ids.retain(|&id| self.clauses[id as usize].binary_search(&literal).is_ok());
         ids.clone()
     }
 
     /// Drops the stale entries of every occurrence list.
-    pub fn tidy(&mut self) {
+    pub fn purge_occurrences(&mut self) {
         for (index, ids) in self.occurrences.iter_mut().enumerate() {
             ids.retain(|&id| self.clauses[id as usize].binary_search(&Lit::from_index(index)).is_ok());
         }
     }
 
-    /// Fixes the pending units. Afterwards, clauses hold open variables only.
+    /// Fixes the queued units. Afterwards, clauses contain open variables only.
     pub fn propagate(&mut self) -> Outcome {
-        // A long clause is rewritten once for all its false literals, and watched by a count until then.
+        // A long clause is rewritten once for all its false literals, which are only counted until then.
         let mut falsified = rustc_hash::FxHashMap::<u32, usize>::default();
         while let Some(unit) = self.units.pop() {
             if !self.fix(unit)? {
                 continue;
             }
-            for id in self.holding(unit) {
+            for id in self.clauses_with(unit) {
                 self.delete(id);
             }
-            for id in self.holding(!unit) {
+            for id in self.clauses_with(!unit) {
                 let count = falsified.entry(id).or_default();
                 *count += 1;
                 if *count + 1 == self.clause(id).len() {
@@ -137,7 +241,7 @@ impl Store {
             let mut clause = self.delete(id);
             clause.retain(|&literal| !self.is_false(literal));
             self.clauses[id as usize] = clause;
-            self.fresh.push(id);
+            self.subsumption_queue.push(id);
         }
         Ok(())
     }
@@ -146,12 +250,12 @@ impl Store {
         self.states[literal.variable()] == State::Fixed(!literal.is_positive())
     }
 
-    /// Returns whether this is news.
+    /// Returns false if the variable had this value already.
     fn fix(&mut self, unit: Lit) -> Result<bool, Unsatisfiable> {
         if self.is_false(unit) {
             return Err(Unsatisfiable);
         }
-        let is_new = self.states[unit.variable()] == State::Open;
+        let is_new = self.is_open(unit.variable());
         if is_new {
             self.states[unit.variable()] = State::Fixed(unit.is_positive());
             self.factor.weight =

@@ -1,7 +1,6 @@
 //! Subsumption, and strengthening by self-subsuming resolution.
 
-use super::Outcome;
-use super::store::Store;
+use super::store::{Outcome, Store};
 use crate::formula::Lit;
 
 const STEPS_PER_LITERAL: usize = 100;
@@ -11,6 +10,7 @@ enum Effect {
     Removes(Lit),
 }
 
+/// What `short` does to `long`. Both are sorted.
 fn effect(short: &[Lit], long: &[Lit]) -> Option<Effect> {
     if short.len() > long.len() {
         return None;
@@ -27,36 +27,28 @@ fn effect(short: &[Lit], long: &[Lit]) -> Option<Effect> {
     Some(effect)
 }
 
-impl Store {
-    pub(super) fn subsume(&mut self) -> Outcome {
-        let mut budget = self.budget(STEPS_PER_LITERAL);
-        while !budget.is_spent()
-            && let Some(id) = self.fresh.pop()
-        {
-            let Some(&rarest) =
-                self.clause(id).iter().min_by_key(|literal| self.frequency(literal.variable()))
-            else {
-                continue;
-            };
-            budget.spend(self.clause(id).len());
-            for literal in [rarest, !rarest] {
-                for place in 0..self.occurrences[literal.index()].len() {
-                    let other = self.occurrences[literal.index()][place];
-                    budget.spend(1 + self.clause(other).len() / 4);
-                    match effect(self.clause(id), self.clause(other)).filter(|_| other != id) {
-                        Some(Effect::Subsumes) => drop(self.delete(other)),
-                        Some(Effect::Removes(literal)) => self.strengthen(other, literal),
-                        None => {}
-                    }
+pub(super) fn subsume(store: &mut Store) -> Outcome {
+    let mut budget = store.budget(STEPS_PER_LITERAL);
+    while !budget.is_spent()
+        && let Some(id) = store.pop_changed_clause()
+    {
+        let Some(&rarest) = store.clause(id).iter().min_by_key(|literal| store.frequency(literal.variable()))
+        else {
+            continue;
+        };
+        budget.spend(store.clause(id).len());
+        for literal in [rarest, !rarest] {
+            for place in 0..store.occurrences(literal).len() {
+                let other = store.occurrences(literal)[place];
+                budget.spend(1 + store.clause(other).len() / 4);
+                match effect(store.clause(id), store.clause(other)).filter(|_| other != id) {
+                    Some(Effect::Subsumes) => drop(store.delete(other)),
+                    Some(Effect::Removes(literal)) => store.strengthen(other, literal),
+                    None => {}
                 }
             }
-            self.propagate()?;
         }
-        Ok(())
+        store.propagate()?;
     }
-
-    /// At least the number of clauses with this variable.
-    pub(super) fn frequency(&self, variable: usize) -> usize {
-        self.occurrences[2 * variable..][..2].iter().map(Vec::len).sum()
-    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ on_every_executor!(
     a_star_joins_thousands_of_tables,
     components_multiply,
     long_clauses_are_no_obstacle,
-    a_long_clause_may_mix_shown_and_hidden_variables,
+    a_long_clause_may_mix_projected_and_existential_variables,
     a_clique_wider_than_any_table_is_split,
     independent_sets_of_a_grid,
 );
@@ -54,15 +54,15 @@ fn long_clauses_are_no_obstacle(runtime: &mut Runtime) {
     assert_count(runtime, &dimacs(length as usize, &clauses), power(2, length) - 2u8);
 }
 
-fn a_long_clause_may_mix_shown_and_hidden_variables(runtime: &mut Runtime) {
-    // Hidden variable 10 + i may hold only if the shown i and i + 1 do.
+fn a_long_clause_may_mix_projected_and_existential_variables(runtime: &mut Runtime) {
+    // Existential variable 10 + i may hold only if the projected i and i + 1 do.
     let mut clauses: Vec<_> = (1..10).flat_map(|i| [vec![-10 - i, i], vec![-10 - i, i + 1]]).collect();
     clauses.push((11..=69).collect());
-    let shown: String = (1..=10).chain(20..=69).map(|variable| format!("{variable} ")).collect();
+    let projected: String = (1..=10).chain(20..=69).map(|variable| format!("{variable} ")).collect();
     let without_two_in_a_row = 144u32;
     assert_count(
         runtime,
-        &format!("{}c p show {shown}0", dimacs(69, &clauses)),
+        &format!("{}c p show {projected}0", dimacs(69, &clauses)),
         power(2, 60) - without_two_in_a_row,
     );
 }

@@ -23,7 +23,7 @@ struct Problem {
     /// Of false and of true.
     weights: Option<Vec<[f64; 2]>>,
     /// A bit for each variable.
-    shown: Option<u32>,
+    projected: Option<u32>,
 }
 
 /// One of each variable.
@@ -80,12 +80,12 @@ impl Problem {
             _ => [(); 2].map(|()| f64::from(random.random_range(-2..12)) / 8.0),
         };
         let weights = (seed & 1 != 0).then(|| (0..variables).map(&mut pair).collect());
-        let shown = (seed & 2 != 0).then(|| random.random_range(0..1 << variables));
-        Self { variables, clauses, weights, shown }
+        let projected = (seed & 2 != 0).then(|| random.random_range(0..1 << variables));
+        Self { variables, clauses, weights, projected }
     }
 
-    fn is_shown(&self, variable: usize) -> bool {
-        self.shown.is_none_or(|shown| shown >> variable & 1 == 1)
+    fn is_projected(&self, variable: usize) -> bool {
+        self.projected.is_none_or(|projected| projected >> variable & 1 == 1)
     }
 
     fn text(&self) -> String {
@@ -93,10 +93,14 @@ impl Problem {
         for ([if_false, if_true], variable) in self.weights.iter().flatten().zip(1..) {
             writeln!(text, "c p weight {variable} {if_true} 0\nc p weight -{variable} {if_false} 0").unwrap();
         }
-        if self.shown.is_some() {
-            let shown = (1..=self.variables).filter(|variable| self.is_shown(variable - 1));
-            writeln!(text, "c p show {}0", shown.map(|variable| format!("{variable} ")).collect::<String>())
-                .unwrap();
+        if self.projected.is_some() {
+            let projected = (1..=self.variables).filter(|variable| self.is_projected(variable - 1));
+            writeln!(
+                text,
+                "c p show {}0",
+                projected.map(|variable| format!("{variable} ")).collect::<String>()
+            )
+            .unwrap();
         }
         text
     }
@@ -107,11 +111,16 @@ impl Problem {
         let is_model = |&model: &u32| {
             self.clauses.iter().all(|clause| clause.iter().any(|&literal| holds(model, literal)))
         };
-        let models = (0..1 << self.variables).filter(is_model).map(|model| model & self.shown.unwrap_or(!0));
+        let models =
+            (0..1 << self.variables).filter(is_model).map(|model| model & self.projected.unwrap_or(!0));
         let weight = |model: u32| {
-            let shown =
-                self.weights.iter().flatten().enumerate().filter(|&(variable, _)| self.is_shown(variable));
-            shown.map(|(variable, pair)| pair[(model >> variable & 1) as usize]).product()
+            let projected = self
+                .weights
+                .iter()
+                .flatten()
+                .enumerate()
+                .filter(|&(variable, _)| self.is_projected(variable));
+            projected.map(|(variable, pair)| pair[(model >> variable & 1) as usize]).product()
         };
         BTreeSet::from_iter(models).into_iter().map(weight).collect()
     }
@@ -208,7 +217,7 @@ fn with_a_given_decomposition(runtime: &mut Runtime) {
         let given = problem.decomposition(&cnf);
         let options = if seed & 4 == 0 { Options::default() } else { slow_executor() };
         let plan = Plan::with_decomposition(&cnf, &given, &options).unwrap();
-        assert!(problem.shown.is_some() || plan.estimate().width <= given.width(), "seed {seed}");
+        assert!(problem.projected.is_some() || plan.estimate().width <= given.width(), "seed {seed}");
         problem.check(&plan, seed, runtime);
     }
 }

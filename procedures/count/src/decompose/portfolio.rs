@@ -1,4 +1,4 @@
-//! Randomised elimination orders from `goatd`.
+//! Randomised elimination orders from `goatd`'s heuristics, and which heuristic to try next.
 
 use super::graph::Graph;
 use goatd::elimination::{Order, decompose};
@@ -6,43 +6,46 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-/// The score of a vertex is its fill plus one of these times its degree. Min-fill starts everywhere at once;
-/// a negative coefficient grows one front instead, which is far narrower on grids and unrolled circuits.
+/// A vertex's score is its fill (the edges that eliminating it adds) plus one of these times its degree.
+/// Min-fill starts all over the graph at once; a negative coefficient keeps to one growing region, which gives
+/// far narrower bags on grids and unrolled circuits.
 const DEGREE_COEFFICIENTS: [i8; 8] = [-3, 0, -5, -1, -4, 1, -2, -8];
 /// The last is nested dissection.
 const HEURISTICS: usize = DEGREE_COEFFICIENTS.len() + 1;
-/// Past this, `goatd` finishes an order by a cheaper rule.
-const PATIENCE: Duration = Duration::from_millis(100);
+/// `goatd` gets at least this long for an order. When its time is up, it finishes by a cheaper rule.
+const MIN_TIME_LIMIT: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy)]
-pub(super) struct Draw {
+pub(super) struct Trial {
     pub seed: u64,
     heuristic: usize,
 }
 
-/// Gives each heuristic a turn, and after that two draws in three to the one that has done best.
+/// Gives each heuristic a turn, and after that two trials in three to the one that has done best.
 #[derive(Default)]
-pub(super) struct Draws {
+pub(super) struct Portfolio {
+    /// The trials so far. Every searching thread adds to it.
     count: AtomicU64,
-    favourite: Mutex<Option<(f64, usize)>>,
+    /// The least work found, and the heuristic that found it.
+    best: Mutex<Option<(f64, usize)>>,
 }
 
-impl Draws {
-    pub fn next(&self) -> Draw {
+impl Portfolio {
+    pub fn next(&self) -> Trial {
         let seed = self.count.fetch_add(1, Ordering::Relaxed);
-        let favourite = *self.favourite.lock().expect("no holder panics");
-        let heuristic = match favourite.filter(|_| seed >= HEURISTICS as u64) {
+        let best = *self.best.lock().expect("no holder panics");
+        let heuristic = match best.filter(|_| seed >= HEURISTICS as u64) {
             Some(_) if seed.is_multiple_of(3) => seed / 3,
-            Some((_, favourite)) => favourite as u64,
+            Some((_, best)) => best as u64,
             None => seed,
         };
-        Draw { seed, heuristic: heuristic as usize % HEURISTICS }
+        Trial { seed, heuristic: heuristic as usize % HEURISTICS }
     }
 
-    pub fn report(&self, draw: Draw, work: f64) {
-        let mut favourite = self.favourite.lock().expect("no holder panics");
-        if favourite.is_none_or(|(least, _)| work < least) {
-            *favourite = Some((work, draw.heuristic));
+    pub fn report(&self, trial: Trial, work: f64) {
+        let mut best = self.best.lock().expect("no holder panics");
+        if best.is_none_or(|(least, _)| work < least) {
+            *best = Some((work, trial.heuristic));
         }
     }
 }
@@ -55,20 +58,22 @@ pub(super) struct Sampler {
 impl Sampler {
     pub fn new(graph: &Graph) -> Self {
         let vertices = 0..graph.len() as u32;
-        let arcs = vertices.flat_map(|vertex| graph.around(vertex).iter().map(move |&other| (vertex, other)));
+        let arcs =
+            vertices.flat_map(|vertex| graph.neighbours(vertex).iter().map(move |&other| (vertex, other)));
         let edges = arcs.filter(|(vertex, other)| vertex < other);
         Self { graph: goatd::Graph::new(graph.len() as u32, edges), equal_weights: vec![1; graph.len()] }
     }
 
     /// `None` if `goatd` gives up on the graph.
-    pub fn order(&self, draw: Draw, time: Duration) -> Option<Vec<u32>> {
-        let Draw { seed, heuristic } = draw;
+    pub fn order(&self, trial: Trial, time: Duration) -> Option<Vec<u32>> {
+        let Trial { seed, heuristic } = trial;
         let weights = &self.equal_weights;
         let heuristic = match DEGREE_COEFFICIENTS.get(heuristic) {
             Some(&degree_coefficient) => Order::FillDegreeSampled { weights, degree_coefficient },
             None => Order::NestedDissection,
         };
-        let found = decompose(&self.graph, heuristic, seed, Some(time.max(PATIENCE))).ok()?;
+        let found = decompose(&self.graph, heuristic, seed, Some(time.max(MIN_TIME_LIMIT))).ok()?;
+        // A vertex is eliminated at its bag nearest to the root.
         let mut order = Vec::new();
         let mut placed = vec![false; self.equal_weights.len()];
         let mut visited = vec![false; found.bags().len()];

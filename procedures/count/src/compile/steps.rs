@@ -1,10 +1,11 @@
-//! From an elimination tree to steps that each fit one fused bag.
+//! From an elimination tree to steps, each of which becomes one [`Bag`](crate::graph::Bag). A step may
+//! eliminate several variables, or none, and only join tables or check clauses.
 
 use crate::decompose::Tree;
 use crate::formula::Formula;
 use crate::graph::{MAX_CLAUSES, MAX_INPUTS};
 
-/// A step forgets at most this many variables, which bounds the length of a row.
+/// A step forgets at most this many variables, so a row has at most 32 terms.
 const MAX_FORGOTTEN: usize = 5;
 /// Costs are in units of one table lookup. This is scheduling a bag and allocating its table.
 const BAG_COST: f64 = 1000.0;
@@ -21,7 +22,8 @@ pub(super) struct Step {
     pub forgotten: Vec<u32>,
     pub inputs: Vec<usize>,
     pub clauses: Vec<usize>,
-    pub projects: bool,
+    /// Whether the forgotten variables are existential.
+    pub existential: bool,
 }
 
 fn cost(kept: usize, forgotten: usize, inputs: usize) -> f64 {
@@ -43,11 +45,11 @@ fn union(variables: impl IntoIterator<Item = u32>) -> Vec<u32> {
 
 pub(super) struct Steps {
     /// The root is last. Those that were fused into others are left empty, and nothing refers to them.
-    pub steps: Vec<Step>,
+    steps: Vec<Step>,
     /// The variable at each position.
-    pub order: Vec<u32>,
+    order: Vec<u32>,
     /// The position of each variable.
-    pub positions: Vec<u32>,
+    positions: Vec<u32>,
 }
 
 impl Steps {
@@ -67,7 +69,7 @@ impl Steps {
             let mut step = Step {
                 kept: union(tree.separator(variable).iter().map(|&other| positions[other as usize])),
                 forgotten: vec![position as u32],
-                projects: formula.variables[variable as usize].hidden,
+                existential: formula.variables[variable as usize].existential,
                 ..std::mem::take(&mut buckets[position])
             };
             while step.clauses.len() > MAX_CLAUSES {
@@ -85,6 +87,22 @@ impl Steps {
             parent.into_iter().for_each(|parent| buckets[parent as usize].inputs.push(id));
         }
         Self { order, positions, ..this }
+    }
+
+    pub fn all(&self) -> &[Step] {
+        &self.steps
+    }
+
+    pub fn variable_at(&self, position: u32) -> usize {
+        self.order[position as usize] as usize
+    }
+
+    pub fn position_of(&self, variable: usize) -> u32 {
+        self.positions[variable]
+    }
+
+    pub fn sort_inputs<K: Ord>(&mut self, step: usize, key: impl Fn(usize) -> K) {
+        self.steps[step].inputs.sort_by_key(|&input| key(input));
     }
 
     fn push(&mut self, step: Step) -> usize {
@@ -124,7 +142,7 @@ impl Steps {
             let child = &self.steps[input];
             let forgotten = step.forgotten.len() + child.forgotten.len();
             let inputs = step.inputs.len() - 1 + child.inputs.len();
-            let same_operation = child.projects == step.projects || child.forgotten.is_empty();
+            let same_operation = child.existential == step.existential || child.forgotten.is_empty();
             if same_operation
                 && forgotten <= MAX_FORGOTTEN
                 && inputs <= MAX_INPUTS

@@ -1,4 +1,4 @@
-//! A double with an exponent of its own.
+//! A double with an extended exponent.
 
 use bytemuck::{Pod, Zeroable};
 use core::ops::{Add, Div, Mul};
@@ -10,12 +10,12 @@ const BIAS: i64 = 1023;
 /// `mantissa * 2^exponent`: it rounds as an `f64` does, but neither overflows nor underflows.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C, align(16))]
-pub struct Wide {
+pub struct ExtFloat {
     mantissa: f64,
     exponent: i64,
 }
 
-impl Wide {
+impl ExtFloat {
     /// Zero.
     pub const ZERO: Self = Self { mantissa: 0.0, exponent: 0 };
     /// One.
@@ -55,12 +55,10 @@ impl Wide {
     pub fn abs(self) -> Self {
         Self { mantissa: self.mantissa.abs(), ..self }
     }
-}
 
-/// Within one row the mantissas stay small, so the result is normalized only once.
-impl Wide {
+    /// The few sums and products of one row keep the mantissa in range, so a row is normalized only once.
     #[inline(always)]
-    pub(super) fn loose_add(self, other: Self) -> Self {
+    pub(super) fn add_unnormalized(self, other: Self) -> Self {
         let other_leads = self.is_zero() | (!other.is_zero() & (other.exponent > self.exponent));
         let (large, small) = if other_leads { (other, self) } else { (self, other) };
         // Past this many places the smaller is rounded away, however far below it lies.
@@ -70,7 +68,7 @@ impl Wide {
     }
 
     #[inline(always)]
-    pub(super) fn loose_mul(self, other: Self) -> Self {
+    pub(super) fn mul_unnormalized(self, other: Self) -> Self {
         Self { mantissa: self.mantissa * other.mantissa, exponent: self.exponent + other.exponent }
     }
 
@@ -80,23 +78,23 @@ impl Wide {
     }
 }
 
-impl Add for Wide {
+impl Add for ExtFloat {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        self.loose_add(other).normalized()
+        self.add_unnormalized(other).normalized()
     }
 }
 
-impl Mul for Wide {
+impl Mul for ExtFloat {
     type Output = Self;
 
     fn mul(self, other: Self) -> Self {
-        self.loose_mul(other).normalized()
+        self.mul_unnormalized(other).normalized()
     }
 }
 
-impl Div for Wide {
+impl Div for ExtFloat {
     type Output = Self;
 
     fn div(self, other: Self) -> Self {
