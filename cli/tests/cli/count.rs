@@ -79,7 +79,7 @@ fn a_short_file_is_refused_with_the_option_that_counts_it() {
 
     let (code, out, errors) = count(short, &["--allow-missing-clauses"]);
     assert!(code == 0 && out.ends_with("int 5\n"), "{out}");
-    assert!(errors.contains("standard input: line 1: the header declares 9 clauses"), "{errors}");
+    assert!(errors.contains("warning: standard input: line 1: the header declares 9 clauses"), "{errors}");
 }
 
 /// Writes what the first release did for `text`, which it read as `reading`, and resumes that.
@@ -135,4 +135,13 @@ fn a_stop_and_a_resume_do_not_change_how_a_file_is_read() {
         }
         assert_eq!((last.code, last.out.lines().last()), expected, "{last:?}");
     }
+}
+
+#[test]
+fn input_that_has_not_ended_is_not_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = folder.path().join("saved");
+    let mut child = start(&["--time-limit", "0.05", "-b", "cpu", "--checkpoint", saved.to_str().unwrap()]);
+    let _never_closed = child.stdin.take();
+    assert_eq!((Run::ending(child).code, saved.exists()), (3, false));
 }
