@@ -15,8 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// A module uses only those before it in this list, and `tests/count/layers.rs` checks that:
-// graph, pods, kind, number, formula, input, simplify, decompose, compile, prepare, answer, run, plan.
+// Imports point one way: `tests/count/layers.rs` lists the modules in order, and checks that.
 mod answer;
 mod compile;
 mod decompose;

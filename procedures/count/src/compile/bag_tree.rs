@@ -76,7 +76,7 @@ impl BagTree {
             self.digits.extend(combinations(Assignment::EMPTY, digit.iter().copied(), Assignment::and));
         }
         // The clauses that no kept variable can satisfy. A term that leaves one unsatisfied is dropped.
-        let left_over = kept
+        let beyond_rows = kept
             .iter()
             .flatten()
             .fold(u64::MAX, |unsatisfied, assignment| unsatisfied & assignment.unsatisfied);
@@ -86,7 +86,7 @@ impl BagTree {
         let weights = |&position: &u32| formula.variables[steps.variable_at(position)].weights;
         let weights = combinations(Weight::ONE, step.forgotten.iter().map(weights), |one, other| one * other);
         for (term, weight) in
-            terms.into_iter().zip(weights).filter(|(term, _)| term.unsatisfied & left_over == 0)
+            terms.into_iter().zip(weights).filter(|(term, _)| term.unsatisfied & beyond_rows == 0)
         {
             self.terms.push(term);
             self.weights.push(weight.value);

@@ -154,8 +154,10 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
     /// input. Returns a bit for each line that has live terms.
     #[inline(always)]
     fn find_live_terms<const INPUTS: usize>(&self, group: &impl Group) -> u32 {
-        // The clauses that no lowest digit satisfies. The first row sets its variables to false, the last to true.
-        let left_over = self.rows.get(0).unsatisfied & self.rows.get(self.row_count as usize - 1).unsatisfied;
+        // The clauses that no lowest digit satisfies. Its variables are all false in the first row, and all
+        // true in the last.
+        let beyond_rows =
+            self.rows.get(0).unsatisfied & self.rows.get(self.row_count as usize - 1).unsatisfied;
         let mut live_lines = 0;
         for line in lane_indices(group, self.line_count) {
             let (assignment, mut live) = (self.lines.get(line), 0);
@@ -163,7 +165,7 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
                 let Assignment { offsets, unsatisfied } = assignment.and(self.terms.get(term as usize));
                 let has_input = |input: usize| self.memory.has_line(self.inputs[input], offsets[input]);
                 let is_live =
-                    (0..INPUTS).fold(unsatisfied & left_over == 0, |all, input| all & has_input(input));
+                    (0..INPUTS).fold(unsatisfied & beyond_rows == 0, |all, input| all & has_input(input));
                 live |= u32::from(is_live) << term;
             }
             self.live_terms.set(line, live);
