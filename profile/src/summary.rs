@@ -108,7 +108,7 @@ records! {
         pub spills: Count,
         /// How often a warp was given tasks.
         pub hand_overs: Count,
-        /// The mean time from posting those until they were in the taker's stack.
+        /// The mean time from posting those until they were in the receiver's stack.
         pub hand_over_seconds: f64,
         /// Until nine tenths of a launch's most busy warps were busy, summed over launches.
         pub ramp_up_seconds: f64,

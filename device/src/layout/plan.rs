@@ -215,7 +215,7 @@ impl Layout {
                 let stack = &mut self.stacks[id];
                 let more = max(stack.batch, 8);
                 let bytes = more * stack.slot_words * 4;
-                // These orders move the whole stack at a step, so a long one costs time.
+                // These orders move the whole stack for each batch, so a long one costs time.
                 let moves = stack.is(StackLayout::PRIORITY | StackLayout::OLDEST_FIRST);
                 let ample = if moves {
                     max(4 * stack.batch, 32)

@@ -18,7 +18,7 @@ mod tree;
 use bytemuck::Zeroable;
 use swingletree::{AnyGraph, Checkpoint, Description, Graph, Job, Runtime};
 
-use crate::graph::{Binomial, BinomialTree, Census, Geometric, GeometricTree, Rule, Siblings, sha1};
+use crate::graph::{Binomial, BinomialTree, Counts, Geometric, GeometricTree, Rule, Siblings, sha1};
 use crate::tree::Shape;
 pub use crate::tree::{BadTree, Tree};
 
@@ -71,9 +71,9 @@ pub fn resume(runtime: &mut Runtime, tree: &Tree, checkpoint: &Checkpoint) -> sw
     })
 }
 
-fn finish<G: Graph<Totals = Census>>(job: Job<'_, G>) -> swingletree::Result<Count> {
+fn finish<G: Graph<Totals = Counts>>(job: Job<'_, G>) -> swingletree::Result<Count> {
     let outcome = job.resumable().run()?;
-    let (Census { nodes, leaves, depth, .. }, complete) = (outcome.totals, outcome.is_complete());
+    let (Counts { nodes, leaves, depth, .. }, complete) = (outcome.totals, outcome.is_complete());
     // The root is no task.
     Ok(Count { nodes: nodes + 1, leaves: leaves + u64::from(complete && nodes == 0), depth, complete })
 }

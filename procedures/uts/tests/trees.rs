@@ -7,24 +7,24 @@ use swingletree::{Backend, Options, Runtime};
 use swingletree_uts::{Tree, count};
 
 /// Nodes, leaves and depth.
-type Census = (u64, u64, u32);
+type Counts = (u64, u64, u32);
 
 /// Visits the nodes one by one. `children` is given a node's depth and its random fraction.
-fn by_definition(seed: u32, children: impl Fn(u32, f64) -> u32) -> Census {
+fn by_definition(seed: u32, children: impl Fn(u32, f64) -> u32) -> Counts {
     let hash = |state: &[u8], number: u32| {
         Sha1::new_with_prefix(state).chain_update(number.to_be_bytes()).finalize()
     };
-    let (mut open, mut census) = (vec![(hash(&[0; 16], seed), 0)], (0, 0, 0));
+    let (mut open, mut counts) = (vec![(hash(&[0; 16], seed), 0)], (0, 0, 0));
     while let Some((state, depth)) = open.pop() {
         let random = u32::from_be_bytes(state[16..].try_into().unwrap()) & 0x7fff_ffff;
         let count = children(depth, f64::from(random) / 2f64.powi(31));
-        census = (census.0 + 1, census.1 + u64::from(count == 0), census.2.max(depth));
+        counts = (counts.0 + 1, counts.1 + u64::from(count == 0), counts.2.max(depth));
         open.extend((0..count).map(|child| (hash(&state, child), depth + 1)));
     }
-    census
+    counts
 }
 
-fn search(runtime: &mut Runtime, tree: Tree) -> Census {
+fn search(runtime: &mut Runtime, tree: Tree) -> Counts {
     let count = count(runtime, &tree).unwrap();
     assert!(count.complete);
     (count.nodes, count.leaves, count.depth)

@@ -73,7 +73,7 @@ impl Procedure for Add {
 
 const FIELDS: usize = 24;
 
-/// Each of its threads makes several joins in one step, with from none to `FIELDS` children.
+/// Each of its threads makes several joins in one batch, with from none to `FIELDS` children.
 pub struct Scatter;
 
 impl Scatter {

@@ -1,4 +1,4 @@
-//! Tasks that run for long, and look round as they go.
+//! Tasks that run for long, and poll as they go.
 
 use core::marker::PhantomData;
 

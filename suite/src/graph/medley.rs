@@ -1,6 +1,6 @@
 //! Random graphs: the seed decides which procedures take part, who spawns whom, and who waits for whom.
 //!
-//! A task stands for a run of ids. It does the first, and deals the others out among its children. Whoever
+//! A task stands for a run of ids. It does the first, and shares the others out among its children. Whoever
 //! holds a reply owes it the sum of its ids. The task whose id is the knob cancels the job.
 
 use core::marker::PhantomData;

@@ -1,4 +1,4 @@
-//! Trees of one light procedure: the scheduler's fast path, and what happens when it overflows.
+//! Trees of one procedure that runs in registers: the scheduler's fast path, and what happens when it overflows.
 
 use swingletree::{Procedure, Task, graph};
 

@@ -19,14 +19,6 @@ fn start(machine: &Machine) -> Runtime {
     machine.start_with(|options| (options.pool, options.slice) = (Some(0), None))
 }
 
-/// Under Miri it has one thread, since Miri refuses the stale read in `FreeList::pop`.
-fn start_for_free_lists(machine: &Machine) -> Runtime {
-    machine.start_with(|options| {
-        (options.pool, options.slice) = (Some(0), None);
-        options.threads = if cfg!(miri) { Some(1) } else { options.threads };
-    })
-}
-
 fn spills(machine: &Machine) {
     grow(machine, &mut start(machine), 60, 20);
 }
@@ -60,7 +52,7 @@ fn a_fed_stream(machine: &Machine) {
 }
 
 fn joins(machine: &Machine) {
-    let (mut runtime, ids) = (start_for_free_lists(machine), Ids::below(20));
+    let (mut runtime, ids) = (start(machine), Ids::below(20));
     let setup = machine.setup(&mut runtime, 2 * ids.len(), ids.len(), 0);
     let outcome =
         complete::<Joins>(&mut runtime, setup, |job| job.spawn::<Sum>([Call { ids, sum: Reply::NONE }]));
@@ -68,7 +60,7 @@ fn joins(machine: &Machine) {
 }
 
 fn the_heap(machine: &Machine) {
-    let mut runtime = start_for_free_lists(machine);
+    let mut runtime = start(machine);
     let setup = machine.setup(&mut runtime, 12, 0, 16);
     let parcel = |first| [Parcel { table: Buffer::EMPTY, ids: Ids { first, end: first + 6 } }];
     complete::<Heap>(&mut runtime, setup, |job| {

@@ -84,7 +84,7 @@ fn a_reader_cancels(machine: &Machine) {
     );
 }
 
-/// Lanes at several stations are still waiting to emit, and all must hear of the second request too.
+/// Lanes in several shards are still waiting to emit, and all must hear of the second request too.
 fn a_reader_cancels_during_a_pause(machine: &Machine) {
     let mut runtime = machine.start_with(|options| {
         options.blocks = options.blocks.or(machine.is(Backend::Sim).then_some(40));

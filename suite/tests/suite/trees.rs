@@ -64,7 +64,7 @@ fn one_worker(machine: &Machine) {
 
 fn more_blocks_than_fit(machine: &Machine) {
     let mut runtime = machine.start_with(|options| {
-        // The simulator holds a random number of its blocks at once. 70 workers need two stations.
+        // The simulator holds a random number of its blocks at once. 70 workers need two shards.
         options.blocks = Some(if machine.is(Backend::Sim) { 70 } else { 10_000 });
         (options.block_threads, options.threads, options.slice) = (Some(32), Some(70), None);
     });

@@ -64,14 +64,14 @@ pub struct Siblings {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Census {
+pub struct Counts {
     pub nodes: u64,
     pub leaves: u64,
     pub depth: u32,
     pub unused: u32,
 }
 
-impl Totals for Census {
+impl Totals for Counts {
     const EMPTY: Self = Self { nodes: 0, leaves: 0, depth: 0, unused: 0 };
 
     fn merge(self, other: Self) -> Self {
@@ -87,13 +87,13 @@ impl Totals for Census {
 impl Siblings {
     /// Counts the first of them, whose state is `state`, and returns its children.
     #[inline(always)]
-    fn count_first<P: Procedure<Graph: Graph<Totals = Census>>>(
+    fn count_first<P: Procedure<Graph: Graph<Totals = Counts>>>(
         &self,
         state: [u32; 5],
         children: u32,
         task: &impl Task<P>,
     ) -> Self {
-        task.accumulate(Census { nodes: 1, leaves: u64::from(children == 0), depth: self.depth, unused: 0 });
+        task.accumulate(Counts { nodes: 1, leaves: u64::from(children == 0), depth: self.depth, unused: 0 });
         Self { parent: state, first: 0, end: children, depth: self.depth + 1 }
     }
 }
@@ -158,5 +158,5 @@ impl Procedure for Binomial {
     }
 }
 
-graph! { pub GeometricTree { version: 1, env: Rule, totals: Census, procedures: [Geometric] } }
-graph! { pub BinomialTree { version: 1, env: Rule, totals: Census, procedures: [Binomial], registers: 96 } }
+graph! { pub GeometricTree { version: 1, env: Rule, totals: Counts, procedures: [Geometric] } }
+graph! { pub BinomialTree { version: 1, env: Rule, totals: Counts, procedures: [Binomial], registers: 96 } }
