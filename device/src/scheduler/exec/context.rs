@@ -1,13 +1,14 @@
 //! The [`Task`] that a procedure's body is given.
 
+use core::cell::Cell;
 use core::marker::PhantomData;
 use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
 use super::child::Child;
-use super::outbox::Outbox;
+use super::outbox::{Held, Outbox};
 use super::worker::Worker;
 use crate::abi::{Fault, Span, best_key, best_value, cause};
 use crate::api::{
@@ -44,18 +45,18 @@ impl<'w, 'a, P: Procedure<Graph: Lists<P>>, H: Hardware, Threads> Context<'w, 'a
         position: u32,
         index: u64,
     ) -> Self {
-        let (yield_check, outbox) = (YieldCheck::default(), Outbox::new(Zeroable::zeroed(), 0));
-        Self { worker, threads, first_warp, position, index, yield_check, outbox }
+        let outbox = Outbox {
+            first: Held::empty(),
+            second: Held::empty(),
+            has_extra: Cell::new(false),
+            extra_base: Cell::new(0),
+        };
+        Self { worker, threads, first_warp, position, index, yield_check: YieldCheck::default(), outbox }
     }
 
     #[inline(always)]
-    pub fn with_outbox(self, outbox: Outbox<P::Payload>) -> Self {
-        Self { outbox, ..self }
-    }
-
-    #[inline(always)]
-    pub fn into_outbox(self) -> Outbox<P::Payload> {
-        self.outbox
+    pub fn outbox(&self) -> &Outbox<P::Payload> {
+        &self.outbox
     }
 
     /// Adds a child: to the outbox if it belongs there, and otherwise to its stack.
@@ -69,11 +70,15 @@ impl<'w, 'a, P: Procedure<Graph: Lists<P>>, H: Hardware, Threads> Context<'w, 'a
             return worker.push(child);
         }
         worker.counters().count_spawn(id, None);
-        if let Err(base) = self.outbox.put(bytemuck::cast(child.payload())) {
-            let index = base.wrapping_add(H::increment_alone(&worker.warp().stack_state(id).top));
-            // The first two children of all lanes may still need slots.
-            worker.store(child, index, worker.describe::<Q>().1.capacity - 2 * H::LANES);
+        let (outbox, payload) = (&self.outbox, bytemuck::cast(child.payload()));
+        if outbox.first.put(payload) || outbox.second.put(payload) {
+            return;
         }
+        outbox.has_extra.set(true);
+        let index =
+            outbox.extra_base.get().wrapping_add(H::increment_alone(&worker.warp().stack_state(id).top));
+        // The first two children of all lanes may still need slots.
+        worker.store(child, index, worker.describe::<Q>().1.capacity - 2 * H::LANES);
     }
 
     /// Counts one answer to the join that `reply` points into. The last spawns the continuation, and frees the frame.

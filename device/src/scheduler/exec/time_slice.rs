@@ -87,24 +87,26 @@ fn run_in_registers<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<
         left = left.max(0);
         loop {
             let mut top = left as u32;
-            let (alone, outbox) =
-                (Tile::<H>::new(warp, H::lane(), 1), Outbox::new(task, top.wrapping_sub(extra)));
-            let context =
-                Context::<P, H, _>::new(worker, alone, worker.index(), H::lane(), 0).with_outbox(outbox);
+            let alone = Tile::<H>::new(warp, H::lane(), 1);
+            let context = Context::<P, H, _>::new(worker, alone, worker.index(), H::lane(), 0);
+            let Outbox { first, second, has_extra, extra_base } = context.outbox();
+            extra_base.set(top.wrapping_sub(extra));
+            // The task's own payload stands in for missing children, since it is in registers already.
+            first.child.set(task);
+            second.child.set(task);
             if busy {
                 P::run(task, &context);
             }
             H::mark_converged::<P, 1>();
-            let outbox = context.into_outbox();
-            let ((first, has_first), (second, has_second)) = (outbox.child(0), outbox.child(1));
-            if !H::never(outbox.has_extra()) {
+            let (has_first, has_second) = (first.is_full.get(), second.is_full.get());
+            if !H::never(has_extra.get()) {
                 warp.sync();
                 let before = core::mem::replace(&mut extra, stack.top());
                 top = (top + extra.wrapping_sub(before)).min(room);
             }
             let pushing = if H::never(has_second) { 0 } else { warp.ballot(has_second) };
             if has_second {
-                slot(top + rank(pushing)).write_payload::<P>(second);
+                slot(top + rank(pushing)).write_payload::<P>(second.child.get());
             }
             // Where a task has two children or none, one vote tells both who pushes and who pops.
             let (wanting, own_rank) = if H::never(info.has_scratch() | (has_first != has_second)) {
@@ -114,7 +116,7 @@ fn run_in_registers<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<
                 (wanting.count_ones(), rank(wanting))
             };
             warp.sync();
-            (task, busy) = (first, has_first);
+            (task, busy) = (first.child.get(), has_first);
             left = pop(top + pushing.count_ones(), wanting, own_rank, &mut task, &mut busy);
             worker.frame_cache().rebalance();
             // The cast makes a negative `left` large.
