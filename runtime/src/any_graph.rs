@@ -17,7 +17,7 @@ pub struct AnyGraph {
     pub(crate) empty_totals: fn() -> Vec<u8>,
     pub(crate) merge: fn(&mut [u8], &[u8]),
     /// Calls [`Procedure::pack`] for a procedure's id, a slot and the environment.
-    pub(crate) pack: fn(u32, &mut [u8], &[u8], &mut dyn Packer),
+    pack: fn(u32, &mut [u8], &[u8], &mut dyn Packer),
 }
 
 impl AnyGraph {
@@ -33,6 +33,20 @@ impl AnyGraph {
             },
             pack: |id, slot, env, packer| G::Procedures::visit(id, Pack { slot, env, packer }),
         }
+    }
+
+    /// Calls [`Procedure::pack`] on a slot. `carry` takes the offset and the size of each block that it names,
+    /// and gives the offset that the payload is to have. Returns the bytes that it reserves.
+    pub(crate) fn pack(
+        &self,
+        id: u32,
+        slot: &mut [u8],
+        env: &[u8],
+        carry: impl FnMut(u64, u64) -> u64,
+    ) -> u64 {
+        let mut packer = ClosurePacker { carry, reserved: 0 };
+        (self.pack)(id, slot, env, &mut packer);
+        packer.reserved
     }
 
     pub(crate) fn is_self_contained(&self) -> bool {
@@ -84,6 +98,21 @@ struct PayloadLayout {
     align: u32,
     kind: u8,
     has_priority: bool,
+}
+
+struct ClosurePacker<F> {
+    carry: F,
+    reserved: u64,
+}
+
+impl<F: FnMut(u64, u64) -> u64> Packer for ClosurePacker<F> {
+    fn carry(&mut self, offset: u64, bytes: u64) -> u64 {
+        (self.carry)(offset, bytes)
+    }
+
+    fn reserve(&mut self, bytes: u64) {
+        self.reserved = self.reserved.saturating_add(bytes);
+    }
 }
 
 struct Pack<'a> {

@@ -94,6 +94,16 @@ pub enum Error {
     #[error("`{procedure}` packs a `Buffer` that is not a block of the heap")]
     Luggage { procedure: &'static str },
 
+    #[error(
+        "the waiting tasks of {procedures} cannot leave their device, because {reason}; `Procedure::pack` must name each heap block once, and no range may hold one"
+    )]
+    Unpackable { procedures: String, reason: String },
+
+    #[error(
+        "a task wrote to a `Buffer` on device {device}, where the host would never see it; return results as totals or outputs, declare the buffer with `Job::local` or `Job::per_device`, or use one device"
+    )]
+    LostWrite { device: u32 },
+
     #[error("cannot use the checkpoint {}: {reason}", path.display())]
     BadCheckpoint { path: PathBuf, reason: String },
 

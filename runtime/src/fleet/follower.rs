@@ -35,15 +35,15 @@ pub fn follow(post: &Post, start: impl FnOnce() -> Result<Site>, graphs: &[AnyGr
     post.send(0, Message::Hello(Ok(site.introduce())));
     loop {
         match post.wait().1 {
-            Message::Begin { setup, best, graph } => {
+            Message::Begin { setup, best, per_device, graph } => {
                 let mut report = Report::default();
                 let graph = graph.or_else(|| {
                     graphs.iter().copied().find(|graph| graph.fingerprint() == setup.fingerprint)
                 });
                 let graph = graph.ok_or_else(|| Error::NotServed { graph: setup.fingerprint.graph.clone() });
-                if let Err(error) =
-                    graph.and_then(|graph| take_part(post, &mut site, graph, &setup, best, &mut report))
-                {
+                if let Err(error) = graph.and_then(|graph| {
+                    take_part(post, &mut site, graph, &setup, best, per_device, &mut report)
+                }) {
                     report.stop = Some(Err(failure(error)));
                 }
                 report.profile = site.recorder.as_mut().map(|recorder| take(&mut recorder.profile).into());
@@ -60,18 +60,20 @@ fn take_part(
     post: &Post,
     site: &mut Site,
     graph: AnyGraph,
-    setup: &Setup,
+    setup: &Arc<Setup>,
     best: i64,
+    per_device: Vec<u64>,
     report: &mut Report,
 ) -> Result<()> {
     site.replace_arrays(&setup.inputs, &setup.buffers)?;
     let mut driver = Driver::new(site, graph, setup.settings.clone());
-    driver.best = best;
+    (driver.best, driver.per_device) = (best, per_device);
     let weight = driver.prepare()?;
     post.send(0, Message::Ready { weight });
 
     let mut role = Follower { post, steer: Steer::Go, outputs: Outputs::default(), unheard: 0 };
-    let mut hold = Hold { parts: Arc::clone(&setup.parts), ..Hold::default() };
+    let mut hold =
+        Hold { parts: Arc::clone(&setup.parts), copies: Some(Arc::clone(setup)), ..Hold::default() };
     let mut member = Member::new(post, post.devices(), &mut role, &mut hold, &driver, weight);
     let stop = member.work(&mut driver);
     report.gifts = member.gifts;
@@ -80,7 +82,9 @@ fn take_part(
 
     hold.abandon_part(&mut driver);
     if role.steer != Steer::Cancel {
-        report.cargo = driver.unload()?;
+        if !driver.is_dry() {
+            report.cargo = driver.unload()?;
+        }
         report.cargo.append(hold.reserve);
     }
     (report.totals, report.best) = (Some(driver.take_totals()), Some(driver.best));

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use super::balance::Balance;
 use super::message::{Finished, Gifts, Message};
 use super::post::Post;
-use crate::job::{Cargo, Driver, Observer, Outputs, Sample, Slots, Steer};
-use crate::{AnyGraph, End, Result};
+use crate::job::{Cargo, Driver, Observer, Outputs, Sample, Setup, Slots, Steer};
+use crate::{AnyGraph, End, Error, Result};
 
 /// The longest that an idle device waits for a message before it asks its role what to do.
 const PATIENCE: Duration = Duration::from_millis(1);
@@ -33,6 +33,8 @@ pub trait Role {
 pub struct Hold {
     /// The job's parts.
     pub parts: Arc<Vec<Slots>>,
+    /// The arrays that all devices began this round with, if there are several.
+    pub copies: Option<Arc<Setup>>,
     pub reserve: Cargo,
     pub running: Option<RunningPart>,
 }
@@ -146,7 +148,11 @@ impl<'a> Member<'a> {
             if driver.is_dry() {
                 self.load(driver)?;
             }
-            match driver.run(self)? {
+            let end = driver.run(self)?;
+            if self.post.me != 0 && self.has_written(driver)? {
+                return Err(Error::LostWrite { device: self.post.me });
+            }
+            match end {
                 None => {}
                 Some(End::Complete) => self.finish_part(driver),
                 end => return Ok(end),
@@ -186,16 +192,34 @@ impl<'a> Member<'a> {
         driver.collect_parked()?;
         // A task may lose work by being packed, so one that is alone is left in peace.
         let is_alone = driver.packs() && driver.backlog.len() == 1 && !driver.backlog.has_ranges();
-        if self.hold.running.is_none() && !is_alone {
-            let cargo = driver.unload()?;
-            self.hold.reserve.append(cargo);
-        }
+        let has_unloaded = self.hold.running.is_none() && !is_alone && self.unload(driver)?;
         self.deal_reserve(!driver.is_dry());
         self.hold.hand_slots_to(driver);
-        if driver.packs() && !is_alone && self.hold.running.is_none() {
+        if has_unloaded && driver.packs() {
             driver.unpack(&mut self.hold.reserve.parcels)?;
         }
         Ok(())
+    }
+
+    fn has_written(&self, driver: &mut Driver<'_>) -> Result<bool> {
+        self.hold.copies.as_ref().map_or(Ok(false), |copies| driver.has_written(copies))
+    }
+
+    /// Moves the driver's tasks to the reserve, unless they would miss something on another device.
+    fn unload(&mut self, driver: &mut Driver<'_>) -> Result<bool> {
+        if self.post.me == 0 && driver.stats.launches != 0 && self.has_written(driver)? {
+            driver.warn_once(
+                "the tasks stay on the first device, since one has written to a `Buffer` that is neither `Job::local` nor `Job::per_device`",
+            );
+            return Ok(false);
+        }
+        match driver.unload() {
+            Err(reason @ Error::Unpackable { .. }) => {
+                driver.warn_once(reason);
+                Ok(false)
+            }
+            cargo => cargo.map(|cargo| self.hold.reserve.append(cargo)).map(|()| true),
+        }
     }
 
     fn deal_reserve(&mut self, has_more: bool) {

@@ -24,6 +24,7 @@ pub enum Message {
     Begin {
         setup: Arc<Setup>,
         best: i64,
+        per_device: Vec<u64>,
         /// Another process looks the graph up instead.
         #[serde(skip)]
         graph: Option<AnyGraph>,

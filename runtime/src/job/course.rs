@@ -150,7 +150,8 @@ impl<'r> Course<'r> {
         };
 
         let _halter = Halter(post);
-        let size = setup.filter(|_| spreads).map_or(1, |setup| begin(post, driver, &setup));
+        hold.copies = setup.filter(|_| spreads);
+        let size = hold.copies.as_ref().map_or(1, |setup| begin(post, driver, setup));
         let (ending, gifts) = work(&mut lead, size, hold, driver, *limit, spent);
         match ending {
             Ok(Some(end)) => lead.stop_for(Stop::End(end)),
@@ -159,6 +160,7 @@ impl<'r> Course<'r> {
         }
         recall(&mut lead, size, gifts);
         lead.steer();
+        hold.copies = None;
 
         let own = Report { stats: take(&mut driver.stats), gifts, ..Report::default() };
         spent.profiling = own.stats.profiling;
@@ -227,7 +229,12 @@ impl<'r> Course<'r> {
 fn begin(post: &Post, driver: &Driver<'_>, setup: &Arc<Setup>) -> u32 {
     post.round.set(post.round.get() + 1);
     let (best, graph) = (driver.best, Some(driver.graph));
-    post.send_to_followers(|| Message::Begin { setup: Arc::clone(setup), best, graph });
+    post.send_to_followers(|| Message::Begin {
+        setup: Arc::clone(setup),
+        best,
+        per_device: driver.per_device.clone(),
+        graph,
+    });
     post.devices()
 }
 

@@ -58,6 +58,9 @@ pub struct Driver<'r> {
     pub graph: AnyGraph,
     pub program: Program,
     pub settings: Settings,
+    /// The offsets of the buffers that each device may change by itself.
+    pub per_device: Vec<u64>,
+    pub(super) has_warned: bool,
     pub backlog: Backlog,
     pub feeds: Vec<Receiver<Tasks>>,
     pub phase: u64,
@@ -86,6 +89,8 @@ impl<'r> Driver<'r> {
             site,
             graph,
             settings,
+            per_device: Vec::new(),
+            has_warned: false,
             backlog: Backlog::new(graph.graph_info),
             feeds: Vec::new(),
             phase: 0,

@@ -150,12 +150,31 @@ impl<'r, G: Graph> Job<'r, G> {
     /// # Panics
     /// If the job has been run, or this is not a whole buffer of the runtime.
     pub fn local<T>(mut self, buffer: Buffer<T>) -> Self {
-        if buffer.extent() != Extent::EMPTY {
-            let array = self.course.driver.site.buffers.array_of(buffer.extent());
-            assert!(array == Some(buffer.extent()), "only a whole buffer of this runtime can be local");
-            self.settings().local.push(buffer.offset());
-        }
+        let offset = self.whole_buffer(buffer);
+        offset.inspect(|offset| self.settings().local.push(*offset));
         self
+    }
+
+    /// Says that each device may change its own copy of a buffer, such as one of counters or of hints. The
+    /// host reads the first device's, and checkpoints keep that. Say it again after a [resume](Runtime::resume).
+    ///
+    /// A write to any buffer that is neither this nor [`local`](Self::local) ends the sharing of tasks if it
+    /// is on the first device, and fails the job if it is on another. Neither kind keeps a heap block alive.
+    ///
+    /// # Panics
+    /// If this is not a whole buffer of the runtime.
+    pub fn per_device<T>(mut self, buffer: Buffer<T>) -> Self {
+        let offset = self.whole_buffer(buffer);
+        self.course.driver.per_device.extend(offset);
+        self
+    }
+
+    /// Its offset, unless it is [`Buffer::EMPTY`].
+    fn whole_buffer<T>(&self, buffer: Buffer<T>) -> Option<u64> {
+        let (extent, buffers) = (buffer.extent(), &self.course.driver.site.buffers);
+        let is_whole = extent == Extent::EMPTY || buffers.array_of(extent) == Some(extent);
+        assert!(is_whole, "only a whole buffer of this runtime can be local or per device");
+        (extent != Extent::EMPTY).then(|| buffer.offset())
     }
 
     /// Saves this job in the runtime's [checkpoint](crate::Options::checkpoint), for [`Runtime::resume`].

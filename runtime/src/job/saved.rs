@@ -14,7 +14,7 @@ use super::ties::Ties;
 use crate::any_graph::Fingerprint;
 use crate::arena::Array;
 use crate::site::Site;
-use crate::{AnyGraph, Result};
+use crate::{AnyGraph, Error, Result};
 
 /// What a device needs in order to run any of a job's tasks.
 #[derive(Serialize, Deserialize)]
@@ -92,7 +92,8 @@ impl SavedJob {
             ties.suit(graph_info.frame_words(), settings.heap_bytes)
                 && ties.heap_offset.is_none_or(|offset| size_at(offset) == Some(settings.heap_bytes))
         };
-        let can_pack = settings.heap_bytes != 0 && self.ties.is_none();
+        let can_pack =
+            settings.heap_bytes != 0 && graph_info.procedures.iter().all(|info| info.self_contained);
         settings.env.len() == graph_info.env_bytes as usize
             && self.totals.len() == graph_info.totals_bytes as usize
             && self.outputs.count < 1 << 40
@@ -131,8 +132,15 @@ impl Driver<'_> {
     pub fn copy_out(&mut self) -> Result<(Cargo, Option<Ties>)> {
         self.collect_parked()?;
         gather(&mut self.feeds, &mut self.backlog);
-        let ties = if self.packs() { None } else { self.save_ties()? };
-        Ok((self.pack(self.backlog.slots())?, ties))
+        if self.packs() {
+            match self.pack() {
+                Err(reason @ Error::Unpackable { .. }) => {
+                    self.warn_once(format_args!("the whole heap is kept: {reason}"))
+                }
+                cargo => return Ok((cargo?, None)),
+            }
+        }
+        Ok((Cargo { slots: self.backlog.slots(), ..Cargo::default() }, self.save_ties()?))
     }
 
     /// Takes up what another device had. The site has its arrays already.

@@ -7,6 +7,7 @@ use swingletree_device::abi::{Allocators, FreeListHeads, HEAP_CLASSES, HEAP_UNIT
 
 use super::backlog::put;
 use super::driver::Driver;
+use super::luggage::HeapReader;
 use super::slabs::Slabs;
 use super::summary::field;
 use crate::Result;
@@ -20,14 +21,14 @@ pub struct Ties {
     frames: Blocks,
     /// Empty, except in a checkpoint of format 1.
     slabs: Slabs,
-    heap: Blocks,
+    pub heap: Blocks,
     /// Where the heap is among the buffers, since payloads name its blocks by that.
     pub heap_offset: Option<u64>,
 }
 
 /// The part of an allocator's memory that has been used.
-#[derive(Clone, Serialize, Deserialize)]
-struct Blocks {
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Blocks {
     #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
     /// For each size, where the free blocks start: in units, counted from 1.
@@ -69,21 +70,29 @@ impl Allocator {
         field::<u64>(allocators, self.fresh).saturating_mul(self.unit as u64).min(capacity) as usize
     }
 
-    fn read(&self, allocators: &[u8], bytes: Vec<u8>) -> Blocks {
+    /// Follows the free lists through `used` bytes. `word_at` reads the word at an offset of those.
+    fn free_lists(
+        &self,
+        allocators: &[u8],
+        used: usize,
+        mut word_at: impl FnMut(usize) -> Result<u64>,
+    ) -> Result<Vec<Vec<u32>>> {
         // A task that has freed a block twice may have made a loop.
-        let mut budget = bytes.len() / self.unit.max(1);
-        let mut list = |size| {
-            let mut free = Vec::new();
+        let (mut budget, mut lists) = (used / self.unit.max(1), vec![Vec::new(); self.sizes]);
+        for (size, free) in lists.iter_mut().enumerate() {
             for shard in 0..MAX_STRIPES {
                 let mut block = field::<u64>(allocators, self.head(size, shard)) as u32;
-                while let Some(link) = self.link(block, bytes.len()).filter(|_| budget != 0) {
+                while let Some(link) = self.link(block, used).filter(|_| budget != 0) {
                     free.push(block);
-                    (block, budget) = (field::<u64>(&bytes, link) as u32, budget - 1);
+                    (block, budget) = (word_at(link)? as u32, budget - 1);
                 }
             }
-            free
-        };
-        Blocks { free: (0..self.sizes).map(&mut list).collect(), bytes }
+        }
+        Ok(lists)
+    }
+
+    fn read(&self, allocators: &[u8], bytes: Vec<u8>) -> Result<Blocks> {
+        Ok(Blocks { free: self.free_lists(allocators, bytes.len(), |at| Ok(field(&bytes, at)))?, bytes })
     }
 
     /// Spreads the free blocks over the `shards` lists that the device uses.
@@ -99,6 +108,39 @@ impl Allocator {
                 put(allocators, head, u64::from(block));
             }
         }
+    }
+}
+
+/// The size of the heap block that holds `bytes`.
+pub fn block_size(bytes: u64) -> u64 {
+    bytes.max(HEAP_UNIT).next_power_of_two()
+}
+
+fn live_bytes(used: usize, free: &[Vec<u32>]) -> u64 {
+    let free = (0..HEAP_CLASSES).zip(free).map(|(class, blocks)| (blocks.len() as u64 * HEAP_UNIT) << class);
+    free.fold(used as u64, u64::saturating_sub)
+}
+
+impl Blocks {
+    pub fn live_bytes(&self) -> u64 {
+        live_bytes(self.bytes.len(), &self.free)
+    }
+
+    /// Puts `contents` in a new block of a heap of `capacity` bytes, and returns its offset.
+    pub fn allocate(&mut self, contents: &[u8], capacity: u64) -> Option<u64> {
+        let size = block_size(contents.len() as u64);
+        let class = (size / HEAP_UNIT).ilog2() as usize;
+        let mut start = self.bytes.len();
+        match (class..self.free.len()).find_map(|found| Some((found, self.free[found].pop()?))) {
+            Some((found, unit)) => {
+                (class..found).for_each(|half| self.free[half].push(unit + (1 << half)));
+                start = (unit as usize - 1) * HEAP_UNIT as usize;
+            }
+            None if start as u64 + size <= capacity => self.bytes.resize(start + size as usize, 0),
+            None => return None,
+        }
+        self.bytes.get_mut(start..start + contents.len())?.copy_from_slice(contents);
+        Some(start as u64)
     }
 }
 
@@ -143,9 +185,10 @@ impl Driver<'_> {
         let heap_used = Allocator::HEAP.used_bytes(&allocators, heap.bytes);
         Ok(Some(Ties {
             open_joins: self.open_joins,
-            frames: frames.read(&allocators, download(&site.workspace.frames, first, used)?),
+            frames: frames.read(&allocators, download(&site.workspace.frames, first, used)?)?,
             slabs: Slabs::default(),
-            heap: Allocator::HEAP.read(&allocators, download(&site.buffers.memory, heap.address, heap_used)?),
+            heap: Allocator::HEAP
+                .read(&allocators, download(&site.buffers.memory, heap.address, heap_used)?)?,
             heap_offset: self.heap.map(|heap| heap.address),
         }))
     }
@@ -170,13 +213,31 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// Starts the heap anew, with `blocks` at its start and nothing free among them.
-    pub(super) fn refill_heap(&mut self, blocks: &[u8]) -> Result<()> {
+    /// The bytes of the heap's blocks that are not free.
+    pub(super) fn live_heap_bytes(&mut self, reader: &mut HeapReader) -> Result<u64> {
+        if !self.has_ties {
+            return Ok(0);
+        }
+        let (site, mut allocators) = (&mut *self.site, vec![0; ControlMap::TRANSIENT as usize]);
+        site.executor.download(&site.workspace.control, 0, &mut allocators)?;
+        let used = Allocator::HEAP.used_bytes(&allocators, self.settings.heap_bytes);
+        let word_at = |at| Ok(field(&reader.read(site, at as u64, 8)?, 0));
+        Ok(live_bytes(used, &Allocator::HEAP.free_lists(&allocators, used, word_at)?))
+    }
+
+    /// Replaces the heap, in a graph that has no frames.
+    pub(super) fn refill_heap(&mut self, mut heap: Blocks) -> Result<()> {
         let mut allocators = vec![0; ControlMap::TRANSIENT as usize];
-        put(&mut allocators, Allocator::HEAP.fresh, blocks.len() as u64 / HEAP_UNIT);
+        let stripes = self.fit.as_ref().map_or(1, Fit::stripes);
+        Allocator::HEAP.write(&mut allocators, &mut heap, stripes as usize);
         self.site.executor.upload(&self.site.workspace.control, 0, &allocators)?;
         self.site.executor.sanitizer().into_iter().for_each(Sanitizer::replace_heap);
         self.has_ties = true;
-        self.site.executor.upload(&self.site.buffers.memory, self.heap.unwrap_or_default().address, blocks)
+        self.stats.bytes_copied += heap.bytes.len() as u64;
+        self.site.executor.upload(
+            &self.site.buffers.memory,
+            self.heap.unwrap_or_default().address,
+            &heap.bytes,
+        )
     }
 }

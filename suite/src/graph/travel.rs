@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use swingletree::{Buffer, Kind, Luggage, Procedure, Task, graph};
 
-use super::{Ids, Setup, hash};
+use super::{Ids, Setup, hash, mark};
 
 /// That a task has run, and where.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -127,3 +127,153 @@ impl Procedure for Carry {
 }
 
 graph! { pub Caravan { env: Setup, totals: u64, output: Visit, procedures: [Carry] } }
+
+/// Two heap blocks that hold 77, and how [`Keep`] treats them.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Kept {
+    blocks: [Buffer<u64>; 2],
+    habit: u32,
+    /// A task without blocks makes `count` that have some, once it is on the device `home`.
+    count: u16,
+    home: u16,
+}
+
+impl Kept {
+    /// `pack` names both blocks.
+    pub const NAMED: u32 = 0;
+    /// It names the first, and drops the second, which the task can do without.
+    pub const DROPPED: u32 = 1;
+    pub const UNNAMED: u32 = 2;
+    pub const HALF_NAMED: u32 = 3;
+    /// Two tasks name the same blocks.
+    pub const SHARED: u32 = 4;
+    /// Only a range has the blocks.
+    pub const IN_RANGE: u32 = 5;
+    /// A task names them, and a range has the first as well.
+    pub const LENT_TO_RANGE: u32 = 6;
+
+    pub fn new(habit: u32, count: u16, home: u16) -> Self {
+        Self { blocks: [Buffer::EMPTY; 2], habit, count, home }
+    }
+}
+
+/// Spawns itself until the best value is 0. Then it adds its first block to the totals.
+pub struct Keep;
+
+impl Procedure for Keep {
+    type Graph = Keeping;
+    type Payload = Kept;
+    type Scratch = ();
+    const SELF_CONTAINED: bool = true;
+
+    fn run(mut kept: Kept, task: &impl Task<Self>) {
+        let [first, second] = kept.blocks;
+        if task.best() == 0 && !first.is_empty() {
+            assert!(second.is_empty() || task.cells(second).get(0) == 77);
+            return task.accumulate(task.cells(first).get(0));
+        }
+        if !first.is_empty() || u32::from(kept.home) != task.device() {
+            return task.spawn::<Self>(kept);
+        }
+        task.emit(kept.habit);
+        for _ in 0..kept.count {
+            kept.blocks = [task.alloc(1), task.alloc(5)];
+            task.cells(kept.blocks[0]).set(0, 77);
+            task.cells(kept.blocks[1]).set(0, 77);
+            if kept.habit == Kept::SHARED {
+                task.spawn::<Self>(kept);
+            }
+            if kept.habit >= Kept::IN_RANGE {
+                task.spawn_range::<Borrow>(kept.blocks[0], 0..1);
+            }
+            if kept.habit != Kept::IN_RANGE {
+                task.spawn::<Self>(kept);
+            }
+        }
+    }
+
+    fn pack(kept: &mut Kept, _: &(), luggage: &mut impl Luggage) {
+        let named = match kept.habit {
+            Kept::UNNAMED => 0,
+            Kept::HALF_NAMED => 1,
+            _ => 2,
+        };
+        kept.blocks[..named].iter_mut().for_each(|block| luggage.carry(block));
+        if kept.habit == Kept::DROPPED {
+            kept.blocks[1] = Buffer::EMPTY;
+        }
+    }
+}
+
+/// Like [`Keep`], for a block that it is given. It has no `pack`.
+pub struct Borrow;
+
+impl Procedure for Borrow {
+    type Graph = Keeping;
+    type Payload = Buffer<u64>;
+    type Scratch = ();
+    const KIND: Kind = Kind::Range;
+    const SELF_CONTAINED: bool = true;
+
+    fn run(block: Buffer<u64>, task: &impl Task<Self>) {
+        if task.best() == 0 {
+            return task.accumulate(task.cells(block).get(0));
+        }
+        task.spawn_range::<Self>(block, 0..1);
+    }
+}
+
+graph! { pub Keeping { totals: u64, output: u32, procedures: [Keep, Borrow] } }
+
+/// Marks its index. Its payload is the only device on which it does, or `u32::MAX` for all.
+pub struct Stamp;
+
+impl Procedure for Stamp {
+    type Graph = Writing;
+    type Payload = u32;
+    type Scratch = ();
+    const KIND: Kind = Kind::Range;
+    const SELF_CONTAINED: bool = true;
+
+    fn run(device: u32, task: &impl Task<Self>) {
+        if device == u32::MAX || device == task.device() {
+            mark(task, task.index() as u32);
+        }
+        task.emit(Visit { id: task.index() as u32, device: task.device() });
+    }
+}
+
+/// Writes its payload to the first cell, unless that is 0, and then makes as many readers as the knob says.
+pub struct Publish;
+
+impl Procedure for Publish {
+    type Graph = Writing;
+    type Payload = u32;
+    type Scratch = ();
+    const SELF_CONTAINED: bool = true;
+
+    fn run(value: u32, task: &impl Task<Self>) {
+        if value != 0 {
+            task.cells(task.env().cells).set(0, value);
+        }
+        task.spawn_range::<Read>((), 0..task.env().knob.into());
+    }
+}
+
+/// Emits the first cell in the place of its id.
+pub struct Read;
+
+impl Procedure for Read {
+    type Graph = Writing;
+    type Payload = ();
+    type Scratch = ();
+    const KIND: Kind = Kind::Range;
+    const SELF_CONTAINED: bool = true;
+
+    fn run((): (), task: &impl Task<Self>) {
+        task.emit(Visit { id: task.cells(task.env().cells).get(0), device: task.device() });
+    }
+}
+
+graph! { pub Writing { env: Setup, output: Visit, procedures: [Stamp, Publish, Read] } }

@@ -10,10 +10,11 @@ use swingletree::{Backend, Buffer, Checkpoint, End, Error, Graph, Job, Options, 
 use swingletree_suite::graph::heap::{Heap, Parcel, Relay};
 use swingletree_suite::graph::joins::{Call, Joins, Sum};
 use swingletree_suite::graph::pairs::{Halve, Pairs, Part};
-use swingletree_suite::graph::travel::{Anchor, Caravan, Carry, Laden, Roam, Travel};
+use swingletree_suite::graph::travel::{Anchor, Caravan, Carry, Keep, Keeping, Kept, Laden, Roam, Travel};
 use swingletree_suite::graph::{Exactly, Ids, Setup};
 use tempfile::TempDir;
 
+use crate::devices::fill_blocks;
 use crate::machine::Machine;
 use crate::marks::{assert_each_ran_once, assert_each_visited_once};
 
@@ -23,6 +24,8 @@ everywhere! {
     the_heap_is_saved,
     outputs_and_the_tasks_of_all_devices_are_saved,
     heap_blocks_are_saved_with_their_tasks,
+    blocks_that_pack_does_not_name_are_saved,
+    packed_tasks_are_saved_beside_a_whole_heap,
     finished_parts_are_saved,
     a_checkpoint_on_request_agrees_with_its_note,
 }
@@ -132,6 +135,37 @@ fn heap_blocks_are_saved_with_their_tasks(machine: &Machine) {
         runtime.job(setup).heap(256 * u64::from(tasks)).spawn::<Carry>([root])
     });
     assert_each_visited_once(&outcome.outputs, tasks);
+}
+
+fn blocks_that_pack_does_not_name_are_saved(machine: &Machine) {
+    for habit in Kept::NAMED..=Kept::LENT_TO_RANGE {
+        let (_folder, file) = place();
+        let mut runtime = machine.start_with(|options| options.checkpoint = Some(file.clone()));
+        let job = runtime.job::<Keeping>(()).heap(4096).spawn::<Keep>([Kept::new(habit, 3, 0)]);
+        drop(fill_blocks(job.resumable()).unwrap());
+        let (checkpoint, mut runtime) = (Checkpoint::read(&file).unwrap(), machine.start());
+        let readers = if matches!(habit, Kept::SHARED | Kept::LENT_TO_RANGE) { 6 } else { 3 };
+        let totals = runtime.resume::<Keeping>(&checkpoint).unwrap().best(0).run().unwrap().totals;
+        assert_eq!(totals, 77 * readers, "{habit}");
+    }
+}
+
+/// The second run's own task starts first, and never ends, so those of the first run stay packed.
+fn packed_tasks_are_saved_beside_a_whole_heap(machine: &Machine) {
+    let (_folder, file) = place();
+    let start = || machine.start_with(|options| options.checkpoint = Some(file.clone()));
+    let (mut first, named) = (start(), [Kept::new(Kept::NAMED, 5, 0)]);
+    // A buffer could hold a handle, so the blocks in the heap must stay when the packed tasks join them.
+    first.buffer::<u64>(2).unwrap();
+    drop(fill_blocks(first.job::<Keeping>(()).heap(4096).spawn::<Keep>(named).resumable()).unwrap());
+    let mut second = start();
+    let job = second.resume::<Keeping>(&Checkpoint::read(&file).unwrap()).unwrap();
+    let mut job = fill_blocks(job.spawn::<Keep>([Kept::new(Kept::UNNAMED, 1, 0)])).unwrap();
+    let (checkpoint, mut third) = (Checkpoint::read(&file).unwrap(), machine.start());
+    assert_eq!(job.pending::<Keep>().unwrap().len(), 6);
+    for job in [job, third.resume::<Keeping>(&checkpoint).unwrap()] {
+        assert_eq!(job.best(0).run().unwrap().totals, 6 * 77);
+    }
 }
 
 fn finished_parts_are_saved(machine: &Machine) {
@@ -249,13 +283,14 @@ fn a_failed_write_leaves_the_last_checkpoint_whole() {
     let (_folder, file) = place();
     stop_a_job(&file).unwrap();
     let (whole, mut runtime) = (fs::read(&file).unwrap(), on_cpu(Some(&file)).unwrap());
-    // Every write to this device fails as on a full disk.
-    std::os::unix::fs::symlink("/dev/full", file.with_added_extension("writing")).unwrap();
-    let error = runtime.save_notes().unwrap_err();
-    assert!(
-        matches!(&error, Error::WriteCheckpoint { reason, .. } if reason.kind() == std::io::ErrorKind::StorageFull)
-    );
+    Checkpoint::read(&file).unwrap();
+    // The new file cannot be made where a folder is.
+    let temporary = file.with_added_extension("writing");
+    fs::create_dir(&temporary).unwrap();
+    assert!(matches!(runtime.save_notes(), Err(Error::WriteCheckpoint { .. })));
     assert_eq!(fs::read(&file).unwrap(), whole);
+    fs::remove_dir(temporary).unwrap();
+    drop(runtime);
     assert_eq!(fs::read_dir(file.parent().unwrap()).unwrap().count(), 1);
 }
 

@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use swingletree::{Buffer, Device, End, Error, Graph, Job, Options, Outcome, Reply, Runtime};
 use swingletree_suite::graph::joins::{Call, Joins, Sum};
-use swingletree_suite::graph::travel::{Anchor, Caravan, Carry, Laden, Linger, Roam, Sweep, Travel, Visit};
+use swingletree_suite::graph::travel::{
+    Anchor, Caravan, Carry, Keep, Keeping, Kept, Laden, Linger, Publish, Roam, Stamp, Sweep, Travel, Visit,
+    Writing,
+};
 use swingletree_suite::graph::{Ids, Setup};
 
 use crate::machine::Machine;
@@ -14,6 +17,10 @@ use crate::marks::{assert_each_visited_once, complete};
 everywhere! {
     trees_and_ranges_spread,
     heap_blocks_travel_with_their_tasks,
+    tasks_whose_blocks_are_not_named_stay_where_they_are,
+    another_device_that_cannot_pack_its_tasks_fails_the_job,
+    a_write_on_another_device_fails_the_job,
+    a_task_reads_what_its_parent_wrote,
     a_range_that_a_join_awaits_stays_with_it,
     a_job_with_joins_stays_on_the_first_device,
     parts_run_whole_on_any_device,
@@ -74,6 +81,72 @@ fn heap_blocks_travel_with_their_tasks(machine: &Machine) {
     }
 }
 
+/// Runs a job of [`Keep`] until some blocks are filled, and pauses it.
+pub fn fill_blocks(job: Job<'_, Keeping>) -> swingletree::Result<Job<'_, Keeping>> {
+    let mut job = job.time_limit(Duration::from_millis(30));
+    while job.run()?.outputs.is_empty() {}
+    Ok(job.time_limit(Duration::MAX))
+}
+
+/// The first task is alone, so it starts on the first device. The others ask for what it spawns.
+fn tasks_whose_blocks_are_not_named_stay_where_they_are(machine: &Machine) {
+    let mut runtime = machine.start_several();
+    for (habit, readers) in [(Kept::SHARED, 2), (Kept::IN_RANGE, 1), (Kept::LENT_TO_RANGE, 2)] {
+        let job = runtime.job::<Keeping>(()).heap(4096).spawn::<Keep>([Kept::new(habit, 1, 0)]);
+        assert_eq!(fill_blocks(job).unwrap().best(0).run().unwrap().totals, 77 * readers, "{habit}");
+    }
+    assert_eq!(runtime.devices()[0].tasks, runtime.stats().tasks);
+}
+
+fn another_device_that_cannot_pack_its_tasks_fails_the_job(machine: &Machine) {
+    let mut runtime = machine.start_several();
+    for habit in [Kept::NAMED, Kept::DROPPED, Kept::UNNAMED, Kept::HALF_NAMED] {
+        let job = runtime.job::<Keeping>(()).heap(1 << 16).spawn::<Keep>([Kept::new(habit, 1, 1); 40]);
+        match fill_blocks(job).map_err(|error| error.to_string()) {
+            Ok(_) => assert!(habit <= Kept::DROPPED, "{habit}"),
+            Err(error) => {
+                assert!(habit > Kept::DROPPED && error.contains("`Keep`") && error.contains("pack"))
+            }
+        }
+    }
+}
+
+fn a_write_on_another_device_fails_the_job(machine: &Machine) {
+    let (mut runtime, tasks) = (machine.start_several(), machine.scale_outputs(500));
+    let setup = machine.setup(&mut runtime, tasks, 1, 0);
+    let is_explained = |error: Error| error.to_string().contains("`Job::local`");
+    let stamp = |job: Job<'_, Writing>, device| job.spawn_range::<Stamp>(device, 0..tasks.into()).run();
+    assert!(stamp(runtime.job(setup), u32::MAX).is_err_and(is_explained));
+    let parts = (1..40).fold(runtime.job::<Writing>(setup), |job, value| job.part::<Publish>([value]));
+    assert!({ parts }.run().is_err_and(is_explained));
+
+    // The first device may write, and any may write to a buffer that is declared so.
+    let setup = machine.setup(&mut runtime, tasks, 0, 0);
+    let visits = stamp(runtime.job(setup), 0).unwrap().outputs;
+    let marks = runtime.read(setup.marks).unwrap();
+    assert!(visits.iter().all(|visit| marks[visit.id as usize] == u32::from(visit.device == 0)));
+    assert!(devices_visited(&stamp(runtime.job(setup).local(setup.marks), u32::MAX).unwrap().outputs) > 1);
+    assert!(
+        devices_visited(&stamp(runtime.job(setup).per_device(setup.marks), u32::MAX).unwrap().outputs) > 1
+    );
+}
+
+fn a_task_reads_what_its_parent_wrote(machine: &Machine) {
+    let (mut runtime, mut readers) = (machine.start_several(), machine.scale_outputs(250));
+    let mut publish = |value, readers| {
+        let setup = machine.setup(&mut runtime, 0, 1, readers);
+        let visits = runtime.job::<Writing>(setup).spawn::<Publish>([value]).run().unwrap().outputs;
+        assert!(visits.len() == readers as usize && visits.iter().all(|visit| visit.id == value));
+        devices_visited(&visits)
+    };
+    // A job that only reads is shared, once it lasts long enough.
+    while publish(0, readers) == 1 {
+        readers *= 2;
+        assert!(readers < 1 << 24);
+    }
+    assert_eq!(publish(77, 2 * readers), 1);
+}
+
 fn a_range_that_a_join_awaits_stays_with_it(machine: &Machine) {
     let (mut runtime, tasks) = (machine.start_several(), machine.scale_outputs(1000));
     let setup = machine.setup(&mut runtime, 0, 0, NONE);
@@ -95,7 +168,10 @@ fn parts_run_whole_on_any_device(machine: &Machine) {
     let setup = machine.setup(&mut runtime, 2 * 24 * each, 24 * each, 0);
     let call =
         |part: u32| [Call { ids: Ids { first: part * each, end: (part + 1) * each }, sum: Reply::NONE }];
-    let mut job = (0..24).fold(runtime.job::<Joins>(setup), |job, part| job.part::<Sum>(call(part)));
+    let mut job = (0..24)
+        .fold(runtime.job::<Joins>(setup).local(setup.marks).local(setup.cells), |job, part| {
+            job.part::<Sum>(call(part))
+        });
     // A part that is stopped begins again, so the limit grows.
     let mut limit = Duration::from_micros(200);
     let outcome = loop {
