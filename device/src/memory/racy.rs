@@ -82,8 +82,8 @@ mod machine {
         macro_rules! pieces {
             ($atomic:ty) => {
                 for piece in 0..size_of::<T>() / size_of::<$atomic>() {
-                    // SAFETY: the caller passes valid pointers, aligned for `T` and so for the piece.
                     let (from, to) =
+                        // SAFETY: the caller passes valid pointers, aligned for `T` and so for the piece.
                         unsafe { (&*from.cast::<$atomic>().add(piece), &*to.cast::<$atomic>().add(piece)) };
                     to.store(from.load(Relaxed), Relaxed);
                 }

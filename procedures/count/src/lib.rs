@@ -15,7 +15,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// Imports point one way: `tests/count/layers.rs` lists the modules in order, and checks that.
+// Each module may use only those above it:
+//
+// | `graph`, `pods`, `kind`, `number`, `formula` | the procedures, and plain data |
+// | `input` | reading files |
+// | `simplify`, `decompose`, `compile`, `prepare` | from a formula to the tables' layout |
+// | `answer`, `run` | filling the tables |
+// | `plan` | the whole count |
 mod answer;
 mod compile;
 mod decompose;

@@ -77,5 +77,5 @@ impl YieldCheck {
 fn blocks_others<H: Hardware>(warp: Warp<'_, H>, only_others: bool) -> bool {
     let running = warp.state().running.get();
     warp.launch().block.has_teams != 0 && warp.team_claims().is_awaited(running)
-        || Stack::active(warp).any(|stack| !(only_others && stack.id() == running) && !stack.is_empty())
+        || Stack::active(warp).any(|stack| !(stack.is_empty() || only_others && stack.id() == running))
 }

@@ -28,7 +28,6 @@ macro_rules! on_every_executor {
 mod decompositions;
 mod edge_files;
 mod families;
-mod layers;
 mod limits;
 mod random;
 mod reader;
