@@ -184,7 +184,7 @@ extern "C" fn {STACK_OVERFLOW}() -> ! {{
 
 #[unsafe(no_mangle)]
 extern "C" fn {LANE_EXITED}() -> ! {{
-    panic!("another lane of this warp has exited")
+    panic!("a lane is missing from its warp's vote; all threads of a task must make the same group calls")
 }}
 "#
     )

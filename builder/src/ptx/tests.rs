@@ -125,24 +125,16 @@ fn the_stack_has_room_for_large_frames_before_and_after_a_check() {
 
 #[test]
 fn each_speed_pass_works_unless_it_is_skipped() {
-    let body = [
-        "\tbarrier.red.or.pred p, %r1, %r2, p;\n",
-        "\tand.b32 %r2, %r1, 31;\n\tshf.l.wrap.b32 %r4, %r3, %r3, %r2;\n",
-        "\t// swingletree meets 0 0\n",
-        &call("swingletree_device_slow"),
-        "\texit;\n",
-    ];
-    let module = module(&function("swingletree_device_slow", ""), &body.concat());
-    let names = ["barriers", "unrolling", "rotations", "meetings", "exits"];
+    let module = module("", "\tbarrier.red.or.pred p, %r1, %r2, p;\n\t// swingletree meets 0 0\n");
+    let names = ["barriers", "meetings"];
     let effects = |skipped: &[&str]| {
         let text = build(&module, false, skipped).unwrap().remove(0).text;
-        let has = |part| text.contains(part);
-        [!has("barrier.red"), has("nounroll"), has("%r3, %r1;"), has(".aligned"), has("$exit0")]
+        [!text.contains("barrier.red"), text.contains(".aligned")]
     };
     assert_eq!(effects(&[]), names.map(|_| true));
     assert_eq!(effects(&["all"]), names.map(|_| false));
     for skipped in names {
         assert_eq!(effects(&[skipped]), names.map(|name| name != skipped));
     }
-    assert!(matches!(build(&module, false, &["exit"]), Err(Error::UnknownPass { .. })));
+    assert!(matches!(build(&module, false, &["meeting"]), Err(Error::UnknownPass { .. })));
 }

@@ -30,7 +30,11 @@ fn with_rust_src_a_module_of_several_files_becomes_a_kernel_that_is_rebuilt_only
     assert_eq!(modified(), before);
 
     package.write("../helper/src/lib.rs", "#![no_std]\npub const MARK: u64 = 123456789;");
-    assert_eq!(package.build().has(["987654321", "123456789"]), [false, true]);
+    assert_eq!(package.build().has(["987654321", "123456789", ".aligned"]), [false, true, true]);
+
+    let plain = package
+        .build_with(|cargo| cargo.env("SWINGLETREE_SKIP_PASSES", "all").env("SWINGLETREE_ARCHS", "75"));
+    assert_eq!(plain.has([".aligned", "barrier.red"]), [false, true]);
 }
 
 /// After a change to a message, `TRYBUILD=overwrite` renews the snapshots, as it does the others.

@@ -113,7 +113,12 @@ impl Package {
             ("SWINGLETREE_FORMAT_PANICS", "0"),
             ("SWINGLETREE_ARCHS", ""),
         ]);
-        for name in ["SWINGLETREE_REQUIRE_INLINING", "SWINGLETREE_PTXAS", "CARGO_BUILD_BUILD_DIR"] {
+        for name in [
+            "SWINGLETREE_REQUIRE_INLINING",
+            "SWINGLETREE_SKIP_PASSES",
+            "SWINGLETREE_PTXAS",
+            "CARGO_BUILD_BUILD_DIR",
+        ] {
             cargo.env_remove(name);
         }
         cargo

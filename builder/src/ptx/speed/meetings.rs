@@ -10,10 +10,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::ptx::module::{Item, words};
+use crate::ptx::module::{Item, Module, callee, words};
 
-/// The function that ends the other lanes. The wrapper crate defines it as a panic, which is never
-/// reported, since that of the lane that exited came first.
+/// The function that ends the other lanes. The wrapper crate defines it as a panic. Only a launch's
+/// first failure is reported, which is that of the lane that exited.
 pub const LANE_EXITED: &str = "swingletree_lane_exited";
 
 const MARKER: &str = "// swingletree meets";
@@ -22,7 +22,33 @@ const ALIGNED: &str =
 const VOTE: &str = "\t{ .reg .b32 alive; .reg .pred short; vote.sync.ballot.b32 alive, 1, -1; \
                     setp.ne.b32 short, alive, -1; @short bra $lane_exited; }\n";
 
-pub fn align_meetings(function: &mut Item) {
+pub fn align_meetings(module: &mut Module) {
+    let returning = always_returning(module);
+    module.bodies_mut().for_each(|function| align_in(function, &returning));
+}
+
+/// The functions in which no lane can exit. None is recursive, since a stack check can fail.
+fn always_returning(module: &Module) -> HashSet<String> {
+    let mut found = HashSet::new();
+    loop {
+        let unknown = module.bodies().filter(|function| !found.contains(&function.name));
+        let returning = unknown.filter(|function| !function.text.lines().any(|line| may_exit(line, &found)));
+        let names: Vec<_> = returning.map(|function| function.name.clone()).collect();
+        if names.is_empty() {
+            return found;
+        }
+        found.extend(names);
+    }
+}
+
+fn may_exit(line: &str, returning: &HashSet<String>) -> bool {
+    match callee(line) {
+        Some(target) => !returning.contains(target),
+        None => words(line).iter().any(|word| matches!(*word, "call" | "call.uni" | "exit" | "trap")),
+    }
+}
+
+fn align_in(function: &mut Item, returning: &HashSet<String>) {
     // Lanes would hang at two copies of one meeting, so one that the compiler has copied stays a comment.
     let is_meeting =
         |line: &str| line.trim_start().starts_with(MARKER) && function.text.matches(line).count() == 1;
@@ -31,7 +57,7 @@ pub fn align_meetings(function: &mut Item) {
     if meetings.is_empty() {
         return;
     }
-    let flow = ControlFlow::new(&lines, &meetings);
+    let flow = ControlFlow::new(&lines, &meetings, returning);
     let mut text = String::new();
     for (index, line) in lines.iter().enumerate() {
         match meetings.contains(&index) {
@@ -55,7 +81,10 @@ struct ControlFlow<'a> {
 }
 
 impl<'a> ControlFlow<'a> {
-    fn new(lines: &[&str], meetings: &'a HashSet<usize>) -> Self {
+    fn new(lines: &[&str], meetings: &'a HashSet<usize>, returning: &HashSet<String>) -> Self {
+        // Nothing is known of the lanes at the function's start.
+        let losses =
+            (0..lines.len()).filter(|&index| index == 0 || may_exit(lines[index], returning)).collect();
         let lines: Vec<_> = lines.iter().map(|line| words(line)).collect();
         let labels: HashMap<_, _> = lines
             .iter()
@@ -63,16 +92,12 @@ impl<'a> ControlFlow<'a> {
             .filter_map(|(words, index)| Some((words.first()?.strip_suffix(':')?, index)))
             .collect();
         let mut predecessors = vec![Vec::new(); lines.len() + 1];
-        // Nothing is known of the lanes at the function's start.
-        let (mut losses, mut returns) = (HashSet::from([0]), Vec::new());
+        let mut returns = Vec::new();
         for (index, words) in lines.iter().enumerate() {
             let targets = words.iter().filter_map(|word| labels.get(word).copied());
             let goes_on =
                 !matches!(words.first(), Some(&("bra" | "bra.uni" | "brx.idx" | "ret" | "exit" | "trap")));
             targets.chain(goes_on.then_some(index + 1)).for_each(|next| predecessors[next].push(index));
-            if words.iter().any(|word| matches!(*word, "call" | "call.uni" | "exit" | "trap")) {
-                losses.insert(index);
-            }
             returns.extend(words.contains(&"ret").then_some(index));
         }
         let mut flow = Self { meetings, predecessors, losses };
@@ -112,8 +137,17 @@ mod tests {
             ".entry k()\n{{\n$outer:\n\t{MARKER} 0 0\n$inner:\n\t{body}\n\t{MARKER} 0 1\n\t{tail}\n\t@%p1 bra $inner;\n\
              \tcall.uni poll, ();\n\t@%p2 bra $outer;\n\tret;\n$panic:\n\tcall.uni panic, ();\n\texit;\n}}\n"
         );
-        let mut function = Item { name: "k".to_owned(), text };
-        align_meetings(&mut function);
+        let callees = [
+            ("leaf", "ret;"),
+            ("safe", "call.uni leaf, ();"),
+            ("fails", "@%p1 exit;"),
+            ("helper", "call.uni fails, ();"),
+            ("own", "call.uni own, ();"),
+        ]
+        .map(|(name, body)| format!(".func {name}()\n{{\n\t{body}\n\tret;\n}}\n"));
+        let mut module = Module::parse(&(callees.concat() + &text));
+        align_meetings(&mut module);
+        let function = module.items.last().unwrap();
         assert!(function.text.ends_with(&format!("{LANE_EXITED}, ();\n\t}}\n\texit;\n}}\n")));
         let before = function.text.split_inclusive(ALIGNED).filter_map(|code| code.strip_suffix(ALIGNED));
         before.map(|code| code.ends_with(VOTE)).collect()
@@ -122,9 +156,16 @@ mod tests {
     #[test]
     fn a_vote_comes_first_wherever_a_lane_may_have_exited() {
         const PLAIN: &str = "add.s32 %r1, %r1, 1;";
-        assert_eq!(votes(PLAIN, PLAIN), [true, false]);
+        assert_eq!(votes(PLAIN, "call.uni safe, ();"), [true, false]);
         let table = "$table: .branchtargets\n\t\t$panic,\n\t\t$on;\n\tbrx.idx %r1, $table;\n$on:";
-        for loss in ["@%p3 bra $panic;", "call.uni (retval0), helper, ();", "@%p3 exit;", table] {
+        for loss in [
+            "@%p3 bra $panic;",
+            "call.uni (retval0), helper, ();",
+            "call.uni own, ();",
+            "call %rd1, (), p;",
+            "@%p3 exit;",
+            table,
+        ] {
             assert_eq!([votes(loss, PLAIN), votes(PLAIN, loss)], [[true, true]; 2], "{loss}");
         }
     }

@@ -1,27 +1,24 @@
 //! The passes that only gain speed. `docs/builder.md` has what each gains.
 
-mod exits;
+mod barriers;
 pub mod formatting;
 pub mod meetings;
-mod rotations;
 
-use super::module::{Item, Module};
+use super::module::Module;
 use super::required::bounds::Bounds;
 use crate::error::Error;
 
-/// A rewrite of one function, and its name in `SWINGLETREE_SKIP_PASSES`.
+/// A rewrite of one kernel's module, and its name in `SWINGLETREE_SKIP_PASSES`.
 #[derive(Clone, Copy)]
 pub struct Pass {
     name: &'static str,
-    rewrite: fn(&mut Item, &Bounds),
+    rewrite: fn(&mut Module, &Bounds),
 }
 
-const PASSES: [Pass; 5] = [
-    Pass { name: "barriers", rewrite: drop_team_barriers },
-    Pass { name: "unrolling", rewrite: keep_scheduler_loops_rolled },
-    Pass { name: "rotations", rewrite: |item, _| item.text = rotations::unmask_rotations(&item.text) },
-    Pass { name: "meetings", rewrite: |item, _| meetings::align_meetings(item) },
-    Pass { name: "exits", rewrite: |item, _| item.text = exits::share_exits(&item.text) },
+/// [`formatting`] has a switch of its own, since it shows in the messages of panics.
+const PASSES: [Pass; 2] = [
+    Pass { name: "barriers", rewrite: barriers::drop_team_barriers },
+    Pass { name: "meetings", rewrite: |module, _| meetings::align_meetings(module) },
 ];
 
 impl Pass {
@@ -36,22 +33,6 @@ impl Pass {
     }
 
     pub(super) fn apply(&self, module: &mut Module, bounds: &Bounds) {
-        module.bodies_mut().for_each(|function| (self.rewrite)(function, bounds));
-    }
-}
-
-/// A team's barrier has its number in a register, so `ptxas` reserves all 16 for each block, and then few
-/// blocks fit on a multiprocessor. A kernel without teams never reaches that instruction.
-fn drop_team_barriers(function: &mut Item, bounds: &Bounds) {
-    if !bounds.has_teams() {
-        function.retain_lines(|line| !line.contains("barrier.red"));
-    }
-}
-
-/// The scheduler's functions that are not inlined are its slow paths. Unrolled, they would take more
-/// registers than its hot loops, and a kernel has as many as its hungriest function.
-fn keep_scheduler_loops_rolled(function: &mut Item, _: &Bounds) {
-    if function.name.contains("swingletree_device") {
-        function.prepend(".pragma \"nounroll\";\n");
+        (self.rewrite)(module, bounds);
     }
 }
