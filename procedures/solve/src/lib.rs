@@ -1,7 +1,7 @@
 //! A complete propagate-and-search solver for FlatZinc.
 //!
-//! Data flows one way: [`read`] gives a [`Model`], [`compile`] turns that into a [`Plan`] of flat arrays,
-//! [`search`] runs that on a runtime, and a [`Reporter`] checks and prints what it finds.
+//! Data flows one way: [`read`] gives a [`Model`], [`compile()`] turns that into a [`Plan`] of flat arrays,
+//! [`search()`] runs that on a runtime, and a [`Reporter`] checks and prints what it finds.
 //!
 //! ```
 //! use swingletree::{Backend, Options, Runtime};

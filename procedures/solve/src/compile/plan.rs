@@ -32,7 +32,7 @@ impl Plan {
         self.warning.as_ref()
     }
 
-    /// The value of each variable of the model, from a solution that [`search`](crate::search) found.
+    /// The value of each variable of the model, from a solution that [`search`](crate::search()) found.
     pub fn model_values(&self, solution: &[i32]) -> Result<Vec<i64>, Violation> {
         self.map.model_values(solution)
     }

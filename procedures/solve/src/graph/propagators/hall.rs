@@ -15,7 +15,7 @@ use crate::graph::space::Space;
 /// The items that can take, and that end at, each value of a window. Each field has a bit for each value.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Counts {
+struct EndCounts {
     /// The values of fixed items.
     taken: u32,
     /// The values that an open item can take.
@@ -26,7 +26,7 @@ struct Counts {
     fours: u32,
 }
 
-impl Counts {
+impl EndCounts {
     #[inline(always)]
     fn merge(self, other: Self) -> Self {
         let carry = self.ones & other.ones;
@@ -90,22 +90,22 @@ pub(super) fn propagate(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lane
 }
 
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
-fn count_ends(space: &Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Propagator, base: i64) -> Counts {
-    let mut counts = Counts::zeroed();
+fn count_ends(space: &Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Propagator, base: i64) -> EndCounts {
+    let mut counts = EndCounts::zeroed();
     for index in lanes.strided(p.start, p.len) {
         let item = space.view(index);
         let (min, max) = space.bounds(item);
         let end = if (base..base + 32).contains(&max) { 1 << (max - base) } else { 0 };
         counts = counts.merge(match min == max {
-            true => Counts { taken: end, ..Counts::zeroed() },
-            false => Counts {
+            true => EndCounts { taken: end, ..EndCounts::zeroed() },
+            false => EndCounts {
                 possible: space.window_within(item, (min, max), base),
                 ones: end,
-                ..Counts::zeroed()
+                ..EndCounts::zeroed()
             },
         });
     }
-    lanes.reduce(counts, Counts::merge)
+    lanes.reduce(counts, EndCounts::merge)
 }
 
 /// Raises each open item's lower bound past the Hall intervals below its end. `full` has a bit for the last

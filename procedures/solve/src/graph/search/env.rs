@@ -56,7 +56,7 @@ pub struct Env {
     /// Where the first `dom_w_deg` phase starts in `views`. Failures in earlier phases leave the weights alone.
     pub weighted_from: u32,
     pub is_optimising: u32,
-    /// Whether [`Counters`] is to have times.
+    /// Whether tasks measure their time.
     pub is_timed: u32,
 }
 

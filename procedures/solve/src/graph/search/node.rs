@@ -46,7 +46,7 @@ impl<'a> NodeCells<'a> {
 impl Cells for NodeCells<'_> {
     #[inline(always)]
     fn get(self, index: u32) -> i32 {
-        // The simulator may switch lanes at a `load`, and so tries the races that a GPU has.
+        // Unlike `get`, `load` lets the simulator switch lanes, so that it tries the races that a GPU has.
         if ON_GPU || self.is_private {
             self.cells.get(self.at(index))
         } else {

@@ -84,7 +84,8 @@ impl Path {
         (self.deepest, self.len, self.open) = (self.len, self.len + 1, self.open + 1);
     }
 
-    /// Turns to the other side of the deepest open branch, which must exist.
+    /// Turns to the other side of the deepest open branch, which must exist. If the new decision implies the
+    /// one above it, as `x >= 3` does `x >= 2`, it takes that one's place.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn backtrack<P: Procedure>(&mut self, task: &impl Task<P>) -> Branch {
         let (levels, at) = (task.cells(self.levels), self.deepest);
@@ -129,7 +130,7 @@ impl Path {
         }
     }
 
-    /// The first `len` levels, with room for more.
+    /// A new heap block with the first `len` levels, and room for more.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn copy<P: Procedure>(&self, task: &impl Task<P>, len: u32) -> Buffer<Level> {
         let (group, levels) = (TaskGroup::of(task), task.cells(self.levels));
