@@ -9,7 +9,7 @@ fn main() {
 
     println!("cargo::rerun-if-changed=baselines");
     println!("cargo::rerun-if-env-changed=CUDA_LIBRARY_PATH");
-    let program = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it")).join("levels");
+    let program = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it")).join("baselines");
     let toolkits = env::var_os("CUDA_LIBRARY_PATH").unwrap_or_else(|| "/usr/local/cuda".into());
     let nvcc =
         env::split_paths(&toolkits).map(|toolkit| toolkit.join("bin/nvcc")).find(|nvcc| nvcc.is_file());
@@ -25,6 +25,6 @@ fn main() {
         "-Xlinker=-s",
     ]);
     command.args(["-gencode=arch=compute_75,code=compute_75", "-gencode=arch=compute_90,code=sm_90"]);
-    let status = command.arg("baselines/levels.cu").arg("-o").arg(program).status().expect("nvcc starts");
+    let status = command.arg("baselines/main.cu").arg("-o").arg(program).status().expect("nvcc starts");
     assert!(status.success(), "the baselines do not compile");
 }

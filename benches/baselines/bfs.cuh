@@ -121,9 +121,7 @@ inline void SearchNetwork(size_t vertices, size_t edges, uint32_t root) {
 
   // A graph of low degree has many small levels, which a small grid starts sooner.
   const bool is_deep = edges < 4 * vertices;
-  int multiprocessors = 0;
-  Check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
-  const int blocks = is_deep ? multiprocessors : 8 * multiprocessors;
+  const int blocks = (is_deep ? 1 : 8) * Multiprocessors();
   cudaStream_t stream = nullptr;
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t levels = nullptr;
@@ -153,5 +151,5 @@ inline void SearchNetwork(size_t vertices, size_t edges, uint32_t root) {
   Check(cudaMemcpy(depths.data(), network.depths, vertices * sizeof(uint32_t), cudaMemcpyDeviceToHost));
   uint64_t total = 0;
   for (const uint32_t depth : depths) total += depth + 1;
-  std::printf("%.9f %lu\n", seconds, total);
+  Report(seconds, total);
 }

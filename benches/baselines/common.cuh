@@ -11,6 +11,8 @@
 constexpr unsigned kAllLanes = 0xffffffffU;
 constexpr unsigned kThreads = 256;
 
+using Total = unsigned long long;  // NOLINT(runtime/int): the type that atomicAdd takes.
+
 [[noreturn]] inline void Fail(const char* cause) {
   std::fprintf(stderr, "baseline: %s\n", cause);
   std::exit(1);
@@ -26,6 +28,14 @@ T* Allocate(size_t count) {
   Check(cudaMalloc(&memory, count * sizeof(T)));
   return memory;
 }
+
+inline int Multiprocessors() {
+  int count = 0;
+  Check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, 0));
+  return count;
+}
+
+inline void Report(double seconds, Total answer) { std::printf("%.9f %llu\n", seconds, answer); }
 
 // The median time of `run` after a warm-up. `reset` comes before each run, and is not timed.
 template <typename Reset, typename Run>
@@ -60,7 +70,20 @@ __device__ inline uint32_t WarpReserve(uint32_t count, uint32_t* length) {
   return __shfl_sync(kAllLanes, start, 31) + end - count;
 }
 
-// The same, with one for the block.
+// The same for at most one item from each lane, which needs no scan.
+__device__ inline uint32_t WarpReserveOne(bool wanted, uint32_t* length) {
+  const unsigned lanes = __ballot_sync(kAllLanes, wanted), lane = threadIdx.x % 32;
+  const uint32_t start = lane == 0 && lanes != 0 ? atomicAdd(length, __popc(lanes)) : 0;
+  return __shfl_sync(kAllLanes, start, 0) + __popc(lanes & ((1U << lane) - 1));
+}
+
+// All lanes call this. It adds their values to `total`.
+__device__ inline void WarpAdd(Total value, Total* total) {
+  for (unsigned distance = 16; distance != 0; distance /= 2) value += __shfl_down_sync(kAllLanes, value, distance);
+  if (threadIdx.x % 32 == 0 && value != 0) atomicAdd(total, value);
+}
+
+// Like `WarpReserve`, with one atomic addition for the block.
 __device__ inline uint32_t BlockReserve(uint32_t count, uint32_t* length) {
   __shared__ uint32_t total;
   __shared__ uint32_t start;

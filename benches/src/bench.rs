@@ -63,21 +63,21 @@ impl Bench {
         Ok(())
     }
 
-    /// On a GPU, adds the baseline in CUDA C++ for `work`, whose answer must be `expected`.
-    pub fn compare_levels(
+    /// On a GPU, adds the baseline in CUDA C++ that `command` runs, whose answer must be `expected`.
+    pub fn compare_cuda(
         &self,
         figure: &mut Figure,
-        work: &str,
-        arguments: &[String],
+        name: &'static str,
+        command: &str,
         input: &[&[u8]],
         expected: u64,
     ) -> Result<()> {
         if self.baselines
             && self.runtime.backend() == Backend::Cuda
-            && let Some((seconds, answer)) = crate::levels::run(work, arguments, input)?
+            && let Some((seconds, answer)) = crate::baselines::run(command, input)?
         {
-            ensure!(answer == expected, "the baseline's answer is {answer}, not {expected}");
-            figure.baselines.push(("kernel-per-level", seconds));
+            ensure!(answer == expected, "the answer of {name} is {answer}, not {expected}");
+            figure.baselines.push((name, seconds));
         }
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! `swingletree-bench`: times each case after a warm-up, checks its answer, and times its baselines.
 
+mod baselines;
 mod bench;
 mod cases;
 mod graph;
-mod levels;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

@@ -100,8 +100,14 @@ fn run(bench: &mut Bench, scale: u32, is_road: bool) -> Result<Figure> {
     bench.runtime.free_input(network.targets);
     bench.runtime.free_buffer(network.depths);
 
-    let arguments = [vertices, lists.targets.len(), root].map(|number| number.to_string());
+    let command = format!("bfs {vertices} {} {root}", lists.targets.len());
     let input = [bytemuck::cast_slice(&lists.offsets), bytemuck::cast_slice(&lists.targets)];
-    bench.compare_levels(&mut figure, "bfs", &arguments, &input, checksum(&proved.unwrap_or_default()))?;
+    bench.compare_cuda(
+        &mut figure,
+        "kernel-per-level",
+        &command,
+        &input,
+        checksum(&proved.unwrap_or_default()),
+    )?;
     Ok(figure)
 }

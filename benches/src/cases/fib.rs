@@ -7,6 +7,9 @@ use super::{Case, size};
 use crate::bench::{Bench, Figure, timed};
 use crate::graph::fib::{Call, Fib, Fibonacci};
 
+/// `rayon-cut-off` makes the calls below this number without tasks.
+const CUT_OFF: u32 = 20;
+
 pub fn find(name: &str) -> Option<Case> {
     let n = size(name, "fib", 0..=47)?;
     Some(Box::new(move |bench| run(bench, n)))
@@ -19,6 +22,7 @@ fn run(bench: &mut Bench, n: u32) -> Result<Figure> {
     let mut figure =
         bench.measure(|runtime| check(runtime.job::<Fibonacci>(()).spawn::<Fib>([call]).run()?.totals))?;
     bench.compare(&mut figure, "rayon", Backend::Cpu, || timed(|| check(with_rayon(n))))?;
+    bench.compare(&mut figure, "rayon-cut-off", Backend::Cpu, || timed(|| check(with_cut_off(n))))?;
     Ok(figure)
 }
 
@@ -28,4 +32,16 @@ fn with_rayon(n: u32) -> u64 {
     }
     let (left, right) = rayon::join(|| with_rayon(n - 2), || with_rayon(n - 1));
     left + right
+}
+
+fn with_cut_off(n: u32) -> u64 {
+    if n < CUT_OFF {
+        return sequentially(n);
+    }
+    let (left, right) = rayon::join(|| with_cut_off(n - 2), || with_cut_off(n - 1));
+    left + right
+}
+
+fn sequentially(n: u32) -> u64 {
+    if n < 2 { n.into() } else { sequentially(n - 2) + sequentially(n - 1) }
 }

@@ -9,6 +9,9 @@ use super::{Case, size};
 use crate::bench::{Bench, Figure, timed};
 use crate::graph::tree::{Node, Split, Tree, Work, WorkingTree};
 
+/// `rayon-cut-off` walks a subtree below this height without tasks.
+const CUT_OFF: u32 = 12;
+
 pub fn find(name: &str) -> Option<Case> {
     let height = if name == "empty" { 0 } else { size(name, "tree", 0..=48)? };
     Some(Box::new(move |bench| run(bench, height)))
@@ -24,20 +27,39 @@ fn run(bench: &mut Bench, height: u32) -> Result<Figure> {
         _ => check(runtime.job::<WorkingTree>(grain).spawn::<Work>([root]).run()?.totals[0]),
     })?;
     ensure!(figure.tasks == (2 << height) - 1, "{} tasks ran", figure.tasks);
-    bench.compare(&mut figure, "rayon", Backend::Cpu, || timed(|| check(with_rayon(root, grain))))?;
+    bench.compare(&mut figure, "rayon", Backend::Cpu, || timed(|| check(with_rayon::<0>(root, grain))))?;
+    let cut_off = || timed(|| check(with_rayon::<CUT_OFF>(root, grain)));
+    bench.compare(&mut figure, "rayon-cut-off", Backend::Cpu, cut_off)?;
     if grain == 0 {
-        bench.compare_levels(&mut figure, "tree", &[height.to_string()], &[], expected)?;
+        for (name, command) in [("kernel-per-level", "tree-by-levels"), ("depth-first", "tree-depth-first")] {
+            bench.compare_cuda(&mut figure, name, &format!("{command} {height}"), &[], expected)?;
+        }
     }
     Ok(figure)
 }
 
-fn with_rayon(node: Node, grain: u32) -> u64 {
+/// Does a node's work, and has `children` add up what is below it.
+#[inline(always)]
+fn visit(node: Node, grain: u32, children: impl FnOnce(Node, Node) -> (u64, u64)) -> u64 {
     if grain != 0 {
         black_box(node.churn(grain));
     }
     if node.height == 0 {
         return node.value().into();
     }
-    let (left, right) = rayon::join(|| with_rayon(node.child(0), grain), || with_rayon(node.child(1), grain));
+    let (left, right) = children(node.child(0), node.child(1));
     left + right
+}
+
+fn sequentially(node: Node, grain: u32) -> u64 {
+    visit(node, grain, |left, right| (sequentially(left, grain), sequentially(right, grain)))
+}
+
+fn with_rayon<const SEQUENTIAL: u32>(node: Node, grain: u32) -> u64 {
+    if node.height < SEQUENTIAL {
+        return sequentially(node, grain);
+    }
+    visit(node, grain, |left, right| {
+        rayon::join(|| with_rayon::<SEQUENTIAL>(left, grain), || with_rayon::<SEQUENTIAL>(right, grain))
+    })
 }

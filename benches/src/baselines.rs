@@ -1,4 +1,4 @@
-//! Runs the baselines in CUDA C++, which launch one kernel for each level.
+//! Runs the baselines in CUDA C++.
 
 use std::fs::OpenOptions;
 use std::io::Write;
@@ -8,19 +8,19 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 /// The program that `baselines/` compiles to. It is empty if the build found no `nvcc`.
-const PROGRAM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/levels"));
+const PROGRAM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/baselines"));
 
-/// The baseline's median time and its answer, or `None` if it is not built in.
-pub fn run(work: &str, arguments: &[String], input: &[&[u8]]) -> Result<Option<(f64, u64)>> {
+/// The baseline's median time and its answer, or `None` if it is not built in. `main.cu` lists the commands.
+pub fn run(command: &str, input: &[&[u8]]) -> Result<Option<(f64, u64)>> {
     if PROGRAM.is_empty() {
         eprintln!("no baseline: this program was built without nvcc");
         return Ok(None);
     }
     let folder = tempfile::tempdir()?;
-    let path = folder.path().join("levels");
+    let path = folder.path().join("baselines");
     OpenOptions::new().create_new(true).write(true).mode(0o700).open(&path)?.write_all(PROGRAM)?;
     let mut child =
-        Command::new(&path).arg(work).args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        Command::new(&path).args(command.split(' ')).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
     let mut pipe = child.stdin.take().context("no pipe to the baseline")?;
     input.iter().try_for_each(|bytes| pipe.write_all(bytes))?;
     drop(pipe);

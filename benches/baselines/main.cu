@@ -1,0 +1,34 @@
+// The baselines in CUDA C++. Each prints its median time and its answer.
+//
+//   baselines tree-by-levels HEIGHT
+//   baselines tree-depth-first HEIGHT
+//   baselines geometric B DEPTH SEED
+//   baselines binomial B Q M SEED
+//   baselines bfs VERTICES EDGES ROOT
+
+#include <string>
+
+#include "bfs.cuh"
+#include "tree.cuh"
+#include "uts_binomial.cuh"
+#include "uts_geometric.cuh"
+
+int main(int count, char** arguments) {
+  const std::string work = count > 1 ? arguments[1] : "";
+  const auto real = [&](int index) { return std::stod(arguments[index]); };
+  const auto whole = [&](int index) { return static_cast<uint32_t>(std::stoul(arguments[index])); };
+  if (work == "tree-by-levels" && count == 3) {
+    SearchByLevels(whole(2));
+  } else if (work == "tree-depth-first" && count == 3) {
+    SearchDepthFirst(whole(2));
+  } else if (work == "geometric" && count == 5) {
+    SearchGeometric(real(2), whole(3), whole(4));
+  } else if (work == "binomial" && count == 6) {
+    SearchBinomial(whole(2), real(3), whole(4), whole(5));
+  } else if (work == "bfs" && count == 5) {
+    SearchNetwork(whole(2), whole(3), whole(4));
+  } else {
+    Fail("unknown arguments");
+  }
+  return 0;
+}
