@@ -2,6 +2,7 @@
 // equal share of the frontier, and expands it for several levels in shared memory before the grid shares it out again.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "uts.cuh"

@@ -18,12 +18,12 @@ pub fn find(name: &str) -> Option<Case> {
 }
 
 /// An undirected graph, as lists of neighbours.
-struct Lists {
+struct Adjacency {
     offsets: Vec<u32>,
     targets: Vec<u32>,
 }
 
-impl Lists {
+impl Adjacency {
     fn generate(runtime: &mut Runtime, scale: u32, is_road: bool) -> Result<Self> {
         let cursors = runtime.buffer(1 << scale)?;
         let mut recipe = Recipe { cursors, targets: Buffer::EMPTY, scale, is_road: is_road.into() };
@@ -46,7 +46,7 @@ impl Lists {
     }
 
     /// Depths are right if every vertex but the root is one deeper than its shallowest neighbour.
-    fn proves(&self, root: usize, depths: &[u32]) -> bool {
+    fn has_depths(&self, root: usize, depths: &[u32]) -> bool {
         depths.par_iter().enumerate().all(|(vertex, depth)| {
             let nearest = self.neighbours(vertex).iter().map(|neighbour| depths[*neighbour as usize]).min();
             *depth == if vertex == root { 0 } else { nearest.unwrap_or(UNREACHED).saturating_add(1) }
@@ -60,54 +60,55 @@ fn checksum(depths: &[u32]) -> u64 {
 
 fn run(bench: &mut Bench, scale: u32, is_road: bool) -> Result<Figure> {
     // A runtime of its own keeps the generator out of the profile.
-    let lists = Lists::generate(&mut Runtime::with(Options::on(bench.runtime.backend()))?, scale, is_road)?;
+    let graph =
+        Adjacency::generate(&mut Runtime::with(Options::on(bench.runtime.backend()))?, scale, is_road)?;
     let vertices = 1 << scale;
     // The first well-connected vertex from the middle of the grid on.
     let middle = (vertices + (1 << (scale / 2))) / 2;
     let root = (middle..vertices)
         .chain(0..middle)
-        .find(|vertex| lists.neighbours(*vertex).len() >= 4)
+        .find(|vertex| graph.neighbours(*vertex).len() >= 4)
         .context("no root")?;
     let mut unvisited = vec![UNREACHED; vertices];
     unvisited[root] = 0;
     let network = Network {
-        offsets: bench.runtime.input(&lists.offsets)?,
-        targets: bench.runtime.input(&lists.targets)?,
+        offsets: bench.runtime.input(&graph.offsets)?,
+        targets: bench.runtime.input(&graph.targets)?,
         depths: bench.runtime.buffer(vertices)?,
     };
     // Levels are many and small only where the degree is low. The baseline makes the same choice.
-    let is_deep = lists.targets.len() < 4 * vertices;
-    let mut proved = None;
+    let is_deep = graph.targets.len() < 4 * vertices;
+    let mut checked = None;
     let mut figure = bench.measure(|runtime| {
         runtime.write(network.depths, &unvisited)?;
         // The copy has ended once something is read back, and is not part of the search.
         runtime.read(network.depths.slice(0..1))?;
         if is_deep {
-            let first = Reached::new(&lists.offsets, root as u32, 0);
+            let first = Reached::new(&graph.offsets, root as u32, 0);
             runtime.job::<DeepSearch>(network).spawn::<Visit<0>>([first]).run()?;
         } else {
             runtime.job::<WideSearch>(network).spawn::<Open<0>>([root as u32]).run()?;
         }
         let depths = runtime.read(network.depths)?;
         ensure!(
-            proved.as_ref().map_or_else(|| lists.proves(root, &depths), |proved| *proved == depths),
+            checked.as_ref().map_or_else(|| graph.has_depths(root, &depths), |checked| *checked == depths),
             "the depths are wrong"
         );
-        proved = Some(depths);
+        checked = Some(depths);
         Ok(())
     })?;
     bench.runtime.free_input(network.offsets);
     bench.runtime.free_input(network.targets);
     bench.runtime.free_buffer(network.depths);
 
-    let command = format!("bfs {vertices} {} {root}", lists.targets.len());
-    let input = [bytemuck::cast_slice(&lists.offsets), bytemuck::cast_slice(&lists.targets)];
+    let command = format!("bfs {vertices} {} {root}", graph.targets.len());
+    let input = [bytemuck::cast_slice(&graph.offsets), bytemuck::cast_slice(&graph.targets)];
     bench.compare_cuda(
         &mut figure,
         "kernel-per-level",
         &command,
         &input,
-        checksum(&proved.unwrap_or_default()),
+        checksum(&checked.unwrap_or_default()),
     )?;
     Ok(figure)
 }

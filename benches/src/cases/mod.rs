@@ -24,7 +24,7 @@ pub type Case = Box<dyn Fn(&mut Bench) -> Result<Figure>>;
 #[error("there is no case `{0}`; see `--help`")]
 pub struct UnknownCase(String);
 
-/// Each module's way of knowing its cases' names.
+/// For each module, the function that finds one of its cases by name.
 const FAMILIES: &[fn(&str) -> Option<Case>] = &[
     tree::find,
     fib::find,

@@ -36,7 +36,7 @@ impl Reached {
     }
 }
 
-/// Spawns those of the vertices `reached` at `depth` that were deeper `before`.
+/// Spawns those of the vertices `reached` at `depth` whose depth `before` was greater.
 #[inline(always)]
 fn spawn_nearer<P: Procedure<Graph = DeepSearch>>(
     task: &impl Task<P>,
@@ -83,7 +83,7 @@ where
             task.spawn::<Self>(Reached { vertex, depth, first, end: middle });
             return task.spawn::<Self>(Reached { vertex, depth, first: middle, end });
         }
-        // Each line's loads are in flight together, so a level costs two trips to memory.
+        // The loads for all edges are in flight together, so a level costs two trips to memory.
         let targets: [u32; SHARE] = core::array::from_fn(|edge| edges.get(edge).copied().unwrap_or(vertex));
         if depths.load(vertex as usize) < depth {
             return;

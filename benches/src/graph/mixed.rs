@@ -1,5 +1,5 @@
-//! Procedures of 256, 32, 8 and 1 threads that spawn each other in a ring. Each width gets the
-//! same number of threads' work, and each turn of the ring is 16 times the last.
+//! Procedures of 256, 32, 8 and 1 threads that spawn each other in a cycle, of which one pass is a
+//! turn. Each width runs the same number of threads in all, and each turn has 16 times the tasks of the last.
 
 use bytemuck::{Pod, Zeroable};
 use swingletree::{Procedure, Task, Threads, graph};
@@ -7,13 +7,13 @@ use swingletree::{Procedure, Task, Threads, graph};
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Turn {
-    /// The turns of the ring still to come.
+    /// The turns still to come.
     pub left: u32,
-    /// Which of its turn's threads this task stands for first.
+    /// The number of this task's first thread, among the 256 of the team that it descends from.
     pub first: u32,
 }
 
-/// Adds the numbers of the threads that the task stands for to the total, by a reduction.
+/// Adds the numbers of the task's threads to the total, by a reduction.
 #[inline(always)]
 fn add_up<P: Procedure<Graph = Mixed>>(turn: Turn, task: &impl Task<P>) {
     let sum = task.reduce(turn.first + task.lane(), |a, b| a + b);
