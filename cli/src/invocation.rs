@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_bytes::{ByteBuf, Bytes};
-use swingletree::{Checkpoint, Cluster, Runtime};
+use swingletree::{Checkpoint, Cluster, Options, Runtime};
 
 use crate::background::unless_stopped;
 use crate::exit::bad_input;
@@ -115,6 +115,13 @@ impl Invocation {
         self.lacks_input
     }
 
+    /// Without the whole input, the runtime gets no checkpoint, since none could be resumed.
+    pub fn runtime_options(&self, common: &Common) -> anyhow::Result<Options> {
+        let mut options = common.runtime_options(self.began)?;
+        options.checkpoint.take_if(|_| self.lacks_input);
+        Ok(options)
+    }
+
     /// The checkpoint, unless it was written before the job began.
     pub fn saved_job(&self) -> Option<&Checkpoint> {
         self.checkpoint.as_ref().filter(|checkpoint| checkpoint.has_job())
@@ -134,7 +141,8 @@ impl Invocation {
         }
     }
 
-    /// Of a file that has more than `most_bytes`, it reads just enough for a parser to refuse it.
+    /// Of a file that has more than `most_bytes`, it reads just enough for a parser to refuse it. If a stop
+    /// comes first, the source stays unread, and a session skips its preparation.
     pub fn read_now(&mut self, role: &str, path: &Path, most_bytes: u64) -> anyhow::Result<Source> {
         let (source, name) =
             (Source { path: path.to_owned(), most_bytes, contents: None }, format!("command.{role}"));
@@ -143,8 +151,10 @@ impl Invocation {
             None if source.is_regular_file() => Some(source.read_all()?),
             None => self.read_unless_stopped(source.clone())?,
         };
-        self.lacks_input |= bytes.is_none();
-        let contents = Arc::<[u8]>::from(bytes.unwrap_or_default());
+        let Some(contents) = bytes.map(Arc::<[u8]>::from) else {
+            self.lacks_input = true;
+            return Ok(source);
+        };
         self.files.push((name, Arc::clone(&contents)));
         Ok(Source { contents: Some(contents), ..source })
     }

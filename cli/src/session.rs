@@ -1,6 +1,6 @@
-//! What every workload does around its own work: start a runtime, heed signals, and report.
+//! What every workload does around its own work: start a runtime, handle signals, and report.
 
-mod start;
+mod startup;
 
 use std::io::{self, Write};
 use std::time::{Duration, Instant};
@@ -8,10 +8,17 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use swingletree::{DeviceStats, Runtime};
 
-use crate::exit::{Status, note, skip_cleanup};
+use self::startup::Startup;
+use crate::background::unless_stopped;
+use crate::exit::{Status, Stopped, note, skip_cleanup};
+use crate::invocation::Invocation;
 use crate::options::Common;
 use crate::progress::ProgressLine;
 use crate::{logging, profile};
+
+/// A GPU that may not be needed is started once preparation has taken this long. It would hold up a
+/// job that turns out to be small.
+const GPU_START_DELAY: Duration = Duration::from_millis(100);
 
 /// One run of a workload.
 pub struct Session {
@@ -21,7 +28,7 @@ pub struct Session {
     resumed: Option<String>,
     /// Whether a stop came before the end of the input.
     lacks_input: bool,
-    prepare: Duration,
+    prepare_time: Duration,
     common: Common,
     pub runtime: Runtime,
     progress: ProgressLine,
@@ -37,7 +44,128 @@ pub struct Answer {
     pub result: Value,
 }
 
+/// Calls `meanwhile` every few milliseconds.
+fn prepare_unless_stopped<T: Send + 'static>(
+    invocation: &Invocation,
+    prepare: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+    mut meanwhile: impl FnMut(),
+) -> anyhow::Result<Option<T>> {
+    if invocation.lacks_input() {
+        return Ok(None);
+    }
+    unless_stopped(prepare, || {
+        meanwhile();
+        invocation.should_stop()
+    })
+}
+
 impl Session {
+    /// Waits for the runtime even if preparation has failed, since the CUDA driver does not survive an exit
+    /// during its start.
+    fn new<T>(
+        workload: &'static str,
+        common: &Common,
+        invocation: &Invocation,
+        startup: Startup,
+        prepared: anyhow::Result<T>,
+    ) -> anyhow::Result<(Self, T)> {
+        let (prepare_time, started) = (startup.elapsed(), startup.wait());
+        let (prepared, mut runtime) = (prepared?, started?);
+        invocation.attach(&mut runtime);
+        if let Some(reason) = runtime.fallback().filter(|_| !common.json) {
+            note(format_args!("note: using the CPU, because {reason}"));
+        }
+        let session = Self {
+            workload,
+            began: invocation.began,
+            resumed: invocation.resumed_command(),
+            lacks_input: invocation.lacks_input(),
+            prepare_time,
+            common: common.clone(),
+            progress: ProgressLine::follow(&mut runtime),
+            runtime,
+        };
+        Ok((session, prepared))
+    }
+
+    /// For a `prepare` that is quick. Under `auto`, jobs start on the CPU while the GPU is starting.
+    /// If a stop came before the end of the input, it reports that and fails with [`Stopped`].
+    pub fn start<T>(
+        workload: &'static str,
+        common: &Common,
+        invocation: &mut Invocation,
+        prepare: impl FnOnce() -> anyhow::Result<T>,
+    ) -> anyhow::Result<(Self, T)> {
+        let startup = Startup::immediate(invocation.runtime_options(common)?, invocation.cluster.take());
+        let prepared = (!invocation.lacks_input()).then(prepare).transpose();
+        match Self::new(workload, common, invocation, startup, prepared)? {
+            (session, Some(prepared)) => Ok((session, prepared)),
+            (session, None) => {
+                session.finish(Answer { complete: false, text: String::new(), result: Value::Null })?;
+                Err(Stopped.into())
+            }
+        }
+    }
+
+    /// Like [`start`](Self::start), but a time limit or a signal abandons `prepare`, which gives `None`.
+    pub fn start_unless_stopped<T: Send + 'static>(
+        workload: &'static str,
+        common: &Common,
+        invocation: &mut Invocation,
+        prepare: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+    ) -> anyhow::Result<(Self, Option<T>)> {
+        let startup = Startup::immediate(invocation.runtime_options(common)?, invocation.cluster.take());
+        let prepared = prepare_unless_stopped(invocation, prepare, || ());
+        let (mut session, prepared) = Self::new(workload, common, invocation, startup, prepared)?;
+        session.save_if_abandoned(prepared).map(|prepared| (session, prepared))
+    }
+
+    /// Like [`start_unless_stopped`](Self::start_unless_stopped), for a workload that plans for one device.
+    /// Under `auto`, a job that is quickly prepared and `is_small` runs on the CPU.
+    pub fn start_when_needed<T: Send + 'static>(
+        workload: &'static str,
+        common: &Common,
+        invocation: &mut Invocation,
+        prepare: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+        is_small: impl FnOnce(&T) -> bool,
+    ) -> anyhow::Result<(Self, Option<T>)> {
+        let mut startup = Startup::deferred(invocation.runtime_options(common)?, invocation.cluster.take());
+        let prepared = prepare_unless_stopped(invocation, prepare, || {
+            if startup.elapsed() >= GPU_START_DELAY {
+                startup.begin();
+            }
+        });
+        let job = prepared.as_ref().ok().and_then(Option::as_ref);
+        if !startup.has_begun() && job.is_none_or(is_small) {
+            startup.choose_cpu();
+            if job.is_some() && !common.json {
+                note("note: using the CPU, because it needs less time than a GPU takes to start");
+            }
+        }
+        let (mut session, prepared) = Self::new(workload, common, invocation, startup, prepared)?;
+        session.save_if_abandoned(prepared).map(|prepared| (session, prepared))
+    }
+
+    /// More preparation, once the runtime is known. A time limit or a signal abandons it.
+    pub fn prepare<T: Send + 'static>(
+        &mut self,
+        prepare: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+    ) -> anyhow::Result<Option<T>> {
+        let preparing = Instant::now();
+        let prepared = unless_stopped(prepare, || self.runtime.should_stop())?;
+        self.prepare_time += preparing.elapsed();
+        self.save_if_abandoned(prepared)
+    }
+
+    /// The checkpoint of a run that has not begun is its command and its files. One that is being resumed
+    /// has more than that, and stays.
+    fn save_if_abandoned<T>(&mut self, prepared: Option<T>) -> anyhow::Result<Option<T>> {
+        if prepared.is_none() && self.resumed.is_none() {
+            self.runtime.save_notes()?;
+        }
+        Ok(prepared)
+    }
+
     /// Prints the answer, and which devices found it.
     pub fn finish(self, answer: Answer) -> anyhow::Result<Status> {
         self.progress.clear();
@@ -46,7 +174,7 @@ impl Session {
         let printed = self.print(answer);
         let (runtime, common) = (self.runtime, self.common);
         common.profile.iter().try_for_each(|folder| profile::save(&runtime, folder, common.json))?;
-        // Nobody needs the GPU any more, and its driver cannot be interrupted.
+        // The job ended on the CPU. Dropping the runtime would wait for a GPU driver that is still starting.
         if runtime.is_gpu_starting() && !runtime.keeps_checkpoints() {
             std::mem::forget(runtime);
             skip_cleanup();
@@ -88,7 +216,7 @@ impl Session {
             "tasks": stats.tasks.to_string(),
             "seconds": {
                 "start": stats.start.as_secs_f64(),
-                "prepare": self.prepare.as_secs_f64(),
+                "prepare": self.prepare_time.as_secs_f64(),
                 "run": stats.run.as_secs_f64(),
                 "total": self.began.elapsed().as_secs_f64(),
             },

@@ -164,7 +164,7 @@ fn configuration() -> String {
         + &rust_source.unwrap_or_default()
 }
 
-/// A string in JSON is one in TOML too.
+/// Quotes `text` for TOML, whose basic strings take JSON's escapes.
 fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
