@@ -52,6 +52,10 @@ impl<'a> Plan<'a> {
 
     fn upload(&self, runtime: &mut Runtime, steps: &Range<u32>) -> Result<Env> {
         let (Self { tape, settings, .. }, problems, mut env) = (self, steps.len(), Env::zeroed());
+        assert!(
+            tape.is_in_bounds(),
+            "the equations were compiled wrongly; please report this fault in swingletree"
+        );
         let buffered = if tape.variables == 1 { problems } else { 0 };
         env.code.instructions = runtime.input(tape.instructions)?;
         env.code.starts = runtime.input(tape.starts)?;
@@ -101,6 +105,7 @@ impl<'a> Plan<'a> {
             }
         };
         let env = job.env();
+        let job = job.per_device(env.streamed).per_device(env.counts).per_device(env.roots);
         let mut job = job.resumable().note(FOUND, || lists.borrow().clone()).on_output(|side| {
             lists.borrow_mut()[usize::from(side.status)].receive(side);
             ControlFlow::Continue(())

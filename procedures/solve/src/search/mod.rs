@@ -163,6 +163,8 @@ fn run<P: Searcher>(
     let mut assembler = Assembler::new(env.layout.variables);
     let mut job = job
         .with_env(env)
+        .per_device(env.weights)
+        .per_device(env.counts)
         .scratch::<P>(if placement == Placement::Global { 0 } else { env.node_quads() })
         .heap(budget.heap_bytes)
         .on_output(move |chunk| {

@@ -29,7 +29,8 @@ impl<'a, T: Pod> Scratch<'a, T> {
     }
 
     /// On a GPU a minimum stands in for the bounds check, whose branch would keep one load from
-    /// starting until the last had ended. The CPU and the simulator keep the check.
+    /// starting until the last had ended. The CPU and the simulator keep the check. Indices follow from
+    /// the tape and the number of variables alone, and the host [checks the tape](crate::Tape::is_in_bounds).
     #[inline(always)]
     fn at(&self, index: usize) -> usize {
         if ON_GPU { (index as u32).min(self.last) as usize } else { index }

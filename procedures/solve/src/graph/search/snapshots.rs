@@ -1,7 +1,7 @@
 //! Copies of the nodes at a task's deepest open branches.
 
 use bytemuck::{Pod, Zeroable};
-use swingletree::{Buffer, Cells, Task};
+use swingletree::{Buffer, Cells, Luggage, Task};
 
 use super::env::HasEnv;
 use super::group::TaskGroup;
@@ -31,9 +31,10 @@ impl Snapshots {
         self.memory = TaskGroup::of(task).on_first_lane(|| task.alloc(task.env().memory_quads()));
     }
 
-    /// On the host, for a task that leaves its device: gives up the block, which stays in that device's heap
-    /// until the runtime empties it. Another device may have a different [`Env::snapshots`](super::Env::snapshots).
-    pub fn discard(&mut self) {
+    /// On the host, for a task that leaves its device: gives up the block. Another device may have a different
+    /// [`Env::snapshots`](super::Env::snapshots).
+    pub fn discard(&mut self, luggage: &mut impl Luggage) {
+        luggage.carry(&mut self.memory);
         *self = Self::zeroed();
     }
 

@@ -73,7 +73,7 @@ impl Subtree {
     pub(super) fn pack(&mut self, env: &Env, luggage: &mut impl Luggage) {
         self.path.pack(luggage);
         luggage.reserve(env.task_bytes);
-        self.snapshots.discard();
+        self.snapshots.discard(luggage);
         if self.next == Next::PROPAGATE {
             self.next = Next::REPLAY;
         }
