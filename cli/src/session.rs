@@ -211,6 +211,7 @@ impl Session {
             "shares": devices.iter().map(share).collect::<Value>(),
             "complete": complete,
             "result": result,
+            "fallback": self.runtime.fallback().map(ToString::to_string),
             "warnings": logging::warnings(),
             "resumed": self.resumed,
             "tasks": stats.tasks.to_string(),

@@ -41,7 +41,7 @@ fn sweep(bench: &mut Bench, problem: &impl Solve) -> Result<Figure> {
     bench.measure(|runtime| {
         let batch = problem.search(runtime, swingletree_roots::Start::Steps(0..steps), &settings)?;
         ensure!(batch.ending() == Ending::Complete, "the search ended early");
-        let double = problem.settle(0, batch.findings(0));
+        let double = problem.settle(0, batch.paving(0));
         let undecided = double.of(Class::Undecided);
         ensure!(matches!(undecided, [only] if only[0].contains(1.0)), "t = 0 gives {double:?}");
         let is_wrong = |&step: &u32| !agrees_with_formula(&batch, step, steps, settings.tolerance);

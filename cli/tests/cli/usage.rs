@@ -18,8 +18,8 @@ fn check_json(backend: &str) {
     assert_eq!(
         keys(&object),
         [
-            "workload", "backend", "devices", "shares", "complete", "result", "warnings", "resumed", "tasks",
-            "seconds"
+            "workload", "backend", "devices", "shares", "complete", "result", "fallback", "warnings",
+            "resumed", "tasks", "seconds"
         ]
     );
     assert_eq!([&object["workload"], &object["backend"]], ["queens", backend]);

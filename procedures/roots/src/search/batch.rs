@@ -61,7 +61,7 @@ impl Batch {
     ///
     /// # Panics
     /// If the step is not in this batch.
-    pub fn findings(&self, step: u32) -> Paving {
+    pub fn paving(&self, step: u32) -> Paving {
         let problem = u64::from(self.problem(step));
         let next = self.unstarted.get(self.unstarted.partition_point(|range| range.end <= problem));
         let whole = next.is_some_and(|range| range.contains(&problem)).then_some(&self.region[..]);

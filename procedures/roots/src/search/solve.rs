@@ -34,7 +34,7 @@ pub trait Solve {
     /// # Errors
     /// If the runtime fails, or is cancelled.
     fn solve(&self, runtime: &mut Runtime, settings: &Settings) -> Result<Roots> {
-        Ok(self.settle(0, self.search(runtime, Start::Steps(0..1), settings)?.findings(0)))
+        Ok(self.settle(0, self.search(runtime, Start::Steps(0..1), settings)?.paving(0)))
     }
 
     /// Gives `listener` the roots of each step in turn, in bounded memory. If it breaks, a single step
@@ -70,7 +70,7 @@ pub trait Solve {
                 return Ok(batch.ending());
             }
             for step in steps.clone() {
-                let wanted = listener.found(runtime, step, self.settle(step, batch.findings(step)));
+                let wanted = listener.found(runtime, step, self.settle(step, batch.paving(step)));
                 if wanted.is_break() && step + 1 < self.steps() {
                     // A job that was stopped has saved itself.
                     if is_complete {

@@ -161,7 +161,7 @@ fn a_stopped_sweep_covers_every_step(runtime: &mut Runtime) {
     // A GPU runs all of these at once.
     assert!(batch.ending() == Ending::Limit || runtime.backend() == Backend::Cuda);
     for step in steps {
-        let roots = problem.settle(step, batch.findings(step));
+        let roots = problem.settle(step, batch.paving(step));
         assert!(!classes_at(&roots, &[f64::from(step) / 16384.0]).is_empty(), "step {step}");
     }
 }

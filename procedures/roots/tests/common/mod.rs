@@ -19,7 +19,7 @@ pub fn solve_step(problem: &Problem, step: u32) -> Roots {
             problem.search(cpu, swingletree_roots::Start::Steps(step..step + 1), &Settings::default())
         })
         .unwrap();
-    problem.settle(step, batch.findings(step))
+    problem.settle(step, batch.paving(step))
 }
 
 pub fn solve_problem(problem: &Problem) -> Roots {
