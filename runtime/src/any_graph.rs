@@ -2,21 +2,18 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
 use swingletree_device::api::{GraphInfo, List, Packer, Visitor};
+use swingletree_device::{Graph, Lists, Procedure, Totals};
 
-use crate::executor::Program;
-use crate::{Graph, Lists, Procedure, Totals};
+use crate::backend::{self, Program};
 
 /// Names a graph as a value, for [`Cluster::serve`](crate::Cluster::serve).
 #[derive(Clone, Copy)]
 pub struct AnyGraph {
-    pub(crate) graph_info: &'static GraphInfo,
-    /// Takes whether to profile.
-    pub(crate) program: fn(bool) -> Program,
-    pub(crate) empty_totals: fn() -> Vec<u8>,
-    pub(crate) merge: fn(&mut [u8], &[u8]),
-    /// Calls [`Procedure::pack`] for a procedure's id, a slot and the environment.
+    info: &'static GraphInfo,
+    program: fn(bool) -> Program,
+    empty_totals: fn() -> Vec<u8>,
+    merge: fn(&mut [u8], &[u8]),
     pack: fn(u32, &mut [u8], &[u8], &mut dyn Packer),
 }
 
@@ -24,8 +21,8 @@ impl AnyGraph {
     /// The graph `G`.
     pub fn of<G: Graph>() -> Self {
         Self {
-            graph_info: const { &G::INFO },
-            program: Program::of::<G>,
+            info: const { &G::INFO },
+            program: backend::program::<G>,
             empty_totals: || bytemuck::bytes_of(&G::Totals::EMPTY).to_vec(),
             merge: |totals, more| {
                 let read = bytemuck::pod_read_unaligned::<G::Totals>;
@@ -33,6 +30,22 @@ impl AnyGraph {
             },
             pack: |id, slot, env, packer| G::Procedures::visit(id, Pack { slot, env, packer }),
         }
+    }
+
+    pub(crate) fn info(&self) -> &'static GraphInfo {
+        self.info
+    }
+
+    pub(crate) fn program(&self, is_profiled: bool) -> Program {
+        (self.program)(is_profiled)
+    }
+
+    pub(crate) fn empty_totals(&self) -> Vec<u8> {
+        (self.empty_totals)()
+    }
+
+    pub(crate) fn merge(&self, totals: &mut [u8], more: &[u8]) {
+        (self.merge)(totals, more);
     }
 
     /// Calls [`Procedure::pack`] on a slot. `carry` takes the offset and the size of each block that it names,
@@ -48,56 +61,12 @@ impl AnyGraph {
         (self.pack)(id, slot, env, &mut packer);
         packer.reserved
     }
-
-    pub(crate) fn is_self_contained(&self) -> bool {
-        self.graph_info.procedures.iter().all(|info| info.self_contained)
-    }
-
-    pub(crate) fn fingerprint(&self) -> Fingerprint {
-        let graph_info = self.graph_info;
-        let procedures = graph_info.procedures.iter().map(|info| PayloadLayout {
-            // Compilers space the tokens of a type differently.
-            procedure: info.name.split_whitespace().collect(),
-            bytes: info.payload_bytes,
-            align: info.payload_align,
-            kind: info.kind as u8,
-            has_priority: info.has_priority(),
-        });
-        Fingerprint {
-            graph: graph_info.name.to_owned(),
-            version: graph_info.version,
-            sizes: [graph_info.env_bytes, graph_info.totals_bytes, graph_info.output_bytes],
-            phases: graph_info.phases.to_vec(),
-            procedures: procedures.collect(),
-        }
-    }
 }
 
 impl fmt::Debug for AnyGraph {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.graph_info.name)
+        out.write_str(self.info.name)
     }
-}
-
-/// What a graph declares about its data. Graphs that agree in it can run each other's tasks, whatever
-/// their code, threads and scratch.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fingerprint {
-    pub graph: String,
-    pub version: u32,
-    /// Of the environment, the totals and an output.
-    sizes: [u32; 3],
-    phases: Vec<u32>,
-    procedures: Vec<PayloadLayout>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct PayloadLayout {
-    procedure: String,
-    bytes: u32,
-    align: u32,
-    kind: u8,
-    has_priority: bool,
 }
 
 struct ClosurePacker<F> {

@@ -1,10 +1,12 @@
 //! What a graph's layout and the machine's GPUs look like, for people to read.
 
 use swingletree_device::abi::StackLayout;
+use swingletree_device::api::GraphInfo;
 use swingletree_device::layout::{Layout, Target};
 use swingletree_device::limits::{MAX_PROCEDURES, WARP};
+use swingletree_device::{Graph, Kind, Order};
 
-use crate::{Error, Graph, Kind, Order, Result};
+use crate::error::Result;
 
 /// How a graph is laid out in a block of one GPU architecture.
 #[derive(Clone, Debug)]
@@ -73,7 +75,7 @@ pub fn describe<G: Graph>(capability: u32) -> Result<Description> {
 }
 
 impl Description {
-    pub(crate) fn new(graph_info: &swingletree_device::api::GraphInfo, layout: &Layout) -> Self {
+    pub(crate) fn new(graph_info: &GraphInfo, layout: &Layout) -> Self {
         let block = &layout.block;
         let procedures: Vec<_> = (graph_info.procedures.iter().zip(&layout.stacks).zip(0..))
             .map(|((info, stack), id)| ProcedureDescription {
@@ -112,14 +114,6 @@ impl Description {
     }
 }
 
-impl From<swingletree_device::layout::DoesNotFit> for Error {
-    fn from(error: swingletree_device::layout::DoesNotFit) -> Self {
-        let (scratch, available) =
-            (bytesize::ByteSize(error.scratch_bytes), bytesize::ByteSize(error.block_bytes.into()));
-        Self::ScratchTooLarge { procedure: error.procedure, scratch, available }
-    }
-}
-
 /// A GPU of this machine.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -136,15 +130,4 @@ pub struct Gpu {
     pub watchdog: bool,
     /// The newest CUDA that its driver supports, such as `(13, 0)`.
     pub driver: (u32, u32),
-}
-
-/// The machine's GPUs, in the order of their numbers.
-///
-/// # Errors
-/// If this build has no GPU back end, or there is no driver or no GPU.
-pub fn gpus() -> Result<Vec<Gpu>> {
-    #[cfg(feature = "cuda")]
-    return crate::executor::cuda::gpus();
-    #[cfg(not(feature = "cuda"))]
-    Err(Error::CudaNotBuilt)
 }

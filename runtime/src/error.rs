@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::{fmt, io};
 
 use bytesize::ByteSize;
+use swingletree_device::layout::DoesNotFit;
 
 /// The result of anything that a [`Runtime`](crate::Runtime) does.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -66,7 +67,7 @@ pub enum Error {
     TooManyLanes { lanes: u32 },
 
     #[error(
-        "one step of `{procedure}` spawned more than the {pool} of the task pool could take; raise `--memory` (`Options::memory`, `Options::pool`), or use `spawn_range`"
+        "one batch of `{procedure}` spawned more than the {pool} of the task pool could take; raise `--memory` (`Options::memory`, `Options::pool`), or use `spawn_range`"
     )]
     PoolFull { procedure: &'static str, pool: ByteSize },
 
@@ -95,7 +96,7 @@ pub enum Error {
     Luggage { procedure: &'static str },
 
     #[error(
-        "the waiting tasks of {procedures} cannot leave their device, because {reason}; `Procedure::pack` must name each heap block once, and no range may hold one"
+        "the waiting tasks of `{procedures}` cannot leave their device, because {reason}; `Procedure::pack` must name each heap block once, and no range may hold one"
     )]
     Unpackable { procedures: String, reason: String },
 
@@ -132,5 +133,12 @@ pub enum Error {
 impl fmt::Debug for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, out)
+    }
+}
+
+impl From<DoesNotFit> for Error {
+    fn from(error: DoesNotFit) -> Self {
+        let (scratch, available) = (ByteSize(error.scratch_bytes), ByteSize(error.block_bytes.into()));
+        Self::ScratchTooLarge { procedure: error.procedure, scratch, available }
     }
 }

@@ -31,34 +31,51 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! # The crate's layers
+//!
+//! For those who change it. Each module may use only those above it:
+//!
+//! | module | holds |
+//! |---|---|
+//! | `error`, `options`, `snapshot` | plain types |
+//! | `describe`, `outcome`, `remote` | more of them, and the handle that stops a job |
+//! | `profile` | where the time went |
+//! | `state` | a stopped job as data: tasks, frames, heap, arrays |
+//! | `backend` | the GPU, the CPU and the simulator behind one trait |
+//! | `any_graph`, `device` | a graph without its types; one device and its memory |
+//! | `launch` | one job on one device: start, poll, stop and drain its kernel |
+//! | `checkpoint`, `cluster` | save a job's state, or share it among devices |
+//! | `coordinator` | the loop that decides what happens next |
+//! | `api` | `Runtime`, `Job`, `Feeder`, `Cluster` |
 
 mod any_graph;
-mod arena;
-mod arrays;
+mod api;
+mod backend;
 mod checkpoint;
+mod cluster;
+mod coordinator;
 mod describe;
+mod device;
 mod error;
-mod executor;
-mod fleet;
-mod host;
-mod job;
-mod layouts;
+mod launch;
 mod options;
+mod outcome;
 pub mod profile;
-mod runtime;
-mod simulate;
-mod site;
-mod workspace;
+mod remote;
+mod snapshot;
+mod state;
 
 pub use any_graph::AnyGraph;
+pub use api::{Cluster, Feeder, Job, Runtime, simulate};
+pub use backend::gpus;
 pub use checkpoint::Checkpoint;
-pub use describe::{Description, Gpu, ProcedureDescription, describe, gpus};
+pub use describe::{Description, Gpu, ProcedureDescription, describe};
 pub use error::{Error, Result};
-pub use fleet::Cluster;
-pub use job::{DeviceStats, End, Feeder, Job, Outcome, ProcedureSnapshot, Progress, Remote, Snapshot, Stats};
 pub use options::{Backend, Device, Options};
-pub use runtime::Runtime;
-pub use simulate::simulate;
+pub use outcome::{DeviceStats, End, Outcome, Progress, Stats};
+pub use remote::Remote;
+pub use snapshot::{ProcedureSnapshot, Snapshot};
 pub use swingletree_device::{
     Ballot, Buffer, Cells, Graph, Group, Input, Integer, Join, Kind, Lists, Luggage, Number, Order,
     Procedure, Reply, Scratch, Task, Threads, Totals, graph, print_line, rounding,

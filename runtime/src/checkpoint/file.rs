@@ -7,7 +7,10 @@ use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fc
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::Body;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::state::SavedJob;
 
 const MAGIC: [u8; 12] = *b"swingletree\0";
 /// It rises with any change to what [`Body`] holds. Every earlier format must still be read.
@@ -18,6 +21,14 @@ const CHECKSUM: usize = 4;
 /// A checkpoint holds the job's input, so a new one is for its owner alone.
 const PRIVATE_MODE: u32 = 0o600;
 const GROUP_MODE: u32 = 0o070;
+
+pub type Notes = BTreeMap<String, ByteBuf>;
+
+#[derive(Serialize, Deserialize)]
+pub struct Body {
+    pub notes: Notes,
+    pub job: Option<SavedJob>,
+}
 
 /// A file's length and checksum, which tell one version of it from the next.
 type Version = (u64, [u8; CHECKSUM]);

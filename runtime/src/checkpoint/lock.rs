@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use tracing::warn;
 
 use super::file;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The locks that this process holds. `flock` would also shut out a second request of our own.
 static HELD: Mutex<Vec<Weak<Lock>>> = Mutex::new(Vec::new());

@@ -5,11 +5,15 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use serde::Serialize;
 use tracing::{info_span, warn};
 
-use super::{Body, Lock, Notes, file};
-use crate::job::SavedJob;
-use crate::{Error, Options, Remote, Result};
+use super::file::{self, Body, Notes};
+use super::lock::Lock;
+use crate::error::{Error, Result};
+use crate::options::Options;
+use crate::remote::Remote;
+use crate::state::SavedJob;
 
 /// However short the interval, a job runs this many times as long as the last checkpoint paused it.
 const WORK_PER_PAUSE: u32 = 4;
@@ -22,8 +26,14 @@ pub struct Saver {
     every: Option<Duration>,
     /// When the next one is to be written.
     due: Option<Instant>,
+    /// When the job last asked whether one is due. After a yes, that is when it began to pause.
+    paused: Instant,
     notes: Notes,
     writing: Option<JoinHandle<()>>,
+}
+
+pub fn encode(note: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(note).expect("a note can be serialised")
 }
 
 impl Saver {
@@ -34,7 +44,16 @@ impl Saver {
             .map_err(|reason| Error::WriteCheckpoint { path: path.clone(), reason })?;
         let every = options.checkpoint_every.map(|every| every.max(Duration::from_millis(1)));
         let due = every.and_then(|every| Instant::now().checked_add(every));
-        Ok(Some(Self { path, lock, owns_file: false, every, due, notes: Notes::new(), writing: None }))
+        Ok(Some(Self {
+            path,
+            lock,
+            owns_file: false,
+            every,
+            due,
+            paused: Instant::now(),
+            notes: Notes::new(),
+            writing: None,
+        }))
     }
 
     pub fn note(&mut self, name: &str, bytes: Vec<u8>) {
@@ -53,26 +72,26 @@ impl Saver {
         Ok(())
     }
 
-    /// Since when a checkpoint has been wanted, if one is and the last has been written.
-    pub fn due_since(&mut self, remote: &Remote) -> Option<Instant> {
+    /// Whether a checkpoint is wanted, and the last has been written.
+    pub fn is_due(&mut self, remote: &Remote) -> bool {
         if self.claim_file().is_err() {
             // A job that can never be saved must not run for hours. The write at its stop gives the error.
             remote.pause();
-            return None;
+            return false;
         }
         if remote.take_checkpoint() {
             self.due = Some(Instant::now());
         }
         let is_free = self.writing.as_ref().is_none_or(JoinHandle::is_finished);
-        self.due.filter(|due| is_free && *due <= Instant::now()).map(|_| Instant::now())
+        self.paused = Instant::now();
+        is_free && self.due.is_some_and(|due| due <= self.paused)
     }
 
-    /// Writes on another thread, for a job that has been paused `since` then. A failure is only logged:
-    /// the job is worth more than its checkpoint.
-    pub fn write_behind(&mut self, job: Option<SavedJob>, since: Instant) {
+    /// A failure is only logged: the job is worth more than its checkpoint.
+    pub fn write_in_background(&mut self, job: Option<SavedJob>) {
         let write = self.writer(job);
         self.writing = Some(thread::spawn(move || write().unwrap_or_else(|error| warn!("{error}"))));
-        let wait = self.every.map(|every| every.max(WORK_PER_PAUSE * since.elapsed()));
+        let wait = self.every.map(|every| every.max(WORK_PER_PAUSE * self.paused.elapsed()));
         self.due = wait.and_then(|wait| Instant::now().checked_add(wait));
     }
 

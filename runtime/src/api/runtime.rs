@@ -1,0 +1,327 @@
+//! One or more devices, with their memory, that run job after job.
+
+use std::time::{Duration, Instant};
+
+use bytemuck::Pod;
+use serde::Serialize;
+use swingletree_device::memory::Extent;
+use swingletree_device::{Buffer, Graph, Input};
+use tracing::info_span;
+
+use super::job::Job;
+use crate::any_graph::AnyGraph;
+use crate::checkpoint::{Checkpoint, Saver, encode};
+use crate::cluster::{DeviceGroup, start_device};
+use crate::coordinator::{Coordinator, DeviceList, Host};
+use crate::device::{Area, Arena, DeviceContext};
+use crate::error::{Error, Result};
+use crate::launch::{Driver, Watchdog};
+use crate::options::{Backend, Options};
+use crate::outcome::{DeviceStats, Progress, Stats};
+use crate::profile::Profile;
+use crate::remote::Remote;
+use crate::snapshot::Snapshot;
+use crate::state::Settings;
+
+/// Devices and their memory. Kernels and pools are kept from one job to the next.
+pub struct Runtime {
+    /// The first device. The others have threads or processes of their own.
+    context: DeviceContext,
+    watchdog: Watchdog,
+    group: DeviceGroup,
+    host: Host,
+}
+
+impl Runtime {
+    /// Takes the GPU if there is one, and otherwise the CPU: [`fallback`](Self::fallback) says why.
+    ///
+    /// # Errors
+    /// If the GPU fails while it starts.
+    pub fn new() -> Result<Self> {
+        Self::with(Options::default())
+    }
+
+    /// Starts a runtime. It may be started on another thread while the input is prepared.
+    ///
+    /// # Errors
+    /// If a back end or a device that `options` names is not there, or its checkpoint cannot be written.
+    pub fn with(options: Options) -> Result<Self> {
+        let (named, started) = (options.named_devices(), Instant::now());
+        let (saver, group) = (Saver::open(&options)?, DeviceGroup::within_process(&named, &options));
+        let mut devices = DeviceList::default();
+        let context =
+            if named.is_empty() { devices.start_any(options) } else { start_device(&named, &options, 0) }?;
+        Self::leading(context, group, devices, saver, started)
+    }
+
+    /// Waits for the other devices of `group`, which began to start when the first did.
+    pub(super) fn leading(
+        context: DeviceContext,
+        group: DeviceGroup,
+        mut devices: DeviceList,
+        saver: Option<Saver>,
+        started: Instant,
+    ) -> Result<Self> {
+        devices.extend([context.new_stats()].into_iter().chain(group.await_followers()?));
+        let (remote, stats) = (Remote::default(), Stats { start: started.elapsed(), ..Stats::default() });
+        let watchdog = Watchdog::new(remote.clone());
+        Ok(Self { context, watchdog, group, host: Host { devices, saver, on_progress: None, remote, stats } })
+    }
+
+    /// What runs the tasks on the first device.
+    pub fn backend(&self) -> Backend {
+        self.context.backend()
+    }
+
+    /// The devices, each with its share of the work so far.
+    pub fn devices(&self) -> &[DeviceStats] {
+        self.host.devices.stats()
+    }
+
+    /// Why the CPU was taken, if no back end was named and there was no GPU to take.
+    pub fn fallback(&self) -> Option<&Error> {
+        self.host.devices.fallback()
+    }
+
+    /// Whether the CPU still has its [head start](Options::head_start). Dropping the runtime then waits
+    /// for the GPU's driver.
+    pub fn is_gpu_starting(&self) -> bool {
+        self.host.devices.is_gpu_starting()
+    }
+
+    /// Ends a [head start](Options::head_start), for a program whose plans depend on the device.
+    ///
+    /// # Errors
+    /// If the GPU fails while it starts.
+    pub fn wait_for_gpu(&mut self) -> Result<()> {
+        self.host.stats.start += self.host.devices.end_head_start(|mut other| {
+            let (inputs, buffers) = self.context.save_arrays(&[])?;
+            other.replace_arrays(&inputs, &buffers)?;
+            self.context = other;
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    /// The most bytes that this runtime uses on a device: the least, if they differ.
+    pub fn memory_limit(&self) -> u64 {
+        let others = &self.devices()[1..self.group.endpoint().devices() as usize];
+        others.iter().map(|device| device.memory).fold(self.context.memory_limit(), u64::min)
+    }
+
+    /// The sum over all jobs so far, with the time that the runtime took to start.
+    pub fn stats(&self) -> &Stats {
+        &self.host.stats
+    }
+
+    /// Where the time of all jobs so far went, if [`Options::profile`] is set. It leaves out
+    /// launches that failed.
+    pub fn profile(&self) -> Option<&Profile> {
+        self.context.profile()
+    }
+
+    /// A handle with which any thread can stop this runtime's jobs.
+    pub fn remote(&self) -> Remote {
+        self.host.remote.clone()
+    }
+
+    /// Whether the deadline has passed or a pause is wanted. Long work on the host asks this
+    /// between jobs.
+    pub fn should_stop(&self) -> bool {
+        self.host.remote.pause_pending()
+            || self.context.options().deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// Calls `handler` a few times a second while a job runs.
+    pub fn on_progress(&mut self, handler: impl FnMut(&Progress) + Send + 'static) {
+        self.host.on_progress = Some(Box::new(handler));
+    }
+
+    /// Calls `handler` when no task on the first device has finished for as long as `after`. By
+    /// default, a warning is logged through `tracing` after five seconds.
+    pub fn on_stall(&mut self, after: Duration, handler: impl FnMut(&Snapshot) + Send + 'static) {
+        self.watchdog.on_stall(after, handler);
+    }
+
+    /// Begins a job of the graph `G`, whose tasks all read `env`.
+    pub fn job<G: Graph>(&mut self, env: G::Env) -> Job<'_, G> {
+        Job::new(self.coordinator(AnyGraph::of::<G>(), bytemuck::bytes_of(&env).to_vec()))
+    }
+
+    fn coordinator(&mut self, graph: AnyGraph, env: Vec<u8>) -> Coordinator<'_> {
+        let driver = Driver::new(
+            &mut self.context,
+            &mut self.watchdog,
+            graph,
+            Settings { env, ..Settings::default() },
+        );
+        Coordinator::new(driver, self.group.endpoint(), &mut self.host)
+    }
+
+    /// The job that `checkpoint` holds, ready to go on and [resumable](Job::resumable) again. Its inputs
+    /// and buffers are back under their old handles.
+    ///
+    /// # Errors
+    /// If the checkpoint holds no job of the graph `G`, or the memory is not there.
+    ///
+    /// # Panics
+    /// If the runtime has inputs or buffers already.
+    pub fn resume<G: Graph>(&mut self, checkpoint: &Checkpoint) -> Result<Job<'_, G>> {
+        let mut coordinator = self.coordinator(AnyGraph::of::<G>(), Vec::new());
+        coordinator.resume(checkpoint)?;
+        Ok(Job::new(coordinator))
+    }
+
+    /// Whether [`Options::checkpoint`] is set.
+    pub fn keeps_checkpoints(&self) -> bool {
+        self.host.saver.is_some()
+    }
+
+    /// Puts `value` in every later checkpoint, for [`Checkpoint::note`].
+    ///
+    /// # Panics
+    /// If `value` cannot be serialised: the length of a sequence must be known before its items.
+    pub fn note(&mut self, name: &str, value: &impl Serialize) {
+        if let Some(saver) = &mut self.host.saver {
+            saver.note(name, encode(value));
+        }
+    }
+
+    /// Writes a checkpoint of the [notes](Self::note) alone, for a program that stops between jobs.
+    /// Without [`Options::checkpoint`] it does nothing.
+    ///
+    /// # Errors
+    /// If the file cannot be written. The checkpoint before it is still there.
+    pub fn save_notes(&mut self) -> Result<()> {
+        self.host.saver.as_mut().map_or(Ok(()), |saver| saver.write(None))
+    }
+
+    /// Copies `values` to the device, for tasks to read, until [`free_input`](Self::free_input).
+    ///
+    /// # Errors
+    /// If the memory is not there.
+    pub fn input<T: Pod>(&mut self, values: &[T]) -> Result<Input<T>> {
+        let start = self.context.allocate(Area::Inputs, size_of_val(values) as u64)?;
+        let _span = info_span!("upload", bytes = size_of_val(values)).entered();
+        self.context.upload(Area::Inputs, start.offset(), bytemuck::cast_slice(values))?;
+        self.host.stats.bytes_copied += size_of_val(values) as u64;
+        Ok(Input::at(start, values.len()))
+    }
+
+    /// Makes a buffer of `len` zeroed elements. It stays on the device from job to job, until
+    /// [`free_buffer`](Self::free_buffer).
+    ///
+    /// # Errors
+    /// If the memory is not there.
+    pub fn buffer<T: Pod>(&mut self, len: usize) -> Result<Buffer<T>> {
+        let buffer = self.unfilled_buffer(len)?;
+        self.context.zero(Area::Buffers, buffer.offset(), (len * size_of::<T>()) as u64)?;
+        Ok(buffer)
+    }
+
+    /// Like [`buffer`](Self::buffer), but of unspecified contents. On the CPU, the pages that no
+    /// task touches then cost nothing.
+    ///
+    /// # Errors
+    /// If the memory is not there.
+    pub fn unfilled_buffer<T: Pod>(&mut self, len: usize) -> Result<Buffer<T>> {
+        let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
+        Ok(Buffer::at(self.context.allocate(Area::Buffers, bytes)?, len))
+    }
+
+    /// Makes a buffer that holds `values`.
+    ///
+    /// # Errors
+    /// If the memory is not there.
+    pub fn buffer_from<T: Pod>(&mut self, values: &[T]) -> Result<Buffer<T>> {
+        let buffer =
+            Buffer::at(self.context.allocate(Area::Buffers, size_of_val(values) as u64)?, values.len());
+        self.write(buffer, values)?;
+        Ok(buffer)
+    }
+
+    /// Replaces the elements of a buffer, or of a [`slice`](Buffer::slice) of one.
+    ///
+    /// # Errors
+    /// If the device fails.
+    ///
+    /// # Panics
+    /// If the lengths differ, or the buffer is freed or not this runtime's.
+    #[track_caller]
+    pub fn write<T: Pod>(&mut self, buffer: Buffer<T>, values: &[T]) -> Result<()> {
+        assert_eq!(buffer.len(), values.len(), "the buffer and the values differ in length");
+        if buffer.is_empty() {
+            return Ok(());
+        }
+        array_of(self.context.arena(Area::Buffers), buffer.extent(), "Buffer");
+        let _span = info_span!("upload", bytes = size_of_val(values)).entered();
+        self.host.stats.bytes_copied += size_of_val(values) as u64;
+        self.context.upload(Area::Buffers, buffer.offset(), bytemuck::cast_slice(values))
+    }
+
+    /// The elements of a buffer, or of a [`slice`](Buffer::slice) of one.
+    ///
+    /// # Errors
+    /// If the device fails.
+    ///
+    /// # Panics
+    /// If the buffer is freed or not this runtime's.
+    #[track_caller]
+    pub fn read<T: Pod>(&mut self, buffer: Buffer<T>) -> Result<Vec<T>> {
+        if buffer.is_empty() {
+            return Ok(Vec::new());
+        }
+        array_of(self.context.arena(Area::Buffers), buffer.extent(), "Buffer");
+        let mut values = vec![T::zeroed(); buffer.len()];
+        let bytes = bytemuck::cast_slice_mut(&mut values);
+        let _span = info_span!("download", bytes = bytes.len()).entered();
+        self.host.stats.bytes_copied += bytes.len() as u64;
+        self.context.download(Area::Buffers, buffer.offset(), bytes)?;
+        Ok(values)
+    }
+
+    /// Runs `work`, and then frees every input and buffer that it has made and kept.
+    pub fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (inputs, buffers) =
+            (self.context.arena(Area::Inputs).arrays(), self.context.arena(Area::Buffers).arrays());
+        let result = work(self);
+        self.context.arena(Area::Inputs).release_all_but(&inputs);
+        self.context.arena(Area::Buffers).release_all_but(&buffers);
+        result
+    }
+
+    /// Frees an input, so that later ones can use its memory. [`Input::EMPTY`] needs no freeing, and is ignored.
+    ///
+    /// # Panics
+    /// If this runtime did not make it or has freed it, or it is only a slice.
+    #[track_caller]
+    pub fn free_input<T>(&mut self, input: Input<T>) {
+        free(self.context.arena(Area::Inputs), input.extent(), "Input");
+    }
+
+    /// Frees a buffer, so that later ones can use its memory. [`Buffer::EMPTY`] needs no freeing, and is ignored.
+    ///
+    /// # Panics
+    /// If this runtime did not make it or has freed it, or it is only a slice.
+    #[track_caller]
+    pub fn free_buffer<T>(&mut self, buffer: Buffer<T>) {
+        free(self.context.arena(Area::Buffers), buffer.extent(), "Buffer");
+    }
+}
+
+/// The live array that a `kind` of handle points into.
+#[track_caller]
+fn array_of(arena: &Arena, handle: Extent, kind: &str) -> Extent {
+    match arena.array_of(handle) {
+        Some(array) => array,
+        None => panic!("this `{kind}` does not belong to the runtime, or has been freed"),
+    }
+}
+
+#[track_caller]
+fn free(arena: &mut Arena, handle: Extent, kind: &str) {
+    if handle != Extent::EMPTY {
+        assert!(array_of(arena, handle, kind) == handle, "only a whole `{kind}` can be freed, not a slice");
+        arena.release(handle.start.offset());
+    }
+}

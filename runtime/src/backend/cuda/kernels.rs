@@ -1,0 +1,121 @@
+//! Loads each graph's kernel once.
+
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::ptr;
+use std::sync::Arc;
+
+use cust::sys::{CUfunction_attribute, CUlimit};
+use swingletree_device::abi::{Kernel, PROFILED};
+use tracing::info_span;
+
+use super::console::Console;
+use super::handles::{Context, Function, Module};
+use super::libcuda;
+use crate::backend::executor::Program;
+use crate::error::{Error, Result};
+
+/// The bytes of stack for formatting. A float alone takes a buffer of 1 KiB, and several big numbers.
+const FORMATTING_STACK: usize = 5 << 10;
+
+pub struct Kernels {
+    /// By the address of the [`Kernel`], and by whether it is profiled.
+    loaded: HashMap<(usize, bool), Function>,
+    /// Made for the first kernel that prints.
+    console: Option<Console>,
+    capability: u32,
+    context: Arc<Context>,
+}
+
+fn inflate(file: &[u8]) -> Vec<u8> {
+    miniz_oxide::inflate::decompress_to_vec(file).expect("the builder compressed it")
+}
+
+impl Kernels {
+    pub fn new(context: Arc<Context>, capability: u32) -> Self {
+        Self { loaded: HashMap::new(), console: None, capability, context }
+    }
+
+    /// It also makes the context current.
+    pub fn get(&mut self, program: &Program) -> Result<&Function> {
+        self.context.enter()?;
+        let kernel = program.kernels.first().ok_or(Error::NoKernel { graph: program.graph_info.name })?;
+        let key = (ptr::from_ref(kernel).addr(), program.is_profiled);
+        if !self.loaded.contains_key(&key) {
+            let function = Arc::clone(self.context.gate()).between_launches(|| self.load(program, kernel))?;
+            self.loaded.insert(key, function);
+        }
+        Ok(&self.loaded[&key])
+    }
+
+    /// A thread's registers in the kernel that is not profiled.
+    pub fn plain_registers(&mut self, program: &Program) -> Result<u32> {
+        self.get(&Program { is_profiled: false, ..*program })?
+            .attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)
+    }
+
+    /// See [`Console::drain`].
+    pub fn print_lines(&mut self, has_ended: bool) {
+        if let Some(console) = &mut self.console {
+            console.drain(has_ended);
+        }
+    }
+
+    fn load(&mut self, program: &Program, kernel: &Kernel) -> Result<Function> {
+        let module =
+            if program.is_profiled { self.load_profiled(program, kernel) } else { self.load_plain(kernel) }?;
+        let symbol = [kernel.symbol, if program.is_profiled { PROFILED } else { "" }].concat();
+        let function = Function::find(module, &CString::new(symbol).expect("a symbol is an identifier"))?;
+        if kernel.formats {
+            self.prepare_formatting(&function)?;
+        }
+        Ok(function)
+    }
+
+    /// Machine code saves compiling the PTX, but a driver may be too old for it.
+    fn load_plain(&self, kernel: &Kernel) -> Result<Module> {
+        let _span = info_span!("load", kernel = kernel.symbol).entered();
+        let cubin = kernel.cubins.iter().find(|(capability, _)| *capability == self.capability);
+        match cubin.map(|(_, cubin)| Module::load(inflate(cubin))) {
+            Some(Ok(module)) => Ok(module),
+            _ => Module::load(inflate(kernel.ptx)),
+        }
+    }
+
+    /// A profiled kernel gets the registers that the plain one has, so that as many warps are resident.
+    fn load_profiled(&mut self, program: &Program, kernel: &Kernel) -> Result<Module> {
+        let registers = self.plain_registers(program)?.next_multiple_of(8).clamp(32, 255);
+        let _span = info_span!("load", kernel = kernel.symbol, registers).entered();
+        let (bound, ptx) = (format!(".maxnreg {registers}"), inflate(kernel.profiled_ptx));
+        let ptx = String::from_utf8_lossy(&ptx);
+        let lines: Vec<_> =
+            ptx.lines().map(|line| if line.starts_with(".maxnreg") { &bound } else { line }).collect();
+        Module::load(lines.join("\n").into_bytes())
+    }
+
+    /// Gives a kernel that formats a deeper stack, and the console if it prints.
+    fn prepare_formatting(&mut self, function: &Function) -> Result<()> {
+        let frame = function.attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?;
+        let (needed, mut stack) = (frame as usize + FORMATTING_STACK, 0);
+        libcuda::cuCtxGetLimit(&mut stack, CUlimit::CU_LIMIT_STACK_SIZE)
+            .check("measure the kernel's stack")?;
+        if stack < needed {
+            libcuda::cuCtxSetLimit(CUlimit::CU_LIMIT_STACK_SIZE, needed)
+                .check_usable("give the kernel its stack")?;
+        }
+        function.set_global(c"swingletree_console", || {
+            let console = match self.console.take() {
+                Some(console) => console,
+                None => Console::new(self.context.allocate_mapped(Console::BYTES)?),
+            };
+            Ok(self.console.insert(console).address())
+        })
+    }
+}
+
+impl Drop for Kernels {
+    fn drop(&mut self) {
+        drop(self.context.enter());
+        self.context.gate().between_launches(|| self.loaded.clear());
+    }
+}

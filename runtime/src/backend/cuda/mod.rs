@@ -1,0 +1,11 @@
+//! An NVIDIA GPU, through its driver.
+
+mod console;
+mod executor;
+mod gpus;
+mod handles;
+mod kernels;
+mod libcuda;
+
+pub use executor::Cuda;
+pub use gpus::gpus;

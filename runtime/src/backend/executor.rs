@@ -1,0 +1,122 @@
+//! What the runtime needs from a back end.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use swingletree_device::abi::{Kernel, Launch};
+use swingletree_device::api::GraphInfo;
+use swingletree_device::layout::{Layout, Target};
+
+use super::memory::Allocation;
+use super::sanitizer::Sanitizer;
+use crate::error::Result;
+use crate::options::Backend;
+use crate::profile::Residency;
+
+/// Runs one lane of the warp at `place` in the block `block`, whose shared memory is given.
+type LaneBody = unsafe fn(&Grid, shared: *mut u8, block: u32, place: u32);
+
+/// A graph's code, without its types.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+pub struct Program {
+    pub graph_info: &'static GraphInfo,
+    pub(super) kernels: &'static [Kernel],
+    pub(super) is_profiled: bool,
+    pub(super) on_cpu: LaneBody,
+    pub(super) on_sim: LaneBody,
+}
+
+/// Everything that a launch is given.
+#[derive(Clone)]
+pub struct Grid {
+    pub program: Program,
+    pub launch: Launch,
+    pub layout: Layout,
+    /// The environment's bytes, aligned and padded.
+    pub env: Vec<u128>,
+    pub blocks: u32,
+}
+
+/// What does not change about a device.
+pub struct DeviceInfo {
+    pub backend: Backend,
+    pub name: String,
+    pub target: Target,
+    /// The default limit on its memory.
+    pub memory: u64,
+    /// Whether its driver ends long kernels.
+    pub watchdog: bool,
+    pub shard_workers: u32,
+}
+
+/// The defaults are for a device whose memory is the host's. Copies check their bounds, and must
+/// not be made while a launch runs, except by [`peek`](Self::peek).
+pub trait Executor: Send {
+    fn info(&self) -> &DeviceInfo;
+
+    /// Makes `program` ready to launch, and returns how many of its blocks run at once.
+    fn load(&mut self, program: &Program, layout: &Layout) -> Result<u32>;
+
+    /// How the device holds a launch of `blocks` blocks of a loaded program.
+    fn residency(&mut self, _: &Program, layout: &Layout, blocks: u32) -> Result<Residency> {
+        Ok(Residency::unlimited(blocks, layout.block.warps))
+    }
+
+    /// # Safety
+    /// The memory that the launch describes is allocated, is as the `abi` module says, and is
+    /// left alone until [`wait`](Self::wait) has returned true or an error.
+    #[allow(unsafe_code)]
+    unsafe fn launch(&mut self, grid: Grid) -> Result<()>;
+
+    /// Whether the launch has ended. It returns after about `timeout` if not.
+    fn wait(&mut self, timeout: Duration) -> Result<bool>;
+
+    /// The record that the device checks handles against, if it does.
+    fn sanitizer(&mut self) -> Option<&mut Sanitizer> {
+        None
+    }
+
+    /// Whether another runtime is waiting for the launch to end.
+    fn is_wanted(&self) -> bool {
+        false
+    }
+
+    /// Memory of unspecified contents, aligned to 128 bytes.
+    fn allocate(&mut self, bytes: u64) -> Result<Allocation> {
+        Allocation::on_host(bytes)
+    }
+
+    /// Zeroed host memory that the device reaches at the same address.
+    fn allocate_mapped(&mut self, bytes: u64) -> Result<Allocation> {
+        Allocation::on_host(bytes)
+    }
+
+    /// New memory that starts with the first `kept` bytes of `old`.
+    fn reallocate(&mut self, old: &Allocation, bytes: u64, kept: u64) -> Result<Allocation> {
+        self.allocate(bytes).inspect(|new| new.copy_from(old, kept))
+    }
+
+    fn upload(&mut self, to: &Allocation, offset: u64, bytes: &[u8]) -> Result<()> {
+        to.write(offset, bytes);
+        Ok(())
+    }
+
+    fn download(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        from.read(offset, bytes);
+        Ok(())
+    }
+
+    fn zero(&mut self, memory: &Allocation, offset: u64, bytes: u64) -> Result<()> {
+        memory.zero(offset, bytes);
+        Ok(())
+    }
+
+    /// Reads whole 64-bit words that a running launch writes atomically. Each may be stale.
+    fn peek(&mut self, from: &Allocation, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        for (offset, word) in (offset..).step_by(8).zip(bytes.chunks_mut(8)) {
+            word.copy_from_slice(&from.atomic(offset).load(Relaxed).to_ne_bytes());
+        }
+        Ok(())
+    }
+}

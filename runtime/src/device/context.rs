@@ -1,0 +1,297 @@
+//! One device's back end and memory. Every copy to or from the device goes through here.
+
+use std::time::{Duration, Instant};
+
+use bytemuck::Zeroable;
+use bytesize::ByteSize;
+use swingletree_device::abi::trace::TraceBuffer;
+use swingletree_device::abi::{Launch, Pool};
+use swingletree_device::limits::{MAX_PROCEDURES, WARP};
+use swingletree_device::memory::Address;
+use tracing::{info, info_span};
+
+use super::arena::Arena;
+use super::config::LaunchConfig;
+use super::layouts::Layouts;
+use super::link::HostLink;
+use super::tracer::{Tracer, trace_budget};
+use super::workspace::Workspace;
+use crate::backend::{self, Allocation, Executor, Program};
+use crate::error::{Error, Result};
+use crate::options::{Backend, Device, Options};
+use crate::outcome::DeviceStats;
+use crate::profile::Profile;
+use crate::state::Array;
+
+/// One of a device's allocations.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Area {
+    /// The arena of the user's inputs, and that of the buffers and the heap.
+    Inputs,
+    Buffers,
+    /// These three are the [`Workspace`]'s.
+    Control,
+    Pool,
+    Frames,
+}
+
+pub struct DeviceContext {
+    options: Options,
+    /// Its place among the runtime's devices.
+    number: u32,
+    /// How many of those are this same GPU or CPU.
+    sharers: u32,
+    start_time: Duration,
+    workspace: Workspace,
+    link: HostLink,
+    layouts: Layouts,
+    inputs: Arena,
+    buffers: Arena,
+    tracer: Tracer,
+    profile: Option<Profile>,
+    executor: Box<dyn Executor>,
+}
+
+impl DeviceContext {
+    pub fn start(device: Device, options: Options, number: u32, sharers: u32) -> Result<Self> {
+        let (_span, started) = (info_span!("start", number).entered(), Instant::now());
+        let executor = backend::start(device, number, &options)?;
+        info!(backend = %executor.info().backend, device = executor.info().name);
+        Ok(Self {
+            profile: options.profile.then(Profile::default),
+            options,
+            number,
+            sharers,
+            start_time: started.elapsed(),
+            workspace: Workspace::default(),
+            link: HostLink::default(),
+            layouts: Layouts::default(),
+            inputs: Arena::default(),
+            buffers: Arena::default(),
+            tracer: Tracer::default(),
+            executor,
+        })
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn backend(&self) -> Backend {
+        self.executor.info().backend
+    }
+
+    pub fn start_time(&self) -> Duration {
+        self.start_time
+    }
+
+    /// The device, before it has run anything.
+    pub fn new_stats(&self) -> DeviceStats {
+        let (name, backend, memory) =
+            (self.executor.info().name.clone(), self.backend(), self.memory_limit());
+        DeviceStats { name, backend, memory, tasks: 0, busy: Duration::ZERO, hand_overs: 0 }
+    }
+
+    /// How long a launch may last before it is asked to pause.
+    pub fn launch_limit(&self) -> Option<Duration> {
+        let for_display = self.executor.info().watchdog.then_some(Duration::from_millis(250));
+        // A trace buffer covers a little more than this.
+        let for_trace = self.options.profile.then_some(Duration::from_secs(3600));
+        self.options.slice.or(for_display).into_iter().chain(for_trace).min()
+    }
+
+    pub fn memory_limit(&self) -> u64 {
+        let share = self.executor.info().memory / u64::from(self.sharers);
+        self.options.memory.unwrap_or(share).min(Address::MOST_BYTES - 1)
+    }
+
+    /// What the memory limit leaves for the scheduler.
+    fn scheduler_memory(&self) -> u64 {
+        let trace = if self.options.profile { trace_budget(self.memory_limit()) } else { 0 };
+        self.memory_limit().saturating_sub(self.inputs.region().bytes + self.buffers.region().bytes + trace)
+    }
+
+    fn out_of_memory(&self, purpose: &'static str, bytes: u64) -> Error {
+        Error::OutOfMemory { purpose, needed: ByteSize(bytes), limit: ByteSize(self.memory_limit()) }
+    }
+
+    fn memory(&mut self, area: Area) -> (&mut dyn Executor, &Allocation) {
+        let memory = match area {
+            Area::Inputs => self.inputs.memory(),
+            Area::Buffers => self.buffers.memory(),
+            Area::Control => &self.workspace.control,
+            Area::Pool => &self.workspace.pool,
+            Area::Frames => &self.workspace.frames,
+        };
+        (&mut *self.executor, memory)
+    }
+
+    pub fn size(&mut self, area: Area) -> u64 {
+        self.memory(area).1.bytes()
+    }
+
+    pub fn upload(&mut self, area: Area, offset: u64, bytes: &[u8]) -> Result<()> {
+        let (executor, memory) = self.memory(area);
+        executor.upload(memory, offset, bytes)
+    }
+
+    pub fn download(&mut self, area: Area, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        let (executor, memory) = self.memory(area);
+        executor.download(memory, offset, bytes)
+    }
+
+    /// Like [`download`](Self::download), into a new vector. With a `len` of zero, the area may be empty.
+    pub fn read(&mut self, area: Area, offset: u64, len: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; len];
+        self.download(area, if len == 0 { 0 } else { offset }, &mut bytes).map(|()| bytes)
+    }
+
+    pub fn zero(&mut self, area: Area, offset: u64, bytes: u64) -> Result<()> {
+        let (executor, memory) = self.memory(area);
+        executor.zero(memory, offset, bytes)
+    }
+
+    /// Reads the control memory while a launch runs.
+    pub fn peek(&mut self, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        self.executor.peek(&self.workspace.control, offset, bytes)
+    }
+
+    /// `area` is that of the inputs or of the buffers.
+    pub fn arena(&mut self, area: Area) -> &mut Arena {
+        if area == Area::Inputs { &mut self.inputs } else { &mut self.buffers }
+    }
+
+    /// The start of a new array among the inputs or the buffers.
+    pub fn allocate(&mut self, area: Area, bytes: u64) -> Result<Address> {
+        let (left, full) = (self.scheduler_memory(), self.out_of_memory("an array", bytes));
+        let arena = if area == Area::Inputs { &mut self.inputs } else { &mut self.buffers };
+        if let Some(start) = arena.take(bytes) {
+            return Ok(start);
+        }
+        let (room, (least, ample)) = (left + arena.region().bytes, arena.sizes_for(bytes));
+        if least > room {
+            return Err(full);
+        }
+        let size = if ample <= room / 2 { ample } else { least };
+        if size.saturating_add(self.workspace.bytes()) > left {
+            self.workspace = Workspace::default();
+        }
+        arena.grow(&mut *self.executor, size)?;
+        arena.take(bytes).ok_or(full)
+    }
+
+    /// Copies the inputs and the buffers to the host, without the contents of the buffers at the `blank` offsets.
+    pub fn save_arrays(&mut self, blank: &[u64]) -> Result<(Vec<Array>, Vec<Array>)> {
+        Ok((self.inputs.save(&mut *self.executor, &[])?, self.buffers.save(&mut *self.executor, blank)?))
+    }
+
+    /// Puts these arrays in the place of all that it has.
+    pub fn replace_arrays(&mut self, inputs: &[Array], buffers: &[Array]) -> Result<()> {
+        (self.inputs, self.buffers) = Default::default();
+        let [input_bytes, buffer_bytes] =
+            [inputs, buffers].map(|arrays| Array::arena_size(arrays).unwrap_or(1 << 62));
+        let (bytes, room) = (input_bytes + buffer_bytes, self.scheduler_memory());
+        if bytes > room {
+            return Err(self.out_of_memory("the job's arrays", bytes));
+        }
+        if bytes + self.workspace.bytes() > room {
+            self.workspace = Workspace::default();
+        }
+        let _span = info_span!("upload", bytes).entered();
+        self.inputs = Arena::holding(&mut *self.executor, inputs, input_bytes)?;
+        self.buffers = Arena::holding(&mut *self.executor, buffers, buffer_bytes)?;
+        Ok(())
+    }
+
+    /// Lays a graph out for this device, loads its kernel and sizes its launches. The job brings
+    /// `held_frames` bytes of join frames.
+    pub fn configure(
+        &mut self,
+        program: Program,
+        scratch_lens: &[usize; MAX_PROCEDURES],
+        held_frames: u64,
+    ) -> Result<LaunchConfig> {
+        let (backend, options, mut target) = (self.backend(), &self.options, self.executor.info().target);
+        if options.tiny_stacks || backend == Backend::Sim {
+            target = target.with_tiny_stacks();
+        }
+        target.most_warps = options.block_threads.map_or(target.most_warps, |threads| threads / WARP);
+        let layout = self.layouts.plan(program.graph_info, target, scratch_lens)?;
+        let resident = self.executor.load(&program, &layout)?;
+        let given = if backend == Backend::Cpu { options.threads } else { options.blocks };
+        let blocks = given.unwrap_or(resident / self.sharers).clamp(1, 1 << 16);
+        let (info, memory) = (self.executor.info(), self.scheduler_memory());
+        LaunchConfig::new(program, layout, info, options, blocks, memory, held_frames)
+    }
+
+    /// Finds the scheduler's memory. See [`Workspace::provide`].
+    pub fn provide(&mut self, config: &LaunchConfig, keeps_frames: bool) -> Result<()> {
+        self.workspace.provide(&mut *self.executor, config, keeps_frames)?;
+        if self.link.memory().bytes() < config.link.end {
+            self.link = HostLink::new(self.executor.allocate_mapped(config.link.end)?);
+        }
+        Ok(())
+    }
+
+    /// A kernel's first argument, with all that does not depend on the job's state.
+    pub fn describe_launch(&self, config: &LaunchConfig) -> Launch {
+        let (workspace, graph_info) = (&self.workspace, config.program.graph_info);
+        let (control, link) = (workspace.control.address(), self.link.memory().address());
+        // Chunks are numbered from 1, and no memory is set aside for chunk 0.
+        let chunk_0 = workspace.pool.address().wrapping_sub(config.layout.block.chunk_bytes.into());
+        let mut launch = Launch {
+            fingerprint: graph_info.fingerprint(),
+            control: control + config.control.control,
+            allocators: control,
+            shards: control + config.control.shards,
+            mailboxes: control + config.control.mailboxes,
+            reports: control + config.control.reports,
+            global_stacks: workspace.global_stacks.address(),
+            link,
+            inbox: link + config.link.inbox,
+            output_stamps: link + config.link.stamps,
+            output_values: link + config.link.values,
+            inputs: self.inputs.region(),
+            buffers: self.buffers.region(),
+            pool: Pool { address: chunk_0, ..config.pool() },
+            frames: Pool { address: workspace.frames.address(), ..config.frames() },
+            device: self.number.into(),
+            workers: config.workers,
+            output_slots: config.link.slots,
+            stripes: config.stripes(),
+            block: config.layout.block,
+            ..Launch::zeroed()
+        };
+        launch.phases[..graph_info.phases.len()].copy_from_slice(graph_info.phases);
+        launch
+    }
+
+    pub fn executor(&mut self) -> &mut dyn Executor {
+        &mut *self.executor
+    }
+
+    pub fn link(&mut self) -> &mut HostLink {
+        &mut self.link
+    }
+
+    /// The trace buffer for the next launch of a profiled job.
+    pub fn begin_trace(&mut self, config: &LaunchConfig) -> Result<TraceBuffer> {
+        let limit = self.memory_limit();
+        self.tracer.begin(&mut *self.executor, config, limit)
+    }
+
+    /// Adds what the launch has traced to the profile.
+    pub fn collect_trace(&mut self, config: &LaunchConfig) -> Result<()> {
+        self.profile
+            .as_mut()
+            .map_or(Ok(()), |profile| self.tracer.collect(&mut *self.executor, config, profile))
+    }
+
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.as_ref()
+    }
+
+    pub fn profile_mut(&mut self) -> Option<&mut Profile> {
+        self.profile.as_mut()
+    }
+}

@@ -1,0 +1,13 @@
+//! One device, and the memory that it keeps from job to job.
+
+mod arena;
+mod config;
+mod context;
+mod layouts;
+mod link;
+mod tracer;
+mod workspace;
+
+pub use arena::Arena;
+pub use config::{ControlMap, LaunchConfig};
+pub use context::{Area, DeviceContext};
