@@ -139,7 +139,7 @@ fn copy_access(old: &Metadata, new: &File) {
     _ = fchown(new, Some(old.uid()), None);
 }
 
-/// Fails now if [`write`] would fail for want of rights, or would destroy another kind of file.
+/// Fails now if [`write()`] would fail for want of rights, or would destroy another kind of file.
 pub fn check_writable(target: &Path) -> io::Result<()> {
     if occupant(target).is_some() {
         let mut start = Vec::new();
