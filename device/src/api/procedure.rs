@@ -31,7 +31,7 @@ pub trait Procedure: Sized + 'static {
     ///
     /// Such a task takes no part in joins, and spawns only self-contained tasks. Each device has its
     /// own copy of the buffers, and the host reads only the first's, so results travel as totals and
-    /// outputs. Heap blocks that a payload owns are named in [`pack`](Self::pack).
+    /// outputs: a write to a buffer on another device fails the job. Heap blocks that a payload owns are named in [`pack`](Self::pack).
     const SELF_CONTAINED: bool = false;
 
     /// The body. Each of the task's threads calls it with the same payload.
@@ -46,8 +46,10 @@ pub trait Procedure: Sized + 'static {
     }
 
     /// Names the heap blocks that a waiting task owns, so that they can travel with it. The host
-    /// calls it if all the graph's procedures are self-contained, when the task leaves a device and
-    /// again when it arrives. Any other heap block is lost on the way.
+    /// calls it if all the graph's procedures are self-contained, as the task leaves a device and as
+    /// it arrives, more than once each time. To drop a block, name it and then clear its handle.
+    ///
+    /// If any live block is not named, the tasks stay on their device, and a checkpoint keeps the whole heap.
     fn pack(_payload: &mut Self::Payload, _env: &<Self::Graph as Graph>::Env, _luggage: &mut impl Luggage) {}
 }
 
