@@ -88,6 +88,18 @@ fn stored_checkpoints_are_finished() {
     }
 }
 
+/// Those above have format 1. These have format 2, whose arrays and handles carry tags.
+#[test]
+fn stored_checkpoints_of_format_2_are_finished() {
+    for name in ["solve-all", "roots-sweep"] {
+        let question = QUESTIONS.iter().find(|question| question.name == name).unwrap();
+        let (folder, file) = (tempfile::tempdir().unwrap(), stored(question).with_extension("2.ckpt"));
+        assert_eq!(fs::read(&file).unwrap()[12], 2);
+        let mut resume = command("resume -b cpu --json --checkpoint next");
+        question.check(&Run::of(resume.arg(file).current_dir(folder.path())).json(0));
+    }
+}
+
 #[test]
 fn a_checkpoint_has_the_command_without_the_path_of_the_program() {
     let folder = tempfile::tempdir().unwrap();

@@ -14,10 +14,10 @@ use bytemuck::{Pod, Zeroable};
 const FINEST: u32 = 10;
 /// Places within a bucket, and so mean levels, have this many bits after the point.
 pub const FRACTION: u32 = 20;
-/// What happens later in a launch, after 73 minutes, takes no time.
+/// Times are clamped to this, about 73 minutes, so anything later is recorded with no duration.
 pub const LAST_NANO: u64 = (1 << 42) - 1;
 
-/// Buckets of time. Their width doubles after every 2 to this power of them, except the first time.
+/// Buckets of time. With `Scale(s)`, the first 2^(s + 1) are the narrowest, and the width then doubles every 2^s.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Scale(pub u32);
@@ -89,7 +89,8 @@ pub mod total {
     pub const SPAWNS: u32 = HISTOGRAM + BINS;
 }
 
-/// What a worker remembers between its marks, as offsets in 32-bit words. Only its first lane touches these.
+/// What a worker remembers between its *marks*, at which it reads the clock and records what it has done since
+/// the last. These are offsets in 32-bit words. Only its first lane touches them.
 pub mod own {
     /// A copy of the origin of time, and the time of its last mark.
     pub const ORIGIN: u32 = 0;

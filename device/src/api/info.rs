@@ -9,8 +9,10 @@ use crate::limits::{MAX_BLOCK_THREADS, WARP};
 const SMALL_SLOT_BYTES: u32 = 64;
 /// What a warp's stacks may take of shared memory at their smallest.
 const SHARED_STACK_BYTES: u32 = 6144;
-/// What the warps of the widest team may take on the smallest GPU, and what each needs besides stacks.
-const TEAM_BYTES: (u32, u32) = (56 << 10, 640);
+/// The shared memory that one team may use on the GPU that has the least.
+const TEAM_BYTES: u32 = 56 << 10;
+/// What is allowed for each warp's state, apart from its stacks.
+const WARP_STATE_BYTES: u32 = 640;
 
 /// One procedure, and its slot: the payload, then a span and a reply for a range, then a priority.
 #[derive(Clone, Copy, Debug)]
@@ -188,7 +190,7 @@ impl GraphInfo {
         let (mut in_global, mut used, mut budget) = (u32::MAX, 0, SHARED_STACK_BYTES);
         each!(id < self.procedures.len(), {
             if let Some(threads @ WARP..=MAX_BLOCK_THREADS) = self.procedures[id].width() {
-                budget = min(budget, TEAM_BYTES.0 / (threads / WARP) - TEAM_BYTES.1);
+                budget = min(budget, TEAM_BYTES / (threads / WARP) - WARP_STATE_BYTES);
             }
         });
         each!(words < SMALL_SLOT_BYTES / 4 + 1, {

@@ -13,10 +13,12 @@ use crate::limits::{MAX_PROCEDURES, TEAM_WORDS, WARP};
 
 /// Beyond this many slots, a stack spills too seldom to gain from more.
 const AMPLE_CAPACITY: u32 = 256;
-/// A chunk holds several batches up to the first size, and one batch up to the second.
-const CHUNK_BYTES: (u32, u32) = (2048, 8192);
-/// The free frames that a worker keeps for each of its lanes, and at least.
-const CACHED_FRAMES: (u32, u32) = (6, 64);
+/// A chunk holds as many whole batches as fit in the usual size, but at least one, which is cut to the largest.
+const USUAL_CHUNK_BYTES: u32 = 2048;
+const LARGEST_CHUNK_BYTES: u32 = 8192;
+/// The free frames that a worker caches.
+const CACHED_FRAMES_PER_LANE: u32 = 6;
+const LEAST_CACHED_FRAMES: u32 = 64;
 
 /// A graph, fitted to a machine.
 #[derive(Clone, Copy, Debug)]
@@ -144,8 +146,11 @@ impl Layout {
         block.frame_cache_offset =
             ((size_of::<WarpState>() + count * size_of::<StackState>()) as u32).next_multiple_of(16);
         if graph_info.frame_words() > 0 {
-            block.frame_cache_len =
-                if target.warp_bytes == 0 { lanes } else { max(CACHED_FRAMES.0 * lanes, CACHED_FRAMES.1) };
+            block.frame_cache_len = if target.warp_bytes == 0 {
+                lanes
+            } else {
+                max(CACHED_FRAMES_PER_LANE * lanes, LEAST_CACHED_FRAMES)
+            };
         }
         block.warp_bytes = (block.frame_cache_offset + 4 * block.frame_cache_len).next_multiple_of(16);
 
@@ -249,8 +254,9 @@ impl Layout {
             *end += stack.bytes(lanes);
 
             let slot_bytes = max(stack.slot_words * 4, 1);
-            let batches = min((stack.capacity - stack.batch) / 3, CHUNK_BYTES.0 / slot_bytes) / stack.batch;
-            stack.per_chunk = min(max(batches, 1) * stack.batch, CHUNK_BYTES.1 / slot_bytes);
+            let batches =
+                min((stack.capacity - stack.batch) / 3, USUAL_CHUNK_BYTES / slot_bytes) / stack.batch;
+            stack.per_chunk = min(max(batches, 1) * stack.batch, LARGEST_CHUNK_BYTES / slot_bytes);
             stack.high_water = stack.capacity - max(stack.batch, stack.capacity / 4);
             // A task that overflows is logged in a chunk too, with its procedure's id.
             chunk_data = max(chunk_data, max(stack.per_chunk * slot_bytes, slot_bytes + 16));

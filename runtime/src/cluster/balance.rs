@@ -16,13 +16,14 @@ use serde::{Deserialize, Serialize};
 const WORK_PER_PAUSE: u32 = 4;
 /// What a pause is taken to cost before one is measured, and at least.
 const LEAST_PAUSE: Duration = Duration::from_micros(250);
-/// The longest that a device keeps a thief waiting for its next pause, and that a refused one waits.
+/// A thief is refused if the next pause is further off than this.
 const LONGEST_HOLD: Duration = Duration::from_millis(20);
+/// The longest that a refused thief waits before it asks again.
 const LONGEST_RETRY: Duration = Duration::from_millis(4);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Signal {
-    /// The weight says how strong the thief is.
+    /// The weight is the thief's number of workers.
     Steal {
         weight: u32,
     },

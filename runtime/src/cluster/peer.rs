@@ -57,7 +57,7 @@ pub struct Peer<'a, 'r> {
 }
 
 impl<'a, 'r> Peer<'a, 'r> {
-    /// The driver is prepared. `weight` says how strong its device is.
+    /// The driver is prepared. `weight` is its device's number of workers.
     pub fn new(
         endpoint: &'a Endpoint,
         driver: &'a mut Driver<'r>,
@@ -182,7 +182,8 @@ impl<'a, 'r> Peer<'a, 'r> {
         Ok(())
     }
 
-    /// Every result of a follower passes here before it counts, so none hides a write that is lost.
+    /// The host reads only device 0's buffers. So a follower that has written to a shared one fails here, before
+    /// its totals or finished parts count.
     fn handle_stop(&mut self, end: Option<End>) -> Result<()> {
         let device = self.endpoint.number();
         if device != 0 && self.has_written()? {

@@ -27,7 +27,7 @@ impl Arena {
             let (offset, filled) = (array.offset(), contents.len() as u64);
             executor.upload(&memory, offset, contents)?;
             // The host's fresh memory is zeros, and costs nothing until it is touched.
-            if filled < *bytes && executor.info().backend == Backend::Cuda {
+            if filled < *bytes && !matches!(executor.info().backend, Backend::Cpu | Backend::Sim) {
                 executor.zero(&memory, offset + filled, bytes - filled)?;
             }
         }

@@ -12,8 +12,8 @@ use crate::error::{Error, Result};
 use crate::options::{Backend, Options};
 use crate::state::MOST_FRAME_BYTES;
 
-/// What the pool of chunks and that of frames start with, memory allowing. A batch cannot wait
-/// for a pool to grow, so the first is ample.
+/// What the pool of chunks and that of frames start with, memory allowing. A pool grows only between
+/// launches, and a batch that empties it fails the job, so it starts large.
 const FIRST_POOL_BYTES: u64 = 2 << 30;
 const FIRST_FRAME_BYTES: u64 = 512 << 20;
 const GROWTH: u64 = 4;

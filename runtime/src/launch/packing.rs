@@ -14,7 +14,8 @@ use crate::state::{Allocator, Blocks, PackedTask, Records, TaskSet, Tasks, block
 
 /// A copy of this many bytes from a GPU takes little longer than one of a single word.
 const PAGE_BYTES: u64 = 16 << 10;
-/// Between two calls of `pack`, the handle of the `n`th named block has this offset less `n`, which no heap reaches.
+/// `Procedure::pack` is called twice. The first call sets the `n`th named handle to `PLACEHOLDER - n`, which is
+/// outside any heap. The second reads `n` back from the handles that the task has kept.
 const PLACEHOLDER: u64 = Address::MOST_BYTES - 1;
 
 pub struct Packing<'a> {
@@ -128,8 +129,8 @@ impl<'a> Packing<'a> {
         Ok(bytes[(start - page) as usize..][..len as usize].to_vec())
     }
 
-    /// Takes as many of the last `packed` tasks as half of the free heap has room for, and puts their blocks
-    /// in `heap`. Returns them in their order.
+    /// Takes the last of the `packed` tasks, and more while their blocks and reserved bytes fit in half of the
+    /// free heap. Puts their blocks in `heap`, and returns them in their order.
     pub fn unpack(self, packed: &mut Vec<PackedTask>, heap: &mut Blocks) -> Result<Vec<Tasks>> {
         let (room, mut needed, mut arrived) = ((self.heap.bytes - heap.live_bytes()) / 2, 0u64, Vec::new());
         while let Some(PackedTask { procedure, slot, blocks }) = packed.last() {

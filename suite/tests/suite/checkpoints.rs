@@ -247,7 +247,7 @@ fn a_damaged_or_foreign_file_is_refused_and_left_alone() {
         refusal(&[&whole[..at], &[whole[at] ^ 4], &whole[at + 1..]].concat());
     }
     assert!(refusal(&[&whole[..], b"\n"].concat()).contains("altered"));
-    assert!(refusal(&[&whole[..12], &[3], &whole[13..]].concat()).contains("format 3"));
+    assert!(refusal(&[&whole[..12], &[200], &whole[13..]].concat()).contains("format 200"));
     assert!(refusal(b"p cnf 1 1\n1 0\n").contains("not a swingletree checkpoint"));
     assert!(matches!(on_cpu(Some(&file)), Err(Error::WriteCheckpoint { .. })));
 

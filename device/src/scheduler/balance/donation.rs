@@ -56,7 +56,8 @@ pub fn is_slow<H: Hardware>(stack: Stack<'_, H>) -> bool {
     stack.state().batch_ticks.get() >= SLOW_BATCH_TICKS
 }
 
-/// If the stack `runs_next`, a batch is kept back for this worker. If it is `slow`, even one task is worth donating.
+/// A batch is kept back for this worker, unless the stack is `slow` and is not the one that `runs_next`. If it is
+/// `slow`, one spare task is worth donating; otherwise it takes half a batch.
 #[inline(always)]
 fn surplus_of<H: Hardware>(stack: Stack<'_, H>, runs_next: bool, slow: bool) -> Option<Surplus> {
     let (layout, top, id) = (stack.layout(), stack.top(), stack.id());
@@ -82,11 +83,11 @@ fn surplus_of<H: Hardware>(stack: Stack<'_, H>, runs_next: bool, slow: bool) -> 
     of_range.filter(|range| of_stack.is_none_or(|stack| range.receivers >= stack.receivers)).or(of_stack)
 }
 
-/// Measures a stack of ranges, whose lengths count up to `ample`. The first result is the greatest length
+/// Measures a stack of ranges, with each length capped at `ample`. The first result is the greatest length
 /// (high half) and the complement of its slot (low half), so the oldest wins a tie. The second is the tasks
 /// of all, with at most a batch from each.
 ///
-/// It has three callers, whose code would be much longer with it inlined.
+/// Its caller is inlined in three places, so this is not.
 #[inline(never)]
 fn measure_ranges<H: Hardware>(stack: Stack<'_, H>, ample: u32) -> (u32, u32) {
     let (mut index, mut longest, mut tasks) = (H::lane(), 0, 0);
@@ -189,7 +190,8 @@ fn oldest_chunks<H: Hardware>(stack: Stack<'_, H>, receivers: u32) -> u32 {
     mine
 }
 
-/// The last share stays on the stack, under the slots that no chunk has room for.
+/// Gives the oldest slots in turn to the receivers and to this worker, at most a chunk's worth each. This
+/// worker's share moves to the bottom of the stack, and the newer slots follow it.
 #[inline(always)]
 fn split_stack<H: Hardware>(stack: Stack<'_, H>, receivers: u32) -> u32 {
     let (warp, layout, top, shares) = (stack.warp(), stack.layout(), stack.top(), receivers + 1);

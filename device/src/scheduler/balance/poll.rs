@@ -87,7 +87,7 @@ fn read_signals<H: Hardware>(warp: Warp<'_, H>) -> Found {
     }
     if is_host_due && !stop && host::take_turn(warp) {
         stop = host::poll(warp);
-        // While the inbox has more and others are idle, the host is due again at once.
+        // After one chunk from the host, more may wait. So if others are idle, the host is due again at once.
         if let Inbox::Chunk(number) = host::check_inbox(warp) {
             from_host = number + 1;
             state.host_polled_at.set(now.wrapping_sub(if idle != 0 { HOST_POLL_TICKS } else { 0 }));

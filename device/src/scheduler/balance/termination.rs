@@ -73,7 +73,8 @@ impl<'a, A: Atomics> TerminationDetector<'a, A> {
         })
     }
 
-    /// Adds credits to the count. The caller, or a worker that waits for it, must hold one already.
+    /// Adds credits to the count. Nobody may be able to see zero meanwhile: the caller or its team holds a
+    /// credit, or the caller has released the last one.
     #[inline(always)]
     pub fn create(&self, credits: u32) {
         A::update(&self.control.credits.0, Update::Add(credits.into()), Relaxed, Device);
@@ -89,8 +90,9 @@ impl<'a, A: Atomics> TerminationDetector<'a, A> {
         }
     }
 
-    /// Takes `credits` that are already in the count, and so keep the phase from changing. A holder also takes
-    /// the credit that it became if the phase has changed, and otherwise stops being a holder.
+    /// Makes `credits`, which are counted already, this worker's; the phase cannot end meanwhile. If it was a
+    /// holder and the phase has ended, [`end_phase`](Self::end_phase) added a credit for it, which it takes too. If
+    /// the phase has not ended, it leaves the count of holders.
     #[inline(always)]
     pub fn receive(&self, mut credits: u32) {
         if self.has_phases {

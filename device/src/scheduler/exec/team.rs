@@ -17,8 +17,8 @@ use crate::scheduler::sync::{Team, TeamRequest, Tile, Warp};
 /// In an offer: the warp has something else to do. Slots are aligned, so the bit is free.
 const LEAVING: u64 = 1;
 
-/// From the first lane: the team that has claimed this warp, if any. If there is a `wanted` team, it first
-/// waits until that or another has, or gives `STOP` if the launch is ending meanwhile.
+/// From the first lane: the team that has claimed this warp, if any. With a `wanted` team, it keeps trying to
+/// form that one, until it succeeds, another team claims this warp, or the launch ends (`STOP`).
 #[inline(always)]
 pub fn find<H: Hardware>(warp: Warp<'_, H>, wanted: TeamRequest) -> TeamRequest {
     #[inline(never)]

@@ -40,7 +40,7 @@ impl<G: Graph, H: Hardware> Visitor<G> for Run<'_, '_, G, H> {
 }
 
 /// One-thread tasks, newest first. A lane goes on with its task's first child. Second children are
-/// pushed, and lanes without a child pop, by ballot: nothing here touches global memory.
+/// pushed, and lanes without a child pop, by ballot, so no atomic in global memory is needed.
 ///
 /// The loop has no call, since the assembler would keep its state in memory for one. It ends
 /// instead when the stack must spill or refill, and always has room for two children of each lane.

@@ -154,8 +154,8 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
     /// input. Returns a bit for each line that has live terms.
     #[inline(always)]
     fn find_live_terms<const INPUTS: usize>(&self, group: &impl Group) -> u32 {
-        // The clauses that no lowest digit satisfies. Its variables are all false in the first row, and all
-        // true in the last.
+        // The clauses with none of the variables that vary within a line. Those are all false in the first row
+        // and all true in the last, so only such clauses are unsatisfied in both.
         let beyond_rows =
             self.rows.get(0).unsatisfied & self.rows.get(self.row_count as usize - 1).unsatisfied;
         let mut live_lines = 0;

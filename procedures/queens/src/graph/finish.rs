@@ -8,7 +8,7 @@ use swingletree::{Procedure, Task, Totals};
 
 use super::{Board, Counts, Queens};
 
-/// The most rows of a tail: its gaps must fit in 64 bits.
+/// The most empty rows that one task searches. The distances between them take 5 bits each, and must fit in a `u64`.
 pub const MOST_ROWS: u32 = 13;
 /// The last row has one square, so it leaves nothing on the stack.
 const DEPTH: usize = MOST_ROWS as usize;
@@ -104,7 +104,8 @@ where
         let mut level = stack.get(top as usize);
         'search: while steps < task.env().steps {
             for _ in 0..4 {
-                // The queen's square is free, so sums do the work of `|` and `^`, on other units.
+                // The queen's square is free, so `+` and `-` give the same as `|` and `^`, and take load
+                // off the GPU's logic pipeline.
                 let queen = level.untried & level.untried.wrapping_neg();
                 let rest = level.untried - queen;
                 if rest != 0 {

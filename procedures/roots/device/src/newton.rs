@@ -97,7 +97,8 @@ pub fn refine(
                 return accept_trial(workspace);
             }
         } else if steps <= MAX_INFLATIONS && (is_inside || is_nearly_linear) {
-            // Contraction leaves sides too thin to hold their own image, and a root may lie on a face.
+            // A proof needs the image strictly inside the trial box. That fails if contraction has made a range
+            // very thin, or the root is on the box's boundary, so widen the box and try again.
             for variable in workspace.lane_share(workspace.variables()) {
                 let (trial, image) =
                     (workspace.get(Slot::Trial, variable), workspace.get(Slot::Image, variable));
@@ -123,8 +124,8 @@ fn split_or_give_up(
     choose_split(workspace, has_jacobian, tolerance).map_or(Verdict::Undecided, Verdict::Split)
 }
 
-/// Whether the region is small enough to be given up, although the last step was taken on a larger box.
-/// One more step, on the region itself, may still exclude it or prove a root.
+/// Whether the region is within the tolerance, or within `NEAR_SINGULAR` while the trial box is not.
+/// One more step, on the region slightly widened, may still exclude it or prove a root.
 #[inline(always)]
 fn needs_recheck(workspace: &Workspace<impl Lanes, impl Shared + ?Sized>, tolerance: Tolerance) -> bool {
     let fits = |slot, tolerance: Tolerance| {

@@ -225,7 +225,8 @@ impl Subtree {
             let root = task.read(env.root);
             group.fill(node, root.len() as u32, |at| root[at]);
             self.path.replay(task, space);
-            // One propagation may fix fewer variables than the many that first led here, so none can be skipped.
+            // A replay propagates once, not after each decision, and may leave variables before the cursor
+            // unfixed. So branching starts again from the first variable.
             self.cursor = 0;
         }
         if let Some(best) = best {
