@@ -7,8 +7,8 @@ pub const PROFILED: &str = "_profiled";
 #[derive(Clone, Copy, Debug)]
 pub struct Kernel {
     pub symbol: &'static str,
-    /// Whether it formats text, which takes more stack than the assembler can see.
-    pub formats: bool,
+    /// Whether it formats text or recurses, so that the runtime must set its stack.
+    pub checks_stack: bool,
     pub ptx: &'static [u8],
     pub profiled_ptx: &'static [u8],
     /// Machine code, by compute capability (90 for 9.0).

@@ -13,6 +13,7 @@ pub mod pairs;
 pub mod payloads;
 pub mod phases;
 pub mod ranges;
+pub mod recursion;
 pub mod scratch;
 pub mod talk;
 pub mod travel;

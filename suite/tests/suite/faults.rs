@@ -4,9 +4,10 @@ use swingletree::{Backend, Error, Lists, Runtime};
 use swingletree_suite::graph::faults::{
     ALL_PANIC, BAD_INDEX, Blunder, DISAGREE, Faults, LEAVE, PANIC, Plot, VALUES, WARP_LEAVES,
 };
+use swingletree_suite::graph::recursion::{Recurse, Recursion, nested_hash};
 use swingletree_suite::graph::{Exactly, Ids};
 
-use crate::machine::{Machine, on_cpu, on_sim};
+use crate::machine::{Machine, on_cpu, on_gpu, on_sim};
 use crate::marks::complete;
 
 everywhere! {
@@ -23,6 +24,18 @@ fn the_cpu_reports_threads_that_disagree() {
 #[test]
 fn the_simulator_reports_threads_that_disagree() {
     on_sim(threads_that_disagree_are_reported);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn recursion_past_the_stack_fails_the_job_on_cuda() {
+    on_gpu(|machine| {
+        let mut runtime = machine.start();
+        let mut recurse = |depth| runtime.job::<Recursion>(()).spawn::<Recurse>([depth; 40]).run();
+        let error = recurse(100_000).unwrap_err();
+        assert!(error.to_string().contains("nested too deeply"), "{error}");
+        assert_eq!(recurse(10).unwrap().totals, 40 * u64::from(nested_hash(10)));
+    });
 }
 
 /// Has the task `culprit` of a tree make a mistake. The root has `N` threads.

@@ -16,12 +16,18 @@ fn free_chunks<'a, H: Hardware>(
     free_list(warp, &warp.allocators().free_chunks, move |id| Some(&warp.chunk(id).0.next_free))
 }
 
-/// From any lane.
+/// From any lane. If the pool is full, the launch fails and the lane exits.
 #[inline(never)]
 pub fn allocate<H: Hardware>(warp: Warp<'_, H>) -> u32 {
+    try_allocate(warp).unwrap_or_else(|| warp.fail(Fault::PoolFull))
+}
+
+/// From any lane.
+#[inline(always)]
+pub fn try_allocate<H: Hardware>(warp: Warp<'_, H>) -> Option<u32> {
     let (launch, list) = (warp.launch(), free_chunks(warp));
     let fresh = (&warp.control().fresh_chunks.0, launch.initial_chunks);
-    take_block(warp, &launch.pool, |thorough| list.pop(thorough), fresh, (cause::POOL_LOW, Fault::PoolFull))
+    take_block(warp, &launch.pool, |thorough| list.pop(thorough), fresh, cause::POOL_LOW)
 }
 
 /// From any lane.

@@ -47,7 +47,8 @@ fn free_frames<'a, H: Hardware>(
 fn allocate_global<H: Hardware>(warp: Warp<'_, H>, words: u32) -> u32 {
     let (list, fresh) = (free_frames(warp, words), (&warp.allocators().fresh_frames.0, 0));
     let pop = |thorough| list.pop(thorough);
-    take_block(warp, &warp.launch().frames, pop, fresh, (cause::FRAMES_LOW, Fault::FramesFull))
+    take_block(warp, &warp.launch().frames, pop, fresh, cause::FRAMES_LOW)
+        .unwrap_or_else(|| warp.fail(Fault::FramesFull))
 }
 
 #[inline(never)]

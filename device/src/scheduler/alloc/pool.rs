@@ -4,7 +4,7 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::free_list::FreeList;
-use crate::abi::{Fault, FreeListHeads, Pool};
+use crate::abi::{FreeListHeads, Pool};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
 use crate::scheduler::sync::Warp;
@@ -24,31 +24,31 @@ pub fn free_list<'a, H: Hardware, Link: Fn(u32) -> Option<&'a AtomicU64>, const 
 
 /// From any lane: takes a free block through `pop`, or else one that was never used. Those start after
 /// `reserved`, and `fresh` counts them. Past the pool's soft limit it pauses the launch for the cause `low`,
-/// and past its end it fails with `full`.
+/// and past its end it gives `None`.
 #[inline(always)]
 pub fn take_block<H: Hardware>(
     warp: Warp<'_, H>,
     pool: &Pool,
     pop: impl Fn(bool) -> Option<u32>,
     (fresh, reserved): (&AtomicU64, u32),
-    (low, full): (u64, Fault),
-) -> u32 {
+    low: u64,
+) -> Option<u32> {
     if let Some(block) = pop(false) {
-        return block;
+        return Some(block);
     }
     let next = |taken: u64| taken + u64::from(reserved) + 1;
     if next(H::load(fresh, Relaxed, Device)) > u64::from(pool.soft_limit)
         && warp.stop_signal().causes() == 0
         && let Some(block) = pop(true)
     {
-        return block;
+        return Some(block);
     }
     let block = next(H::update(fresh, Update::Add(1), Relaxed, Device));
     if block > u64::from(pool.last) {
-        return pop(true).unwrap_or_else(|| warp.fail(full));
+        return pop(true);
     }
     if block > u64::from(pool.soft_limit) {
         warp.stop(low);
     }
-    block as u32
+    Some(block as u32)
 }

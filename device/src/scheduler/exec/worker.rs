@@ -164,7 +164,9 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
         } else {
             self.request_yield();
             self.log.set(self.log.get().extended(warp, id));
-            child.write(self.log.get().last_slot(warp, id), key);
+            if !self.log.get().is_empty() {
+                child.write(self.log.get().last_slot(warp, id), key);
+            }
             // Or the compiler would merge the two writes into one through a generic pointer, which is slower.
             core::hint::black_box(());
         }

@@ -4,8 +4,8 @@
 //! its own, and after the batch the lanes replay their logs together.
 
 use super::stack::Stack;
-use crate::abi::ChunkHeader;
-use crate::hardware::Hardware;
+use crate::abi::{ChunkHeader, Fault, cause};
+use crate::hardware::{Hardware, Purpose};
 use crate::scheduler::alloc::chunks;
 use crate::scheduler::mem::Words;
 use crate::scheduler::sync::Warp;
@@ -25,6 +25,9 @@ fn entry_words<H: Hardware>(warp: Warp<'_, H>, id: u32) -> u32 {
 
 impl OverflowLog {
     /// From any lane: adds an entry for a task of the procedure `id`.
+    ///
+    /// If the pool is full, the launch fails and the result is empty. The lane must not exit here: the
+    /// builder would then add a vote to every batch of a procedure that spawns in a loop.
     #[inline(never)]
     #[cold]
     pub fn extended<H: Hardware>(mut self, warp: Warp<'_, H>, id: u32) -> Self {
@@ -32,7 +35,18 @@ impl OverflowLog {
         if self.chunk == 0
             || (self.used + words) * 4 + size_of::<ChunkHeader>() as u32 > warp.launch().block.chunk_bytes
         {
-            let chunk = chunks::allocate(warp);
+            let has_failed = warp.stop_signal().causes() & cause::FAILED != 0;
+            // On the host an exit costs nothing, and ends a task that would spawn for ever.
+            if has_failed && cfg!(not(target_arch = "nvptx64")) {
+                warp.exit_lane();
+            }
+            let Some(chunk) = (if has_failed { None } else { chunks::try_allocate(warp) }) else {
+                warp.record_failure(Fault::PoolFull, || {});
+                // This waits for nobody. But unless a callee has a warp barrier, `ptxas` ignores the
+                // `mark_converged` after the call, and guards each vote of the batch loop.
+                H::sync(1 << H::lane(), Purpose::Scheduler);
+                return Self::default();
+            };
             let header = warp.chunk(chunk).0;
             header.count.set(0);
             header.older.set(self.chunk);
@@ -42,6 +56,11 @@ impl OverflowLog {
         self.used += words;
         warp.chunk(self.chunk).1.set(self.used - 1, id);
         self
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.chunk == 0
     }
 
     /// The slot of the last entry, which is for the procedure `id`.

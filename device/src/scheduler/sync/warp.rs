@@ -125,7 +125,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
 
     /// Only the launch's first failure is recorded. `describe` adds to that record.
     #[inline(always)]
-    fn record_failure(self, fault: Fault, describe: impl FnOnce()) {
+    pub fn record_failure(self, fault: Fault, describe: impl FnOnce()) {
         let control = self.control();
         if H::update(&control.failures, Update::Add(1), Relaxed, Scope::Device) == 0 {
             control.failure.fault.set(fault as u32);

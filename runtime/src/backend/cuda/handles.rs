@@ -203,6 +203,19 @@ impl Function {
         unsafe { cuMemcpyHtoD_v2(address, value.as_ptr().cast(), value.len()) }.check("set a kernel's global")
     }
 
+    /// Reads the first four bytes of the module's global `name`.
+    pub fn read_global(&self, name: &CStr) -> Result<u32> {
+        let (mut address, mut bytes, mut value) = (0, 0, 0u32);
+        // SAFETY: the module is loaded, and no more is copied than the global and `value` hold.
+        unsafe {
+            cuModuleGetGlobal_v2(&mut address, &mut bytes, self.1.0, name.as_ptr())
+                .check("find a kernel's global")?;
+            cuMemcpyDtoH_v2((&raw mut value).cast(), address, bytes.min(size_of::<u32>()))
+                .check("read a kernel's global")?;
+        }
+        Ok(value)
+    }
+
     /// Allows a block its shared memory, and returns how many blocks a multiprocessor holds.
     pub fn configure(&self, threads: u32, shared_bytes: u32) -> Result<u32> {
         let (most_shared, mut blocks) =

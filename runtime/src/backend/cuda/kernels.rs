@@ -15,9 +15,6 @@ use super::libcuda;
 use crate::backend::executor::Program;
 use crate::error::{Error, Result};
 
-/// The bytes of stack for formatting. A float alone takes a buffer of 1 KiB, and several big numbers.
-const FORMATTING_STACK: usize = 5 << 10;
-
 pub struct Kernels {
     /// By the address of the [`Kernel`], and by whether it is profiled.
     loaded: HashMap<(usize, bool), Function>,
@@ -66,8 +63,8 @@ impl Kernels {
             if program.is_profiled { self.load_profiled(program, kernel) } else { self.load_plain(kernel) }?;
         let symbol = [kernel.symbol, if program.is_profiled { PROFILED } else { "" }].concat();
         let function = Function::find(module, &CString::new(symbol).expect("a symbol is an identifier"))?;
-        if kernel.formats {
-            self.prepare_formatting(&function)?;
+        if kernel.checks_stack {
+            self.prepare_stack_and_console(&function)?;
         }
         Ok(function)
     }
@@ -93,10 +90,11 @@ impl Kernels {
         Module::load(lines.join("\n").into_bytes())
     }
 
-    /// Gives a kernel that formats a deeper stack, and the console if it prints.
-    fn prepare_formatting(&mut self, function: &Function) -> Result<()> {
+    /// Gives a kernel that formats or recurses the stack that the builder states, and the console if it prints.
+    fn prepare_stack_and_console(&mut self, function: &Function) -> Result<()> {
         let frame = function.attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?;
-        let (needed, mut stack) = (frame as usize + FORMATTING_STACK, 0);
+        let calls = function.read_global(c"swingletree_stack_bytes")?;
+        let (needed, mut stack) = ((frame + calls) as usize, 0);
         libcuda::cuCtxGetLimit(&mut stack, CUlimit::CU_LIMIT_STACK_SIZE)
             .check("measure the kernel's stack")?;
         if stack < needed {

@@ -76,6 +76,7 @@ unsafe extern "C" {
     pub safe fn cuMemHostAlloc(start: &mut *mut c_void, bytes: usize, flags: c_uint) -> Status;
     pub fn cuMemFreeHost(start: *mut c_void) -> Status;
     pub fn cuMemcpyHtoD_v2(to: u64, from: *const c_void, bytes: usize) -> Status;
+    pub fn cuMemcpyDtoH_v2(to: *mut c_void, from: u64, bytes: usize) -> Status;
     pub fn cuMemcpyHtoDAsync_v2(to: u64, from: *const c_void, bytes: usize, stream: CUstream) -> Status;
     pub fn cuMemcpyDtoHAsync_v2(to: *mut c_void, from: u64, bytes: usize, stream: CUstream) -> Status;
     pub fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: CUstream) -> Status;
