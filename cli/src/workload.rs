@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use clap::Subcommand;
 use swingletree::{Checkpoint, Cluster};
-use swingletree_profile::Summary;
+use swingletree_profile::prepare_folder;
 
 use crate::commands::{count, queens, roots, solve, uts};
 use crate::exit::{Status, bad_input, before_the_run};
@@ -85,7 +85,7 @@ pub fn lead_or_serve(
         cluster => {
             let _lock =
                 common.checkpoint.as_deref().map(Checkpoint::lock).transpose().map_err(before_the_run)?;
-            common.profile.as_deref().map_or(Ok(()), Summary::prepare_folder).map_err(bad_input)?;
+            common.profile.as_deref().map_or(Ok(()), prepare_folder).map_err(bad_input)?;
             lead(cluster)
         }
     }

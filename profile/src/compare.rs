@@ -5,6 +5,7 @@ use std::fmt;
 
 use crate::summary::{Procedure, Summary};
 use crate::table::figures;
+use crate::table::write_findings;
 use crate::units::{count, duration, percent, plain};
 
 /// Prints the first summary as A, the second as B, and the change from A to B.
@@ -93,7 +94,7 @@ impl fmt::Display for Comparison<'_> {
         write!(out, "\n{}", figures(rows))?;
         for (letter, side) in ["A", "B"].into_iter().zip(sides) {
             write!(out, "\n\nFindings of {letter}:")?;
-            side.write_findings(out)?;
+            write_findings(side, out)?;
         }
         Ok(())
     }

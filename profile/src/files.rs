@@ -47,7 +47,7 @@ pub enum Error {
 pub fn save(runtime: &Runtime, title: &str, folder: impl AsRef<Path>) -> Result<Summary, Error> {
     let (folder, profile) = (folder.as_ref(), runtime.profile().ok_or(Error::NotProfiled)?);
     let summary = Summary::of(runtime, title)?;
-    Summary::prepare_folder(folder)?;
+    prepare_folder(folder)?;
     write(folder.join(SUMMARY), |out| {
         serde_json::to_writer_pretty(&mut *out, &summary)?;
         writeln!(out)
@@ -98,20 +98,20 @@ fn is_replaceable(folder: &Path, name: &str) -> io::Result<bool> {
     }
 }
 
-impl Summary {
-    /// Makes `folder` and checks that [`save`] can write there, so that a long run is not in vain.
-    ///
-    /// # Errors
-    /// If a file cannot be written, or another kind of file has its name.
-    pub fn prepare_folder(folder: &Path) -> Result<(), Error> {
-        fs::create_dir_all(folder).map_err(|reason| Error::Write { path: folder.to_owned(), reason })?;
-        [SUMMARY, TRACE, REPORT].into_iter().try_for_each(|name| match is_replaceable(folder, name) {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(Error::Foreign { path: folder.join(name) }),
-            Err(reason) => Err(Error::Write { path: folder.join(name), reason }),
-        })
-    }
+/// Makes `folder` and checks that [`save`] can write there, so that a long run is not in vain.
+///
+/// # Errors
+/// If a file cannot be written, or another kind of file has its name.
+pub fn prepare_folder(folder: &Path) -> Result<(), Error> {
+    fs::create_dir_all(folder).map_err(|reason| Error::Write { path: folder.to_owned(), reason })?;
+    [SUMMARY, TRACE, REPORT].into_iter().try_for_each(|name| match is_replaceable(folder, name) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(Error::Foreign { path: folder.join(name) }),
+        Err(reason) => Err(Error::Write { path: folder.join(name), reason }),
+    })
+}
 
+impl Summary {
     /// Reads the summary in a profile's folder, or the file itself.
     ///
     /// # Errors

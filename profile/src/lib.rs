@@ -30,7 +30,7 @@ mod trace;
 mod units;
 
 pub use compare::Comparison;
-pub use files::{Error, save};
+pub use files::{Error, prepare_folder, save};
 pub use summary::Summary;
 
 /// The manual's example, compiled.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::units::{count, duration, plain};
+
 /// The version of `summary.json`. It rises when a field goes or changes its meaning.
 pub const FORMAT: u32 = 1;
 
@@ -261,6 +263,20 @@ pub enum FindingKind {
 }
 
 impl Summary {
+    pub(crate) fn heading(&self) -> String {
+        let devices: Vec<_> = self.devices.iter().map(|device| device.name.as_str()).collect();
+        let (tasks, time) = (count(self.tasks.0), duration(self.seconds.kernel));
+        let clock = if self.virtual_time { " of virtual time" } else { "" };
+        let plural = if self.tasks.0 == 1 { "" } else { "s" };
+        plain(&format!("{tasks} task{plural} in {time}{clock} on {} ({})", self.backend, devices.join(", ")))
+    }
+
+    /// A procedure's name, with its graph's where there are several.
+    pub(crate) fn label(&self, procedure: &Procedure) -> String {
+        let Procedure { name, graph, .. } = procedure;
+        if self.graphs.len() > 1 { format!("{graph}::{name}") } else { name.clone() }
+    }
+
     /// The lanes of a warp.
     pub(crate) fn width(&self) -> u32 {
         if self.backend == "cpu" { 1 } else { 32 }

@@ -5,7 +5,7 @@ use std::fmt;
 use bytesize::ByteSize;
 use comfy_table::{CellAlignment, Table, presets};
 
-use crate::summary::{Procedure, Summary};
+use crate::summary::Summary;
 use crate::units::{count, duration, percent, plain};
 
 /// Rows whose first cell is a name, and whose others are figures.
@@ -16,34 +16,17 @@ pub fn figures<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> S
     table.trim_fmt()
 }
 
-impl Summary {
-    pub(crate) fn heading(&self) -> String {
-        let devices: Vec<_> = self.devices.iter().map(|device| device.name.as_str()).collect();
-        let (tasks, time) = (count(self.tasks.0), duration(self.seconds.kernel));
-        let clock = if self.virtual_time { " of virtual time" } else { "" };
-        let plural = if self.tasks.0 == 1 { "" } else { "s" };
-        plain(&format!("{tasks} task{plural} in {time}{clock} on {} ({})", self.backend, devices.join(", ")))
+pub fn write_findings(summary: &Summary, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    if summary.findings.is_empty() {
+        let verdict = if summary.tasks.0 == 0 {
+            "No task ran."
+        } else {
+            "Nothing stands out: the time is in the procedures' own code."
+        };
+        return write!(out, "\n {verdict}");
     }
-
-    /// A procedure's name, with its graph's where there are several.
-    pub(crate) fn label(&self, procedure: &Procedure) -> String {
-        let Procedure { name, graph, .. } = procedure;
-        if self.graphs.len() > 1 { format!("{graph}::{name}") } else { name.clone() }
-    }
-
-    pub(crate) fn write_findings(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.findings.is_empty() {
-            let verdict = if self.tasks.0 == 0 {
-                "No task ran."
-            } else {
-                "Nothing stands out: the time is in the procedures' own code."
-            };
-            return write!(out, "\n {verdict}");
-        }
-        (self.findings.iter()).try_for_each(|finding| {
-            write!(out, "\n * {}\n   {}", plain(&finding.text), plain(&finding.advice))
-        })
-    }
+    (summary.findings.iter())
+        .try_for_each(|finding| write!(out, "\n * {}\n   {}", plain(&finding.text), plain(&finding.advice)))
 }
 
 impl fmt::Display for Summary {
@@ -94,6 +77,6 @@ impl fmt::Display for Summary {
             ByteSize(scheduler.bytes_copied.0),
             duration(self.seconds.resolution),
         )?;
-        self.write_findings(out)
+        write_findings(self, out)
     }
 }
