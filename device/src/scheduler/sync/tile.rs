@@ -38,12 +38,23 @@ impl<'a, H: Hardware, L: Lanes> Tile<'a, H, L> {
         u32::MAX >> (WARP - self.size) << self.first
     }
 
-    /// Begins every operation. Ends this lane if another of the tile has failed, or has left the task.
+    /// Runs an operation, and ends this lane if another of the tile has failed, or has left the task.
+    /// The vote comes first, to pair with [`check_all_returned`](Self::check_all_returned). The branch comes
+    /// last, so that the vote and the operation share one test for divergence.
     #[inline(always)]
-    pub fn check_alive(&self, purpose: Purpose) {
-        if H::LANES > 1 && self.size > 1 && L::ballot(self.mask(), true, purpose) != self.mask() {
+    fn checked<T>(&self, purpose: Purpose, operation: impl FnOnce() -> T) -> T {
+        let is_short = H::LANES > 1 && self.size > 1 && L::ballot(self.mask(), true, purpose) != self.mask();
+        let result = operation();
+        if is_short {
             self.warp.exit_lane();
         }
+        result
+    }
+
+    /// The same check, before an operation that is not the tile's own.
+    #[inline(always)]
+    pub fn check_alive(&self, purpose: Purpose) {
+        self.checked(purpose, || ());
     }
 
     /// Ends every task. A GPU pairs votes wherever they are in the code, so a lane that has returned
@@ -79,9 +90,8 @@ impl<H: Hardware, L: Lanes> Group for Tile<'_, H, L> {
 
     #[inline(always)]
     fn sync(&self) {
-        self.check_alive(Purpose::Sync);
         if self.size > 1 {
-            L::sync(self.mask(), Purpose::Sync);
+            self.checked(Purpose::Sync, || L::sync(self.mask(), Purpose::Sync));
         }
     }
 
@@ -90,19 +100,19 @@ impl<H: Hardware, L: Lanes> Group for Tile<'_, H, L> {
         if self.size == 1 {
             return Ballot::of(u32::from(vote), 0);
         }
-        self.check_alive(Purpose::Ballot);
-        let votes = L::ballot(self.mask(), vote, Purpose::Ballot) & self.mask();
+        let votes =
+            self.checked(Purpose::Ballot, || L::ballot(self.mask(), vote, Purpose::Ballot)) & self.mask();
         Ballot::of(votes >> self.first, self.lane())
     }
 
     #[inline(always)]
     fn shuffle<T: Pod>(&self, value: T, from: u32) -> T {
-        self.check_alive(Purpose::Shuffle);
-        self.fetch(value, from % self.size, Purpose::Shuffle)
+        self.checked(Purpose::Shuffle, || self.fetch(value, from % self.size, Purpose::Shuffle))
     }
 
     #[inline(always)]
     fn scan<T: Pod>(&self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+        // Checked beforehand, so that `combine` never sees a value from a lane that is gone.
         self.check_alive(Purpose::Scan);
         let (lane, mut distance) = (self.lane(), 1);
         while distance < self.size {
