@@ -2,7 +2,7 @@
 
 use crate::graph::array::Array;
 use crate::graph::index_check::IndexCheck;
-use crate::graph::program::{Bitset, Layout, Program, Propagator, Term, View, Watch};
+use crate::graph::program::{Bitset, Kind, Layout, Program, Propagator, Term, View, Watch};
 use crate::graph::strategy::Phase;
 
 /// The arrays of a [`Program`], which describes them, and the state from which the search starts.
@@ -31,17 +31,59 @@ impl Arrays {
     pub fn program<'a>(&'a self, check: &'a IndexCheck) -> Program<'a> {
         Program {
             layout: self.layout,
-            propagators: Array::new(&self.propagators, check),
-            views: Array::new(&self.views, check),
-            terms: Array::new(&self.terms, check),
-            numbers: Array::new(&self.numbers, check),
-            bitsets: Array::new(&self.bitsets, check),
-            watch_starts: Array::new(&self.watch_starts, check),
-            watches: Array::new(&self.watches, check),
-            scope_starts: Array::new(&self.scope_starts, check),
-            scopes: Array::new(&self.scopes, check),
+            propagators: Array::new(&self.propagators),
+            views: Array::new(&self.views),
+            terms: Array::new(&self.terms),
+            numbers: Array::new(&self.numbers),
+            bitsets: Array::new(&self.bitsets),
+            watch_starts: Array::new(&self.watch_starts),
+            watches: Array::new(&self.watches),
+            scope_starts: Array::new(&self.scope_starts),
+            scopes: Array::new(&self.scopes),
             phases: &self.phases,
             check,
+        }
+    }
+
+    /// Checks the indices that the arrays store, since a GPU only clamps those.
+    pub fn assert_in_bounds(&self) {
+        let Layout { variables, entailed, events, scheduled, queue, workspace, cells, .. } = self.layout;
+        let propagator_cells = self.layout.narrow_cells + self.layout.wide_cells;
+        let ends = [2 * variables, entailed, entailed + propagator_cells, events];
+        let more = [events + self.layout.hole_event(self.layout.bitsets + 1).div_ceil(32), scheduled];
+        let last = [scheduled + propagator_cells, queue, queue + Layout::QUEUE, workspace, cells];
+        let is_slot = |slot: u32| slot < 2 * variables;
+        let fits = |start: u32, len: u32, size: usize| start as usize + len as usize <= size;
+        let are_starts = |starts: &[u32], count: usize, size: usize| {
+            starts.len() > count && starts.is_sorted() && starts.iter().all(|&start| start as usize <= size)
+        };
+        let is_valid = |p: &Propagator| {
+            let list = match p.kind {
+                Kind::SUM_AT_MOST | Kind::SUM_EQUAL => self.terms.len(),
+                Kind::MEMBER => self.numbers.len(),
+                _ => self.views.len(),
+            };
+            // A table's operands are numbers of cells, which the kernel checks.
+            fits(p.start, p.len, list)
+                && (p.kind == Kind::TABLE || [p.a, p.b, p.c].iter().all(|v| is_slot(v.slot)))
+        };
+        let watched_events = self.layout.fixed_event(variables) as usize;
+        let checks = [
+            ("layout", [&ends[..], &more, &last].concat().is_sorted()),
+            ("propagators", self.propagators.iter().all(is_valid)),
+            ("views", self.views.iter().all(|view| is_slot(view.slot))),
+            ("terms", self.terms.iter().all(|term| is_slot(term.slot))),
+            ("bitsets", self.bitsets.len() == self.layout.bitsets as usize),
+            ("watch starts", are_starts(&self.watch_starts, watched_events, self.watches.len())),
+            ("watches", self.watches.iter().all(|watch| (scheduled..queue).contains(&watch.cell))),
+            ("scope starts", are_starts(&self.scope_starts, self.propagators.len(), self.scopes.len())),
+            ("phases", self.phases.iter().all(|phase| fits(phase.start, phase.len, self.views.len()))),
+        ];
+        for (part, is_in_bounds) in checks {
+            assert!(
+                is_in_bounds,
+                "the solver compiled an index out of bounds in its {part}; please report it"
+            );
         }
     }
 }

@@ -49,6 +49,7 @@ mod tests {
     use crate::{compile, read, search};
 
     const MODEL: &[u8] = b"var 0..3: x; var 0..3: y; var 0..3: z; constraint int_lt(x, y);
+        var {0, 2, 5}: w; var bool: b; constraint set_in_reif(w, {0, 5}, b);
         constraint int_lin_le([1, 2, 3], [x, y, z], 9); solve satisfy;";
 
     /// Past the end of its node.
@@ -65,9 +66,8 @@ mod tests {
         Ok(count)
     }
 
-    /// A clamp alone would let these searches end without an error.
-    fn an_index_out_of_range_fails_the_job(backend: Backend) {
-        assert_eq!(count_solutions(backend, |_| {}).unwrap(), 11);
+    #[test]
+    fn a_stored_index_out_of_range_is_not_uploaded() {
         let damages: [fn(&mut Arrays); 7] = [
             |arrays| _ = arrays.terms.pop(),
             |arrays| arrays.terms[0].slot = BEYOND,
@@ -79,6 +79,20 @@ mod tests {
                 let pair = arrays.propagators.iter_mut().find(|p| p.kind == Kind::PAIR_AT_MOST).unwrap();
                 pair.a.slot = BEYOND;
             },
+        ];
+        for (case, damage) in damages.into_iter().enumerate() {
+            let panic = std::panic::catch_unwind(|| count_solutions(Backend::Cpu, damage)).unwrap_err();
+            let message = panic.downcast::<String>().unwrap();
+            assert!(message.contains("compiled an index out of bounds"), "case {case}: {message}");
+        }
+    }
+
+    /// A clamp alone would let these searches end without an error.
+    fn an_index_out_of_range_fails_the_job(backend: Backend) {
+        assert_eq!(count_solutions(backend, |_| {}).unwrap(), 33);
+        let damages: [fn(&mut Arrays); 2] = [
+            |arrays| arrays.bitsets.iter_mut().for_each(|bitset| bitset.cell = BEYOND),
+            |arrays| arrays.numbers.truncate(2),
         ];
         for (case, damage) in damages.into_iter().enumerate() {
             let message = count_solutions(backend, damage).unwrap_err().to_string();

@@ -16,7 +16,7 @@ pub trait Cells: Copy {
     fn or(self, index: u32, bits: u32);
     /// Clears all but the given bits of a cell.
     fn and(self, index: u32, bits: u32);
-    /// The same cells, for indices that the caller has already checked. A GPU then only clamps them.
+    /// The same cells, for indices that have already been checked. A GPU then only clamps them.
     fn prechecked(self) -> Self;
 }
 

@@ -12,7 +12,7 @@
 
 use super::cells::Cells;
 use super::lanes::Lanes;
-use super::program::{Layout, Program, View};
+use super::program::{Layout, Propagator, View};
 use super::propagators;
 use super::space::Space;
 
@@ -106,14 +106,21 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
         }
     }
 
+    /// The engine's cells follow from the layout and the watches, which the host has validated.
     #[inline(always)]
     fn cells(&self) -> C {
-        self.space.cells()
+        self.space.cells().prechecked()
     }
 
     #[inline(always)]
     fn layout(&self) -> &'a Layout {
         &self.space.program().layout
+    }
+
+    #[inline(always)]
+    fn propagator(&self, index: u32) -> &'a Propagator {
+        let program = self.space.program();
+        program.get(&program.propagators, index)
     }
 
     #[inline(always)]
@@ -124,8 +131,9 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
     /// The optional ones come last, so if the first wide propagator is optional, then all are.
     #[inline(always)]
     fn may_run_wide(&self) -> bool {
-        let Program { layout, propagators, .. } = self.space.program();
-        layout.wide_cells > 0 && (self.runs_optional || !propagators[32 * layout.narrow_cells].is_optional())
+        let layout = self.layout();
+        layout.wide_cells > 0
+            && (self.runs_optional || !self.propagator(32 * layout.narrow_cells).is_optional())
     }
 
     /// The cell that counts what lanes have put into the queue.
@@ -194,8 +202,7 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
                 } else if stage == EVENTS {
                     self.handle(index);
                 } else {
-                    let entailed =
-                        propagators::run_narrow(self.space, &self.space.program().propagators[index]);
+                    let entailed = propagators::run_narrow(self.space, self.propagator(index));
                     *self.runs += 1;
                     self.record(index, entailed);
                 }
@@ -262,7 +269,7 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
             while bits != 0 {
                 let index = cell * 32 + bits.trailing_zeros();
                 bits &= bits - 1;
-                let propagator = &self.space.program().propagators[index];
+                let propagator = self.propagator(index);
                 if !self.runs_optional && propagator.is_optional() {
                     continue;
                 }

@@ -272,6 +272,15 @@ pub struct Program<'a> {
     pub scopes: Array<'a, u32>,
     /// The search strategy. Together the phases cover every variable.
     pub phases: &'a [Phase],
-    /// That of the arrays.
+    /// For the indices that depend on a node.
     pub check: &'a IndexCheck,
+}
+
+impl<'a> Program<'a> {
+    /// An item of one of the arrays, at an index that the host has not validated.
+    #[inline(always)]
+    pub(super) fn get<'b, T: Pod>(&self, array: &'b Array<'a, T>, index: u32) -> &'b T {
+        self.check.record(index < array.len());
+        &array[index]
+    }
 }

@@ -6,7 +6,7 @@
 
 use super::cells::Cells;
 use super::interval::{Bounds, EMPTY};
-use super::program::{Layout, Program, View};
+use super::program::{Program, View};
 
 /// A search node, as one lane sees it. Each lane of the group has its own, over the same cells.
 ///
@@ -22,8 +22,6 @@ impl<'a, C: Cells> Space<'a, C> {
     /// A node in `cells`, of which there are `program.layout.cells`.
     #[inline(always)]
     pub fn new(program: &'a Program<'a>, cells: C) -> Self {
-        let Layout { variables, events, cells: len, .. } = program.layout;
-        program.check.record(2 * variables <= events && events + variables.div_ceil(16) <= len);
         Self { program, cells, has_failed: false, has_gained: false }
     }
 
@@ -38,7 +36,7 @@ impl<'a, C: Cells> Space<'a, C> {
         self.cells
     }
 
-    /// Checks that a view is of one of the variables. Every view that is read from memory must pass through
+    /// Checks that a view is of one of the variables. A view that the program does not store must pass through
     /// here. That covers the cells of its bounds and of their events, so the many uses of those need no check.
     #[inline(always)]
     pub(super) fn checked(&self, view: View) -> View {
@@ -46,14 +44,21 @@ impl<'a, C: Cells> Space<'a, C> {
         view
     }
 
+    /// A view of a list that the program stores, at a position that a loop over that list gives.
     #[inline(always)]
     pub(super) fn view(&self, index: u32) -> View {
-        self.checked(self.program.views[index])
+        self.program.views[index]
+    }
+
+    /// [`view`](Self::view), at a position that was read or computed.
+    #[inline(always)]
+    pub(super) fn view_at(&self, index: u32) -> View {
+        *self.program.get(&self.program.views, index)
     }
 
     #[inline(always)]
     pub(super) fn number(&self, index: u32) -> i64 {
-        self.program.numbers[index].into()
+        (*self.program.get(&self.program.numbers, index)).into()
     }
 
     /// Whether this lane has found a contradiction. It carries on even so, since the others wait for it in

@@ -12,6 +12,7 @@ const CELLS_PER_POLL: u32 = 1 << 16;
 
 /// The fields that depend on the search's options and on its heap are left zero.
 pub(super) fn upload(runtime: &mut Runtime, arrays: &Arrays) -> Result<Env> {
+    arrays.assert_in_bounds();
     let root = &arrays.root;
     let mut quads = vec![Quad::zeroed(); root.len().div_ceil(4)];
     bytemuck::cast_slice_mut(&mut quads)[..root.len()].copy_from_slice(root);

@@ -143,7 +143,7 @@ fn remove_taken(
 fn differ_by_pairs(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Propagator) -> bool {
     let mut is_open = false;
     for taker in p.start..p.start + p.len {
-        let (min, max) = space.bounds(space.view(taker));
+        let (min, max) = space.bounds(space.view_at(taker));
         is_open |= min != max;
         if min == max {
             for index in lanes.strided(p.start, p.len).filter(|&index| index != taker) {

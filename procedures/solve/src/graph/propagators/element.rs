@@ -14,7 +14,7 @@ const WIDEST_FILTERED: i64 = 128;
 pub(super) fn propagate(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Propagator) -> bool {
     let ((first, last), (least, most)) = (space.bounds(p.a), space.bounds(p.c));
     lanes.sync();
-    let item = |space: &Space<'_, _>, position: u32| space.view(p.start + position - 1);
+    let item = |space: &Space<'_, _>, position: u32| space.view_at(p.start + position - 1);
     if first >= last {
         return lanes.lane() == 0 && equate(space, item(space, first as u32), p.c, 0);
     }
@@ -73,7 +73,7 @@ fn element_in_window(
         while left != 0 {
             let bit = left.trailing_zeros();
             left &= left - 1;
-            let item = space.view(p.start + start + bit - 1);
+            let item = space.view_at(p.start + start + bit - 1);
             let (min, max) = space.bounds(item);
             let values = space.window_within(item, (min, max), base) & wanted;
             if values == 0 {

@@ -89,7 +89,7 @@ fn sum_differs(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Pr
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 fn term(space: &Space<'_, impl Cells>, index: u32) -> (View, i64) {
     let term = space.program().terms[index];
-    (space.checked(View::of(term.slot)), term.coefficient.into())
+    (View::of(term.slot), term.coefficient.into())
 }
 
 /// `room / coefficient`. A GPU has no divide instruction, and most terms need none.

@@ -32,7 +32,6 @@ use super::space::Space;
 /// Runs a narrow propagator on this lane.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub(super) fn run_narrow(space: &mut Space<'_, impl Cells>, p: &Propagator) -> bool {
-    check_operands(space, p);
     match p.kind {
         Kind::PAIR_AT_MOST => pair::at_most(space, p),
         Kind::PAIR_EQUAL => pair::equal(space, p),
@@ -48,22 +47,10 @@ pub(super) fn run_narrow(space: &mut Space<'_, impl Cells>, p: &Propagator) -> b
 /// Runs a wide propagator on the group.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub(super) fn run_wide(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Propagator) -> bool {
-    check_operands(space, p);
     if p.kind == Kind::CUMULATIVE {
         cumulative::propagate(space, lanes, p)
     } else {
         run_on_list(space, lanes, p)
-    }
-}
-
-/// Here, so that the code is not repeated in each kind. An operand that a kind does not use is zero.
-#[inline(always)]
-fn check_operands(space: &Space<'_, impl Cells>, p: &Propagator) {
-    // A table's are numbers of cells, which are checked where they are used.
-    if p.kind != Kind::TABLE {
-        for operand in [p.a, p.b, p.c] {
-            space.checked(operand);
-        }
     }
 }
 

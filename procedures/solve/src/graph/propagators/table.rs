@@ -77,7 +77,7 @@ fn entry(space: &Space<'_, impl Cells>, p: &Propagator, index: u32) -> Entry {
     let table = p.constant as u32;
     let field = |field: u32| space.number(table + 1 + 4 * index + field);
     Entry {
-        item: space.view(p.start + field(0) as u32),
+        item: space.view_at(p.start + field(0) as u32),
         value: field(1),
         words: table + field(2) as u32..table + field(3) as u32,
     }

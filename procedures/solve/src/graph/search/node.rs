@@ -38,8 +38,7 @@ impl<'a> NodeCells<'a> {
 
     #[inline(always)]
     fn at(self, index: u32) -> usize {
-        self.check.record(self.is_prechecked || index <= self.last);
-        clamp(index, self.last)
+        if self.is_prechecked { clamp(index, self.last) } else { self.check.clamp(index, self.last) }
     }
 }
 
