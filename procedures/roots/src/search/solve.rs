@@ -14,7 +14,8 @@ const MOST_STEPS: u32 = 1 << 16;
 /// The checkpoint's note that keeps the first step that is not done, and how many a job takes.
 const POSITION: &str = "roots.position";
 
-/// Equations with a box: a [`Problem`](crate::Problem) read from text, or a [`Compiled`] system.
+/// Equations with a box: a [`Problem`](crate::Problem) read from text, or a [`Compiled`](crate::Compiled)
+/// system.
 pub trait Solve {
     /// The number of steps of the sweep, or 1 if there is none.
     fn steps(&self) -> u32;
