@@ -51,8 +51,8 @@ impl IndexCheck {
     }
 }
 
-/// What to index with, once `index` has been checked. The compiler
-/// drops its check only for a slice that was cut to `..last as usize + 1`.
+/// What to index with, once `index` has been checked. The compiler drops its own check only for a slice that
+/// was cut to `..last as usize + 1`.
 #[inline(always)]
 pub(super) fn clamp(index: u32, last: u32) -> usize {
     (if IS_DEFERRED { index.min(last) } else { index }) as usize
