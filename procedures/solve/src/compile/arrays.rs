@@ -49,9 +49,16 @@ impl Arrays {
     pub fn assert_in_bounds(&self) {
         let Layout { variables, entailed, events, scheduled, queue, workspace, cells, .. } = self.layout;
         let propagator_cells = self.layout.narrow_cells + self.layout.wide_cells;
-        let ends = [2 * variables, entailed, entailed + propagator_cells, events];
-        let more = [events + self.layout.hole_event(self.layout.bitsets + 1).div_ceil(32), scheduled];
-        let last = [scheduled + propagator_cells, queue, queue + Layout::QUEUE, workspace, cells];
+        let event_cells = self.layout.hole_event(self.layout.bitsets + 1).div_ceil(32);
+        let parts = [
+            (0, 2 * variables),
+            (entailed, propagator_cells),
+            (events, event_cells),
+            (scheduled, propagator_cells),
+            (queue, Layout::QUEUE),
+        ];
+        // Each part of a node ends before the next starts.
+        let edges = parts.into_iter().flat_map(|(start, len)| [start, start + len]).chain([workspace, cells]);
         let is_slot = |slot: u32| slot < 2 * variables;
         let fits = |start: u32, len: u32, size: usize| start as usize + len as usize <= size;
         let are_starts = |starts: &[u32], count: usize, size: usize| {
@@ -69,7 +76,7 @@ impl Arrays {
         };
         let watched_events = self.layout.fixed_event(variables) as usize;
         let checks = [
-            ("layout", [&ends[..], &more, &last].concat().is_sorted()),
+            ("layout", edges.is_sorted()),
             ("propagators", self.propagators.iter().all(is_valid)),
             ("views", self.views.iter().all(|view| is_slot(view.slot))),
             ("terms", self.terms.iter().all(|term| is_slot(term.slot))),
