@@ -6,7 +6,14 @@ use std::process::Command;
 
 use crate::error::{Context, Error};
 use crate::ptx::{self, Kernel};
-use crate::{cargo, files};
+use crate::{cargo, cubin, files};
+
+/// What `ptxas` made of a kernel.
+pub struct Assembled {
+    pub registers: u32,
+    pub spilled_bytes: u32,
+    pub code_bytes: u32,
+}
 
 /// A `ptxas`, and a compute capability that it can assemble for.
 pub struct Assembler {
@@ -74,12 +81,26 @@ impl Assembler {
         self.out.join(format!("{}.sm_{}.cubin", kernel.symbol, self.capability))
     }
 
+    /// What [`assemble`](Self::assemble) last made of a kernel.
+    pub fn assembled(&self, kernel: &Kernel) -> Result<Assembled, Error> {
+        let report = files::read_text(&self.trial(kernel).with_extension("txt"))?;
+        let registers = report.split_once("Used ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+        Ok(Assembled {
+            registers: registers.unwrap_or(kernel.registers),
+            spilled_bytes: spilled_bytes(&report, &kernel.symbol).unwrap_or(0),
+            code_bytes: cubin::code_bytes(&files::read(&self.cubin(kernel))?).unwrap_or(0),
+        })
+    }
+
+    fn trial(&self, kernel: &Kernel) -> PathBuf {
+        self.out.join(format!("trials/{}_{}_{}", kernel.symbol, self.capability, kernel.registers))
+    }
+
     /// Returns the bytes that the kernel spills. A trial at some limit is kept while its stamp shows that the
     /// same assembler made it from the same text.
     pub fn assemble(&self, kernel: &Kernel) -> Result<u32, Error> {
         let text = kernel.newer_text.as_ref().filter(|_| self.takes_newer_text).unwrap_or(&kernel.text);
-        let trial =
-            self.out.join(format!("trials/{}_{}_{}", kernel.symbol, self.capability, kernel.registers));
+        let trial = self.trial(kernel);
         let [source, cubin, report, stamp] =
             ["s", "cubin", "txt", "stamp"].map(|kind| trial.with_extension(kind));
         let digest = || {

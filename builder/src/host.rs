@@ -24,6 +24,8 @@ pub struct HostBuild {
     /// The package's two kinds of checks, unless `SWINGLETREE_CHECKS` keeps them out of kernels.
     pub debug_assertions: bool,
     pub overflow_checks: bool,
+    /// Whether `SWINGLETREE_LINE_INFO` asks for each instruction's place in the source.
+    pub line_info: bool,
 }
 
 impl HostBuild {
@@ -47,6 +49,7 @@ impl HostBuild {
             is_debug: debug_assertions,
             debug_assertions: has_checks && debug_assertions,
             overflow_checks: has_checks && overflow_checks,
+            line_info: cargo::switch("SWINGLETREE_LINE_INFO") == Some(true),
         })
     }
 }

@@ -15,6 +15,7 @@
 //! | `SWINGLETREE_ARCHS` | the compute capabilities to embed machine code for; `90` by default, and may be empty. Registers are chosen for the first |
 //! | `SWINGLETREE_CHECKS` | `0` leaves overflow checks and debug assertions out of the kernels, whatever the profile says |
 //! | `SWINGLETREE_FORMAT_PANICS` | `1` puts the values in the messages of panics, and `0` leaves them out of kernels that do not print; by default `1` with debug assertions |
+//! | `SWINGLETREE_LINE_INFO` | `1` gives each instruction its place in the source, for Nsight Compute and `compute-sanitizer`, as `nvcc -lineinfo` does |
 //! | `SWINGLETREE_PTXAS` | the assembler, if it is neither in `CUDA_LIBRARY_PATH` nor on the `PATH` |
 //! | `SWINGLETREE_REQUIRE_INLINING` | `1` makes an error of the warning about a function that takes the task and is not inlined |
 //! | `SWINGLETREE_RUST_SRC` | the `library` folder of the standard library's source, where rustup has none |
@@ -25,6 +26,7 @@ mod architectures;
 mod assemble;
 mod cargo;
 mod compile;
+mod cubin;
 mod embed;
 mod error;
 mod files;
@@ -90,8 +92,8 @@ impl Kernels {
     }
 
     /// Has a release build embed machine code for the common GPUs, of compute capability 7.5 to 12.0, so
-    /// that none of them compiles PTX as the program starts. That runs `ptxas` five times for each graph.
-    /// `SWINGLETREE_ARCHS` overrides it.
+    /// that none of them compiles PTX as the program starts. That runs `ptxas` five times for each graph,
+    /// and once more for the profiled kernel of a large one. `SWINGLETREE_ARCHS` overrides the GPUs.
     pub fn for_common_gpus(mut self) -> Self {
         self.is_for_common_gpus = true;
         self
@@ -132,12 +134,13 @@ impl Kernels {
         // Checks take registers that the release will not need.
         let is_as_released = !(host.debug_assertions || host.overflow_checks);
         assemble_all(&mut kernels, &assemblers, is_as_released && !self.allows_local_memory)?;
-        embed::write_table(&kernels, &assemblers, &out)
+        let first = assemblers.first().filter(|_| self.is_for_common_gpus && is_as_released);
+        let twins = first.map_or(Ok(Vec::new()), |first| assemble_large_twins(&kernels, first))?;
+        embed::write_table(&kernels, &twins, &assemblers, &out)
     }
 }
 
-/// The first assembler settles each kernel's registers. A profiled kernel is not assembled, since the runtime
-/// gives it the plain one's registers as it loads it.
+/// The first assembler settles each plain kernel's registers.
 fn assemble_all(kernels: &mut [ptx::Kernel], assemblers: &[Assembler], warns: bool) -> Result<(), Error> {
     jobs::run_all(kernels.iter_mut().filter(|kernel| !kernel.is_profiled()).map(|kernel| {
         move || {
@@ -155,6 +158,25 @@ fn assemble_all(kernels: &mut [ptx::Kernel], assemblers: &[Assembler], warns: bo
     jobs::run_all(
         plain.flat_map(|kernel| assemblers.iter().skip(1).map(|other| || other.assemble(kernel).map(drop))),
     )
+}
+
+/// Most profiled kernels are left to the driver, since few runs need them. But it takes tens of seconds over one
+/// that has a megabyte of PTX. Each gets the registers that its plain kernel uses, as it would from the runtime.
+fn assemble_large_twins(kernels: &[ptx::Kernel], assembler: &Assembler) -> Result<Vec<ptx::Kernel>, Error> {
+    const LARGE_BYTES: usize = 900_000;
+    let mut twins = Vec::new();
+    for plain in kernels {
+        let is_its_twin =
+            |twin: &&ptx::Kernel| twin.symbol.strip_suffix(ptx::PROFILED) == Some(&plain.symbol);
+        if let Some(mut twin) =
+            kernels.iter().find(is_its_twin).filter(|twin| twin.text.len() >= LARGE_BYTES).cloned()
+        {
+            twin.set_registers(assembler.assembled(plain)?.registers.next_multiple_of(8).clamp(32, 255));
+            twins.push(twin);
+        }
+    }
+    jobs::run_all(twins.iter().map(|twin| || assembler.assemble(twin).map(drop)))?;
+    Ok(twins)
 }
 
 /// A function that takes the task, and is not inlined, forces the task into local memory.

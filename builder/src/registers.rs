@@ -72,7 +72,7 @@ mod tests {
     fn tried(threads: u32, asked: u32, needed: u32) -> (Vec<u32>, Vec<String>) {
         let (mut kernel, mut limits) = (with_bounds(threads, asked), Vec::new());
         let procedure =
-            |name: &str, live_values| Procedure { name: name.into(), live_values, frame_bytes: 0 };
+            |name: &str, live_values| Procedure { name: name.into(), live_values, ..Procedure::default() };
         kernel.procedures = vec![procedure("Small", 1), procedure("Large", 500)];
         let assemble = |kernel: &Kernel| {
             assert!(kernel.text.contains(&format!(".maxnreg {}\n", kernel.registers)));

@@ -105,7 +105,7 @@ fn profile(host: &HostBuild) -> Table {
     toml! {
         inherits = "release"
         opt-level = 3
-        debug = false
+        debug = (if host.line_info { "line-directives-only" } else { "none" })
         incremental = false
         panic = "abort"
         lto = "fat"

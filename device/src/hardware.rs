@@ -166,6 +166,19 @@ pub trait Hardware: Atomics + Lanes + Copy {
         cell.fetch_add(value, Ordering::Relaxed);
     }
 
+    /// For the profiler: a wrapping count of what this lane has run itself, as opposed to waited for. On a GPU
+    /// it counts instructions, and is valid only for a task's code after [`start_steps`](Self::start_steps).
+    #[inline(always)]
+    fn steps() -> u32 {
+        0
+    }
+
+    /// Returns the count that [`steps`](Self::steps) goes on from.
+    #[inline(always)]
+    fn start_steps() -> u32 {
+        Self::steps()
+    }
+
     /// The profiler's track for this lane of the block `block`: on a GPU, its multiprocessor.
     #[inline(always)]
     fn track(block: u32) -> u32 {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::{fmt, io};
 
 use bytesize::ByteSize;
+use swingletree_device::Order;
 use swingletree_device::layout::DoesNotFit;
 
 use crate::options::Device;
@@ -94,9 +95,10 @@ pub enum Error {
     PoolFull { procedure: &'static str, pool: ByteSize },
 
     #[error(
-        "{waiting} tasks of `{procedure}` overflow the host's limit of {limit}; raise `--host-memory` (`Options::host_memory`), or run that procedure newest-first"
+        "{waiting} tasks of `{procedure}` overflow the host's limit of {limit}; raise `--host-memory` (`Options::host_memory`), or {}",
+        if *order == Order::NewestFirst { "spawn fewer of them at once, as `spawn_range` and a `Feeder` do" } else { "run that procedure newest-first" }
     )]
-    Backlog { procedure: &'static str, waiting: u64, limit: ByteSize },
+    Backlog { procedure: &'static str, order: Order, waiting: u64, limit: ByteSize },
 
     #[error(
         "`{procedure}` found no room in the {frames} for waiting joins; raise `--memory` (`Options::memory`)"
@@ -207,5 +209,24 @@ impl From<DoesNotFit> for Error {
     fn from(error: DoesNotFit) -> Self {
         let (scratch, available) = (ByteSize(error.scratch_bytes), ByteSize(error.block_bytes.into()));
         Self::ScratchTooLarge { procedure: error.procedure, scratch, available }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_backlog_suggests_newest_first_only_to_other_orders() {
+        for order in [Order::NewestFirst, Order::OldestFirst, Order::Priority] {
+            let text =
+                Error::Backlog { procedure: "Wave", order, waiting: 9, limit: ByteSize(1) }.to_string();
+            let is_newest_first = order == Order::NewestFirst;
+            assert_eq!(
+                [text.contains("spawn_range"), !text.contains("newest-first")],
+                [is_newest_first; 2],
+                "{text}"
+            );
+        }
     }
 }

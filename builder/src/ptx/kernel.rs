@@ -8,6 +8,7 @@ use super::required::bounds::directive;
 /// What follows a kernel's symbol in that of its profiled twin.
 pub const PROFILED: &str = "_profiled";
 
+#[derive(Clone)]
 pub struct Kernel {
     pub symbol: String,
     pub text: String,

@@ -24,7 +24,7 @@ pub use self::required::bounds::LIMITS;
 use self::required::bounds::{Bounds, limit_registers};
 pub use self::required::capability::{NEWER, NEWER_HEADER};
 pub use self::required::stack::STACK_OVERFLOW;
-use self::required::{capability, constants, stack, validate};
+use self::required::{capability, constants, stack, steps, validate};
 pub use self::speed::Pass;
 pub use self::speed::meetings::LANE_EXITED;
 use crate::error::Error;
@@ -59,6 +59,7 @@ pub fn kernels(text: &str, options: &Options) -> Result<Vec<Kernel>, Error> {
         });
         let registers = bounds.limit_for(procedures.iter().map(Procedure::registers).max().unwrap_or(0));
         limit_registers(&mut module, symbol, registers);
+        steps::count_steps(&mut module);
         options.passes.iter().for_each(|pass| pass.apply(&mut module, &bounds));
         let checks_stack = stack::add_checks(&mut module, symbol, registers);
         let mut module = module.extract(&[symbol, PAGES]);

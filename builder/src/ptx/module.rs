@@ -19,11 +19,16 @@ pub struct Item {
 }
 
 impl Module {
-    /// Keeps only the comments that the device crate writes for the builder.
+    /// Keeps only the comments that the device crate writes for the builder. Of line information it keeps the
+    /// `.loc` directives, and moves their `.file` directives to the start, where each kernel gets them.
     pub fn parse(text: &str) -> Self {
         const STARTS: [&str; 7] = [".visible", ".extern", ".weak", ".func", ".entry", ".global", ".const"];
+        const FOR_DEBUGGERS: [&str; 3] = ["$L__tmp", "$L__func_", "\t.section\t.debug_"];
         let (mut items, mut item) = (Vec::new(), Item::default());
-        for line in text.lines() {
+        let (files, lines): (Vec<_>, Vec<_>) = text.lines().partition(|line| line.starts_with("\t.file"));
+        for line in
+            lines.into_iter().filter(|line| !FOR_DEBUGGERS.iter().any(|start| line.starts_with(start)))
+        {
             let (code, comment) = line.split_once("//").unwrap_or((line, ""));
             if STARTS.iter().any(|start| line.starts_with(start)) {
                 let name =
@@ -37,6 +42,7 @@ impl Module {
             }
         }
         items.push(item);
+        items[0].text.extend(files.iter().flat_map(|file| [file.trim_start(), "\n"]));
         Self { items }
     }
 
@@ -142,6 +148,11 @@ fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 /// An instruction's name and operands, without punctuation.
 pub fn words(line: &str) -> Vec<&str> {
     line.split([' ', '\t', '\n', ',', ';', '(', ')', '[', ']']).filter(|word| !word.is_empty()).collect()
+}
+
+/// Whether `line` is neither a label, a directive, a comment nor a brace.
+pub fn is_instruction(line: &str) -> bool {
+    line.contains(';') && !line.trim_start().starts_with(['.', '/'])
 }
 
 /// What `line` calls, if it is a call: a function's name, or a register, which starts with `%`.

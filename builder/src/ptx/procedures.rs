@@ -5,18 +5,21 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use rustc_demangle::demangle;
 
 use super::flow::{ControlFlow, MEETING};
-use super::module::{Item, Module, callee, words};
+use super::module::{Item, Module, callee, is_instruction, words};
 
 /// The crates whose functions use local memory only on slow paths, and which an author cannot change.
 const LIBRARIES: [&str; 2] = ["swingletree_device::", "core::"];
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Procedure {
+    pub id: u32,
     pub name: String,
     /// The most 32-bit values that are live at once. `ptxas` needs fewer registers: it computes some anew.
     pub live_values: u32,
     /// The stack frames that its own code uses, unless it panics: the kernel's, and those of its callees.
     pub frame_bytes: u32,
+    /// Those of its part, without the functions that it calls.
+    pub instructions: u32,
 }
 
 impl Procedure {
@@ -37,13 +40,13 @@ pub fn procedures(module: &Module, kernel: &Item) -> Vec<Procedure> {
         let name: Vec<_> =
             name.iter().flat_map(|part| part.to_le_bytes()).filter(|byte| *byte != 0).collect();
         let name = String::from_utf8_lossy(&name).into_owned();
-        places.entry((*id, name)).or_default().entry(*place).or_default().push(index);
+        places.entry((*id as u32, name)).or_default().entry(*place).or_default().push(index);
     }
     let meetings: HashSet<_> = places.values().flat_map(BTreeMap::values).flatten().copied().collect();
     let flow = ControlFlow::new(&lines);
     let (live, fixed) = (live_values(&lines, &flow), fixed_addresses(&lines));
 
-    let describe = |((_, name), mut places): ((_, String), BTreeMap<_, Vec<_>>)| {
+    let describe = |((id, name), mut places): ((_, String), BTreeMap<_, Vec<_>>)| {
         let part = flow.leading_to(&places.pop_last().unwrap_or_default().1, &meetings);
         let code = || part.iter().map(|&index| lines[index]);
         let callees: HashSet<_> = code().filter_map(callee).filter(|name| !is_in_a_library(name)).collect();
@@ -52,7 +55,9 @@ pub fn procedures(module: &Module, kernel: &Item) -> Vec<Procedure> {
         let is_counted = |address: &str| !callees.is_empty() || !fixed.contains(address);
         let own = code().filter_map(local_address).any(is_counted).then_some(kernel);
         let live_values = part.iter().map(|&index| live[index]).max().unwrap_or(0);
-        Procedure { name, live_values, frame_bytes: called.chain(own).map(Item::local_bytes).sum() }
+        let frame_bytes = called.chain(own).map(Item::local_bytes).sum();
+        let instructions = code().filter(|line| is_instruction(line)).count() as u32;
+        Procedure { id, name, live_values, frame_bytes, instructions }
     };
     places.into_iter().map(describe).collect()
 }
@@ -158,9 +163,14 @@ mod tests {
              \t{MEETING} 1 0 {second} 0\n\tld.local.b32 %r2, [%r1];\n\tcall.uni helper, ();\n\
              \t{MEETING} 1 1 {second} 0\n\tret;\n$panic:\n\tst.local.b32 [%r1], %r1;\n\texit;\n}}\n"
         ));
-        let procedure =
-            |name: &str, live_values, frame_bytes| Procedure { name: name.into(), live_values, frame_bytes };
+        let procedure = |id, name: &str, live_values, frame_bytes, instructions| Procedure {
+            id,
+            name: name.into(),
+            live_values,
+            frame_bytes,
+            instructions,
+        };
         let found = procedures(&module, module.items.last().unwrap());
-        assert_eq!(found, [procedure("A", 5, 0), procedure("Bc", 1, 140)]);
+        assert_eq!(found, [procedure(0, "A", 5, 0, 6), procedure(1, "Bc", 1, 140, 2)]);
     }
 }

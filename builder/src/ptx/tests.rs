@@ -57,6 +57,18 @@ fn each_kernel_gets_what_it_uses_and_its_bounds() {
 }
 
 #[test]
+fn each_kernel_keeps_its_line_information() {
+    let source = module("", "$L__tmp7:\n\t.loc\t1 20 5\n")
+        + "\t.section\t.debug_macinfo\t{\t}\n\t.file\t1 \"//a.rs\"\n";
+    let kernels = build(&source, false, &[]).unwrap();
+    assert!(kernels[0].text.contains("\t.loc\t1 20 5\n"));
+    for Kernel { text, .. } in &kernels {
+        assert!(text.starts_with(".version 7.7\n.file\t1 \"//a.rs\"\n"), "{text}");
+        assert!(!text.contains("tmp") && !text.contains("debug"), "{text}");
+    }
+}
+
+#[test]
 fn silent_faults_are_refused() {
     let with = |line: &str| build(&module("", &format!("\t{line}\n")), false, &[]);
     assert!(matches!(with("call.uni (retval0), sinf, ();"), Err(Error::Unresolved(name)) if name == "sinf"));

@@ -17,14 +17,47 @@ pub struct Kernel {
     pub sm_90: Option<[&'static [u8]; 2]>,
     /// Machine code, by compute capability (90 for 9.0).
     pub cubins: &'static [(u32, &'static [u8])],
+    /// The same for the profiled twin, if the driver would take long over its PTX.
+    pub profiled_cubins: &'static [(u32, &'static [u8])],
+    /// For a profile to show: what each of `cubins` came to, and what each procedure needs.
+    pub assembled: &'static [(u32, Assembled)],
+    pub procedures: &'static [ProcedureCode],
+}
+
+/// What `ptxas` made of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Assembled {
+    pub spilled_bytes: u32,
+    pub code_bytes: u32,
+}
+
+/// One procedure's part of a kernel's PTX.
+#[derive(Clone, Copy, Debug)]
+pub struct ProcedureCode {
+    pub id: u32,
+    /// An estimate, from the values that are live at once.
+    pub registers: u32,
+    pub frame_bytes: u32,
+    pub instructions: u32,
+}
+
+/// The best of what was made for each capability. A GPU also runs the code of the earlier GPUs of its major version.
+fn best_for<T: Copy>(capability: u32, made: &[(u32, T)]) -> Option<T> {
+    let runs = |made_for: u32| made_for / 10 == capability / 10 && made_for <= capability;
+    made.iter()
+        .filter(|(made_for, _)| runs(*made_for))
+        .max_by_key(|(made_for, _)| made_for)
+        .map(|made| made.1)
 }
 
 impl Kernel {
-    /// The best machine code for a GPU, which also runs that of the earlier GPUs of its major version.
-    pub fn cubin_for(&self, capability: u32) -> Option<&'static [u8]> {
-        let runs = |made_for: u32| made_for / 10 == capability / 10 && made_for <= capability;
-        let cubins = self.cubins.iter().filter(|(made_for, _)| runs(*made_for));
-        cubins.max_by_key(|(made_for, _)| made_for).map(|(_, cubin)| *cubin)
+    /// The best machine code for a GPU.
+    pub fn cubin_for(&self, capability: u32, is_profiled: bool) -> Option<&'static [u8]> {
+        best_for(capability, if is_profiled { self.profiled_cubins } else { self.cubins })
+    }
+
+    pub fn assembled_for(&self, capability: u32) -> Option<Assembled> {
+        best_for(capability, self.assembled)
     }
 
     /// The PTX that is better for a GPU than the portable one, though its driver may be too old for it.
@@ -66,8 +99,11 @@ mod tests {
             profiled_ptx: b"",
             sm_90,
             cubins,
+            profiled_cubins: &[],
+            assembled: &[],
+            procedures: &[],
         };
-        let found = [75, 80, 89, 90, 103, 120].map(|gpu| kernel.cubin_for(gpu).unwrap_or_default());
+        let found = [75, 80, 89, 90, 103, 120].map(|gpu| kernel.cubin_for(gpu, false).unwrap_or_default());
         assert_eq!(found, ["", "80", "86", "90", "100", ""].map(str::as_bytes));
         assert_eq!(kernel.newer_ptx_for(89, false), None);
         assert_eq!(kernel.newer_ptx_for(120, true), Some(&b"profiled"[..]));

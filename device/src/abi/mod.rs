@@ -16,7 +16,7 @@ pub use global::{
     HeapState, INBOX_CHUNKS, Link, MAX_STRIPES, NO_PROCEDURE, Report, RoundCounters, SHARD_WORKERS, Shard,
     best_key, best_value, cause, stripe_len,
 };
-pub use kernel::{Kernel, PROFILED};
+pub use kernel::{Assembled, Kernel, PROFILED, ProcedureCode};
 pub use launch::{Heap, Launch, Pool, Region};
 pub use layout::{BlockLayout, Span, StackLayout};
 pub use pages::{CONTAINER_BYTES, CONTAINERS, PAGE_BYTES, PAGES, PageTable, Space};

@@ -10,6 +10,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::limits::MAX_PROBES;
+
 /// The narrowest buckets last 2 to this power, in nanoseconds.
 const FINEST: u32 = 10;
 /// Places within a bucket, and so mean levels, have this many bits after the point.
@@ -82,8 +84,18 @@ pub mod total {
     pub const FILLED: u32 = 1;
     /// The children of its own procedure that came after a task's second, and so did not stay in registers.
     pub const EXTRA_CHILDREN: u32 = 2;
+    /// The steps that its lanes took, and that they would have taken if each had matched the longest of its batch.
+    pub const STEPS: u32 = 3;
+    pub const LONGEST_STEPS: u32 = 4;
+    /// The length of its time slices, and the scheduler's part of that. On a CPU, a tick is a sample of the host's.
+    pub const TICKS: u32 = 5;
+    pub const SCHEDULING_TICKS: u32 = 6;
+    /// Summed over lanes, for each of the author's spans: the ticks in it, and its entries. Then each counter.
+    pub const SPAN_TICKS: u32 = 7;
+    pub const SPAN_ENTRIES: u32 = SPAN_TICKS + super::MAX_PROBES as u32;
+    pub const COUNTERS: u32 = SPAN_ENTRIES + super::MAX_PROBES as u32;
     /// Its tasks, by the number of bits in the nanoseconds of their batch.
-    pub const HISTOGRAM: u32 = 3;
+    pub const HISTOGRAM: u32 = COUNTERS + super::MAX_PROBES as u32;
     pub const BINS: u32 = super::LAST_NANO.count_ones() + 1;
     /// The tasks that it made of each procedure.
     pub const SPAWNS: u32 = HISTOGRAM + BINS;
@@ -102,8 +114,19 @@ pub mod own {
     pub const DEPTHS: u32 = 8;
 }
 
-/// The memory of a recording, in 64-bit words: the origin of time on the workers' clock, each
-/// track's totals, each worker's [`own`] words, and then for each bucket each track's series.
+/// What a CPU thread is doing, in 64-bit words. Only that thread writes them, and the host samples them.
+pub mod activity {
+    /// One more than the procedure of its time slice, or zero between two.
+    pub const PROCEDURE: u32 = 0;
+    /// Whether it runs a task's own code.
+    pub const IN_TASK: u32 = 1;
+    /// For each of the author's spans, how many threads of the task are in it.
+    pub const OPEN_SPANS: u32 = 2;
+    pub(super) const WORDS: u32 = OPEN_SPANS + super::MAX_PROBES as u32;
+}
+
+/// The memory of a recording, in 64-bit words: the origin of time on the workers' clock, each track's
+/// totals, each worker's [`own`] words and [`activity`], and then for each bucket each track's series.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct TraceBuffer {
@@ -122,10 +145,12 @@ pub struct TraceLayout {
 
 impl TraceLayout {
     pub const ORIGIN: u32 = 0;
+    /// The words of a cache line. No two workers have their own words in one.
+    const LINE: u32 = 16;
 
     #[inline(always)]
     pub fn totals(self, track: u32) -> u32 {
-        16 + track * (total::PROCEDURES + self.procedures * (total::SPAWNS + self.procedures))
+        Self::LINE + track * (total::PROCEDURES + self.procedures * (total::SPAWNS + self.procedures))
     }
 
     #[inline(always)]
@@ -135,12 +160,17 @@ impl TraceLayout {
 
     #[inline(always)]
     pub fn own(self, worker: u32) -> u32 {
-        self.totals(self.tracks) + worker * self.own_words()
+        self.totals(self.tracks).next_multiple_of(Self::LINE) + worker * self.own_words()
     }
 
     #[inline(always)]
     pub fn own_words(self) -> u32 {
-        4 + self.procedures
+        (own::DEPTHS / 2 + self.procedures + activity::WORDS).next_multiple_of(Self::LINE)
+    }
+
+    #[inline(always)]
+    pub fn activity(self, worker: u32) -> u32 {
+        self.own(worker) + own::DEPTHS / 2 + self.procedures
     }
 
     #[inline(always)]

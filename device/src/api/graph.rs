@@ -63,6 +63,8 @@ pub unsafe trait Lists<P>: Graph {
 /// | `procedures: [A, B]` | at most 32 procedures | |
 /// | `phases: [[A], [A, B]]` | the procedures that may run in each of at most 32 phases | one phase |
 /// | `registers: N` | the most registers that a GPU thread may use | the builder chooses |
+/// | `spans: [A, B]` | at most 8 names for [`Task::span`](crate::Task::span). Each becomes a constant of the graph | none |
+/// | `counters: [C, D]` | the same for [`Task::add_to_counter`](crate::Task::add_to_counter) | none |
 #[macro_export]
 macro_rules! graph {
     (
@@ -76,6 +78,8 @@ macro_rules! graph {
             procedures: [$($procedure:ty),+ $(,)?]
             $(, phases: [$([$($active:ty),* $(,)?]),+ $(,)?])?
             $(, registers: $registers:expr)?
+            $(, spans: [$($span:ident),+ $(,)?])?
+            $(, counters: [$($counter:ident),+ $(,)?])?
             $(,)?
         }
     ) => {
@@ -83,6 +87,8 @@ macro_rules! graph {
         $visibility struct $name;
 
         $crate::__graph_part!(@ids $name, 0, $($procedure,)+);
+        $($crate::__graph_part!(@probes $name, SpanId, 0, $($span,)+);)?
+        $($crate::__graph_part!(@probes $name, CounterId, 0, $($counter,)+);)?
 
         const _: () = {
             #[allow(private_interfaces, dead_code)]
@@ -107,11 +113,13 @@ macro_rules! graph {
                     concat!("swingletree_", stringify!($name), "_", line!()),
                     &[$($crate::api::ProcedureInfo::of::<$procedure>(stringify!($procedure))),+],
                     &[$($(0 $(| 1 << <Self as $crate::Lists<$active>>::ID)*),+)?],
+                    [&[$($(stringify!($span)),+)?], &[$($(stringify!($counter)),+)?]],
                 );
 
                 #[cfg(swingletree_kernels)]
                 const KERNELS: &'static [$crate::abi::Kernel] = {
-                    use $crate::abi::Kernel;
+                    #[allow(unused_imports)]
+                    use $crate::abi::{Assembled, Kernel, ProcedureCode};
                     // A constant would be copied into each crate and code unit that uses it.
                     static OWN: Option<Kernel> = Kernel::named(
                         <$name as $crate::Graph>::INFO.symbol,
@@ -172,6 +180,15 @@ macro_rules! __graph_part {
     (@type $given:ty) => { $given };
     (@list) => { $crate::api::End };
     (@list $head:ty, $($tail:ty,)*) => { $crate::api::Then<$head, $crate::__graph_part!(@list $($tail,)*)> };
+    (@probes $name:ident, $kind:ident, $index:expr,) => {};
+    (@probes $name:ident, $kind:ident, $index:expr, $head:ident, $($tail:ident,)*) => {
+        impl $name {
+            /// Names a part of this graph's profile.
+            pub const $head: $crate::$kind<Self> = $crate::$kind::new($index);
+        }
+        const _: $crate::$kind<$name> = $name::$head;
+        $crate::__graph_part!(@probes $name, $kind, $index + 1, $($tail,)*);
+    };
     (@ids $name:ident, $id:expr,) => {};
     (@ids $name:ident, $id:expr, $head:ty, $($tail:ty,)*) => {
         // SAFETY: the id is the procedure's place in the list.

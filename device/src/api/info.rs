@@ -140,6 +140,9 @@ pub struct GraphInfo {
     pub output_bytes: u32,
     /// The strictest alignment of the environment, the totals and the output.
     pub widest_align: u32,
+    /// The names of the author's spans and counters.
+    pub spans: &'static [&'static str],
+    pub counters: &'static [&'static str],
 }
 
 impl GraphInfo {
@@ -149,6 +152,7 @@ impl GraphInfo {
         symbol: &'static str,
         procedures: &'static [ProcedureInfo],
         phases: &'static [u32],
+        [spans, counters]: [&'static [&'static str]; 2],
     ) -> Self {
         Self {
             name,
@@ -160,6 +164,8 @@ impl GraphInfo {
             totals_bytes: size_of::<Bits<G::Totals>>() as u32,
             output_bytes: size_of::<Bits<G::Output>>() as u32,
             widest_align: align_of::<(Bits<G::Env>, Bits<G::Totals>, Bits<G::Output>)>() as u32,
+            spans,
+            counters,
         }
     }
 

@@ -5,7 +5,8 @@ use core::ops::Range;
 use bytemuck::Pod;
 
 use super::{
-    Graph, Group, Join, Lists, MapView, Needs, Payload, Procedure, Reply, Scratch, SetView, VectorView,
+    CounterId, Graph, Group, Join, Lists, MapView, Needs, Payload, Procedure, Reply, Scratch, SetView,
+    SpanId, VectorView,
 };
 use crate::containers::Slots;
 use crate::memory::{Address, Buffer, Cells, Input, Map, Number, Set, Shared, SharedView, Vector};
@@ -208,6 +209,14 @@ pub trait Task<P: Procedure>:
     /// Nanoseconds from an arbitrary start, for a task's own statistics. A GPU's clock may step by
     /// a microsecond at a time, and the simulator's follows its seed.
     fn nanos(&self) -> u64;
+
+    /// In a profile, this thread's time counts for one of the graph's `spans` until the result is dropped:
+    /// `let _span = task.span(Search::BOUND);`. Without a profile it compiles to nothing.
+    #[must_use = "the span ends when this is dropped"]
+    fn span(&self, span: SpanId<P::Graph>) -> impl Sized;
+
+    /// In a profile, adds `amount` to one of the graph's `counters`. Without a profile it compiles to nothing.
+    fn add_to_counter(&self, counter: CounterId<P::Graph>, amount: u64);
 
     /// Whether a long task should spawn what is left of itself and return: the job is stopping,
     /// or other tasks are stuck behind this one. All threads call it together, and get one answer.

@@ -398,6 +398,23 @@ impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
     }
 
     #[inline(always)]
+    fn steps() -> u32 {
+        let steps;
+        // SAFETY: a move, whose source the builder replaces with its counter.
+        unsafe {
+            asm!("mov.u32 {}, 0; // swingletree reads steps", out(reg32) steps, options(nomem, nostack))
+        };
+        steps
+    }
+
+    #[inline(always)]
+    fn start_steps() -> u32 {
+        // SAFETY: a comment, at which the builder resets its counter.
+        unsafe { asm!("// swingletree starts steps", options(nomem, nostack)) };
+        0
+    }
+
+    #[inline(always)]
     fn track(_: u32) -> u32 {
         multiprocessor()
     }

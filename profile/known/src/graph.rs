@@ -1,6 +1,7 @@
 //! The procedures. Their work is steps that take time in the simulator too.
 
-use swingletree::{Buffer, Kind, Procedure, Task, Threads, graph};
+use bytemuck::{Pod, Zeroable};
+use swingletree::{Buffer, Cells, Kind, Procedure, Task, TaskOf, Threads, graph};
 
 /// One thread that works for the environment's rounds, and has as many successors as its payload.
 pub struct Link;
@@ -146,3 +147,59 @@ impl Procedure for Spin {
 }
 
 graph! { /** A job in which no task finishes. */ pub Stuck { env: Buffer<u32>, procedures: [Spin] } }
+
+/// How long the tasks of [`Uneven`] work: one in 32 for `long` rounds, and the others for `short`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+#[allow(missing_docs)]
+pub struct Rounds {
+    pub short: u32,
+    pub long: u32,
+}
+
+/// Spends a quarter of its rounds in one span, and the rest in another.
+fn work(task: &impl TaskOf<Uneven>, cells: Cells<'_, u32>, number: u32) {
+    let Rounds { short, long } = *task.env();
+    let rounds = if number.is_multiple_of(32) { long } else { short };
+    task.add_to_counter(Uneven::ROUNDS, rounds.into());
+    for (span, rounds) in [(Uneven::FIRST, rounds / 4), (Uneven::REST, rounds - rounds / 4)] {
+        let _span = task.span(span);
+        (0..rounds).fold(1, |state, _| cells.fetch_add(0, state));
+    }
+}
+
+/// One index of a range. Each full batch has one long task.
+pub struct Row;
+
+impl Procedure for Row {
+    type Graph = Uneven;
+    type Payload = ();
+    type Scratch = [u32; 1];
+    const KIND: Kind = Kind::Range;
+
+    fn run((): (), task: &impl Task<Self>) {
+        work(task, task.scratch(), task.index() as u32);
+    }
+}
+
+/// A binary tree of the height in its payload, which is followed by a random number. It runs in registers.
+pub struct Node;
+
+impl Procedure for Node {
+    type Graph = Uneven;
+    type Payload = [u32; 2];
+    type Scratch = [u32; 1];
+
+    fn run([height, random]: [u32; 2], task: &impl Task<Self>) {
+        work(task, task.scratch(), random >> 27);
+        if height != 0 {
+            task.spawn::<Node>([height - 1, random.wrapping_mul(0x9e37_79b9).wrapping_add(0x7f4a_7c15)]);
+            task.spawn::<Node>([height - 1, random.wrapping_mul(0x85eb_ca6b).wrapping_add(0x1656_67b1)]);
+        }
+    }
+}
+
+graph! {
+    /// Tasks of any size, and of equal or unequal lengths.
+    pub Uneven { env: Rounds, procedures: [Row, Node], spans: [FIRST, REST], counters: [ROUNDS] }
+}

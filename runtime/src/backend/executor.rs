@@ -12,7 +12,7 @@ use super::memory::Allocation;
 use super::sanitizer::Sanitizer;
 use crate::error::Result;
 use crate::options::{Backend, Device};
-use crate::profile::Residency;
+use crate::profile::{Code, Residency};
 use crate::stream::Stream;
 
 /// Runs one lane of the warp at `place` in the block `block`, whose shared memory is given.
@@ -78,6 +78,11 @@ pub trait Executor: Send {
     /// How the device holds a launch of `blocks` blocks of a loaded program.
     fn residency(&mut self, _: &Program, layout: &Layout, blocks: u32) -> Result<Residency> {
         Ok(Residency::unlimited(blocks, layout.block.warps))
+    }
+
+    /// What the compiler made of a loaded program, if that is a kernel.
+    fn code(&mut self, _: &Program) -> Result<Option<Code>> {
+        Ok(None)
     }
 
     /// # Safety

@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::launch::Driver;
 use crate::options::Backend;
 use crate::outcome::{End, Stats};
+use crate::profile::NvtxRange;
 use crate::state::{Settings, Tasks};
 
 pub struct Coordinator<'r> {
@@ -105,6 +106,7 @@ impl<'r> Coordinator<'r> {
         let has_tasks = !self.driver.is_dry() || !self.driver.queue().packed().is_empty();
         assert!(self.driver.parts().is_empty() || !has_tasks, "a job has either parts or other tasks");
         self.has_begun = true;
+        let _range = NvtxRange::push(format_args!("job {}", self.driver.graph().info().name));
         let before = self.results.stats().run;
         loop {
             let limit = self.time_limit.map(|limit| limit.saturating_sub(self.results.stats().run - before));

@@ -222,6 +222,7 @@ impl DeviceContext {
     pub fn end_job(&mut self) {
         (self.workspace, self.is_heap_charged) = (Workspace::default(), true);
         self.buffers.release(HEAP_OFFSET);
+        self.tracer.stop_sampling();
     }
 
     /// For a pool without tasks. The next [`provide`](Self::provide) makes a new one.

@@ -8,6 +8,7 @@ mod context;
 pub mod heap_memory;
 mod layouts;
 mod link;
+mod sampler;
 mod segments;
 mod tracer;
 mod workspace;

@@ -1,13 +1,16 @@
 //! Gives each launch of a profiled job a trace buffer, and reads it afterwards.
 
+use std::mem::take;
 use std::ops::Range;
 
 use bytesize::ByteSize;
 use swingletree_device::abi::trace::{LAST_NANO, Scale, TraceBuffer, TraceLayout, total};
 
 use super::config::LaunchConfig;
+use super::sampler::Sampler;
 use crate::backend::{Allocation, Executor};
 use crate::error::{Error, Result};
+use crate::options::Backend;
 use crate::profile::{Profile, SCALE, Trace};
 
 /// What a trace buffer may take under a memory limit. Its time buckets are made wider until it fits.
@@ -20,6 +23,8 @@ pub struct Tracer {
     memory: Allocation,
     /// Of the launch that has the memory. If there is none, the memory is all zeros.
     trace: Option<Trace>,
+    /// It has the memory during a launch on the CPU.
+    sampler: Option<Sampler>,
 }
 
 impl Tracer {
@@ -29,6 +34,8 @@ impl Tracer {
         config: &LaunchConfig,
         limit: u64,
     ) -> Result<TraceBuffer> {
+        self.stop_sampling();
+        let code = executor.code(&config.program)?;
         let residency = executor.residency(&config.program, &config.layout, config.blocks)?;
         // Beyond this, blocks of the simulator and threads of the CPU share tracks.
         let tracks = residency.tracks.min(256);
@@ -49,8 +56,20 @@ impl Tracer {
             self.memory = memory;
         }
         self.trace =
-            Some(Trace { layout, scale, residency, nanos: 0, totals: Vec::new(), changes: Vec::new() });
-        Ok(TraceBuffer { address: self.memory.address(), tracks, scale })
+            Some(Trace { layout, scale, residency, code, nanos: 0, totals: Vec::new(), changes: Vec::new() });
+        let address = self.memory.address();
+        if executor.info().backend == Backend::Cpu {
+            let sampler = Sampler::start(take(&mut self.memory), layout);
+            self.sampler = Some(sampler.map_err(|_| Error::Allocation { needed: ByteSize(bytes(scale)) })?);
+        }
+        Ok(TraceBuffer { address, tracks, scale })
+    }
+
+    /// Once a launch has ended, in whatever way.
+    pub fn stop_sampling(&mut self) {
+        if let Some(sampler) = self.sampler.take() {
+            self.memory = sampler.stop();
+        }
     }
 
     /// After a launch that did not fail.
@@ -60,6 +79,7 @@ impl Tracer {
         config: &LaunchConfig,
         profile: &mut Profile,
     ) -> Result<()> {
+        self.stop_sampling();
         let Some(trace) = &mut self.trace else { return Ok(()) };
         let mut fetch = |words: Range<u32>| {
             let mut values = vec![0u64; words.len()];

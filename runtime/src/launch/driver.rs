@@ -234,8 +234,13 @@ impl<'r> Driver<'r> {
         self.job.stats.overflow = self.job.stats.overflow.max(self.job.queue.ready_bytes());
         let limit = self.context.host_limit();
         if self.job.queue.ready_bytes() > limit {
-            let (procedure, waiting) = self.job.queue.largest();
-            return Err(Error::Backlog { procedure, waiting, limit: ByteSize(limit) });
+            let (info, waiting) = self.job.queue.largest();
+            return Err(Error::Backlog {
+                procedure: info.name,
+                order: info.order,
+                waiting,
+                limit: ByteSize(limit),
+            });
         }
         Ok(())
     }

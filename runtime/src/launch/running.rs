@@ -11,6 +11,7 @@ use crate::backend::Grid;
 use crate::device::{DeviceContext, LaunchConfig};
 use crate::error::Result;
 use crate::options::Backend;
+use crate::profile::NvtxRange;
 use crate::state::{HostQueue, Records, read_chunks};
 
 /// How long one poll waits for the launch to end.
@@ -39,7 +40,7 @@ pub struct RunningLaunch {
     /// When outputs last arrived, and whether the last poll brought some.
     last_output: Option<Instant>,
     is_streaming: bool,
-    span: EnteredSpan,
+    span: (EnteredSpan, NvtxRange),
 }
 
 impl RunningLaunch {
@@ -64,8 +65,9 @@ impl RunningLaunch {
             blocks: config.blocks,
         };
         context.link().reset(config.link);
-        let (span, started) =
-            (info_span!("run", graph = config.program.graph_info.name).entered(), Instant::now());
+        let graph = config.program.graph_info.name;
+        let span = (info_span!("run", graph).entered(), NvtxRange::push(format_args!("launch {graph}")));
+        let started = Instant::now();
         // SAFETY: the caller's promise.
         unsafe { context.executor().launch(grid)? };
         let (initial_chunks, fed) =

@@ -3,16 +3,26 @@
 use serde::{Deserialize, Serialize};
 use swingletree_device::api::GraphInfo;
 
-use super::data::{Load, Profile};
+use super::data::{Load, ProcedureProfile, Profile};
 
-/// Of one graph: each procedure's histogram, batches and spawns, and each track's load.
+/// Of one graph: each procedure's counts, and each track's load.
 #[derive(Serialize, Deserialize)]
 pub struct Contribution {
-    procedures: Vec<(Vec<u64>, u64, Vec<u64>)>,
+    procedures: Vec<Counts>,
     tracks: Vec<(f64, f64)>,
 }
 
-fn add<T: Default>(sums: &mut Vec<T>, values: impl ExactSizeIterator<Item = T>, add: impl Fn(&mut T, T)) {
+#[derive(Serialize, Deserialize)]
+struct Counts {
+    histogram: Vec<u64>,
+    batches: u64,
+    spawns: Vec<u64>,
+    late_children: u64,
+    span_entries: Vec<u64>,
+    counters: Vec<u64>,
+}
+
+fn add<T: Default, V>(sums: &mut Vec<T>, values: impl ExactSizeIterator<Item = V>, add: impl Fn(&mut T, V)) {
     sums.resize_with(sums.len().max(values.len()), T::default);
     sums.iter_mut().zip(values).for_each(|(sum, value)| add(sum, value));
 }
@@ -21,7 +31,12 @@ impl Contribution {
     pub fn new(profile: Profile) -> Self {
         let tracks = profile.loads().iter().map(|load| (load.running, load.resident)).collect();
         let procedures = profile.graphs.into_iter().flat_map(|graph| graph.procedures);
-        Self { procedures: procedures.map(|own| (own.histogram, own.batches, own.spawns)).collect(), tracks }
+        let counts =
+            |ProcedureProfile { histogram, batches, spawns, late_children, spans, counters, .. }| {
+                let span_entries = spans.iter().map(|span| span.entries).collect();
+                Counts { histogram, batches, spawns, late_children, span_entries, counters }
+            };
+        Self { procedures: procedures.map(counts).collect(), tracks }
     }
 
     pub fn add_to(self, profile: &mut Profile, device: u32, graph_info: &GraphInfo) {
@@ -32,11 +47,16 @@ impl Contribution {
         });
         let graph = profile.graphs.iter_mut().find(|graph| graph.symbol == graph_info.symbol);
         let procedures = graph.into_iter().flat_map(|graph| &mut graph.procedures);
-        for (procedure, (histogram, batches, spawns)) in procedures.zip(self.procedures) {
+        for (procedure, counts) in procedures.zip(self.procedures) {
             let count = |sum: &mut u64, more| *sum = sum.saturating_add(more);
-            add(&mut procedure.histogram, histogram.into_iter(), count);
-            add(&mut procedure.spawns, spawns.into_iter(), count);
-            procedure.batches += batches;
+            add(&mut procedure.histogram, counts.histogram.into_iter(), count);
+            add(&mut procedure.spawns, counts.spawns.into_iter(), count);
+            add(&mut procedure.counters, counts.counters.into_iter(), |sum, more| {
+                *sum = sum.wrapping_add(more)
+            });
+            add(&mut procedure.spans, counts.span_entries.into_iter(), |span, more| span.entries += more);
+            procedure.batches += counts.batches;
+            procedure.late_children += counts.late_children;
         }
     }
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use swingletree_device::abi::trace::Scale;
 
+use super::code::Code;
+use super::launch::Stages;
 use crate::describe::Description;
 
 /// A column is at most a 256th of the time before it, or a microsecond.
@@ -22,6 +24,10 @@ pub struct Profile {
     pub ramp_up_nanos: u64,
     /// How long they went on after half of those were last busy.
     pub tail_nanos: u64,
+    /// When the ramp-up of each of the first 256 launches ended, and when its tail began.
+    pub steady: Vec<Range<u64>>,
+    /// What the workers did in the launches' ramp-ups, in their tails, and in between.
+    pub stages: Stages,
     /// The donations of tasks that workers received.
     pub hand_overs: u64,
     /// The sum of their times from being posted until they were in the taker's stack.
@@ -65,6 +71,12 @@ pub struct GraphProfile {
     pub nanos: u64,
     /// In the order of [`Description::procedures`].
     pub procedures: Vec<ProcedureProfile>,
+    /// What the compiler made of it, on a GPU.
+    pub code: Option<Code>,
+    /// The names of its `spans`.
+    pub spans: &'static [&'static str],
+    /// The names of its `counters`.
+    pub counters: &'static [&'static str],
     pub(super) symbol: &'static str,
     pub(super) longest_launch: u64,
 }
@@ -92,6 +104,29 @@ pub struct ProcedureProfile {
     pub depth: Vec<f64>,
     /// The greatest mean depth in any column of a launch.
     pub peak_depth: f64,
+    /// The steps that its lanes took, estimated from a sample of its batches. On a GPU a step is an instruction,
+    /// and in the simulator an atomic or a group operation. Zero if it has neither a loop nor a long branch.
+    pub steps: f64,
+    /// What `steps` would be if each lane had taken as many as the longest of its batch.
+    pub longest_steps: f64,
+    /// The length of its time slices: in ticks of the warps' clocks, or on the CPU in samples.
+    pub ticks: u64,
+    /// The part of `ticks` that was the scheduler's: between tasks, and in their spawns, joins and replies.
+    pub scheduling_ticks: u64,
+    /// In the order of [`GraphProfile::spans`].
+    pub spans: Vec<SpanProfile>,
+    /// What its tasks added to each of [`GraphProfile::counters`].
+    pub counters: Vec<u64>,
+}
+
+/// One of an author's spans, in one procedure.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct SpanProfile {
+    /// How often a thread entered it.
+    pub entries: u64,
+    /// The [ticks](ProcedureProfile::ticks) that lanes spent in it, added up.
+    pub ticks: f64,
 }
 
 /// How many warps of a kernel a track holds.

@@ -6,7 +6,9 @@ use swingletree_device::abi::trace::{FRACTION, Scale, TraceLayout, series, total
 use swingletree_device::api::GraphInfo;
 use swingletree_device::layout::Layout;
 
+use super::code::Code;
 use super::data::{GraphProfile, ProcedureProfile, Profile, Residency, SCALE};
+use super::launch::{Moment, Stages};
 use crate::describe::Description;
 
 const MARKED_LAUNCHES: usize = 256;
@@ -16,6 +18,7 @@ pub struct Trace {
     pub layout: TraceLayout,
     pub scale: Scale,
     pub residency: Residency,
+    pub code: Option<Code>,
     /// How long the launch lasted.
     pub nanos: u64,
     /// The counters of each track.
@@ -55,11 +58,16 @@ impl Trace {
     pub fn add_to(&self, profile: &mut Profile, graph_info: &GraphInfo, layout: &Layout) {
         let graph = self.add_graph(profile, graph_info, layout);
         self.add_totals(profile, graph);
-        self.add_series(profile, graph);
-        profile.nanos += self.nanos;
+        let stages = Stages::of(&self.add_series(profile, graph));
+        let (start, end) = (profile.nanos, profile.nanos + self.nanos);
         if profile.launch_ends.len() < MARKED_LAUNCHES {
-            profile.launch_ends.push(profile.nanos);
+            profile.launch_ends.push(end);
+            profile.steady.push(start + stages.ramp_up.nanos..end - stages.tail.nanos);
         }
+        profile.stages.add(&stages);
+        (profile.ramp_up_nanos, profile.tail_nanos) =
+            (profile.stages.ramp_up.nanos, profile.stages.tail.nanos);
+        profile.nanos = end;
     }
 
     /// The index of the graph that the launch ran.
@@ -76,6 +84,9 @@ impl Trace {
                 residency,
                 nanos: 0,
                 procedures: vec![ProcedureProfile::default(); graph_info.procedures.len()],
+                code: self.code.clone(),
+                spans: graph_info.spans,
+                counters: graph_info.counters,
                 symbol: graph_info.symbol,
                 longest_launch: nanos,
             });
@@ -91,6 +102,7 @@ impl Trace {
 
     fn add_totals(&self, profile: &mut Profile, graph: usize) {
         let (map, totals) = (self.layout, &self.totals);
+        let (spans, counters) = (profile.graphs[graph].spans.len(), profile.graphs[graph].counters.len());
         for track in 0..map.tracks {
             profile.hand_overs += totals[(map.totals(track) + total::DONATIONS) as usize];
             profile.hand_over_nanos += totals[(map.totals(track) + total::DONATION_NANOS) as usize];
@@ -99,6 +111,19 @@ impl Trace {
                 procedure.batches += word(total::BATCHES);
                 procedure.late_children += word(total::EXTRA_CHILDREN);
                 procedure.filled += word(total::FILLED) as f64 / f64::from(series::FULL);
+                procedure.steps += word(total::STEPS) as f64;
+                procedure.longest_steps += word(total::LONGEST_STEPS) as f64;
+                procedure.ticks += word(total::TICKS);
+                procedure.scheduling_ticks += word(total::SCHEDULING_TICKS);
+                for index in 0..spans {
+                    let span = entry(&mut procedure.spans, index);
+                    span.entries += word(total::SPAN_ENTRIES + index as u32);
+                    span.ticks += word(total::SPAN_TICKS + index as u32) as f64;
+                }
+                for index in 0..counters {
+                    let counter = entry(&mut procedure.counters, index);
+                    *counter = counter.wrapping_add(word(total::COUNTERS + index as u32));
+                }
                 for bin in 0..total::BINS {
                     *entry(&mut procedure.histogram, bin as usize) += word(total::HISTOGRAM + bin);
                 }
@@ -110,12 +135,13 @@ impl Trace {
         }
     }
 
-    fn add_series(&self, profile: &mut Profile, graph: usize) {
+    /// Returns the launch's buckets.
+    fn add_series(&self, profile: &mut Profile, graph: usize) -> Vec<Moment> {
         let Self { layout: map, scale, residency, nanos, ref changes, .. } = *self;
         let per_track = series::running(map.procedures) as usize;
         let (procedures, to_f32) = (&mut profile.graphs[graph].procedures, |area| area as f32);
         let mut levels = vec![0u64; map.tracks as usize * per_track];
-        let mut working = Vec::new();
+        let mut moments = Vec::new();
         for (bucket, changes) in (0..).zip(changes.chunks_exact(levels.len())) {
             let (start, end) = (scale.start(bucket), scale.start(bucket + 1));
             if start >= nanos {
@@ -140,25 +166,17 @@ impl Trace {
                     shares.add(entry(&mut procedure.running, track), area(series::running(id)), to_f32);
                 }
             }
-            let mut running = 0.0;
+            let mut moment = Moment { nanos: time.end - time.start, busy: 0.0, queued: 0.0 };
             for (id, procedure) in (0..).zip(procedures.iter_mut()) {
                 // The tasks that a pause leaves are never taken off, so a depth outlasts the launch.
                 let depth = mean(sum(series::depth(id)));
                 shares.add(&mut procedure.depth, depth * length, f64::from);
                 procedure.peak_depth = procedure.peak_depth.max(depth);
-                running += area(sum(series::running(id))) / length;
+                moment.busy += area(sum(series::running(id))) / length;
+                moment.queued += depth;
             }
-            working.push((time, running));
+            moments.push(moment);
         }
-        self.add_ramp_up_and_tail(profile, &working);
-    }
-
-    /// `working` has the mean number of warps in procedures for each bucket of a launch.
-    fn add_ramp_up_and_tail(&self, profile: &mut Profile, working: &[(Range<u64>, f64)]) {
-        let peak = working.iter().map(|(_, warps)| *warps).fold(0.0, f64::max);
-        let first = working.iter().find(|(_, warps)| *warps >= 0.9 * peak);
-        let last = working.iter().rfind(|(_, warps)| *warps >= 0.5 * peak);
-        profile.ramp_up_nanos += first.map_or(0, |(time, _)| time.start);
-        profile.tail_nanos += last.map_or(0, |(time, _)| self.nanos - time.end);
+        moments
     }
 }

@@ -184,11 +184,11 @@ impl HostQueue {
     }
 
     /// The procedure whose ready tasks take the most memory, and their number.
-    pub fn largest(&self) -> (&'static str, u64) {
+    pub fn largest(&self) -> (&'static ProcedureInfo, u64) {
         let all = self.graph_info.procedures.iter().zip(&self.ready);
         let (info, ready) =
             all.max_by_key(|(_, ready)| ready.bytes().len()).expect("a graph has a procedure");
-        (info.name, ready.len() as u64)
+        (info, ready.len() as u64)
     }
 
     /// Takes out at most `room` chunks of the procedures whose bits are in `active`: the tasks that run first.

@@ -4,4 +4,5 @@ pub mod bounds;
 pub mod capability;
 pub mod constants;
 pub mod stack;
+pub mod steps;
 pub mod validate;

@@ -190,7 +190,7 @@ fn send<H: Hardware>(
         events::posting(warp, receivers.shard, bit);
         Mailboxes::of(warp).post(receivers.shard, bit, chunk);
     }
-    events::moved_tasks(warp);
+    events::donated(warp);
     receivers.bits
 }
 
@@ -270,5 +270,5 @@ pub fn receive<H: Hardware>(warp: Warp<'_, H>, chunk: u32) {
         );
     }
     warp.on_first_lane(|| chunks::free_cached(warp, chunk));
-    events::moved_tasks(warp);
+    events::received(warp);
 }

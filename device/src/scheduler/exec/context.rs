@@ -13,8 +13,8 @@ use super::tables;
 use super::worker::Worker;
 use crate::abi::{Fault, Span, best_key, best_value, cause};
 use crate::api::{
-    Ballot, Bits, Graph, Group, Join, Kind, List, Lists, Needs, Payload, Procedure, Reply, Running, Scratch,
-    Spawns, Task, Visitor, same,
+    Ballot, Bits, CounterId, Graph, Group, Join, Kind, List, Lists, Needs, Payload, Procedure, Reply,
+    Running, Scratch, SpanId, Spawns, Task, Visitor, same,
 };
 use crate::containers::Slots;
 use crate::hardware::Hardware;
@@ -89,6 +89,7 @@ impl<'w, 'a, P: Procedure<Graph: Lists<P>>, H: Hardware, Threads> Context<'w, 'a
     #[inline(always)]
     #[track_caller]
     pub fn answer(&self, reply: u32) {
+        let _call = self.worker.counters().scheduler_call();
         if let Some(counter) = self.worker.frames().counter(reply)
             && let Some(continuation) = counter.count_down()
         {
@@ -278,6 +279,7 @@ where
         P::Graph: Lists<C>,
     {
         ((), ()) = (Needs::<C>::CONTINUATION, Needs::<P>::JOINS);
+        let _call = self.worker.counters().scheduler_call();
         let counter = JoinCounter::<H>::initial(Child::<C>::ID, replies);
         if replies == 0 {
             self.spawn::<C>(payload);
@@ -446,6 +448,16 @@ where
     #[inline(always)]
     fn nanos(&self) -> u64 {
         H::nanos()
+    }
+
+    #[inline(always)]
+    fn span(&self, span: SpanId<P::Graph>) -> impl Sized {
+        self.worker.counters().span(span.index())
+    }
+
+    #[inline(always)]
+    fn add_to_counter(&self, counter: CounterId<P::Graph>, amount: u64) {
+        self.worker.counters().count(counter.index(), amount);
     }
 
     #[inline(always)]

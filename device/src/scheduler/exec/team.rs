@@ -90,6 +90,7 @@ fn run_in_team<P: Procedure<Graph: Lists<P>>, H: Hardware>(
                 .set(if window.is_empty() { 0 } else { window.slot(0).address() } | u64::from(is_leaving));
         }
         team().wait(Purpose::Scheduler);
+        worker.counters().waited_for_team();
         let offer = if lane < members { warp.peer(first + lane).state().offer.get() } else { 0 };
         let (offering, any_leaving) = (warp.ballot(offer & !LEAVING != 0), warp.any(offer & LEAVING != 0));
         if offering == 0 || any_leaving {
@@ -105,8 +106,11 @@ fn run_in_team<P: Procedure<Graph: Lists<P>>, H: Hardware>(
 
         H::mark_converged::<P, 1>();
         let context = Context::<P, H, _>::new(worker, team(), first, 0, index);
+        worker.counters().scheduled();
+        worker.counters().before_batch();
         P::run(payload, &context);
         Tile::whole(warp).check_all_returned();
+        worker.counters().after_batch(true);
         if info.is_range() {
             team().wait(Purpose::Scheduler);
             context.answer(range_reply);
@@ -114,6 +118,7 @@ fn run_in_team<P: Procedure<Graph: Lists<P>>, H: Hardware>(
         H::mark_converged::<P, 2>();
         warp.sync();
         warp.check_alive();
+        worker.counters().sample_lanes(1);
         worker.frame_cache().rebalance();
         if worker.replay_logs() {
             overflow::make_room(warp, u32::MAX);

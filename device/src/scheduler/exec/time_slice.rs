@@ -83,6 +83,7 @@ fn run_in_registers<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<
     loop {
         unfilled += left.min(0).unsigned_abs();
         left = left.max(0);
+        worker.counters().scheduled();
         loop {
             let mut top = left as u32;
             let alone = Tile::<H>::new(warp, H::lane(), 1);
@@ -92,10 +93,12 @@ fn run_in_registers<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<
             // The task's own payload stands in for missing children, since it is in registers already.
             first.child.set(task);
             second.child.set(task);
+            worker.counters().before_batch();
             if busy {
                 P::run(task, &context);
             }
             H::mark_converged::<P, 1>();
+            worker.counters().after_batch(busy);
             let (has_first, has_second) = (first.is_full.get(), second.is_full.get());
             if !H::never(has_extra.get()) {
                 warp.sync();
@@ -122,6 +125,8 @@ fn run_in_registers<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<
                 break;
             }
         }
+        worker.counters().scheduled_up_to(timer.batches());
+        worker.counters().sample_lanes(timer.finished_stride());
         // Lanes may stay idle only if there is nothing else to fill them with.
         let filled = (batch as i32 + left) as u32;
         let is_starved = left < 0
@@ -176,6 +181,8 @@ fn run_from_stack<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<'_
         tasks += assignment.tasks;
 
         let tile = |size| Tile::<H>::new(warp, position * width, size);
+        worker.counters().scheduled();
+        worker.counters().before_batch();
         if position < assignment.tasks {
             if const { H::LANES == 1 && P::THREADS.exact && !matches!(P::THREADS.count, Some(1)) } {
                 run_on_fibers::<P, H>(worker, payload, index);
@@ -188,6 +195,7 @@ fn run_from_stack<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<'_
             }
         }
         H::mark_converged::<P, 1>();
+        worker.counters().after_batch(position < assignment.tasks);
         warp.sync();
         if info.is_range() && Worker::<P::Graph, H>::FRAME_WORDS != 0 {
             warp.check_alive();
@@ -200,6 +208,7 @@ fn run_from_stack<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<'_
         let must_choose =
             const { P::Graph::INFO.has_priorities() } && choice::others_wait::<P::Graph, H>(warp, id);
         timer.count_batch();
+        worker.counters().sample_lanes(timer.finished_stride());
         if timer.is_up::<P::Graph, H>(warp, || true) | warp.any(worker.must_yield()) || must_choose {
             break;
         }

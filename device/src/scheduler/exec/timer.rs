@@ -46,6 +46,12 @@ impl SliceTimer {
         warp.any(is_claimed | (elapsed >= interval) & ((elapsed >= LONG_POLL_TICKS) | can_donate()))
     }
 
+    /// If it is time to ask [`is_up`](Self::is_up), the batches since that was last asked. Otherwise zero.
+    #[inline(always)]
+    pub fn finished_stride(&self) -> u32 {
+        if self.left == 0 { self.stride } else { 0 }
+    }
+
     #[inline(always)]
     pub fn batches(&self) -> u32 {
         self.batches - self.left

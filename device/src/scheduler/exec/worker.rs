@@ -152,6 +152,7 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
         G: Lists<Q>,
     {
         let (id, (_, layout, _)) = (Child::<Q>::ID, self.describe::<Q>());
+        let _call = self.counters.scheduler_call();
         self.counters.count_spawn(id, child.span());
         let index = H::increment(&self.warp.stack_state(id).top);
         if index >= layout.high_water {
@@ -201,6 +202,9 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
             self.warp.state().slice_began.set(H::clock());
         }
         self.warp.sync();
+        if let Some(id) = id {
+            self.counters.begin_slice(id);
+        }
     }
 
     /// From all lanes: notes what the worker has run of the procedure `id` in this time slice.

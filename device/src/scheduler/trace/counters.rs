@@ -2,13 +2,18 @@
 
 use core::cell::Cell;
 
-use super::writer::{TraceWriter, own_words};
+use super::divergence::Divergence;
+use super::stopwatch::{Call, OpenSpan, Stopwatch, Ticks};
+use super::writer::{TraceWriter, add_lanes};
 use crate::abi::Span;
-use crate::abi::trace::{own, series, total};
-use crate::api::{Graph, Group};
+use crate::abi::trace::{series, total};
+use crate::api::Graph;
 use crate::hardware::Hardware;
-use crate::limits::MAX_PROCEDURES;
-use crate::scheduler::sync::{Tile, Warp};
+use crate::limits::{MAX_PROBES, MAX_PROCEDURES};
+use crate::scheduler::sync::Warp;
+
+/// In nanoseconds. A warp's clock may have wrapped in a longer time slice, whose ticks are then estimated.
+const LONGEST_TIMED_SLICE: u64 = 1 << 29;
 
 /// The storage of [`Counters`]. A count that no procedure raises takes no register.
 #[derive(Default)]
@@ -17,12 +22,29 @@ pub struct Counts {
     tasks: Cell<u32>,
     extra_children: Cell<u32>,
     spawns: [Cell<u64>; MAX_PROCEDURES],
+    span_entries: [Cell<u64>; MAX_PROBES],
+    counters: [Cell<u64>; MAX_PROBES],
+    ticks: Ticks,
+    divergence: Divergence,
 }
 
 /// It holds its counts by reference, so that they vanish from a kernel that does not trace.
 pub struct Counters<'a, H: Hardware> {
     warp: Warp<'a, H>,
     counts: Option<&'a Counts>,
+}
+
+/// Repeats `$body` for each `$index` below `$len`. A loop that stayed rolled would move the counts to local memory.
+macro_rules! unrolled {
+    ($index:ident < $len:expr, $body:expr) => {
+        unrolled!($index, $len, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)
+    };
+    ($index:ident, $len:expr, $body:expr, $($value:literal)*) => {$(
+        if const { $value < $len } {
+            let $index: u32 = $value;
+            $body;
+        }
+    )*};
 }
 
 impl<'a, H: Hardware> Counters<'a, H> {
@@ -34,6 +56,11 @@ impl<'a, H: Hardware> Counters<'a, H> {
     #[inline(always)]
     fn counts(&self) -> Option<&'a Counts> {
         self.counts.filter(|_| self.warp.traces())
+    }
+
+    #[inline(always)]
+    fn stopwatch(&self, counts: &'a Counts) -> Stopwatch<'a, H> {
+        Stopwatch::new(self.warp, &counts.ticks)
     }
 
     /// From any lane: counts a child of the procedure `id`, or a `range` of them.
@@ -65,41 +92,126 @@ impl<'a, H: Hardware> Counters<'a, H> {
         }
     }
 
-    /// From all lanes: the worker has been running the procedure `id`.
+    /// From any lane: adds to the author's counter `index`.
+    #[inline(always)]
+    pub fn count(&self, index: usize, amount: u64) {
+        if let Some(counts) = self.counts() {
+            counts.counters[index].set(counts.counters[index].get().wrapping_add(amount));
+        }
+    }
+
+    /// From any lane: it is in the author's span `index` until the result is dropped.
+    #[inline(always)]
+    pub fn span(&self, index: usize) -> Option<OpenSpan<'a, H>> {
+        let counts = self.counts()?;
+        counts.span_entries[index].set(counts.span_entries[index].get() + 1);
+        Some(self.stopwatch(counts).span(index))
+    }
+
+    /// From any lane: the time until the result is dropped is the scheduler's, though a task has asked for it.
+    #[inline(always)]
+    pub fn scheduler_call(&self) -> Option<Call<'a, H>> {
+        Some(self.stopwatch(self.counts()?).call())
+    }
+
+    /// From all lanes, as are all methods below: a time slice of the procedure `id` begins.
+    #[inline(always)]
+    pub fn begin_slice(&self, id: u32) {
+        if let Some(counts) = self.counts() {
+            self.stopwatch(counts).begin_slice(id);
+        }
+    }
+
+    /// The time since the last batch, or since the time slice began, was the scheduler's.
+    #[inline(always)]
+    pub fn scheduled(&self) {
+        if let Some(counts) = self.counts() {
+            self.stopwatch(counts).lap(1);
+        }
+    }
+
+    /// In place of [`scheduled`](Self::scheduled), after a loop that is too tight for it. The time slice has had
+    /// so many `batches` by now.
+    #[inline(always)]
+    pub fn scheduled_up_to(&self, batches: u32) {
+        if let Some(counts) = self.counts() {
+            self.stopwatch(counts).extrapolate(batches);
+        }
+    }
+
+    /// The time since the last batch was a wait for the other warps of its task.
+    #[inline(always)]
+    pub fn waited_for_team(&self) {
+        if let Some(counts) = self.counts() {
+            self.stopwatch(counts).restart();
+        }
+    }
+
+    /// Just before the tasks of a batch run.
+    #[inline(always)]
+    pub fn before_batch(&self) {
+        if let Some(counts) = self.counts() {
+            self.stopwatch(counts).set_in_task(true);
+            counts.divergence.before_batch::<H>();
+        }
+    }
+
+    /// Just after the lanes have met again.
+    #[inline(always)]
+    pub fn after_batch(&self, has_task: bool) {
+        if let Some(counts) = self.counts() {
+            // Unlike a GPU's, the simulator's lanes wait for each other only when they are told to.
+            if H::HOOKS.is_some() {
+                self.warp.sync();
+            }
+            counts.divergence.after_batch::<H>(has_task);
+            self.stopwatch(counts).set_in_task(false);
+            self.stopwatch(counts).restart();
+        }
+    }
+
+    /// Compares the lanes of the last batch, which stands for so many `batches`. For none, it does nothing.
+    #[inline(always)]
+    pub fn sample_lanes(&self, batches: u32) {
+        if let Some(counts) = self.counts().filter(|_| H::LANES > 1) {
+            counts.divergence.sample(self.warp, batches);
+        }
+    }
+
+    /// The time slice of the procedure `id` has ended.
     #[inline(always)]
     pub fn record<G: Graph>(&self, id: u32) {
         let Some(counts) = self.counts() else { return };
-        let (warp, batches, tasks) = (self.warp, counts.batches.take(), counts.tasks.take());
-        // A loop that stayed rolled would move the counts to local memory.
-        macro_rules! flush {
-            ($($child:literal)*) => {$(
-                if const { $child < G::INFO.procedures.len() } {
-                    let count = counts.spawns[$child].take();
-                    if warp.any(count != 0) {
-                        record_spawns(warp, id, $child, count);
-                    }
-                }
-            )*};
-        }
-        flush!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
-        let extra_children = counts.extra_children.take();
+        let (warp, scheduling) = (self.warp, self.stopwatch(counts).end_slice());
+        let (batches, tasks, extra_children) =
+            (counts.batches.take(), counts.tasks.take(), counts.extra_children.take());
+        let ticks = H::clock().wrapping_sub(warp.state().slice_began.get());
+        let flush = |first: u32, counts: &[Cell<u64>], index: u32| {
+            add_lanes(warp, id, first + index, counts[index as usize].take());
+        };
+        unrolled!(child < G::INFO.procedures.len(), flush(total::SPAWNS, &counts.spawns, child));
+        unrolled!(counter < G::INFO.counters.len(), flush(total::COUNTERS, &counts.counters, counter));
+        unrolled!(span < G::INFO.spans.len(), {
+            flush(total::SPAN_ENTRIES, &counts.span_entries, span);
+            self.stopwatch(counts).record_span(id, span as usize);
+        });
+        counts.divergence.record(warp, id);
         if H::lane() == 0 && batches != 0 {
-            record_time_slice(warp, id, batches, tasks, extra_children);
+            record_time_slice(warp, id, batches, tasks, extra_children, ticks, scheduling);
         }
     }
 }
 
 #[inline(never)]
-fn record_spawns<H: Hardware>(warp: Warp<'_, H>, parent: u32, child: u32, count: u64) {
-    let count = Tile::whole(warp).reduce(count, u64::wrapping_add);
-    if H::lane() == 0 {
-        let totals = warp.trace_layout().procedure(own_words(warp).get(own::TRACK), parent);
-        H::add_unread(warp.trace_word(totals + total::SPAWNS + child), count);
-    }
-}
-
-#[inline(never)]
-fn record_time_slice<H: Hardware>(warp: Warp<'_, H>, id: u32, batches: u32, tasks: u32, extra_children: u32) {
+fn record_time_slice<H: Hardware>(
+    warp: Warp<'_, H>,
+    id: u32,
+    batches: u32,
+    tasks: u32,
+    extra_children: u32,
+    ticks: u32,
+    scheduling: u32,
+) {
     let (writer, threads) = (TraceWriter::mark(warp), warp.stack_layout(id).threads);
     let share = (tasks as f32 * threads as f32) / (batches as f32 * H::LANES as f32);
     // A team's task is counted by one of its warps, and fills them all.
@@ -110,6 +222,11 @@ fn record_time_slice<H: Hardware>(warp: Warp<'_, H>, id: u32, batches: u32, task
     writer.add_procedure_total(id, total::FILLED, writer.elapsed() * u64::from(filled));
     if extra_children != 0 {
         writer.add_procedure_total(id, total::EXTRA_CHILDREN, extra_children.into());
+    }
+    if H::LANES > 1 {
+        let ticks = if writer.elapsed() < LONGEST_TIMED_SLICE { ticks.into() } else { 2 * writer.elapsed() };
+        writer.add_procedure_total(id, total::TICKS, ticks);
+        writer.add_procedure_total(id, total::SCHEDULING_TICKS, scheduling.into());
     }
     let bits = u64::BITS - ((writer.elapsed() as f32 / batches as f32) as u64).leading_zeros();
     writer.add_procedure_total(id, total::HISTOGRAM + bits.min(total::BINS - 1), tasks.into());

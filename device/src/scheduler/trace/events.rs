@@ -57,23 +57,33 @@ pub fn waited<H: Hardware>(warp: Warp<'_, H>) {
     }
 }
 
-/// From all lanes: the worker has been donating or receiving tasks.
+/// From all lanes: the worker has been donating tasks.
 #[inline(always)]
-pub fn moved_tasks<H: Hardware>(warp: Warp<'_, H>) {
+pub fn donated<H: Hardware>(warp: Warp<'_, H>) {
+    #[inline(never)]
+    fn record<H: Hardware>(warp: Warp<'_, H>) {
+        TraceWriter::mark(warp).spend(series::HAND_OVER, 1);
+    }
+    if warp.traces() && H::lane() == 0 {
+        record(warp);
+    }
+}
+
+/// From all lanes: the worker has been receiving a chunk. Unless another worker posted it, that is queue work.
+#[inline(always)]
+pub fn received<H: Hardware>(warp: Warp<'_, H>) {
     #[inline(never)]
     fn record<H: Hardware>(warp: Warp<'_, H>) {
         let (writer, posted_at) = (TraceWriter::mark(warp), own_words(warp).at(own::POSTED));
-        writer.spend(series::HAND_OVER, 1);
         // While the worker asks for work, a donor may own its mailbox, and this word with it.
-        if warp.state().is_asking.get() != 0 {
-            return;
+        let posted = if warp.state().is_asking.get() != 0 { 0 } else { posted_at.read::<u64>() };
+        if posted == 0 {
+            return writer.spend(series::QUEUE_WORK, 1);
         }
-        let posted = posted_at.read::<u64>();
-        if posted != 0 {
-            posted_at.write(0u64);
-            writer.add_total(total::DONATIONS, 1);
-            writer.add_total(total::DONATION_NANOS, H::nanos().saturating_sub(posted));
-        }
+        posted_at.write(0u64);
+        writer.spend(series::HAND_OVER, 1);
+        writer.add_total(total::DONATIONS, 1);
+        writer.add_total(total::DONATION_NANOS, H::nanos().saturating_sub(posted));
     }
     if warp.traces() && H::lane() == 0 {
         record(warp);

@@ -2,6 +2,8 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
+use bytemuck::Pod;
+
 use crate::abi::trace::{FRACTION, LAST_NANO, Scale, TraceLayout, own};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
@@ -23,6 +25,34 @@ pub struct TraceWriter<'a, H: Hardware> {
 #[inline(always)]
 pub fn own_words<H: Hardware>(warp: Warp<'_, H>) -> Words {
     warp.trace_words_of(warp.state().worker.get())
+}
+
+/// From all lanes, which all get the result. Unlike a task's, it has no call for lanes that have failed.
+#[inline(always)]
+pub fn reduce<H: Hardware, T: Pod>(warp: Warp<'_, H>, value: T, combine: impl Fn(T, T) -> T) -> T {
+    (0..H::LANES.ilog2()).fold(value, |value, bit| combine(value, warp.shuffle(value, H::lane() ^ 1 << bit)))
+}
+
+/// From the first lane, without a mark: adds to one of the track's totals for the procedure `id`.
+#[inline(always)]
+pub fn add_procedure_total<H: Hardware>(warp: Warp<'_, H>, id: u32, total: u32, value: u64) {
+    let totals = warp.trace_layout().procedure(own_words(warp).get(own::TRACK), id);
+    H::add_unread(warp.trace_word(totals + total), value);
+}
+
+/// From all lanes: the same, with each lane's `value`.
+#[inline(always)]
+pub fn add_lanes<H: Hardware>(warp: Warp<'_, H>, id: u32, total: u32, value: u64) {
+    #[inline(never)]
+    fn add<H: Hardware>(warp: Warp<'_, H>, id: u32, total: u32, value: u64) {
+        let sum = reduce(warp, value, u64::wrapping_add);
+        if H::lane() == 0 {
+            add_procedure_total(warp, id, total, sum);
+        }
+    }
+    if warp.any(value != 0) {
+        add(warp, id, total, value);
+    }
 }
 
 impl<'a, H: Hardware> TraceWriter<'a, H> {

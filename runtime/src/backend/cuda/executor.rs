@@ -24,7 +24,7 @@ use crate::backend::gate::LaunchPermit;
 use crate::backend::memory::Allocation;
 use crate::error::{Error, Result};
 use crate::options::{Backend, Device, Options};
-use crate::profile::Residency;
+use crate::profile::{Code, Residency};
 use crate::stream as foreign;
 
 const LEAST_CAPABILITY: u32 = 75;
@@ -161,6 +161,11 @@ impl Executor for Cuda {
             by_registers: quarter / (registers.max(1).next_multiple_of(8) * WARP) * 4,
             by_shared_memory: shared / (block.shared_bytes + reserved).next_multiple_of(128) * block.warps,
         })
+    }
+
+    fn code(&mut self, program: &Program) -> Result<Option<Code>> {
+        let _entered = self.context.enter();
+        self.kernels.plain_code(program).map(Some)
     }
 
     #[allow(unsafe_code)]

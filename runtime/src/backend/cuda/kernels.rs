@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::ffi::CString;
-use std::ptr;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{ptr, thread};
 
 use cust::sys::{CUfunction_attribute, CUlimit};
 use swingletree_device::abi::{Kernel, PROFILED, PageTable};
-use tracing::info_span;
+use tracing::{info_span, warn};
 
 use super::console::Console;
 use super::context::Context;
@@ -17,6 +19,10 @@ use super::pages::ConstantPages;
 use super::stream::Stream;
 use crate::backend::executor::Program;
 use crate::error::{Error, Result};
+use crate::profile::Code;
+
+/// A user who has waited this long for the driver's compiler is told so.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Kernels {
     /// By the address of the [`Kernel`], and by whether it is profiled.
@@ -29,6 +35,21 @@ pub struct Kernels {
 
 fn inflate(file: &[u8]) -> Vec<u8> {
     miniz_oxide::inflate::decompress_to_vec(file).expect("the builder compressed it")
+}
+
+/// Has the driver compile `ptx`, which is the `kind` of kernel of `program`.
+fn compile(program: &Program, kind: &str, ptx: Vec<u8>) -> Result<Module> {
+    let (graph, (_compiling, done)) = (program.graph_info.name, mpsc::channel::<()>());
+    let notice = format!(
+        "the driver is compiling the {kind} of `{graph}` for this GPU, which can take a minute. It keeps the \
+         result for later runs, in `CUDA_CACHE_PATH` or ~/.nv"
+    );
+    _ = thread::Builder::new().spawn(move || {
+        if done.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            warn!("{notice}");
+        }
+    });
+    Module::load(ptx)
 }
 
 impl Kernels {
@@ -65,6 +86,13 @@ impl Kernels {
             .attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)
     }
 
+    /// What the compiler made of the kernel that is not profiled.
+    pub fn plain_code(&mut self, program: &Program) -> Result<Code> {
+        let plain = self.get(&Program { is_profiled: false, ..*program })?;
+        let local_bytes = plain.attribute(CUfunction_attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?;
+        Ok(Code::new(program.graph_info, &program.kernels[0], self.capability, local_bytes))
+    }
+
     /// See [`Console::drain`].
     pub fn print_lines(&mut self, has_ended: bool) {
         if let Some(console) = &mut self.console {
@@ -73,8 +101,11 @@ impl Kernels {
     }
 
     fn load(&mut self, program: &Program, kernel: &Kernel) -> Result<Function> {
-        let module =
-            if program.is_profiled { self.load_profiled(program, kernel) } else { self.load_plain(kernel) }?;
+        let module = if program.is_profiled {
+            self.load_profiled(program, kernel)
+        } else {
+            self.load_plain(program, kernel)
+        }?;
         let symbol = [kernel.symbol, if program.is_profiled { PROFILED } else { "" }].concat();
         let function = Function::find(module, &CString::new(symbol).expect("a symbol is an identifier"))?;
         if kernel.checks_stack {
@@ -84,11 +115,15 @@ impl Kernels {
     }
 
     /// Machine code saves compiling the PTX, but a driver may be too old for it.
-    fn load_plain(&self, kernel: &Kernel) -> Result<Module> {
+    fn load_plain(&self, program: &Program, kernel: &Kernel) -> Result<Module> {
         let _span = info_span!("load", kernel = kernel.symbol).entered();
-        let load = |file| Module::load(inflate(file));
-        let better = [kernel.cubin_for(self.capability), kernel.newer_ptx_for(self.capability, false)];
-        better.into_iter().flatten().find_map(|file| load(file).ok()).map_or_else(|| load(kernel.ptx), Ok)
+        let load = |file| compile(program, "kernel", inflate(file));
+        let newer = || load(kernel.newer_ptx_for(self.capability, false)?).ok();
+        self.load_cubin(kernel, false).or_else(newer).map_or_else(|| load(kernel.ptx), Ok)
+    }
+
+    fn load_cubin(&self, kernel: &Kernel, is_profiled: bool) -> Option<Module> {
+        Module::load(inflate(kernel.cubin_for(self.capability, is_profiled)?)).ok()
     }
 
     /// A profiled kernel gets the registers that the plain one has, so that as many warps are resident.
@@ -100,10 +135,10 @@ impl Kernels {
             let ptx = String::from_utf8_lossy(&inflate(file)).into_owned();
             let lines: Vec<_> =
                 ptx.lines().map(|line| if line.starts_with(".maxnreg") { &bound } else { line }).collect();
-            Module::load(lines.join("\n").into_bytes())
+            compile(program, "profiled kernel", lines.join("\n").into_bytes())
         };
-        let newer = kernel.newer_ptx_for(self.capability, true).and_then(|file| load(file).ok());
-        newer.map_or_else(|| load(kernel.profiled_ptx), Ok)
+        let newer = || load(kernel.newer_ptx_for(self.capability, true)?).ok();
+        self.load_cubin(kernel, true).or_else(newer).map_or_else(|| load(kernel.profiled_ptx), Ok)
     }
 
     /// Gives a kernel that formats or recurses the stack that the builder states, and the console if it prints.

@@ -20,6 +20,8 @@ thread_local! {
     pub static NOW: Cell<u64> = const { Cell::new(0) };
     pub static RATE: Cell<u64> = const { Cell::new(1) };
     pub static CHANGED: Cell<u64> = const { Cell::new(0) };
+    /// How often the running lane has been switched to.
+    pub static STEPS: Cell<u32> = const { Cell::new(0) };
     /// Of the launch whose lanes are running.
     pub static SHARD_WIDTH: Cell<u32> = const { Cell::new(SHARD_WORKERS) };
     pub static SANITIZER: RefCell<Sanitizer> = RefCell::default();
@@ -174,6 +176,10 @@ impl Hardware for Simulated {
 
     fn nanos() -> u64 {
         NOW.get() * RATE.get() / 2
+    }
+
+    fn steps() -> u32 {
+        STEPS.get()
     }
 
     fn exit() -> ! {

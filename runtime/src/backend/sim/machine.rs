@@ -8,7 +8,7 @@ use fastrand::Rng;
 use swingletree_device::limits::WARP;
 use swingletree_device::print::Printer;
 
-use super::hardware::{CHANGED, NOW, RATE};
+use super::hardware::{CHANGED, NOW, RATE, STEPS};
 use crate::backend::executor::Grid;
 use crate::backend::fibers::{Answer, Fiber, Request};
 use crate::backend::lane;
@@ -33,6 +33,8 @@ pub enum State {
 struct Block {
     // The fibers point into the shared memory, so they are dropped first.
     fibers: Vec<Fiber>,
+    /// Each fiber's `STEPS`.
+    steps: Vec<u32>,
     rendezvous: Rendezvous,
     live: u32,
     _shared: Allocation,
@@ -115,6 +117,7 @@ impl Machine {
         let fibers = fibers.map_err(|_| Error::TooManyLanes { lanes: self.grid.blocks * threads })?;
         self.blocks.push(Block {
             fibers,
+            steps: vec![0; threads as usize],
             rendezvous: Rendezvous::new(threads),
             live: threads,
             _shared: shared,
@@ -176,6 +179,9 @@ impl Machine {
 
     fn resume(&mut self, block: usize, thread: u32, answer: Answer) {
         let (lane, lanes) = (Ready { block, thread, result: 0 }, &mut self.blocks[block]);
+        let steps = &mut lanes.steps[thread as usize];
+        *steps = steps.wrapping_add(1);
+        STEPS.set(*steps);
         match lanes.fibers[thread as usize].resume(answer) {
             Some(Request::Meet(call)) => {
                 lanes.rendezvous.arrive(thread, call);

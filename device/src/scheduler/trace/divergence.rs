@@ -1,0 +1,60 @@
+//! How unequal the tasks of a batch are.
+//!
+//! A clock cannot tell. A lane that leaves a loop early is held at the loop's end, and reads the same time as the
+//! slowest. So each lane counts its own [steps](Hardware::steps), and now and then the warp compares them.
+
+use core::cell::Cell;
+
+use super::writer::{add_procedure_total, reduce};
+use crate::abi::trace::total;
+use crate::hardware::Hardware;
+use crate::scheduler::sync::Warp;
+
+#[derive(Default)]
+pub struct Divergence {
+    began: Cell<u32>,
+    /// This lane's steps in the last batch. Zero if it had no task, or if the procedure's steps are not counted.
+    steps: Cell<u32>,
+    /// Over the time slice: the steps that lanes took, and would have taken had each matched its batch's longest.
+    taken: Cell<f32>,
+    longest: Cell<f32>,
+}
+
+impl Divergence {
+    #[inline(always)]
+    pub fn before_batch<H: Hardware>(&self) {
+        self.began.set(H::start_steps());
+    }
+
+    #[inline(always)]
+    pub fn after_batch<H: Hardware>(&self, has_task: bool) {
+        let steps = H::steps().wrapping_sub(self.began.get());
+        self.steps.set(if has_task { steps } else { 0 });
+    }
+
+    /// From all lanes: lets the last batch stand for so many `batches`.
+    #[inline(always)]
+    pub fn sample<H: Hardware>(&self, warp: Warp<'_, H>, batches: u32) {
+        let lanes = warp.ballot((batches != 0) & (self.steps.get() != 0)).count_ones();
+        if lanes != 0 {
+            let steps = self.steps.get() as f32;
+            let [sum, most] = reduce(warp, [steps; 2], |a, b| [a[0] + b[0], a[1].max(b[1])]);
+            self.taken.set(self.taken.get() + batches as f32 * sum);
+            self.longest.set(self.longest.get() + (batches * lanes) as f32 * most);
+        }
+    }
+
+    /// From all lanes, after a time slice of the procedure `id`.
+    #[inline(always)]
+    pub fn record<H: Hardware>(&self, warp: Warp<'_, H>, id: u32) {
+        #[inline(never)]
+        fn record<H: Hardware>(warp: Warp<'_, H>, id: u32, taken: f32, longest: f32) {
+            add_procedure_total(warp, id, total::STEPS, taken as u64);
+            add_procedure_total(warp, id, total::LONGEST_STEPS, longest as u64);
+        }
+        let (taken, longest) = (self.taken.take(), self.longest.take());
+        if H::lane() == 0 && longest != 0.0 {
+            record(warp, id, taken, longest);
+        }
+    }
+}
