@@ -91,6 +91,29 @@ fn children_of_up_to_128_bytes_stay_in_registers() {
     assert_eq!(plan(&info, 90).stacks[0].capacity, 5 * WARP);
 }
 
+fn plan_for(graph_info: &GraphInfo, capability: u32, registers: u32) -> Layout {
+    let target = Target::of_capability(capability).with_registers(registers);
+    Layout::plan(graph_info, target, &[0; MAX_PROCEDURES]).unwrap()
+}
+
+#[test]
+fn blocks_divide_the_warps_that_the_registers_allow() {
+    for (registers, warps) in [(64, 32), (80, 24), (96, 20), (128, 16), (168, 12), (255, 8)] {
+        assert_eq!(warps % plan_for(&graph_info! { A: threads(1), 4, 0; }, 90, registers).block.warps, 0);
+    }
+}
+
+#[test]
+fn a_wide_stack_gets_the_shared_memory_that_few_warps_leave() {
+    let info = graph_info! { Wide: threads(1), 28, 0; };
+    let Layout { block, stacks } = plan_for(&info, 90, 128);
+    assert!(!stacks[0].is(StackLayout::GLOBAL));
+    assert!(16 / block.warps * (block.shared_bytes + 1024) <= Target::SM_90.block_bytes);
+    for (capability, registers) in [(90, 64), (86, 128)] {
+        assert!(plan_for(&info, capability, registers).stacks[0].is(StackLayout::GLOBAL));
+    }
+}
+
 #[test]
 fn a_large_payload_waits_in_global_memory_and_costs_the_others_nothing() {
     let alone = plan(&graph_info! { Small: threads(1), 4, 0; }, 90);

@@ -37,6 +37,7 @@ pub const fn check(info: &GraphInfo) {
             #MAX_PAYLOAD_BYTES ". Keep the data in the heap, and pass its `Buffer`");
         require!(procedure.payload_align <= 16 && procedure.scratch_align <= 16,
             "the payload and scratch of `" name "` may be aligned to at most 16 bytes; lower their `repr(align)`");
+        require!(!(procedure.is_each && procedure.is_range()), "`" name "` has both `each` and `kind = Range`; keep one");
         require!(in_a_phase & 1 << id != 0, "`" name "` is in no phase of `" graph "`, so its tasks would never run; "
             "add it to a list in `phases`");
     });

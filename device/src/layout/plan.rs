@@ -13,6 +13,13 @@ use crate::limits::{MAX_PROCEDURES, TEAM_WORDS, WARP};
 
 /// Beyond this many slots, a stack spills too seldom to gain from more.
 const AMPLE_CAPACITY: u32 = 256;
+/// So many warps of a multiprocessor hide latency about as well as more do.
+const ENOUGH_WARPS: u32 = 24;
+/// The shared memory that the driver adds to each block.
+const RESERVED_BYTES: u32 = 1024;
+/// The sizes of a stack of wide slots in shared memory. It keeps 64 free, and a shorter one spills all the time.
+const LEAST_WIDE_CAPACITY: u32 = 104;
+const MOST_WIDE_CAPACITY: u32 = 160;
 /// A chunk holds as many whole batches as fit in the usual size, but at least one, which is cut to the largest.
 const USUAL_CHUNK_BYTES: u32 = 2048;
 const LARGEST_CHUNK_BYTES: u32 = 8192;
@@ -79,6 +86,14 @@ impl Layout {
         self.block.header_bytes - BlockState::tables_offset(self.block.procedures as usize)
     }
 
+    const fn global_stacks(&self) -> u32 {
+        let mut count = 0;
+        each!(id < self.block.procedures as usize, {
+            count += self.stacks[id].is(StackLayout::GLOBAL) as u32;
+        });
+        count
+    }
+
     /// Of the block sizes that fit, the one that leaves the fewest threads outside a team.
     const fn best_block(
         graph_info: &GraphInfo,
@@ -96,13 +111,15 @@ impl Layout {
             if layout.block.shared_bytes > target.block_bytes {
                 continue;
             }
-            // Where scratch limits the occupancy, a block size that divides shared memory well wins.
-            let resident = target.block_bytes / (layout.block.shared_bytes + 1024) * warps;
-            let missing = 24u32.saturating_sub(max(resident, warps)) / 2;
+            // Where scratch or registers limit the occupancy, a block size that divides them well wins.
+            let blocks = target.block_bytes / (layout.block.shared_bytes + RESERVED_BYTES);
+            let resident = max(min(blocks, target.resident_warps / warps), 1) * warps;
+            let missing = min(ENOUGH_WARPS, target.resident_warps).saturating_sub(resident) / 2;
             let excess = warps.saturating_sub(target.most_warps);
             let cost = (excess as u64) << 56
                 | (waste as u64) << 32
                 | (missing as u64) << 16
+                | (layout.global_stacks() as u64) << 8
                 | warps.abs_diff(usual_warps(graph_info)) as u64;
             if !matches!(best, Some((least, _)) if least <= cost) {
                 best = Some((cost, layout));
@@ -170,6 +187,9 @@ impl Layout {
         let taken = block.frame_cache_offset + block.scratch_bytes;
         let budget = max(target.warp_bytes.saturating_sub(taken), target.warp_bytes / 4);
         layout.grow_stacks(budget, lanes);
+        if lanes > 1 && target.warp_bytes != 0 {
+            layout.share_wide_stacks(graph_info, target, team_warps);
+        }
         layout.place_stacks(lanes);
         let block = &mut layout.block;
         block.team_offset = block.header_bytes + warps * block.warp_bytes;
@@ -248,6 +268,32 @@ impl Layout {
                     used += bytes;
                 }
             });
+        });
+    }
+
+    /// A kernel with many registers has few warps, which leave shared memory unused. That goes to the stacks that
+    /// every batch pushes to and pops from, if their slots were too wide for the budget.
+    const fn share_wide_stacks(&mut self, graph_info: &GraphInfo, target: Target, team_warps: u32) {
+        let (block, count) = (&self.block, graph_info.procedures.len());
+        let blocks = max(min(target.resident_warps, ENOUGH_WARPS + block.warps - 1) / block.warps, 1);
+        let common = RESERVED_BYTES + block.header_bytes + team_warps * TEAM_WORDS * 4;
+        let mut spare = (target.block_bytes / blocks).saturating_sub(common) / block.warps;
+        spare = spare.saturating_sub(block.warp_bytes + block.scratch_bytes);
+        each!(id < count, {
+            if !self.stacks[id].is(StackLayout::GLOBAL) {
+                spare = spare.saturating_sub(self.stacks[id].bytes(target.lanes));
+            }
+        });
+        each!(id < count, {
+            let stack = &mut self.stacks[id];
+            let capacity = min(spare / max(4 * stack.slot_words, 1) / 8 * 8, MOST_WIDE_CAPACITY);
+            if stack.is(StackLayout::GLOBAL)
+                && graph_info.procedures[id].runs_in_registers()
+                && capacity >= LEAST_WIDE_CAPACITY
+            {
+                (stack.capacity, stack.flags) = (capacity, stack.flags & !StackLayout::GLOBAL);
+                spare = spare.saturating_sub(stack.bytes(target.lanes));
+            }
         });
     }
 

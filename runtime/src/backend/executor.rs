@@ -72,6 +72,11 @@ pub struct DeviceInfo {
 pub trait Executor: Send {
     fn info(&self) -> &DeviceInfo;
 
+    /// What the device offers a block of `program`.
+    fn target(&mut self, _: &Program) -> Result<Target> {
+        Ok(self.info().target)
+    }
+
     /// Makes `program` ready to launch, and returns how many of its blocks run at once.
     fn load(&mut self, program: &Program, layout: &Layout) -> Result<u32>;
 

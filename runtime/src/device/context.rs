@@ -239,7 +239,7 @@ impl DeviceContext {
         table_bytes: u64,
         held_frames: u64,
     ) -> Result<LaunchConfig> {
-        let (backend, options, mut target) = (self.backend(), &self.options, self.executor.info().target);
+        let (backend, options, mut target) = (self.backend(), &self.options, self.executor.target(&program)?);
         if options.tiny_stacks || backend == Backend::Sim {
             target = target.with_tiny_stacks();
         }

@@ -137,6 +137,11 @@ impl Executor for Cuda {
         &self.info
     }
 
+    fn target(&mut self, program: &Program) -> Result<Target> {
+        let _entered = self.context.enter();
+        Ok(self.info.target.with_registers(self.kernels.plain_registers(program)?))
+    }
+
     fn load(&mut self, program: &Program, layout: &Layout) -> Result<u32> {
         let _entered = self.context.enter();
         let whole = self.resident_blocks(program, layout)? * self.multiprocessors;
