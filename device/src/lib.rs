@@ -55,7 +55,7 @@ pub mod scheduler;
 pub use api::encoding;
 #[doc(inline)]
 pub use api::{
-    Ballot, CounterId, Extremes, Graph, Group, Join, Kind, Lists, Luggage, MapView, Order, Payload, Permit,
+    Ballot, CounterId, Each, Extremes, Graph, Group, Join, Kind, Lists, Luggage, MapView, Order, Payload, Permit,
     Procedure, Reply, Scratch, SetView, SpanId, Task, TaskOf, Threads, Totals, VectorView,
 };
 #[doc(inline)]

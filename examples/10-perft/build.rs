@@ -1,3 +1,4 @@
 fn main() {
-    swingletree_builder::Kernels::new("src/graph.rs").build();
+    // Listing a position's moves indexes an array by their direction, but is a thirtieth of the work.
+    swingletree_builder::Kernels::new("src/graph.rs").allow_local_memory().build();
 }

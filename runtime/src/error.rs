@@ -37,6 +37,9 @@ pub enum Error {
     )]
     KernelMismatch { graph: &'static str },
 
+    #[error("the job of `{graph}` {why} before all its tasks had run")]
+    Incomplete { graph: &'static str, why: &'static str },
+
     #[error("`Options::share` is {share}, but must be above 0 and at most 1")]
     BadShare { share: f64 },
 

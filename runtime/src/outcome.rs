@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use swingletree_device::Graph;
 
+use crate::error::{Error, Result};
 use crate::options::Backend;
 
 /// Why [`Job::run`](crate::Job::run) returned.
@@ -41,6 +42,20 @@ impl<G: Graph> Outcome<G> {
     /// Whether every task has run.
     pub fn is_complete(&self) -> bool {
         self.end == End::Complete
+    }
+
+    /// For a caller to whom a partial result would be a wrong one.
+    ///
+    /// # Errors
+    /// [`Error::Incomplete`], unless every task has run.
+    pub fn complete(self) -> Result<Self> {
+        let why = match self.end {
+            End::Complete => return Ok(self),
+            End::Cancelled => "was cancelled",
+            End::Paused => "was paused",
+            End::TimeLimit => "reached its time limit",
+        };
+        Err(Error::Incomplete { graph: G::INFO.name, why })
     }
 }
 

@@ -11,7 +11,7 @@ use flow_shop::graph::{Node, Tables};
 use flow_shop::{Instance, TAILLARD};
 use rayon::prelude::*;
 use swingletree::Backend;
-use swingletree::math::Bits;
+use swingletree::math::SetBits;
 
 use super::{Case, check, size};
 use crate::bench::{Bench, Figure, timed};
@@ -54,13 +54,13 @@ fn run(bench: &mut Bench, known: &[(u64, u32)]) -> Result<Figure> {
     Ok(figure)
 }
 
-fn with_rayon(node: Node, tables: &Tables, best: &AtomicU32) {
+fn with_rayon((node, jobs): (Node, SetBits<u32>), tables: &Tables, best: &AtomicU32) {
     let below = |job| with_rayon(node.place(job, tables).branch(tables, best.load(Relaxed)), tables, best);
     if node.free == 0 {
         best.fetch_min(node.makespan(), Relaxed);
     } else if node.free.count_ones() < CUT_OFF {
-        node.children.set_bits().rev().for_each(below);
+        jobs.for_each(below);
     } else {
-        Vec::from_iter(node.children.set_bits().rev()).into_par_iter().for_each(below);
+        Vec::from_iter(jobs).into_par_iter().for_each(below);
     }
 }

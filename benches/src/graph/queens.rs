@@ -1,7 +1,8 @@
-//! N-Queens with a task for each queen, in the form that authors write first and in the fast one.
+//! N-Queens with a task for each queen, in three forms: a loop of spawns, an iterator, and two spawns by hand.
 
 use bytemuck::{Pod, Zeroable};
-use swingletree::{Procedure, Task, graph};
+use swingletree::math::{Bits, SingleBits};
+use swingletree::{Procedure, Task, graph, procedure};
 
 /// The free columns, and the squares of the next row that the diagonals attack.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -18,14 +19,18 @@ impl Board {
     }
 
     #[inline(always)]
-    fn free(self) -> u32 {
+    pub fn free(self) -> u32 {
         self.columns & !(self.rising | self.falling)
     }
 
     /// With a queen on the first of `squares`.
     #[inline(always)]
     fn with_first(self, squares: u32) -> Self {
-        let queen = squares & squares.wrapping_neg();
+        self.with(squares & squares.wrapping_neg())
+    }
+
+    #[inline(always)]
+    fn with(self, queen: u32) -> Self {
         Self {
             columns: self.columns ^ queen,
             rising: (self.rising | queen) >> 1,
@@ -54,6 +59,15 @@ impl Procedure for EachSquare {
 }
 
 graph! { pub LoopingQueens { totals: u64, procedures: [EachSquare] } }
+
+#[procedure(IteratingQueens, each = SingleBits<u32>)]
+pub fn place(board: Board, queen: u32, task: &impl Task) {
+    let board = board.with(queen);
+    task.accumulate((board.columns == 0).into());
+    task.spawn_each::<Place>(board, board.free().single_bits());
+}
+
+graph! { pub IteratingQueens { totals: u64, procedures: [Place] } }
 
 /// A board, and the squares of its next row that are still to be tried.
 #[derive(Clone, Copy, Pod, Zeroable)]

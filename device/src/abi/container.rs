@@ -10,9 +10,12 @@ use bytemuck::{Pod, Zeroable};
 
 /// The size of the first overflow table.
 const OVERFLOW_SLOTS: u64 = 1024;
-/// The longest run in the main table, which is long enough that a table within its load never overflows, and in the others.
-const MAIN_PROBES: u32 = 256;
-const OVERFLOW_PROBES: u32 = 32;
+/// The longest run in the main table, and in the others. A run ends with its table, so even within its load
+/// a main table overflows by a key or two.
+const MAIN_PROBES: u64 = 256;
+const OVERFLOW_PROBES: u64 = 32;
+/// A table counts only a sample of its keys, about this many when it is full, since one address serves few atomics.
+const SAMPLES: u64 = 4096;
 
 /// What does not change during a launch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -23,7 +26,9 @@ pub struct Shape {
     pub slot_bytes: u16,
     /// Zero in a *bare* table, whose slot is just a key of 4, 8 or 16 bytes, and is free while that is zero.
     /// Otherwise the slot starts with a *stamp*: zero while it is free, and then some bits of the key's hash.
-    pub key_offset: u16,
+    pub key_offset: u8,
+    /// A table counts one key in two to this power. See [`with_capacity`](Self::with_capacity).
+    pub sample_bits: u8,
     /// Zero for a vector.
     pub key_words: u16,
     pub overflow_tables: u8,
@@ -71,8 +76,7 @@ pub struct Rehash {
 
 #[inline(always)]
 const fn mix(value: u64) -> u64 {
-    let value = (value ^ value >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
-    value ^ value >> 32
+    (value ^ value >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
 /// The hash of a key of so many `words`. Checkpoints depend on it.
@@ -80,7 +84,9 @@ const fn mix(value: u64) -> u64 {
 pub fn hash_key(words: usize, word: impl Fn(usize) -> u32) -> u64 {
     let pair =
         |first| u64::from(word(first)) | if first + 1 < words { u64::from(word(first + 1)) << 32 } else { 0 };
-    mix((0..words.div_ceil(2)).fold(0x9e37_79b9_7f4a_7c15, |hash, index| mix(hash ^ pair(2 * index))))
+    let hash =
+        mix((0..words.div_ceil(2)).fold(0x9e37_79b9_7f4a_7c15, |hash, index| mix(hash ^ pair(2 * index))));
+    hash ^ hash >> 32
 }
 
 impl Header {
@@ -98,6 +104,13 @@ impl Header {
 impl Shape {
     /// The most overflow tables.
     pub const MOST_TABLES: u8 = 12;
+
+    /// The same slots, in a vector or a main table of another size.
+    #[must_use]
+    pub fn with_capacity(self, capacity: u64) -> Self {
+        let sample_bits = if self.is_vector() { 0 } else { (capacity / SAMPLES).max(1).ilog2() as u8 };
+        Self { capacity, sample_bits, ..self }
+    }
 
     #[inline(always)]
     pub const fn is_vector(&self) -> bool {
@@ -139,22 +152,33 @@ impl Shape {
     }
 }
 
-/// Visits up to `probes` slots in a row of one `table`, going round at its end.
+/// Visits up to `probes` slots in a row of one `table`.
 #[inline(always)]
-fn probe_run<T>(
-    table: Range<u64>,
-    hash: u64,
-    mut probes: u32,
-    visit: &mut impl FnMut(u64) -> Option<T>,
-) -> Option<T> {
+fn probe_run<T>(table: Range<u64>, hash: u64, probes: u64, visit: impl FnMut(u64) -> Option<T>) -> Option<T> {
     // The high bits choose the slot, so a rehash reads and writes in order.
-    let mut slot = table.start + ((u128::from(hash) * u128::from(table.end - table.start)) >> 64) as u64;
-    loop {
-        let found = visit(slot);
-        probes -= 1;
-        if found.is_some() || probes == 0 {
-            return found;
+    let first = table.start + ((u128::from(hash) * u128::from(table.end - table.start)) >> 64) as u64;
+    (first..table.end.min(first + probes)).find_map(visit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One multiplication would put such keys on a lattice, which for some strides has long runs.
+    #[test]
+    fn keys_with_any_stride_probe_as_little_as_random_ones() {
+        let shape = Shape { key_words: 2, overflow_tables: 1, ..Shape::default() }.with_capacity(8192);
+        for stride in (1..200u64).chain((8..52).flat_map(|bit| [1 << bit, (1 << bit) + 1])) {
+            let (mut is_used, mut probes) = ([false; 10_000], 0);
+            for key in (0..4096).map(|index| index * stride) {
+                let hash = hash_key(2, |word| (key >> (32 * word)) as u32);
+                let visit = |slot| {
+                    probes += 1;
+                    (!core::mem::replace(&mut is_used[slot as usize], true)).then_some(())
+                };
+                assert!(shape.probe(hash, visit).is_some());
+            }
+            assert!(probes < 4096 * 17 / 10, "{probes} probes with a stride of {stride}");
         }
-        slot = if slot + 1 == table.end { table.start } else { slot + 1 };
     }
 }

@@ -1,6 +1,7 @@
 //! What tasks do with the sets, maps and vectors that they share.
 
 use core::marker::PhantomData;
+use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -110,7 +111,7 @@ impl<'a, T: Payload, Grow: Fn()> VectorView<'a, T, Grow> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn new((slots, grow): (Slots<'a>, Grow)) -> Self {
-        Self { slots: slots.of_size(const { vector_shape::<Bits<T>>().slot_bytes }), grow, item: PhantomData }
+        Self { slots: slots.of_shape(const { vector_shape::<Bits<T>>() }), grow, item: PhantomData }
     }
 
     /// Appends `item`, and returns its index. Like any write, it is seen by this thread's later children, and in later phases.
@@ -121,17 +122,41 @@ impl<'a, T: Payload, Grow: Fn()> VectorView<'a, T, Grow> {
     #[track_caller]
     pub fn push(&self, item: T) -> usize {
         // A GPU's assembler makes one atomic of a warp's.
-        let (index, shape) = (self.slots.count().fetch_add(0, 1), self.slots.shape());
-        if index >= shape.limit() {
+        let index = self.slots.count().fetch_add(0, 1);
+        self.check_room(index + 1);
+        self.slots.cell(index, 0).set(0, item.to_bits());
+        index as usize
+    }
+
+    /// Appends `items` side by side, and returns their indices. A loop of pushes would wait for an atomic for
+    /// each, and mix them with other threads' items.
+    ///
+    /// # Panics
+    /// If the vector is full.
+    #[inline(always)]
+    #[track_caller]
+    pub fn extend(&self, items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>) -> Range<usize> {
+        let items = items.into_iter();
+        let len = items.len() as u64;
+        let first = self.slots.count().fetch_add_together(0, len);
+        self.check_room(first.saturating_add(len));
+        (first..first + len)
+            .zip(items)
+            .for_each(|(index, item)| self.slots.cell(index, 0).set(0, item.to_bits()));
+        first as usize..(first + len) as usize
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn check_room(&self, len: u64) {
+        if len > self.slots.shape().limit() {
             assert!(
-                index < shape.capacity,
+                len <= self.slots.shape().capacity,
                 "this vector is full: it grows only between batches, and within `Options::memory`; make it with the \
                  number of items to expect, or raise that limit"
             );
             (self.grow)();
         }
-        self.slots.cell(index, 0).set(0, item.to_bits());
-        index as usize
     }
 
     /// The item at `index`.

@@ -24,6 +24,8 @@ pub struct ProcedureInfo {
     pub order: Order,
     pub kind: Kind,
     pub self_contained: bool,
+    /// Whether the payload is an [`Each`](crate::Each).
+    pub is_each: bool,
     pub payload_bytes: u32,
     pub payload_align: u32,
     pub scratch_item_bytes: u32,
@@ -60,6 +62,7 @@ impl ProcedureInfo {
             order: P::ORDER,
             kind: P::KIND,
             self_contained: P::SELF_CONTAINED,
+            is_each: P::Payload::IS_EACH,
             payload_bytes,
             payload_align,
             scratch_item_bytes: size_of::<<P::Scratch as Scratch>::Item>() as u32,
@@ -200,7 +203,7 @@ impl GraphInfo {
         words
     }
 
-    /// One bit for each procedure whose stack is in global memory. The smallest stacks get shared
+    /// One bit for each procedure whose stack may be in global memory. The smallest stacks get shared
     /// memory first, so that one large payload does not cost every procedure its occupancy.
     pub const fn global_stacks(&self) -> u32 {
         let (mut in_global, mut used, mut budget) = (u32::MAX, 0, SHARED_STACK_BYTES);

@@ -2,6 +2,7 @@
 
 mod bounded;
 mod containers;
+mod each;
 pub mod encoding;
 mod graph;
 mod group;
@@ -18,6 +19,7 @@ mod totals;
 
 pub use bounded::Permit;
 pub use containers::{MapView, SetView, VectorView};
+pub use each::{Each, EachOf};
 pub use graph::{Graph, Lists};
 pub use group::{Ballot, Group};
 pub use info::{GraphInfo, ProcedureInfo};

@@ -37,6 +37,9 @@ pub trait Payload: Copy + 'static {
     /// Whether it has an array, or another run of narrow numbers.
     #[doc(hidden)]
     const HAS_ARRAY: bool = false;
+    /// Whether it is an [`Each`](crate::Each), which stands for a task for each of its items.
+    #[doc(hidden)]
+    const IS_EACH: bool = false;
 
     /// The same for equal values.
     fn to_bits(self) -> Self::Bits;
@@ -61,6 +64,19 @@ pub trait Payload: Copy + 'static {
     #[inline(always)]
     fn locate(offset: usize, size: usize) -> Option<usize> {
         (offset == 0 && size == size_of::<Self>()).then_some(0)
+    }
+
+    /// These two are for an [`Each`](crate::Each).
+    #[doc(hidden)]
+    #[inline(always)]
+    fn has_items(self) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn without_first(self) -> Self {
+        self
     }
 
     /// Hands over the heap blocks that its fields own.

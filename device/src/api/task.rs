@@ -5,7 +5,7 @@ use core::ops::Range;
 use bytemuck::Pod;
 
 use super::{
-    CounterId, Graph, Group, Join, Lists, MapView, Needs, Payload, Procedure, Reply, Scratch, SetView,
+    CounterId, EachOf, Graph, Group, Join, Lists, MapView, Needs, Payload, Procedure, Reply, Scratch, SetView,
     SpanId, VectorView,
 };
 use crate::containers::Slots;
@@ -50,6 +50,15 @@ pub trait Task<P: Procedure>:
     /// Adds a task. It sees whatever this thread wrote before the call.
     fn spawn<Q: Procedure<Graph = P::Graph>>(&self, payload: Q::Payload)
     where
+        P::Graph: Lists<Q>;
+
+    /// Adds a task for each of the `items`, at the cost of one. `Q`'s payload is an [`Each`](crate::Each). Unlike a
+    /// loop of spawns, this takes as long in every lane, however many children each has.
+    fn spawn_each<Q: Procedure<Graph = P::Graph, Payload: EachOf>>(
+        &self,
+        shared: <Q::Payload as EachOf>::Shared,
+        items: <Q::Payload as EachOf>::Items,
+    ) where
         P::Graph: Lists<Q>;
 
     /// Adds one task for each index of `range`, at the cost of one. `Q` has

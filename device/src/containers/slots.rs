@@ -35,12 +35,12 @@ impl<'a> Slots<'a> {
         Self { start, shape, hooks, memory: PhantomData }
     }
 
-    /// Tells the compiler the size of a slot, after checking it.
+    /// Tells the compiler the size of a slot, after checking it, and whether this is a vector.
     #[inline(always)]
     #[track_caller]
-    pub fn of_size(self, slot_bytes: u16) -> Self {
+    pub fn of_shape(self, Shape { slot_bytes, key_words, .. }: Shape) -> Self {
         assert!(self.shape.slot_bytes == slot_bytes, "this container was made for other types");
-        Self { shape: Shape { slot_bytes, ..self.shape }, ..self }
+        Self { shape: Shape { slot_bytes, key_words, ..self.shape }, ..self }
     }
 
     #[inline(always)]
@@ -51,7 +51,7 @@ impl<'a> Slots<'a> {
     /// The one cell at `offset` bytes into a slot.
     #[inline(always)]
     pub fn cell<T: Pod>(&self, slot: u64, offset: usize) -> Cells<'a, T> {
-        // With `of_size`, the compiler settles the first check, and the second is one comparison in a main table.
+        // With `of_shape`, the compiler settles the first check, and the second is one comparison in a main table.
         let bytes = usize::from(self.shape.slot_bytes);
         assert!(offset + size_of::<T>() <= bytes && (bytes | offset).is_multiple_of(align_of::<T>()));
         if slot >= self.shape.capacity {

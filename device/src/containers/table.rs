@@ -13,8 +13,6 @@ use crate::memory::Cells;
 /// A stamp's low bits. The thread that claims a slot sets the first, writes the key and the value, and releases the second.
 const CLAIMED: u32 = 1;
 const WRITTEN: u32 = 2;
-/// A table counts only a sample of its keys, about this many when it is full, since one address serves few atomics.
-const SAMPLES: u64 = 4096;
 
 /// Where the key `K` and the value `V` are in a slot.
 pub struct SlotLayout<K, V>(PhantomData<(K, V)>);
@@ -37,7 +35,7 @@ impl<K: Pod, V: Pod> SlotLayout<K, V> {
         Shape {
             slot_bytes: (Self::VALUE_OFFSET + size_of::<V>()).next_multiple_of(align_of::<(u32, K, V)>())
                 as u16,
-            key_offset: Self::KEY_OFFSET as u16,
+            key_offset: Self::KEY_OFFSET as u8,
             key_words: (Self::KEY_BYTES / 4) as u16,
             ..bytemuck::zeroed()
         }
@@ -90,7 +88,7 @@ impl<'a, K: Pod, V: Pod, Grow: Fn()> Table<'a, K, V, Grow> {
     #[inline(always)]
     #[track_caller]
     pub fn new(slots: Slots<'a>, grow: Grow) -> Self {
-        Self { slots: slots.of_size(SlotLayout::<K, V>::SHAPE.slot_bytes), grow, types: PhantomData }
+        Self { slots: slots.of_shape(SlotLayout::<K, V>::SHAPE), grow, types: PhantomData }
     }
 
     /// The slot of `key`, and whether this call has added it, with `value`. A bare table's key zero has no true slot.
@@ -267,8 +265,10 @@ impl<'a, K: Pod, V: Pod, Grow: Fn()> Table<'a, K, V, Grow> {
     #[inline(always)]
     fn count(&self, hash: u64) {
         let shape = self.slots.shape();
-        let weight = 1 << (shape.capacity / SAMPLES).max(1).ilog2();
-        if hash & (weight - 1) == 0 && self.slots.count().fetch_add(0, weight) + weight > shape.limit() {
+        let weight = 1u32.wrapping_shl(shape.sample_bits.into());
+        if hash as u32 & (weight - 1) == 0
+            && self.slots.count().fetch_add(0, weight.into()) + u64::from(weight) > shape.limit()
+        {
             (self.grow)();
         }
     }

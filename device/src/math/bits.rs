@@ -3,6 +3,8 @@
 use core::iter::FusedIterator;
 use core::num::NonZero;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::instructions::{highest_set_bit, lowest_set_bit};
 use crate::sealed::Sealed;
 
@@ -12,12 +14,15 @@ use crate::sealed::Sealed;
 /// # use swingletree_device::math::Bits;
 /// let squares = 0b10_0110_u64;
 /// assert!(squares.set_bits().eq([1, 2, 5]));
+/// assert!(squares.single_bits().eq([0b10, 0b100, 0b10_0000]));
 /// assert_eq!(squares.nth_set_bit(2), Some(5));
 /// assert_eq!(squares.bit_field(1, 3), 0b011);
 /// ```
 pub trait Bits: Copy + Sealed {
     /// The positions of the bits that are set, lowest first. In reverse it is a little cheaper.
     fn set_bits(self) -> SetBits<Self>;
+    /// Each bit that is set, as a word of its own, lowest first. It is cheaper than finding their positions.
+    fn single_bits(self) -> SingleBits<Self>;
     /// Like `checked_ilog2`, in one instruction where that takes three.
     fn highest_set_bit(self) -> Option<u32>;
     /// Like `set_bits().nth(n)`, in constant time.
@@ -34,9 +39,15 @@ pub trait Bits: Copy + Sealed {
     fn funnel_right(self, low: Self, n: u32) -> Self;
 }
 
-/// The iterator of [`Bits::set_bits`].
-#[derive(Clone, Debug)]
+/// The iterator of [`Bits::set_bits`]. It is a payload, so it can be given to `Task::spawn_each`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct SetBits<T>(T);
+
+/// The iterator of [`Bits::single_bits`]. It is a payload too.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct SingleBits<T>(T);
 
 macro_rules! bits {
     ($word:ident, $double:ident) => {
@@ -44,6 +55,11 @@ macro_rules! bits {
             #[inline]
             fn set_bits(self) -> SetBits<Self> {
                 SetBits(self)
+            }
+
+            #[inline]
+            fn single_bits(self) -> SingleBits<Self> {
+                SingleBits(self)
             }
 
             #[inline]
@@ -123,6 +139,17 @@ macro_rules! bits {
 
         impl ExactSizeIterator for SetBits<$word> {}
         impl FusedIterator for SetBits<$word> {}
+
+        impl Iterator for SingleBits<$word> {
+            type Item = $word;
+
+            #[inline]
+            fn next(&mut self) -> Option<$word> {
+                let (word, rest) = (self.0, self.0 & self.0.wrapping_sub(1));
+                self.0 = rest;
+                (word != 0).then_some(word ^ rest)
+            }
+        }
     };
 }
 

@@ -1,12 +1,13 @@
 //! The methods that `std` gives floats, for the GPU, which has no `std`. Like those, they need no import.
 #![allow(missing_docs, reason = "they are documented in `std`, and their errors in docs/math.md")]
 
-use super::routines;
+use super::{instructions, routines};
 
 macro_rules! methods {
-    ($float:ident) => {
+    ($float:ident, $width:ident) => {
         impl $float {
-            methods!(@each core::$float::math: floor(), ceil(), round(), round_ties_even(), trunc(), fract(), sqrt());
+            methods!(@each core::$float::math: floor(), ceil(), round(), round_ties_even(), fract(), sqrt());
+            methods!(@each instructions::$width: trunc());
             methods!(@each core::$float::math: mul_add(factor: Self, term: Self));
             methods!(@each routines: cbrt(), hypot(other: Self), div_euclid(by: Self), rem_euclid(by: Self));
             methods!(@each routines: exp(), exp2(), exp_m1(), powf(n: Self), powi(n: i32));
@@ -31,5 +32,5 @@ macro_rules! methods {
     )+};
 }
 
-methods!(f32);
-methods!(f64);
+methods!(f32, single);
+methods!(f64, double);

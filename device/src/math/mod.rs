@@ -13,7 +13,7 @@ mod packed;
 #[doc(hidden)]
 pub mod routines;
 
-pub use self::bits::{Bits, SetBits};
+pub use self::bits::{Bits, SetBits, SingleBits};
 pub use self::fast::FastMath;
 #[cfg(target_arch = "nvptx64")]
 #[doc(hidden)]

@@ -34,6 +34,9 @@ instructions! {
     dot_u8x4(left: u32, right: u32) -> u32, reg32 = "dp4a.u32.u32 {}, {}, {}, 0;";
     add_distances(left: u32, right: u32, sum: u32) -> u32, reg32 = "vabsdiff4.u32.u32.u32.add {}, {}, {}, {};";
     permute_bytes(low: u32, high: u32, selector: u32) -> u32, reg32 = "prmt.b32 {}, {}, {}, {};";
+    // The marks tell these from the truncation in LLVM's `%`, which the builder replaces.
+    trunc_f32(x: f32) -> f32, reg32 = "cvt.rzi.f32.f32 {}, {}; // swingletree truncates";
+    trunc_f64(x: f64) -> f64, reg64 = "cvt.rzi.f64.f64 {}, {}; // swingletree truncates";
     exp2(x: f32) -> f32, reg32 = "ex2.approx.f32 {}, {};";
     fast_exp2(x: f32) -> f32, reg32 = "ex2.approx.ftz.f32 {}, {};";
     fast_log2(x: f32) -> f32, reg32 = "lg2.approx.ftz.f32 {}, {};";
@@ -72,13 +75,17 @@ pub fn abs_diff_sum_u8x4(left: u32, right: u32) -> u32 {
 }
 
 pub mod single {
-    pub use core::f32::math::{mul_add as fma, round_ties_even as nearest, sqrt, trunc};
+    pub use core::f32::math::{mul_add as fma, round_ties_even as nearest, sqrt};
+
+    pub use super::trunc_f32 as trunc;
 
     pub use super::fast_recip as rough_recip;
 }
 
 pub mod double {
-    pub use core::f64::math::{mul_add as fma, round_ties_even as nearest, sqrt, trunc};
+    pub use core::f64::math::{mul_add as fma, round_ties_even as nearest, sqrt};
+
+    pub use super::trunc_f64 as trunc;
 
     /// One step of third order triples the 20 good bits of the instruction.
     #[inline(always)]

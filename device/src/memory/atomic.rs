@@ -8,10 +8,41 @@ pub use self::machine::*;
 #[cfg(target_arch = "nvptx64")]
 mod machine {
     use core::arch::asm;
-    use core::sync::atomic::AtomicU32;
     use core::sync::atomic::Ordering::Relaxed;
+    use core::sync::atomic::{AtomicU32, AtomicU64};
 
     use bytemuck::Pod;
+
+    // SAFETY: these are the signatures that LLVM gives the intrinsics.
+    unsafe extern "C" {
+        #[link_name = "llvm.nvvm.activemask"]
+        safe fn active_lanes() -> u32;
+        #[link_name = "llvm.nvvm.match.any.sync.i64"]
+        safe fn lanes_with(mask: u32, value: u64) -> u32;
+        #[link_name = "llvm.nvvm.vote.ballot.sync"]
+        safe fn ballot(mask: u32, vote: bool) -> u32;
+        #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+        safe fn shuffle(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
+        #[link_name = "llvm.nvvm.read.ptx.sreg.lanemask.lt"]
+        safe fn lanes_below() -> u32;
+    }
+
+    /// The lanes may be any of a warp, so they sum their values by a vote on each bit, and not by shuffles.
+    #[inline(always)]
+    pub fn add_together(cell: &AtomicU64, value: u64) -> u64 {
+        let lanes = lanes_with(active_lanes(), core::ptr::from_ref(cell).addr() as u64);
+        let (mut below, mut sum, mut bit) = (0u64, 0u64, 0);
+        while bit < u64::BITS && ballot(lanes, value >> bit != 0) != 0 {
+            let votes = ballot(lanes, value >> bit & 1 == 1);
+            below = below.wrapping_add(u64::from((votes & lanes_below()).count_ones()) << bit);
+            sum = sum.wrapping_add(u64::from(votes.count_ones()) << bit);
+            bit += 1;
+        }
+        let start = if lanes & lanes_below() == 0 && sum != 0 { cell.fetch_add(sum, Relaxed) } else { 0 };
+        let halves = bytemuck::cast::<u64, [u32; 2]>(start)
+            .map(|half| shuffle(lanes, half, lanes.trailing_zeros(), 31));
+        bytemuck::cast::<_, u64>(halves).wrapping_add(below)
+    }
 
     /// Orders this thread's accesses before it against those after it, for all threads of the device. Put it before
     /// an atomic to release with that, and after one to acquire.
@@ -105,6 +136,11 @@ mod machine {
     use bytemuck::Pod;
 
     use crate::memory::racy;
+
+    #[inline(always)]
+    pub fn add_together(cell: &atomic::AtomicU64, value: u64) -> u64 {
+        if value == 0 { 0 } else { cell.fetch_add(value, Relaxed) }
+    }
 
     /// Orders this thread's accesses before it against those after it, for all threads of the device. Put it before
     /// an atomic to release with that, and after one to acquire.

@@ -172,6 +172,14 @@ impl<'a, T: Pod> Cells<'a, T> {
     }
 }
 
+impl Cells<'_, u64> {
+    /// Like [`fetch_add`](Self::fetch_add), with one atomic for all lanes that come here together.
+    #[inline(always)]
+    pub(crate) fn fetch_add_together(&self, index: usize, value: u64) -> u64 {
+        atomic::add_together(self.atomic(index), value)
+    }
+}
+
 impl Cells<'_, u128> {
     /// Like [`get`](Self::get), but the compiler may not make narrower loads of it.
     #[inline(always)]

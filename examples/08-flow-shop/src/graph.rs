@@ -1,7 +1,7 @@
 use core::array::from_fn;
 
 use bytemuck::{Pod, Zeroable};
-use swingletree::math::{Bits, Packed};
+use swingletree::math::{Bits, Packed, SetBits};
 use swingletree::{Input, Payload, Task, graph, procedure};
 
 pub const JOBS: usize = 25;
@@ -26,12 +26,10 @@ pub struct Node {
     /// When the first jobs leave each machine, and how long before the end the last jobs reach it.
     pub ends: [u32; MACHINES],
     /// The jobs in the order in which they were placed, five bits each, with the latest lowest.
-    pub path: u128,
+    pub path: [u64; 2],
     /// For the next job and then for each of `path`, a bit that says whether it joins the last jobs.
     pub at_end: u32,
     pub free: u32,
-    /// The free jobs that are still to be tried as the next.
-    pub children: u32,
 }
 
 impl Node {
@@ -41,7 +39,12 @@ impl Node {
             end = end.max_u16x2(*free_at) + (times[job as usize] & half);
             *free_at = end;
         }
-        Self { path: self.path << 5 | u128::from(job), free: self.free ^ 1 << job, ..self }
+        let [low, high] = self.path;
+        Self {
+            path: [low << 5 | u64::from(job), high.funnel_left(low, 5)],
+            free: self.free ^ 1 << job,
+            ..self
+        }
     }
 
     /// Of a complete schedule.
@@ -51,7 +54,8 @@ impl Node {
     }
 
     /// Bounds each free job at both ends, and chooses the end whose children have less room below `best`.
-    pub fn branch(self, tables: &Tables, best: u32) -> Self {
+    /// Returns the jobs that may be placed there.
+    pub fn branch(self, tables: &Tables, best: u32) -> (Self, SetBits<u32>) {
         let subset = |part: usize| self.free as usize >> (5 * part) & 31;
         let work: [u32; MACHINES / 2] =
             from_fn(|machine| (0..JOBS / 5).map(|part| tables.sums[machine][part][subset(part)]).sum());
@@ -60,7 +64,7 @@ impl Node {
             (Some(work), mirror) => work + self.ends[mirror].rotate_left(16),
             (None, mirror) => (work[mirror] + self.ends[mirror]).rotate_left(16),
         });
-        let (mut first, mut last, mut balance) = (0, 0, 0);
+        let (mut first, mut last, mut balance) = (0u32, 0u32, 0);
         for job in self.free.set_bits().rev() {
             let (mut start, mut bound) = (self.ends[0], self.ends[0] + tails[0]);
             for (machine, times) in (1..MACHINES).zip(&tables.times) {
@@ -73,24 +77,18 @@ impl Node {
             balance += as_last as i32 - as_first as i32;
         }
         let at_end = self.at_end << 1 | u32::from(balance > 0);
-        Self { at_end, children: if balance > 0 { last } else { first }, ..self }
+        (Self { at_end, ..self }, if balance > 0 { last } else { first }.set_bits())
     }
 }
 
-/// Expands one child of `parent`, and leaves the rest to another task.
-#[procedure(FlowShop)]
-pub fn expand(parent: Node, task: &impl Task) {
-    let (tables, best, job) = (&task.tables().all[0], task.best() as u32, parent.children.ilog2());
-    let node = parent.place(job, tables).branch(tables, best);
+#[procedure(FlowShop, each = SetBits<u32>)]
+pub fn expand(parent: Node, job: u32, task: &impl Task) {
+    let tables = &task.tables().all[0];
+    let (node, jobs) = parent.place(job, tables).branch(tables, task.best() as u32);
     if node.free == 0 && task.improve(node.makespan().into()) {
         task.emit(node);
     }
-    if node.children != 0 {
-        task.spawn::<Expand>(node);
-    }
-    if parent.children != 1 << job {
-        task.spawn::<Expand>(Node { children: parent.children ^ 1 << job, ..parent });
-    }
+    task.spawn_each::<Expand>(node, jobs);
 }
 
 graph! {

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use anyhow::{Context, Result, ensure};
-use swingletree::math::Bits;
+use swingletree::math::{Bits, SetBits};
 
 use crate::graph::{JOBS, MACHINES, Node, Tables};
 
@@ -136,17 +136,17 @@ impl Instance {
     }
 
     /// The empty schedule, with the children that may beat `limit`.
-    pub fn root(&self, limit: u32) -> Node {
+    pub fn root(&self, limit: u32) -> (Node, SetBits<u32>) {
         Node { free: (1 << self.jobs()) - 1, ..Node::default() }.branch(&self.tables(), limit)
     }
 
     /// The jobs of a complete schedule, from the first to the last.
     pub fn order(&self, node: &Node) -> Vec<usize> {
-        let mut order = Vec::new();
+        let (path, mut order) = (bytemuck::cast::<_, u128>(node.path), Vec::new());
         // The job that was placed last is in the middle.
         for age in 0..self.jobs() {
             let place = if node.at_end >> (age + 1) & 1 == 1 { order.len() } else { 0 };
-            order.insert(place, (node.path >> (5 * age) & 31) as usize);
+            order.insert(place, (path >> (5 * age) & 31) as usize);
         }
         order
     }

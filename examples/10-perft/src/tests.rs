@@ -1,4 +1,4 @@
-use perft::{Error, FenError, Position, count_within};
+use perft::{FenError, Position, count_within};
 use swingletree::{Backend, Options, simulate};
 
 use super::*;
@@ -66,7 +66,7 @@ fn a_mate_has_no_paths() {
 fn a_count_too_large_for_the_table_is_an_error() {
     let mut runtime = Runtime::with(Options::on(Backend::Cpu)).unwrap();
     let result = count(&mut runtime, position("k7/8/8/8/8/8/8/7K w - -"), 40, true);
-    assert!(matches!(result, Err(Error::TooManyPaths(20..30))), "{result:?}");
+    assert!(result.unwrap_err().to_string().contains("2^64"));
 }
 
 #[test]

@@ -26,12 +26,14 @@ pub fn start(state: u64, task: &impl Task) {
     task.join::<Level>(0, 0);
 }
 
-/// Expands what the last level has queued, and then runs again.
+/// Expands what the last level has queued, and then runs again. After the last, it retraces a deadlock.
 #[procedure(Explore, kind = Continuation)]
 pub fn level(first: u64, task: &impl Task) {
     let end = task.vector(task.env().queue).len() as u64;
     if first < end {
         task.spawn_range_then::<Expand>((), first..end, task.join::<Level>(end, 1).done());
+    } else if task.best() != i64::MAX {
+        task.spawn::<Retrace>(task.best() as u64);
     }
 }
 
@@ -47,7 +49,7 @@ pub fn expand(task: &impl Task) {
         let next = |rule: u32| state ^ rules[rule as usize].flip;
         let fresh =
             enabled.set_bits().fold(0, |bits, rule| bits | u64::from(seen.insert(next(rule))) << rule);
-        fresh.set_bits().for_each(|rule| _ = queue.push([next(rule), place]));
+        queue.extend(fresh.set_bits().map(|rule| [next(rule), place]));
         transitions += u64::from(enabled.count_ones());
     }
     task.accumulate([transitions, (transitions == 0).into()]);
@@ -57,19 +59,20 @@ pub fn expand(task: &impl Task) {
     }
 }
 
-graph! {
-    /// Its totals are the transitions and the deadlocks.
-    pub Explore { env: Search, tables: { rules: [Rule] }, totals: [u64; 2], procedures: [Start, Level, Expand] }
-}
-
 /// Sends the host each place and state on the way back to the first.
-#[procedure(Retrace)]
-pub fn back(place: u64, task: &impl Task) {
+#[procedure(Explore)]
+pub fn retrace(place: u64, task: &impl Task) {
     let [state, parent] = task.vector(task.env().queue).get(place as usize);
     task.emit([place, state]);
     if place != 0 {
-        task.spawn::<Back>(parent);
+        task.spawn::<Retrace>(parent);
     }
 }
 
-graph! { pub Retrace { env: Search, output: [u64; 2], procedures: [Back] } }
+graph! {
+    /// Its totals are the transitions and the deadlocks.
+    pub Explore {
+        env: Search, tables: { rules: [Rule] }, totals: [u64; 2], output: [u64; 2],
+        procedures: [Start, Level, Expand, Retrace],
+    }
+}

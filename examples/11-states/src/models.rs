@@ -2,8 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use crate::Size;
 use crate::graph::Rule;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Size {
+    pub states: u64,
+    pub transitions: u64,
+    /// The states in which no rule applies.
+    pub deadlocks: u64,
+}
 
 /// A state is 64 bits, and any rule that applies to it may fire.
 pub struct Model {

@@ -9,6 +9,7 @@ use syn::{Attribute, Error, Result};
 
 use self::function::{Function, Parameter};
 use self::options::Options;
+use crate::shape::local;
 
 pub fn expand(options: TokenStream, function: &Function) -> TokenStream {
     procedure(options, function).unwrap_or_else(Error::into_compile_error)
@@ -16,7 +17,8 @@ pub fn expand(options: TokenStream, function: &Function) -> TokenStream {
 
 fn procedure(options: TokenStream, function: &Function) -> Result<TokenStream> {
     let Function { attributes, visibility, generics, task, body, .. } = function;
-    let (name, items) = (function.type_name(), syn::parse2::<Options>(options)?.items());
+    let options = syn::parse2::<Options>(options)?;
+    let (name, items) = (function.type_name(), options.items());
     let (parameters, arguments, clause) = generics.split_for_impl();
     let is = |attribute: &Attribute, name| attribute.path().is_ident(name);
     let (of_type, of_body): (Vec<_>, Vec<_>) =
@@ -30,7 +32,17 @@ fn procedure(options: TokenStream, function: &Function) -> Result<TokenStream> {
         let fields = (!types.is_empty()).then(|| quote!((#(::core::marker::PhantomData<#types>),*)));
         quote!(#visibility struct #name #generics #fields #clause;)
     };
-    let (declaration, pattern, payload) = match &function.payload[..] {
+    let (carried, item) = match (options.each(), function.payload.split_last()) {
+        (None, _) => (&function.payload[..], None),
+        (Some(iterator), Some((item, shared))) => (shared, Some((iterator, item))),
+        (Some(iterator), None) => {
+            return Err(Error::new_spanned(
+                iterator,
+                "`each` needs a parameter for the item, before the task",
+            ));
+        }
+    };
+    let (declaration, mut pattern, mut payload) = match carried {
         [] => (marker(), quote!(()), quote!(())),
         [Parameter { attributes, pattern, ty }] => (marker(), quote!(#(#attributes)* #pattern), quote!(#ty)),
         several => {
@@ -46,6 +58,16 @@ fn procedure(options: TokenStream, function: &Function) -> Result<TokenStream> {
             (declaration, quote!(Self { #(#patterns),* }), quote!(Self))
         }
     };
+    let mut body = quote!(#body);
+    if let Some((iterator, Parameter { pattern: item, ty, .. })) = item {
+        let each = local("each");
+        body = quote!({
+            let ::core::option::Option::Some((#pattern, #item)): ::core::option::Option<(_, #ty)> = #each.first()
+                else { return };
+            #body
+        });
+        (pattern, payload) = (quote!(#each), quote!(::swingletree::Each<#payload, #iterator>));
+    }
     let Parameter { attributes: of_task, pattern: task, ty: task_type } = task;
     Ok(quote! {
         #(#of_type)*

@@ -7,7 +7,8 @@ use syn::{Error, Result, Token, Type};
 
 use crate::shape::{assumed, local, pack_leaf};
 
-const NAMES: [&str; 7] = ["threads", "order", "kind", "scratch", "self_contained", "priority", "pack"];
+const NAMES: [&str; 8] =
+    ["threads", "order", "kind", "each", "scratch", "self_contained", "priority", "pack"];
 
 pub struct Options {
     graph: Type,
@@ -73,6 +74,11 @@ fn arity(closure: &TokenStream) -> Option<usize> {
 impl Options {
     fn get(&self, name: &str) -> Option<&TokenStream> {
         self.given.iter().find(|(given, _)| given == name).map(|(_, value)| value)
+    }
+
+    /// The iterator that has an item for each task.
+    pub fn each(&self) -> Option<&TokenStream> {
+        self.get("each")
     }
 
     /// The constant `name` of type `ty`, if the option is given. A value that begins with one of `short`

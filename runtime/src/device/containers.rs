@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bytemuck::Zeroable;
 use swingletree_device::abi::{CONTAINER_BYTES, Header, Launch, Rehash, Shape};
 use swingletree_device::memory::Address;
 use tracing::{debug, info_span};
@@ -28,7 +29,7 @@ fn sized(context: &DeviceContext, shape: Shape, capacity: u64) -> Shape {
         Backend::Sim => 0,
     };
     let capacity = capacity.max(least).clamp(16, CONTAINER_BYTES);
-    let with_tables = |overflow_tables| Shape { capacity, overflow_tables, ..shape };
+    let with_tables = |overflow_tables| Shape { overflow_tables, ..shape.with_capacity(capacity) };
     let tables = if shape.is_vector() { 0..=0 } else { 1..=Shape::MOST_TABLES };
     let fewest = with_tables(*tables.start());
     tables.map(with_tables).take_while(|shape| shape.slots() - capacity <= reserve).last().unwrap_or(fewest)
@@ -39,7 +40,7 @@ pub fn create(context: &mut DeviceContext, shape: Shape, expected: u64) -> Resul
     let offset = context.arena(Area::Buffers).free_container_offset().ok_or(Error::TooManyContainers)?;
     let shape = sized(context, shape, expected.saturating_mul(2));
     let memory = allocate(context, shape)?;
-    context.executor().upload(&memory, 0, bytemuck::bytes_of(&shape))?;
+    context.executor().upload(&memory, 0, bytemuck::bytes_of(&Header { shape, ..Header::zeroed() }))?;
     Ok(install(context, offset, memory, shape))
 }
 
@@ -49,7 +50,11 @@ fn allocate(context: &mut DeviceContext, shape: Shape) -> Result<Allocation> {
         return Err(context.out_of_memory("a container", bytes));
     }
     context.require("a container", bytes)?;
-    context.executor().allocate_zeroed(bytes)
+    if shape.is_vector() {
+        context.executor().allocate(bytes)
+    } else {
+        context.executor().allocate_zeroed(bytes)
+    }
 }
 
 fn install(context: &mut DeviceContext, offset: u64, memory: Allocation, shape: Shape) -> Address {

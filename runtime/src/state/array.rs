@@ -51,6 +51,7 @@ impl Array {
         let is_valid = CONTAINER_OFFSETS.contains(&self.offset())
             && self.offset().is_multiple_of(CONTAINER_BYTES)
             && (1..CONTAINER_BYTES).contains(&shape.capacity)
+            && shape == shape.with_capacity(shape.capacity)
             && shape.overflow_tables <= Shape::MOST_TABLES
             && key_end.max(1) <= shape.slot_bytes.into()
             && shape.bytes(shape.slots()) == self.bytes

@@ -75,6 +75,17 @@ pub fn reread([index, number]: [u32; 2], task: &impl Task) {
     assert!(task.vector(task.env().log).get(index as usize) == [number; 3]);
 }
 
+/// Appends up to 36 numbered items to one of two vectors, from only some of a warp's lanes.
+#[procedure(Containers, kind = Range)]
+pub fn append(even: Vector<[u32; 2]>, odd: Vector<[u32; 2]>, task: &impl Task) {
+    let number = task.index() as u32;
+    if !number.is_multiple_of(5) {
+        let vector = task.vector(if number.is_multiple_of(2) { even } else { odd });
+        let places = vector.extend((0..number % 37).map(|item| [number, item]));
+        assert!(places.map(|place| vector.get(place)).eq((0..number % 37).map(|item| [number, item])));
+    }
+}
+
 /// Counts the containers that have its index.
 #[procedure(Containers, kind = Range)]
 pub fn find(task: &impl Task) {
@@ -158,7 +169,7 @@ graph! {
     pub Containers {
         env: Stores,
         totals: u64,
-        procedures: [Add, AddAll, Reread, Find, Visit, Step, Bound, Publish, Double, Sum],
+        procedures: [Add, Append, AddAll, Reread, Find, Visit, Step, Bound, Publish, Double, Sum],
         registers: 96,
     }
 }

@@ -33,6 +33,7 @@ macro_rules! methods {
             floor = x.floor(); ceil = x.ceil(); round = x.round(); round_ties_even = x.round_ties_even();
             trunc = x.trunc(); fract = x.fract(); sqrt = x.sqrt(); mul_add = x.mul_add(y, x);
             powi = x.powi((y as i32) % 9); rem_euclid = x.rem_euclid(y); div_euclid = x.div_euclid(y);
+            remainder = x % y; remainder_of_ten = x % 10.0; own_remainder = (x / y).trunc().mul_add(-y, x);
             cbrt = x.cbrt(); hypot = x.hypot(y); exp = x.exp(); exp2 = x.exp2(); exp_m1 = x.exp_m1();
             powf = x.powf(y); ln = x.ln(); ln_1p = x.ln_1p(); log = x.log(y); log2 = x.log2(); log10 = x.log10();
             sin = x.sin(); cos = x.cos(); tan = x.tan(); asin = x.asin(); acos = x.acos(); atan = x.atan();

@@ -3,6 +3,7 @@
 pub mod bounded;
 pub mod containers;
 pub mod derived;
+pub mod each;
 pub mod faults;
 pub mod groups;
 pub mod heap;

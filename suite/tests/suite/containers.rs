@@ -10,6 +10,7 @@ use swingletree_suite::graph::containers::*;
 use crate::machine::Machine;
 
 everywhere! {
+    a_threads_items_stay_side_by_side,
     containers_grow_and_keep_each_key_once,
     one_batch_may_add_far_more_than_a_container_expects,
     a_range_visits_each_entry_of_a_pinned_table,
@@ -93,6 +94,21 @@ fn containers_grow_and_keep_each_key_once(machine: &Machine) {
     assert_eq!(outcome.totals, KINDS * u64::from(count));
     assert_hold(&mut runtime, stores, count, 3);
     assert!(runtime.pin(stores.wide).unwrap() > u64::from(count) * 5 / 4, "it is too full");
+}
+
+fn a_threads_items_stay_side_by_side(machine: &Machine) {
+    let (mut runtime, count) = (start(machine), machine.scale(300).min(100_000));
+    let [even, odd] = [(); 2].map(|()| runtime.vector(0).unwrap());
+    runtime
+        .job::<Containers>(none())
+        .spawn_range::<Append>(Append { even, odd }, 0..count.into())
+        .run()
+        .unwrap();
+    for (parity, vector) in [even, odd].into_iter().enumerate() {
+        let numbers = (parity as u32..count).step_by(2).filter(|number| !number.is_multiple_of(5));
+        let items = numbers.flat_map(|number| (0..number % 37).map(move |item| [number, item]));
+        assert_same(runtime.contents(vector).unwrap(), items);
+    }
 }
 
 fn one_batch_may_add_far_more_than_a_container_expects(machine: &Machine) {

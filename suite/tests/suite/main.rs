@@ -14,6 +14,7 @@ mod checkpoints;
 mod containers;
 mod derived;
 mod devices;
+mod each;
 mod faults;
 mod groups;
 mod heap;

@@ -22,8 +22,7 @@ pub fn complete<G: Graph<Env = Setup>>(
     setup: Setup,
     fill: impl FnOnce(Job<'_, G>) -> Job<'_, G>,
 ) -> Outcome<G> {
-    let outcome = fill(runtime.job(setup)).run().unwrap();
-    assert!(outcome.is_complete(), "{outcome:?}");
+    let outcome = fill(runtime.job(setup)).run().and_then(Outcome::complete).unwrap();
     assert_each_ran_once(runtime, setup);
     outcome
 }

@@ -3,6 +3,7 @@
 pub mod bounds;
 pub mod capability;
 pub mod constants;
+pub mod remainders;
 pub mod stack;
 pub mod steps;
 pub mod validate;

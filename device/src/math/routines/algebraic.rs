@@ -45,9 +45,9 @@ pub fn hypot<T: Real>(x: T, y: T) -> T {
     if large == T::INFINITY || small == T::INFINITY { T::INFINITY } else { length }
 }
 
-/// The exact `x % y`, by long division. LLVM's `%` on a GPU rounds the quotient.
+/// The exact `x % y`, by long division. The builder calls it in place of LLVM's, which rounds the quotient.
 #[inline]
-fn remainder<T: Real>(x: T, y: T) -> T {
+pub fn remainder<T: Real>(x: T, y: T) -> T {
     let (mut rest, divisor) = (x.abs(), y.abs());
     if !(rest < T::INFINITY && divisor > T::ZERO) {
         return T::NAN;

@@ -12,7 +12,7 @@ mod real;
 mod reduction;
 mod trigonometric;
 
-pub use self::algebraic::{cbrt, div_euclid, hypot, powi, rem_euclid};
+pub use self::algebraic::{cbrt, div_euclid, hypot, powi, rem_euclid, remainder};
 pub use self::exponential::{exp, exp_m1, exp2, powf};
 pub use self::hyperbolic::{acosh, asinh, atanh, cosh, sinh, tanh};
 pub use self::logarithm::{ln, ln_1p, log, log2, log10};

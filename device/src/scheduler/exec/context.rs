@@ -13,7 +13,7 @@ use super::tables;
 use super::worker::Worker;
 use crate::abi::{Fault, Span, best_key, best_value, cause};
 use crate::api::{
-    Ballot, Bits, CounterId, Graph, Group, Join, Kind, List, Lists, Needs, Payload, Procedure, Reply,
+    Ballot, Bits, CounterId, EachOf, Graph, Group, Join, Kind, List, Lists, Needs, Payload, Procedure, Reply,
     Running, Scratch, SpanId, Spawns, Task, Visitor, same,
 };
 use crate::containers::Slots;
@@ -63,6 +63,23 @@ impl<'w, 'a, P: Procedure<Graph: Lists<P>>, H: Hardware, Threads> Context<'w, 'a
         &self.outbox
     }
 
+    /// Whether children of the procedure `id` go to the outbox.
+    const fn holds(id: u32) -> bool {
+        id == Child::<P>::ID && Child::<P>::INFO.runs_in_registers()
+    }
+
+    /// Runs a task that was taken from its stack. The other items of an [`Each`](crate::Each) go back there.
+    #[inline(always)]
+    pub fn run(&self, payload: P::Payload)
+    where
+        Threads: Group,
+    {
+        if payload.without_first().has_items() && self.lane() == 0 {
+            self.worker.push(&Child::<P>::single(payload.without_first()));
+        }
+        P::run(payload, self);
+    }
+
     /// Adds a child: to the outbox if it belongs there, and otherwise to its stack.
     #[inline(always)]
     fn push<Q: Procedure<Graph = P::Graph>>(&self, child: &Child<Q>)
@@ -70,19 +87,18 @@ impl<'w, 'a, P: Procedure<Graph: Lists<P>>, H: Hardware, Threads> Context<'w, 'a
         P::Graph: Lists<Q>,
     {
         let (worker, id) = (self.worker, Child::<Q>::ID);
-        if const { Child::<Q>::ID != Child::<P>::ID || !Child::<P>::INFO.runs_in_registers() } {
+        if const { !Self::holds(Child::<Q>::ID) } {
             return worker.push(child);
         }
         worker.counters().count_spawn(id, None);
         let (outbox, payload) = (&self.outbox, same(child.payload()));
-        if outbox.first.put(payload) || outbox.second.put(payload) {
+        if outbox.first.put(payload) || !P::Payload::IS_EACH && outbox.second.put(payload) {
             return;
         }
         outbox.has_extra.set(true);
         let index =
             outbox.extra_base.get().wrapping_add(H::increment_alone(&worker.warp().stack_state(id).top));
-        // The first two children of all lanes may still need slots.
-        worker.store(child, index, worker.describe::<Q>().1.capacity - 2 * H::LANES);
+        worker.store(child, index, worker.describe::<Q>().1.capacity - Outbox::<P::Payload>::HELD * H::LANES);
     }
 
     /// Counts one answer to the join that `reply` points into. The last spawns the continuation, and frees the frame.
@@ -245,6 +261,25 @@ where
     {
         ((), ()) = (Needs::<Q>::NO_RANGE, Spawns::<P, Q>::ALLOWED);
         self.push(&Child::<Q>::single(payload));
+    }
+
+    #[inline(always)]
+    fn spawn_each<Q: Procedure<Graph = P::Graph, Payload: EachOf>>(
+        &self,
+        shared: <Q::Payload as EachOf>::Shared,
+        items: <Q::Payload as EachOf>::Items,
+    ) where
+        P::Graph: Lists<Q>,
+    {
+        () = Spawns::<P, Q>::ALLOWED;
+        let (each, first) = (Q::Payload::of(shared, items), &self.outbox.first);
+        // Even an empty one replaces the task's payload, whose registers are then free while the task runs.
+        if const { Self::holds(Child::<Q>::ID) } && !first.is_full.get() {
+            first.child.set(same(each));
+        }
+        if each.has_items() {
+            self.push(&Child::<Q>::single(each));
+        }
     }
 
     #[inline(always)]

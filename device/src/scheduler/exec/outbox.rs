@@ -36,3 +36,9 @@ pub struct Outbox<T> {
     /// What to add to the stack's counter, which counts only the extra children, to get the slot of the next.
     pub extra_base: Cell<u32>,
 }
+
+impl<T: Payload> Outbox<T> {
+    /// How many it holds, for each of which the stack keeps a slot free. The rest of an [`Each`](crate::Each)
+    /// has taken the slot of the second.
+    pub const HELD: u32 = if T::IS_EACH { 1 } else { 2 };
+}

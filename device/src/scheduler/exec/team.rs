@@ -108,7 +108,7 @@ fn run_in_team<P: Procedure<Graph: Lists<P>>, H: Hardware>(
         let context = Context::<P, H, _>::new(worker, team(), first, 0, index);
         worker.counters().scheduled();
         worker.counters().before_batch();
-        P::run(payload, &context);
+        context.run(payload);
         Tile::whole(warp).check_all_returned();
         worker.counters().after_batch(true);
         if info.is_range() {

@@ -6,7 +6,7 @@ use super::outbox::Outbox;
 use super::timer::SliceTimer;
 use super::worker::Worker;
 use crate::abi::StackLayout;
-use crate::api::{Graph, List, Lists, Procedure, Visitor, blank, without_padding};
+use crate::api::{Graph, List, Lists, Payload, Procedure, Visitor, blank, without_padding};
 use crate::hardware::Hardware;
 use crate::limits::WARP;
 use crate::scheduler::balance::donation;
@@ -38,7 +38,8 @@ impl<G: Graph, H: Hardware> Visitor<G> for Run<'_, '_, G, H> {
 }
 
 /// One-thread tasks, newest first. A lane goes on with its task's first child. Second children are
-/// pushed, and lanes without a child pop, by ballot, so no atomic in global memory is needed.
+/// pushed, and lanes without a child pop, by ballot, so no atomic in global memory is needed. The rest of an
+/// [`Each`](crate::Each) is pushed before its first task runs, so that it takes no registers meanwhile.
 ///
 /// The loop has no call, since the assembler would keep its state in memory for one. It ends
 /// instead when the stack must spill or refill, and always has room for two children of each lane.
@@ -86,6 +87,16 @@ fn run_in_registers<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<
         worker.counters().scheduled();
         loop {
             let mut top = left as u32;
+            if P::Payload::IS_EACH {
+                let rest = task.without_first();
+                let has_rest = busy & rest.has_items();
+                let pushing = warp.ballot(has_rest);
+                if has_rest {
+                    worker.counters().count_spawn(id, None);
+                    slot(top + rank(pushing)).write_payload::<P>(rest);
+                }
+                top += pushing.count_ones();
+            }
             let alone = Tile::<H>::new(warp, H::lane(), 1);
             let context = Context::<P, H, _>::new(worker, alone, worker.index(), H::lane(), 0);
             let Outbox { first, second, has_extra, extra_base } = context.outbox();
@@ -103,7 +114,8 @@ fn run_in_registers<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<
             if !H::never(has_extra.get()) {
                 warp.sync();
                 let before = core::mem::replace(&mut extra, stack.top());
-                top = (top + extra.wrapping_sub(before)).min(room);
+                top = (top + extra.wrapping_sub(before))
+                    .min(layout.capacity - Outbox::<P::Payload>::HELD * H::LANES);
             }
             let pushing = if H::never(has_second) { 0 } else { warp.ballot(has_second) };
             if has_second {
@@ -187,10 +199,7 @@ fn run_from_stack<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<'_
             if const { H::LANES == 1 && P::THREADS.exact && !matches!(P::THREADS.count, Some(1)) } {
                 run_on_fibers::<P, H>(worker, payload, index);
             } else {
-                P::run(
-                    payload,
-                    &Context::<P, H, _>::new(worker, tile(width), worker.index(), position, index),
-                );
+                Context::<P, H, _>::new(worker, tile(width), worker.index(), position, index).run(payload);
                 tile(width).check_all_returned();
             }
         }
@@ -228,10 +237,10 @@ fn run_on_fibers<P: Procedure<Graph: Lists<P>>, H: Hardware>(
         if const { Child::<P>::INFO.needs_team() } {
             let words = warp.team_words(worker.launch(), 0, threads / WARP);
             let team = Team::<H, H::Fibers>::new(warp, words, 0, thread / WARP, threads / WARP);
-            P::run(payload, &Context::<P, H, _>::new(worker, team, 0, 0, index));
+            Context::<P, H, _>::new(worker, team, 0, 0, index).run(payload);
         } else {
             let tile = Tile::<H, H::Fibers>::new(warp, 0, threads);
-            P::run(payload, &Context::<P, H, _>::new(worker, tile, 0, 0, index));
+            Context::<P, H, _>::new(worker, tile, 0, 0, index).run(payload);
         }
     });
 }

@@ -105,11 +105,9 @@ impl<'a, G: Graph, H: Hardware> Worker<'a, G, H> {
     where
         G: Lists<P>,
     {
-        (
-            const { &G::INFO.procedures[G::ID as usize] },
-            &self.layouts[G::ID as usize],
-            const { G::INFO.global_stacks() >> G::ID & 1 != 0 },
-        )
+        let (info, layout) = (const { &G::INFO.procedures[G::ID as usize] }, &self.layouts[G::ID as usize]);
+        let may_be_global = const { G::INFO.global_stacks() >> G::ID & 1 != 0 };
+        (info, layout, may_be_global && (!info.runs_in_registers() || layout.is(StackLayout::GLOBAL)))
     }
 
     #[inline(always)]

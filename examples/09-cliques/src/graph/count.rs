@@ -7,7 +7,7 @@ use swingletree::{Input, Payload, Task, TaskOf, graph, procedure};
 
 use super::{Adjacency, Tile, triangle};
 
-pub const LARGEST_CLIQUE: usize = 16;
+pub const SIZES: core::ops::RangeInclusive<u32> = 3..=16;
 /// The words of a set. They stand for the rows in a matrix's `Corner`, and later rows are *wide*.
 pub const WORDS: usize = 8;
 
@@ -43,13 +43,9 @@ impl Candidates {
     }
 
     fn pairs(self, tiles: &Corner) -> u32 {
-        let mut sum = 0;
-        for band in 0..WORDS {
-            for bit in self.0[band].set_bits().rev() {
-                sum += self.with(band, bit, tiles).size();
-            }
-        }
-        sum
+        let below =
+            |band: usize| self.0[band].set_bits().rev().map(move |bit| self.with(band, bit, tiles).size());
+        (0..WORDS).map(|band| below(band).sum::<u32>()).sum()
     }
 
     /// Those whose last row is in `BAND`. As a constant, it leaves out the work on all later words.
@@ -80,7 +76,7 @@ pub fn start(task: &impl Task) {
 
 /// Adds a wide row. Its candidates would not fit in a payload, so they are found anew from the clique's `path`.
 #[procedure(Count, kind = Range)]
-pub fn widen(path: [u16; LARGEST_CLIQUE - 2], matrix: u32, missing: u32, task: &impl Task) {
+pub fn widen(path: [u16; *SIZES.end() as usize - 2], matrix: u32, missing: u32, task: &impl Task) {
     let (row, tiles) = (task.index() as usize, &task.read(task.env().1)[matrix as usize..]);
     let word = |path: &[u16], column: usize| {
         let rows = path.iter().map(|row| usize::from(*row)).take_while(|row| *row != 0);
@@ -111,4 +107,4 @@ pub fn extend(set: Candidates, matrix: u32, missing: u32, task: &impl Task) {
 }
 
 // The inner loop waits for its loads, so more warps gain more than spills outside it cost.
-graph! { pub Count { env: Counting, totals: u64, procedures: [Extend, Widen, Start], registers: 64 } }
+graph! { pub Count { env: Counting, totals: u64, procedures: [Extend, Widen, Start], registers: 48 } }

@@ -49,6 +49,29 @@ pub struct Targets {
     pub is_check: bool,
 }
 
+/// Up to eight moves, the latest lowest.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Moves(u128);
+
+impl Moves {
+    /// Returns whether the list is then full.
+    pub fn push(&mut self, chosen: Move) -> bool {
+        self.0 = self.0 << Move::BITS | u128::from(chosen);
+        self.0 >> (u128::BITS - Move::BITS) != 0
+    }
+}
+
+impl Iterator for Moves {
+    type Item = Move;
+
+    fn next(&mut self) -> Option<Move> {
+        let chosen = self.0 as Move;
+        self.0 >>= Move::BITS;
+        (chosen != 0).then_some(chosen)
+    }
+}
+
 fn shift(squares: Squares, by: i32) -> Squares {
     if by > 0 { squares << by } else { squares >> -by }
 }

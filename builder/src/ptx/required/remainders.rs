@@ -1,0 +1,67 @@
+//! Makes `%` of floats exact. LLVM computes it as `x - trunc(x / y) * y`, which is wrong wherever the quotient rounds.
+//!
+//! Nothing else gives those instructions, since the device crate's own `trunc` is a marked line.
+
+use std::collections::HashMap;
+
+use crate::ptx::module::{Item, Module, words};
+
+/// The exact functions for `f32` and `f64`, which the wrapper crate defines.
+pub const REMAINDERS: [&str; 2] = ["swingletree_remainder_f32", "swingletree_remainder_f64"];
+
+pub fn call_exact_remainders(module: &mut Module) {
+    module.bodies_mut().filter(|function| function.text.contains("\tcvt.rzi.f")).for_each(call_in);
+}
+
+fn call_in(function: &mut Item) {
+    let instructions = function.text.lines().filter(|line| !line.contains("//")).map(words);
+    let sources: HashMap<_, _> =
+        instructions.filter(|words| words.len() > 2).map(|words| (words[1], (words[0], words[2]))).collect();
+    // The first operand of the instruction `name`, if that is what writes `register`.
+    let operand =
+        |register, name| sources.get(register).filter(|(own, _)| own.starts_with(name)).map(|found| found.1);
+    let is_quotient = |register| {
+        let truncated = operand(register, "neg.f").unwrap_or(register);
+        operand(truncated, "cvt.rzi.f").and_then(|quotient| operand(quotient, "div.rn.f")).is_some()
+    };
+    let rewrite = |line| match words(line)[..] {
+        ["fma.rn.f32", to, quotient, y, x] if is_quotient(quotient) => call(REMAINDERS[0], 32, to, x, y),
+        ["fma.rn.f64", to, quotient, y, x] if is_quotient(quotient) => call(REMAINDERS[1], 64, to, x, y),
+        _ => format!("{line}\n"),
+    };
+    function.text = function.text.lines().map(rewrite).collect();
+}
+
+/// A constant `y` comes negated, which changes no remainder.
+fn call(function: &str, bits: u32, to: &str, x: &str, y: &str) -> String {
+    format!(
+        "\t{{\n\t.param .b{bits} param0;\n\t.param .b{bits} param1;\n\t.param .b{bits} retval0;\n\
+         \tst.param.f{bits} [param0], {x};\n\tst.param.f{bits} [param1], {y};\n\
+         \tcall (retval0), {function}, (param0, param1);\n\tld.param.b{bits} {to}, [retval0];\n\t}}\n"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rewritten(truncation: &str, rest: &str) -> String {
+        let mut module = Module::parse(&format!(
+            ".entry k()\n{{\n\tdiv.rn.f32 %r3, %r1, %r2;\n\t{truncation}\n\t{rest}\n}}\n"
+        ));
+        call_exact_remainders(&mut module);
+        module.to_string()
+    }
+
+    #[test]
+    fn a_remainder_becomes_a_call_and_an_authors_own_formula_stays() {
+        const TRUNCATION: &str = "cvt.rzi.f32.f32 %r4, %r3;";
+        for (rest, y) in [
+            ("neg.f32 %r5, %r4;\n\tfma.rn.f32 %r6, %r5, %r2, %r1;", "%r2"),
+            ("fma.rn.f32 %r6, %r4, 0fC0400000, %r1;", "0fC0400000"),
+        ] {
+            assert!(rewritten(TRUNCATION, rest).contains(&call(REMAINDERS[0], 32, "%r6", "%r1", y)));
+            assert!(rewritten(&format!("{TRUNCATION} // swingletree truncates"), rest).contains(rest));
+        }
+    }
+}
