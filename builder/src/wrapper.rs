@@ -9,7 +9,7 @@ use toml::{Table, Value, toml};
 use crate::error::{Context, Error};
 use crate::files::{digest, write_if_changed};
 use crate::host::HostBuild;
-use crate::ptx::{LANE_EXITED, STACK_OVERFLOW};
+use crate::ptx::{LANE_EXITED, REMAINDERS, STACK_OVERFLOW};
 
 /// The cargo profile of a kernel. Under a name of its own, no setting for `release` replaces its keys.
 pub const PROFILE: &str = "kernel";
@@ -172,11 +172,12 @@ fn source(entry: &Dependency) -> Vec<(&str, String)> {
 
 /// Mounts the module's folder, so that its submodules are found as they are on the host.
 ///
-/// An unknown cfg is refused, since the build script may have set it for the host alone. The two functions
+/// An unknown cfg is refused, since the build script may have set it for the host alone. The functions
 /// are for the passes over the PTX to call.
 fn crate_root(module: &Path) -> String {
     let named = if module.ends_with("mod.rs") { module.parent().unwrap_or(module) } else { module };
     let (name, folder) = (named.file_stem().unwrap_or_default().display(), named.parent().unwrap_or(named));
+    let [single, double] = REMAINDERS;
     format!(
         r#"#![no_std]
 #![feature(abi_ptx)]
@@ -197,6 +198,16 @@ extern "C" fn {STACK_OVERFLOW}() -> ! {{
 #[unsafe(no_mangle)]
 extern "C" fn {LANE_EXITED}() -> ! {{
     panic!("a lane is missing from its warp's vote; all threads of a task must make the same group calls")
+}}
+
+#[unsafe(no_mangle)]
+extern "C" fn {single}(x: f32, y: f32) -> f32 {{
+    swingletree::math::routines::remainder(x, y)
+}}
+
+#[unsafe(no_mangle)]
+extern "C" fn {double}(x: f64, y: f64) -> f64 {{
+    swingletree::math::routines::remainder(x, y)
 }}
 "#
     )

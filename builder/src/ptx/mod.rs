@@ -23,8 +23,9 @@ use self::procedures::procedures;
 pub use self::required::bounds::LIMITS;
 use self::required::bounds::{Bounds, limit_registers};
 pub use self::required::capability::{NEWER, NEWER_HEADER};
+pub use self::required::remainders::REMAINDERS;
 pub use self::required::stack::STACK_OVERFLOW;
-use self::required::{capability, constants, stack, steps, validate};
+use self::required::{capability, constants, remainders, stack, steps, validate};
 pub use self::speed::Pass;
 pub use self::speed::meetings::LANE_EXITED;
 use crate::error::Error;
@@ -43,6 +44,7 @@ pub fn kernels(text: &str, options: &Options) -> Result<Vec<Kernel>, Error> {
     let mut whole = Module::parse(text);
     whole.declare_first(STACK_OVERFLOW);
     whole.declare_first(LANE_EXITED);
+    remainders::call_exact_remainders(&mut whole);
     let unformatted = (!options.formats_panics).then(|| speed::formatting::without_formatting(&whole));
     let (mut kernels, mut analysed) = (Vec::new(), HashMap::new());
     for (symbol, bounds) in whole.bodies().filter_map(|item| Some((&*item.name, Bounds::of(item)?))) {

@@ -77,9 +77,7 @@ pub fn abs_diff_sum_u8x4(left: u32, right: u32) -> u32 {
 pub mod single {
     pub use core::f32::math::{mul_add as fma, round_ties_even as nearest, sqrt};
 
-    pub use super::trunc_f32 as trunc;
-
-    pub use super::fast_recip as rough_recip;
+    pub use super::{fast_recip as rough_recip, trunc_f32 as trunc};
 }
 
 pub mod double {

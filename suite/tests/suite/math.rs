@@ -166,6 +166,7 @@ fn acosh(x: f64) -> f64 {
 
 /// The manual's bound in ulps, from a row such as "| `sin`, `cos` | 2 | 3 |".
 fn documented_bound(width: Width, name: &str) -> f64 {
+    let name = if name.contains("remainder") { "%" } else { name };
     let rows = include_str!("../../../docs/math.md").lines().map(|row| row.split('|').collect::<Vec<_>>());
     let row = rows.filter(|cells| cells.len() == 5).find(|cells| cells[1].contains(&format!("`{name}`")));
     row.unwrap_or_else(|| panic!("{name} has no bound"))[2 + width as usize].trim().parse().unwrap()

@@ -11,6 +11,11 @@ pub const REMAINDERS: [&str; 2] = ["swingletree_remainder_f32", "swingletree_rem
 
 pub fn call_exact_remainders(module: &mut Module) {
     module.bodies_mut().filter(|function| function.text.contains("\tcvt.rzi.f")).for_each(call_in);
+    for function in REMAINDERS {
+        if module.bodies().any(|item| item.text.contains(&format!("{function},"))) {
+            module.declare_first(function);
+        }
+    }
 }
 
 fn call_in(function: &mut Item) {
@@ -47,7 +52,7 @@ mod tests {
 
     fn rewritten(truncation: &str, rest: &str) -> String {
         let mut module = Module::parse(&format!(
-            ".entry k()\n{{\n\tdiv.rn.f32 %r3, %r1, %r2;\n\t{truncation}\n\t{rest}\n}}\n"
+            ".func swingletree_remainder_f32()\n{{\n}}\n.entry k()\n{{\n\tdiv.rn.f32 %r3, %r1, %r2;\n\t{truncation}\n\t{rest}\n}}\n"
         ));
         call_exact_remainders(&mut module);
         module.to_string()

@@ -26,7 +26,7 @@ pub fn allocate<H: Hardware>(warp: Warp<'_, H>) -> u32 {
 #[inline(always)]
 pub fn try_allocate<H: Hardware>(warp: Warp<'_, H>) -> Option<u32> {
     let (launch, list) = (warp.launch(), free_chunks(warp));
-    let fresh = (&warp.control().fresh_chunks.0, launch.initial_chunks);
+    let fresh = (&warp.control().fresh_chunks.0, launch.initial_chunks, 1);
     take_block(warp, &launch.pool, |thorough| list.pop(thorough), fresh, cause::POOL_LOW)
 }
 

@@ -8,16 +8,20 @@
 use core::cell::Cell;
 use core::marker::PhantomData;
 use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::free_list::FreeList;
 use super::pool::{free_list, take_block};
-use crate::abi::{Fault, Launch, cause};
+use crate::abi::{CacheLine, Fault, Launch, cause};
 use crate::api::Graph;
 use crate::hardware::Hardware;
+use crate::hardware::Scope::Device;
 use crate::scheduler::sync::Warp;
 
 /// The most frames in a lane's private list.
 const MOST_LISTED: u32 = 64;
+/// For each thread of a CPU, the frames that have a cache line to themselves.
+const SPACED_FRAMES: u32 = 256;
 
 /// One lane's free frames. Zero is none.
 pub struct FrameCache<'a, G, H: Hardware> {
@@ -43,9 +47,19 @@ fn free_frames<'a, H: Hardware>(
     free_list(warp, &warp.allocators().free_frames, move |frame| warp.frame_link(words, frame))
 }
 
+/// How far apart new frames are. A CPU's threads would pass a line of frames to and fro, so there the first
+/// ones, which are reused all the time, get a line each.
+#[inline(always)]
+fn spacing<H: Hardware>(warp: Warp<'_, H>, words: u32) -> u32 {
+    let (launch, per_line) = (warp.launch(), (size_of::<CacheLine>() as u32 / 4).div_ceil(words.max(1)));
+    let spaced = (launch.frames.soft_limit / 4).min(SPACED_FRAMES * per_line * launch.workers);
+    let is_early = || H::load(&warp.allocators().fresh_frames.0, Relaxed, Device) < spaced.into();
+    if H::LANES == 1 && is_early() { per_line } else { 1 }
+}
+
 #[inline(never)]
 fn allocate_global<H: Hardware>(warp: Warp<'_, H>, words: u32) -> u32 {
-    let (list, fresh) = (free_frames(warp, words), (&warp.allocators().fresh_frames.0, 0));
+    let (list, fresh) = (free_frames(warp, words), (&warp.allocators().fresh_frames.0, 0, spacing(warp, words)));
     let pop = |thorough| list.pop(thorough);
     take_block(warp, &warp.launch().frames, pop, fresh, cause::FRAMES_LOW)
         .unwrap_or_else(|| warp.fail(Fault::FramesFull))

@@ -23,14 +23,14 @@ pub fn free_list<'a, H: Hardware, Link: Fn(u32) -> Option<&'a AtomicU64>, const 
 }
 
 /// From any lane: takes a free block through `pop`, or else one that was never used. Those start after
-/// `reserved`, and `fresh` counts them. Past the pool's soft limit it pauses the launch for the cause `low`,
+/// `reserved`, and `fresh` counts them, in steps of `step`. Past the pool's soft limit it pauses the launch for the cause `low`,
 /// and past its end it gives `None`.
 #[inline(always)]
 pub fn take_block<H: Hardware>(
     warp: Warp<'_, H>,
     pool: &Pool,
     pop: impl Fn(bool) -> Option<u32>,
-    (fresh, reserved): (&AtomicU64, u32),
+    (fresh, reserved, step): (&AtomicU64, u32, u32),
     low: u64,
 ) -> Option<u32> {
     if let Some(block) = pop(false) {
@@ -43,7 +43,7 @@ pub fn take_block<H: Hardware>(
     {
         return Some(block);
     }
-    let block = next(H::update(fresh, Update::Add(1), Relaxed, Device));
+    let block = next(H::update(fresh, Update::Add(step.into()), Relaxed, Device));
     if block > u64::from(pool.last) {
         return pop(true);
     }
