@@ -55,8 +55,8 @@ pub mod scheduler;
 pub use api::encoding;
 #[doc(inline)]
 pub use api::{
-    Ballot, CounterId, Each, Extremes, Graph, Group, Join, Kind, Lists, Luggage, MapView, Order, Payload, Permit,
-    Procedure, Reply, Scratch, SetView, SpanId, Task, TaskOf, Threads, Totals, VectorView,
+    Ballot, CounterId, Each, Extremes, Graph, Group, Join, Kind, Lists, Luggage, MapView, Order, Payload,
+    Permit, Procedure, Reply, Scratch, SetView, SpanId, Task, TaskOf, Threads, Totals, VectorView,
 };
 #[doc(inline)]
 pub use constant::Constant;

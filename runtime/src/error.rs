@@ -93,7 +93,7 @@ pub enum Error {
     TooManyLanes { lanes: u32 },
 
     #[error(
-        "one batch of `{procedure}` spawned more than the {pool} of the task pool could take; raise `--memory` (`Options::memory`, `Options::pool`), or use `spawn_range`"
+        "the {pool} of the task pool ran out in `{procedure}` before the job could pause; raise `--memory` (`Options::memory`, `Options::pool`)"
     )]
     PoolFull { procedure: &'static str, pool: ByteSize },
 

@@ -75,8 +75,8 @@ pub use snapshot::{ProcedureSnapshot, Snapshot};
 #[doc(hidden)]
 pub use swingletree_device::encoding;
 pub use swingletree_device::{
-    Ballot, Buffer, Cells, Constant, CounterId, Each, Exchangeable, Extremes, Graph, Group, Input, Integer, Join,
-    Kind, Lists, Luggage, Map, MapView, Number, Order, Payload, Permit, Procedure, Reply, Scratch, Set,
+    Ballot, Buffer, Cells, Constant, CounterId, Each, Exchangeable, Extremes, Graph, Group, Input, Integer,
+    Join, Kind, Lists, Luggage, Map, MapView, Number, Order, Payload, Permit, Procedure, Reply, Scratch, Set,
     SetView, Shared, SharedView, SpanId, Task, TaskOf, Threads, Totals, Vector, VectorView, constant, fence,
     graph, math, print_line, procedure, rounding,
 };

@@ -45,6 +45,16 @@ pub mod cause {
 #[repr(C, align(128))]
 pub struct CacheLine(pub AtomicU64);
 
+/// A GPU's side of a ring in host memory, which any lane fills and the host reads in order.
+#[derive(Default)]
+#[repr(C)]
+pub struct RingCounts {
+    /// How many entries were begun.
+    pub begun: CacheLine,
+    /// A copy of the [`Link`]'s count, raised by the first lane that finds the ring full.
+    pub read: CacheLine,
+}
+
 /// The state of one launch. Every worker writes these, at device scope.
 #[derive(Default)]
 #[repr(C)]
@@ -56,10 +66,8 @@ pub struct Control {
     pub initial_taken: CacheLine,
     /// How many never-used chunks were asked for.
     pub fresh_chunks: CacheLine,
-    /// How many outputs were begun.
-    pub emitted: CacheLine,
-    /// A copy of [`Link::consumed`], raised by the first lane that finds the ring of outputs full.
-    pub consumed: CacheLine,
+    pub outputs: RingCounts,
+    pub evictions: RingCounts,
     /// When a worker may next poll the host, in nanoseconds. The one that moves it on does.
     pub poll_due: CacheLine,
     pub causes: AtomicU64,
@@ -172,6 +180,14 @@ pub struct ChunkHeader {
 
 /// The chunks that the inbox holds.
 pub const INBOX_CHUNKS: usize = 64;
+/// Those that the ring of evictions holds. Each is from a lane's overflow log, and its `count` is its words in use.
+pub const EVICTED_CHUNKS: usize = 64;
+
+/// The words of an entry of an overflow log: a slot, then padding, and last the procedure's id.
+#[inline(always)]
+pub const fn log_entry_words(slot_words: u32) -> u32 {
+    (slot_words + 1).next_multiple_of(4)
+}
 
 /// Host memory that a running kernel polls, at system scope.
 #[repr(C)]
@@ -183,8 +199,11 @@ pub struct Link {
     /// Twice the number of chunks that the host has put in the inbox, plus one after the last.
     /// The host's release store publishes them.
     pub published: AtomicU64,
-    /// How many outputs the host has read. Its release store frees their slots.
-    pub consumed: AtomicU64,
+    /// How many outputs the host has read, and how many evicted chunks. Its release stores free their slots.
+    pub outputs_read: AtomicU64,
+    pub evictions_read: AtomicU64,
+    /// For each slot of evicted chunks, one more than the number of the last. The lane that filled it writes that, with release.
+    pub evicted: [AtomicU64; EVICTED_CHUNKS],
     /// For each place in the inbox, one more than the number of the last chunk copied out of it.
     /// The worker that claimed the chunk writes it, with release.
     pub copied: [AtomicU64; INBOX_CHUNKS],

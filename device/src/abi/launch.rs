@@ -55,7 +55,7 @@ pub struct Launch {
     pub reports: u64,
     pub global_stacks: u64,
     pub link: u64,
-    /// In host memory: `INBOX_CHUNKS` chunks, and a stamp and a value for each output slot.
+    /// In host memory: `INBOX_CHUNKS` chunks and then `EVICTED_CHUNKS`, and a stamp and a value for each output slot.
     pub inbox: u64,
     pub output_stamps: u64,
     pub output_values: u64,
@@ -80,6 +80,8 @@ pub struct Launch {
     pub has_feeders: u32,
     /// Not zero if the host holds more tasks, so that running dry is a pause and not an end.
     pub host_has_tasks: u32,
+    /// Once chunks past this one have been taken, the rest of the pool is for pausing, and logs go to the host.
+    pub eviction_limit: u64,
     pub rehash: Rehash,
     pub block: BlockLayout,
     /// For each phase, one bit for each procedure that may run in it.

@@ -12,9 +12,9 @@ pub mod trace;
 
 pub use container::{ContainerEntry, Header, Rehash, Shape, hash_key};
 pub use global::{
-    Allocators, CacheLine, ChunkHeader, Control, Failure, Fault, FreeListHeads, HEAP_CLASSES, HEAP_UNIT,
-    HeapState, INBOX_CHUNKS, Link, MAX_STRIPES, NO_PROCEDURE, Report, RoundCounters, SHARD_WORKERS, Shard,
-    best_key, best_value, cause, stripe_len,
+    Allocators, CacheLine, ChunkHeader, Control, EVICTED_CHUNKS, Failure, Fault, FreeListHeads, HEAP_CLASSES,
+    HEAP_UNIT, HeapState, INBOX_CHUNKS, Link, MAX_STRIPES, NO_PROCEDURE, Report, RingCounts, RoundCounters,
+    SHARD_WORKERS, Shard, best_key, best_value, cause, log_entry_words, stripe_len,
 };
 pub use kernel::{Assembled, Kernel, PROFILED, ProcedureCode};
 pub use launch::{Heap, Launch, Pool, Region};

@@ -5,8 +5,8 @@ use core::ops::Range;
 use bytemuck::Pod;
 
 use super::{
-    CounterId, EachOf, Graph, Group, Join, Lists, MapView, Needs, Payload, Procedure, Reply, Scratch, SetView,
-    SpanId, VectorView,
+    CounterId, EachOf, Graph, Group, Join, Lists, MapView, Needs, Payload, Procedure, Reply, Scratch,
+    SetView, SpanId, VectorView,
 };
 use crate::containers::Slots;
 use crate::memory::{Address, Buffer, Cells, Input, Map, Number, Set, Shared, SharedView, Vector};

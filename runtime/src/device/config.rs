@@ -3,7 +3,9 @@
 use std::mem::offset_of;
 
 use bytesize::ByteSize;
-use swingletree_device::abi::{Allocators, Control, INBOX_CHUNKS, Link, MAX_STRIPES, Pool, Shard};
+use swingletree_device::abi::{
+    Allocators, Control, EVICTED_CHUNKS, INBOX_CHUNKS, Link, MAX_STRIPES, Pool, Shard,
+};
 use swingletree_device::layout::Layout;
 use tracing::debug;
 
@@ -13,7 +15,7 @@ use crate::options::{Backend, Options};
 use crate::state::MOST_FRAME_BYTES;
 
 /// What the pool of chunks and that of frames start with, memory allowing. A pool grows only between
-/// launches, and a batch that empties it fails the job, so it starts large.
+/// launches, so it starts large.
 const FIRST_POOL_BYTES: u64 = 2 << 30;
 const FIRST_FRAME_BYTES: u64 = 512 << 20;
 const GROWTH: u64 = 4;
@@ -69,7 +71,7 @@ impl LinkMap {
         // A pause waits for every lane's output, so even a tiny ring grows with the lanes.
         let slots = 1 << if tiny { (workers / 16).clamp(4, ample.min(256)) } else { ample }.ilog2();
         let inbox = (size_of::<Link>() as u64).next_multiple_of(128);
-        let stamps = inbox + INBOX_CHUNKS as u64 * chunk_bytes;
+        let stamps = inbox + (INBOX_CHUNKS + EVICTED_CHUNKS) as u64 * chunk_bytes;
         let values = stamps + 8 * u64::from(slots);
         let end = values + output_bytes * u64::from(slots);
         Self { chunk_bytes, output_bytes, inbox, stamps, values, slots, end }
@@ -121,7 +123,7 @@ impl LaunchConfig {
             };
             let (fixed, least_pool) = (config.fixed_bytes(), config.least_pool());
             config.budget = memory.saturating_sub(fixed);
-            let least_frames = held + 2 * config.frame_reserve() * config.frame_size();
+            let least_frames = config.least_frames(held);
             if least_pool + least_frames <= config.budget {
                 let spare = config.budget - least_pool - least_frames;
                 if least_frames != 0 {
@@ -159,12 +161,14 @@ impl LaunchConfig {
         u64::from(self.workers) * u64::from(4 * self.lanes + self.layout.block.frame_cache_len)
     }
 
+    fn least_frames(&self, held: u64) -> u64 {
+        held + 2 * self.frame_reserve() * self.frame_size()
+    }
+
     /// Starts each pool at no more than an eighth of the budget, for arrays that may grow too.
     pub fn leave_room(&mut self, held_frames: u64) {
-        let least_pool = self.least_pool();
-        let least_frames = held_frames + 2 * self.frame_reserve() * self.frame_size();
-        self.pool_bytes = self.pool_bytes.min(least_pool.max(self.budget / 8));
-        self.frame_bytes = self.frame_bytes.min(least_frames.max(self.budget / 8));
+        self.pool_bytes = self.pool_bytes.min(self.least_pool().max(self.budget / 8));
+        self.frame_bytes = self.frame_bytes.min(self.least_frames(held_frames).max(self.budget / 8));
     }
 
     /// What the scheduler has besides the two pools.
@@ -234,6 +238,11 @@ impl LaunchConfig {
         let chunk_bytes = u64::from(self.layout.block.chunk_bytes);
         let last = (self.pool_bytes / chunk_bytes).min(u64::from(u32::MAX / 2));
         Pool { address: 0, soft_limit: (last / 2) as u32, last: last as u32 }
+    }
+
+    /// See [`Launch::eviction_limit`](swingletree_device::abi::Launch::eviction_limit).
+    pub fn eviction_limit(&self) -> u64 {
+        u64::from(self.pool().last).saturating_sub(self.chunk_reserve()).max(self.pool().soft_limit.into())
     }
 
     /// Frames cannot overflow to the host, so once they cannot grow there is no reason to pause.

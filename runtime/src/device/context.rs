@@ -250,10 +250,13 @@ impl DeviceContext {
         let blocks = given.unwrap_or(resident / self.sharers).clamp(1, 1 << 16);
         let (info, memory) = (self.executor.info(), self.scheduler_memory());
         let mut config = LaunchConfig::new(program, layout, info, options, blocks, memory, held_frames)?;
-        for (offset, entry) in self.buffers.containers() {
+        let containers = self.buffers.containers();
+        if !containers.is_empty() {
+            config.leave_room(held_frames);
+        }
+        for (offset, entry) in containers {
             // One that had no room to grow in the last job may have now.
             self.buffers.describe_container(offset, entry.shape);
-            config.leave_room(held_frames);
         }
         Ok(config)
     }
@@ -293,6 +296,7 @@ impl DeviceContext {
             workers: config.workers,
             output_slots: config.link.slots,
             stripes: config.stripes(),
+            eviction_limit: config.eviction_limit(),
             block: config.layout.block,
             ..Launch::zeroed()
         };

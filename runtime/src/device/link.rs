@@ -1,11 +1,11 @@
 //! Host memory that a running kernel reads and writes: the host's requests, an inbox of chunks for the
-//! kernel, and a ring of outputs for the host.
+//! kernel, and rings of outputs and of evicted chunks for the host.
 #![allow(unsafe_code)]
 
 use std::slice;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use swingletree_device::abi::{INBOX_CHUNKS, Link, best_key};
+use swingletree_device::abi::{EVICTED_CHUNKS, INBOX_CHUNKS, Link, best_key};
 
 use super::config::LinkMap;
 use crate::backend::Allocation;
@@ -15,9 +15,10 @@ use crate::state::Records;
 pub struct HostLink {
     memory: Allocation,
     map: LinkMap,
-    /// The chunks that were sent in this launch, and the outputs that were read.
+    /// The chunks that were sent in this launch, and the outputs and evicted chunks that were read.
     published: u64,
     consumed: u64,
+    evictions: u64,
     /// Whether the last launch may have used the inbox or the ring.
     is_dirty: bool,
 }
@@ -36,6 +37,7 @@ impl HostLink {
     pub fn reset(&mut self, map: LinkMap) {
         self.memory.zero(0, if self.is_dirty { self.memory.bytes() } else { size_of::<Link>() as u64 });
         (self.map, self.published, self.consumed, self.is_dirty) = (map, 0, 0, true);
+        self.evictions = 0;
     }
 
     fn header(&self) -> &Link {
@@ -101,7 +103,25 @@ impl HostLink {
 
     /// Lets the kernel reuse the slots of the outputs that were received.
     pub fn release_outputs(&self) {
-        self.header().consumed.store(self.consumed, Release);
+        self.header().outputs_read.store(self.consumed, Release);
+    }
+
+    /// Gives `take` the evicted chunks that have arrived, at most a ring's, and frees their slots. False if there were none.
+    pub fn receive_evicted(&mut self, mut take: impl FnMut(&[u8])) -> bool {
+        let (first, bytes) = (self.evictions, self.map.chunk_bytes);
+        let slot = |number: u64| number as usize % EVICTED_CHUNKS;
+        while self.header().evicted[slot(self.evictions)].load(Acquire) == self.evictions + 1 {
+            let chunk = self
+                .memory
+                .host_range(self.map.inbox + (INBOX_CHUNKS + slot(self.evictions)) as u64 * bytes, bytes);
+            // SAFETY: the stamp says that the chunk is written, and its slot is not reused until the store below.
+            take(unsafe { slice::from_raw_parts(chunk, bytes as usize) });
+            self.evictions += 1;
+        }
+        if self.evictions != first {
+            self.header().evictions_read.store(self.evictions, Release);
+        }
+        self.evictions != first
     }
 
     /// After a launch that began `emitted` outputs and `claimed` chunks of the inbox: the outputs that were
@@ -115,7 +135,7 @@ impl HostLink {
         for (number, chunk) in (claimed..).zip(chunks.chunks_exact_mut(chunk_bytes as usize)) {
             self.memory.read(self.inbox_offset(number), chunk);
         }
-        self.is_dirty = self.published != 0 || emitted != 0;
+        self.is_dirty = self.published != 0 || emitted != 0 || self.evictions != 0;
         (outputs, chunks)
     }
 }

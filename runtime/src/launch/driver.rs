@@ -4,7 +4,6 @@ use std::mem::{replace, take};
 use std::sync::Arc;
 use std::time::Instant;
 
-use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 use swingletree_device::Order;
 use swingletree_device::abi::{Launch, best_key, best_value, cause};
@@ -229,25 +228,10 @@ impl<'r> Driver<'r> {
         Ok(is_full)
     }
 
-    /// Checks the tasks that the pool had no room for against the host's limit.
-    fn check_overflow(&mut self) -> Result<()> {
-        self.job.stats.overflow = self.job.stats.overflow.max(self.job.queue.ready_bytes());
-        let limit = self.context.host_limit();
-        if self.job.queue.ready_bytes() > limit {
-            let (info, waiting) = self.job.queue.largest();
-            return Err(Error::Backlog {
-                procedure: info.name,
-                order: info.order,
-                waiting,
-                limit: ByteSize(limit),
-            });
-        }
-        Ok(())
-    }
-
     #[allow(unsafe_code)]
     fn start_launch(&mut self) -> Result<()> {
-        self.check_overflow()?;
+        self.job.stats.overflow = self.job.stats.overflow.max(self.job.queue.ready_bytes());
+        self.job.queue.check_limit(0, self.context.host_limit())?;
         let trace = self.profiling(DeviceContext::begin_trace)?;
         let config = self.job.config.as_ref().expect(PREPARED);
         self.job.allocators.begin_launch(self.context, config)?;

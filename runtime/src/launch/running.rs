@@ -37,6 +37,10 @@ pub struct RunningLaunch {
     initial_chunks: u64,
     /// The feeders' tasks on their way to the inbox, if the launch began with feeders.
     fed: Option<HostQueue>,
+    /// The tasks that it has evicted, whether the last poll brought some, and the bytes that waited on the host before.
+    evicted: HostQueue,
+    is_evicting: bool,
+    overflow: u64,
     /// When outputs last arrived, and whether the last poll brought some.
     last_output: Option<Instant>,
     is_streaming: bool,
@@ -72,7 +76,17 @@ impl RunningLaunch {
         unsafe { context.executor().launch(grid)? };
         let (initial_chunks, fed) =
             (launch.initial_chunks.into(), queue.is_fed().then(|| queue.split_off_feeds()));
-        Ok(Self { started, initial_chunks, fed, last_output: None, is_streaming: false, span })
+        Ok(Self {
+            started,
+            initial_chunks,
+            fed,
+            evicted: HostQueue::new(config.program.graph_info),
+            is_evicting: false,
+            overflow: queue.ready_bytes(),
+            last_output: None,
+            is_streaming: false,
+            span,
+        })
     }
 
     /// Passes on the command and the feeders' tasks, and waits briefly. Returns the outputs that have
@@ -106,6 +120,10 @@ impl RunningLaunch {
         if context.executor().wait(timeout)? {
             return Ok(None);
         }
+        self.is_evicting = context.link().receive_evicted(|chunk| self.evicted.add_log(chunk));
+        if self.is_evicting {
+            self.evicted.check_limit(self.overflow, context.host_limit())?;
+        }
         // The runtime that wants the GPU may be the one that is to take the outputs.
         let outputs = if takes_outputs || is_wanted { context.link().receive() } else { Records::default() };
         self.is_streaming = !outputs.is_empty();
@@ -115,9 +133,9 @@ impl RunningLaunch {
 
     fn timeout(&self, backend: Backend, config: &LaunchConfig) -> Duration {
         match self.last_output {
-            _ if self.is_streaming => Duration::ZERO,
+            _ if self.is_streaming || self.is_evicting => Duration::ZERO,
             Some(last) if config.link.slots < AMPLE_SLOTS && last.elapsed() < POLL_INTERVAL => Duration::ZERO,
-            _ if self.fed.is_some() => POLL_INTERVAL_WHEN_FED,
+            _ if self.fed.is_some() || self.evicted.ready_procedures() != 0 => POLL_INTERVAL_WHEN_FED,
             None if backend == Backend::Cpu => {
                 (self.started.elapsed() / 16).clamp(POLL_INTERVAL, POLL_INTERVAL_ON_CPU)
             }
@@ -133,13 +151,14 @@ impl RunningLaunch {
         )
     }
 
-    /// After the kernel's end: its summary and its last outputs. Fed tasks that it never took go to `queue`.
+    /// After the kernel's end: its summary and its last outputs. Evicted tasks, and fed ones that it never took, go to `queue`.
     pub fn finish(
-        self,
+        mut self,
         context: &mut DeviceContext,
         config: &LaunchConfig,
         queue: &mut HostQueue,
     ) -> Result<(Summary, Records)> {
+        context.link().receive_evicted(|chunk| self.evicted.add_log(chunk));
         drop(self.span);
         let _span = info_span!("download").entered();
         let summary = Summary::download(context, config)?;
@@ -147,7 +166,7 @@ impl RunningLaunch {
         for (_, tasks) in read_chunks(config.program.graph_info, &config.layout, &unclaimed) {
             queue.add(tasks);
         }
-        self.fed.into_iter().for_each(|fed| queue.rejoin_feeds(fed));
+        self.fed.into_iter().chain([self.evicted]).for_each(|other| queue.merge(other));
         Ok((summary, outputs))
     }
 

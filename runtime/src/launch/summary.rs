@@ -65,7 +65,16 @@ impl Summary {
         Ok(summary)
     }
 
-    control_words!(causes, phase, best, reporters, fresh_chunks, emitted, inbox_claimed, initial_taken);
+    control_words!(causes, phase, best, reporters, fresh_chunks, inbox_claimed, initial_taken);
+
+    /// How many outputs were begun, and how many evictions.
+    pub fn emitted(&self) -> u64 {
+        field(&self.bytes, offset_of!(Control, outputs.begun))
+    }
+
+    pub fn evicted(&self) -> u64 {
+        field(&self.bytes, offset_of!(Control, evictions.begun))
+    }
 
     /// Whether the launch has any of these `cause` bits.
     pub fn has(&self, causes: u64) -> bool {

@@ -81,8 +81,9 @@ impl Watchdog {
             .collect();
         let busy: u32 = procedures.iter().map(|procedure| procedure.workers).sum();
         let reports = summary.reports().flat_map(|report| [report.tasks, report.procedure]);
-        let counters: Vec<_> =
-            reports.chain([summary.phase(), summary.emitted(), summary.inbox_claimed()]).collect();
+        let counters: Vec<_> = reports
+            .chain([summary.phase(), summary.emitted(), summary.evicted(), summary.inbox_claimed()])
+            .collect();
         if counters != self.counters || busy == 0 {
             (self.counters, self.last_change, self.has_warned) = (counters, Instant::now(), false);
         }

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use swingletree_device::abi::ChunkHeader;
+use swingletree_device::abi::{ChunkHeader, log_entry_words};
 use swingletree_device::api::GraphInfo;
 use swingletree_device::layout::Layout;
 
@@ -31,4 +31,15 @@ pub fn read_chunks(graph_info: &GraphInfo, layout: &Layout, chunks: &[u8]) -> Ve
         Some((field(chunk, offset_of!(ChunkHeader, key)), Tasks { procedure, slots }))
     };
     chunks.chunks_exact(layout.block.chunk_bytes as usize).filter_map(read).collect()
+}
+
+/// The procedure and the slot of each task in an evicted chunk of an overflow log, newest first.
+pub fn read_log<'c>(graph_info: &GraphInfo, chunk: &'c [u8]) -> impl Iterator<Item = (u32, &'c [u8])> {
+    let mut entries = &chunk[HEADER..][..4 * field::<u32>(chunk, offset_of!(ChunkHeader, count)) as usize];
+    std::iter::from_fn(move || {
+        let procedure = field::<u32>(entries, entries.len().checked_sub(4)?);
+        let info = &graph_info.procedures[procedure as usize];
+        let entry = entries.split_off(entries.len() - 4 * log_entry_words(info.slot_words) as usize..)?;
+        Some((procedure, &entry[..slot_bytes(info)]))
+    })
 }

@@ -4,14 +4,16 @@ use std::mem::take;
 use std::ops::Range;
 use std::sync::mpsc::{Receiver, TryRecvError};
 
+use bytesize::ByteSize;
 use swingletree_device::Order;
 use swingletree_device::api::{GraphInfo, ProcedureInfo};
 use swingletree_device::layout::Layout;
 
 use super::bytes::field;
-use super::chunks::write_chunk;
+use super::chunks::{read_log, write_chunk};
 use super::records::Records;
 use super::tasks::{PackedTask, TaskSet, Tasks};
+use crate::error::{Error, Result};
 
 /// *Ready* tasks can go to the kernel as they are. *Deferred* work, packed tasks and parts, needs the heap to
 /// itself, so it starts only when the device has run out of ready tasks.
@@ -91,6 +93,15 @@ impl HostQueue {
         ready.is_sorted = false;
     }
 
+    /// Adds the tasks of an evicted chunk of an overflow log.
+    pub fn add_log(&mut self, chunk: &[u8]) {
+        for (procedure, slot) in read_log(self.graph_info, chunk) {
+            let ready = &mut self.ready[procedure as usize];
+            ready.slots.push(slot);
+            ready.is_sorted = false;
+        }
+    }
+
     pub fn add_set(&mut self, set: TaskSet) {
         set.plain.into_iter().for_each(|tasks| self.add(tasks));
         self.packed.extend(set.packed);
@@ -142,10 +153,10 @@ impl HostQueue {
         Self { feeds: take(&mut self.feeds), ..Self::new(self.graph_info) }
     }
 
-    /// Undoes [`split_off_feeds`](Self::split_off_feeds).
-    pub fn rejoin_feeds(&mut self, mut fed: Self) {
-        fed.take_ready(|_| true).into_iter().for_each(|tasks| self.add(tasks));
-        self.feeds.extend(fed.feeds);
+    /// Takes over the ready tasks and the feeds of `other`.
+    pub fn merge(&mut self, mut other: Self) {
+        other.take_ready(|_| true).into_iter().for_each(|tasks| self.add(tasks));
+        self.feeds.extend(other.feeds);
     }
 
     /// Adds what the feeders have sent, and forgets those that are gone.
@@ -183,12 +194,18 @@ impl HostQueue {
         all.map(|(ready, stack)| ready.len().div_ceil(stack.per_chunk as usize) as u64).sum()
     }
 
-    /// The procedure whose ready tasks take the most memory, and their number.
-    pub fn largest(&self) -> (&'static ProcedureInfo, u64) {
+    /// Checks the ready tasks, with `elsewhere` bytes of others, against the host's `limit`.
+    pub fn check_limit(&self, elsewhere: u64, limit: u64) -> Result<()> {
         let all = self.graph_info.procedures.iter().zip(&self.ready);
-        let (info, ready) =
-            all.max_by_key(|(_, ready)| ready.bytes().len()).expect("a graph has a procedure");
-        (info, ready.len() as u64)
+        match all.max_by_key(|(_, ready)| ready.bytes().len()) {
+            Some((info, ready)) if self.ready_bytes() + elsewhere > limit => Err(Error::Backlog {
+                procedure: info.name,
+                order: info.order,
+                waiting: ready.len() as u64,
+                limit: ByteSize(limit),
+            }),
+            _ => Ok(()),
+        }
     }
 
     /// Takes out at most `room` chunks of the procedures whose bits are in `active`: the tasks that run first.

@@ -18,7 +18,8 @@ everywhere! {
     oldest_first_tasks_overflow_to_the_host,
     a_backlog_of_four_times_the_pool_overflows_to_the_host,
     a_backlog_past_the_hosts_limit_names_the_option,
-    a_step_that_exhausts_the_pool_fails,
+    a_step_that_overruns_the_pool_goes_on,
+    a_step_that_overruns_the_hosts_limit_fails,
     too_little_memory_is_refused,
 }
 
@@ -105,11 +106,24 @@ fn a_backlog_past_the_hosts_limit_names_the_option(machine: &Machine) {
     grow(machine, &mut runtime, 100, 2);
 }
 
-fn a_step_that_exhausts_the_pool_fails(machine: &Machine) {
+fn a_step_that_overruns_the_pool_goes_on(machine: &Machine) {
     let mut runtime = machine.start_with(cramped);
+    // One lane has all the children, and then every lane has many.
+    for children in [30_000, 200] {
+        let setup = machine.setup(&mut runtime, 40_000, 0, children);
+        let stats = complete::<Levels>(&mut runtime, setup, |job| job.spawn::<Level>([[0; 16]])).stats;
+        assert!(stats.overflow > 0, "{stats:?}");
+    }
+}
+
+fn a_step_that_overruns_the_hosts_limit_fails(machine: &Machine) {
+    let mut runtime = machine.start_with(|options| {
+        cramped(options);
+        options.host_memory = Some(LIMIT / 4);
+    });
     let setup = machine.setup(&mut runtime, 30_000, 0, 30_000);
     let error = runtime.job::<Levels>(setup).spawn::<Level>([[0; 16]]).run().unwrap_err();
-    assert!(matches!(error, Error::PoolFull { procedure: "Level", .. }), "{error}");
+    assert!(matches!(error, Error::Backlog { procedure: "Level", .. }), "{error}");
     grow(machine, &mut runtime, 100, 2);
 }
 

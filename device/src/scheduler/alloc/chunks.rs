@@ -2,11 +2,13 @@
 //! on their way to another worker. Each worker caches a few free ones in shared memory.
 
 use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 
 use super::free_list::FreeList;
 use super::pool::{free_list, take_block};
 use crate::abi::{Fault, cause};
 use crate::hardware::Hardware;
+use crate::hardware::Scope::Device;
 use crate::scheduler::sync::Warp;
 
 #[inline(always)]
@@ -28,6 +30,13 @@ pub fn try_allocate<H: Hardware>(warp: Warp<'_, H>) -> Option<u32> {
     let (launch, list) = (warp.launch(), free_chunks(warp));
     let fresh = (&warp.control().fresh_chunks.0, launch.initial_chunks, 1);
     take_block(warp, &launch.pool, |thorough| list.pop(thorough), fresh, cause::POOL_LOW)
+}
+
+/// From any lane: whether the pool has no more than the workers need to pause, which they have been asked to.
+#[inline(always)]
+pub fn are_scarce<H: Hardware>(warp: Warp<'_, H>) -> bool {
+    let (launch, fresh) = (warp.launch(), H::load(&warp.control().fresh_chunks.0, Relaxed, Device));
+    fresh + u64::from(launch.initial_chunks) > launch.eviction_limit
 }
 
 /// From any lane.

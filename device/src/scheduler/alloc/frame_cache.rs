@@ -59,7 +59,8 @@ fn spacing<H: Hardware>(warp: Warp<'_, H>, words: u32) -> u32 {
 
 #[inline(never)]
 fn allocate_global<H: Hardware>(warp: Warp<'_, H>, words: u32) -> u32 {
-    let (list, fresh) = (free_frames(warp, words), (&warp.allocators().fresh_frames.0, 0, spacing(warp, words)));
+    let (list, fresh) =
+        (free_frames(warp, words), (&warp.allocators().fresh_frames.0, 0, spacing(warp, words)));
     let pop = |thorough| list.pop(thorough);
     take_block(warp, &warp.launch().frames, pop, fresh, cause::FRAMES_LOW)
         .unwrap_or_else(|| warp.fail(Fault::FramesFull))

@@ -1,15 +1,15 @@
-//! A running kernel's side of its [`Link`](crate::abi::Link) to the host: requests and tasks in, outputs out.
+//! A running kernel's side of its [`Link`](crate::abi::Link) to the host: tasks in, and outputs and reports out.
 
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use bytemuck::Pod;
 
 use super::intervals::HOST_POLL_NANOS;
-use crate::abi::{INBOX_CHUNKS, NO_PROCEDURE, Report, cause};
+use crate::abi::{INBOX_CHUNKS, NO_PROCEDURE, Report};
 use crate::hardware::Scope::{Device, System};
 use crate::hardware::{Hardware, Update};
 use crate::scheduler::queue::Stack;
-use crate::scheduler::sync::Warp;
+use crate::scheduler::sync::{Warp, link};
 
 /// What the inbox holds.
 pub enum Inbox {
@@ -27,37 +27,6 @@ pub fn take_turn<H: Hardware>(warp: Warp<'_, H>) -> bool {
     let (due, now) = (&warp.control().poll_due.0, H::nanos());
     let old = H::load(due, Relaxed, Device);
     old <= now && H::update(due, Update::Exchange { old, new: now + HOST_POLL_NANOS }, Relaxed, Device) == old
-}
-
-/// From any lane: passes on the host's best value, and its request to stop. True if there is one.
-#[inline(always)]
-pub fn poll<H: Hardware>(warp: Warp<'_, H>) -> bool {
-    let requests = H::load(&warp.link().requests, Relaxed, System);
-    let best = H::load(&warp.link().best, Relaxed, System);
-    if requests | best != 0 {
-        pass_on(warp, requests, best);
-    }
-    requests != 0
-}
-
-#[inline(never)]
-#[cold]
-fn pass_on<H: Hardware>(warp: Warp<'_, H>, requests: u64, best: u64) {
-    raise_best(warp, best);
-    if requests != 0 {
-        warp.stop(requests);
-    }
-}
-
-/// From any lane: raises the launch's best value to `key`, and tells the shards. True if that changed it.
-#[inline(always)]
-pub fn raise_best<H: Hardware>(warp: Warp<'_, H>, key: u64) -> bool {
-    let is_raised = H::update(&warp.control().best, Update::Max(key), Relaxed, Device) < key;
-    // The loser of a race must see at least its own value from now on, too.
-    for shard in if is_raised { warp.shards() } else { core::slice::from_ref(warp.own_shard()) } {
-        H::update(&shard.best, Update::Max(key), Relaxed, Device);
-    }
-    is_raised
 }
 
 /// From the first lane of a worker that has a credit, or is the last.
@@ -90,8 +59,7 @@ pub fn receive<H: Hardware>(warp: Warp<'_, H>, number: u64) {
     });
 }
 
-/// From any lane: adds to the ring of outputs. If that is full it waits for the host, which
-/// reads on even while the kernel pauses.
+/// From any lane: adds to the ring of outputs. If that is full it waits for the host.
 #[inline(always)]
 pub fn emit<H: Hardware, T: Pod>(warp: Warp<'_, H>, output: T) {
     if let Some(number) = reserve_output(warp) {
@@ -101,32 +69,9 @@ pub fn emit<H: Hardware, T: Pod>(warp: Warp<'_, H>, output: T) {
     }
 }
 
-/// `None` if the job was cancelled or failed first.
 #[inline(never)]
 fn reserve_output<H: Hardware>(warp: Warp<'_, H>) -> Option<u64> {
-    let (control, slots) = (warp.control(), u64::from(warp.launch().output_slots));
-    let number = H::update(&control.emitted.0, Update::Add(1), Relaxed, Device);
-    let mut attempt = 0u32;
-    loop {
-        let limit = H::load(&control.consumed.0, Acquire, Device) + slots;
-        if number < limit {
-            return Some(number);
-        }
-        // Only the first in line reads the host's memory.
-        if number == limit {
-            let consumed = H::load(&warp.link().consumed, Acquire, System);
-            if consumed + slots > limit {
-                H::update(&control.consumed.0, Update::Max(consumed), Release, Device);
-                continue;
-            }
-            poll(warp);
-        }
-        if warp.stop_signal().causes() & cause::FINAL != 0 {
-            return None;
-        }
-        H::sleep(attempt);
-        attempt = attempt.saturating_add(1);
-    }
+    link::reserve(warp, &warp.control().outputs, &warp.link().outputs_read, warp.launch().output_slots.into())
 }
 
 /// From the first lane: notes which procedure the worker is in, or none, where the host can see it.

@@ -12,7 +12,7 @@ use crate::abi::{NO_PROCEDURE, cause};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update, wait_for};
 use crate::scheduler::queue::Stack;
-use crate::scheduler::sync::Warp;
+use crate::scheduler::sync::{Warp, link};
 use crate::scheduler::trace::events;
 
 /// Why a wait ended, in a form that a shuffle can carry: one of these, and a chunk's number.
@@ -54,7 +54,7 @@ fn wait_on_first_lane<H: Hardware>(warp: Warp<'_, H>) -> [u64; 2] {
         && H::clock().wrapping_sub(state.host_polled_at.get()) >= HOST_POLL_TICKS
     {
         state.host_polled_at.set(H::clock());
-        _ = host::take_turn(warp) && host::poll(warp);
+        _ = host::take_turn(warp) && link::poll(warp);
     }
     if let Some(chunk) = mailboxes.withdraw() {
         return [CHUNK, chunk.into()];
@@ -92,7 +92,7 @@ fn await_host_or_finish<H: Hardware>(warp: Warp<'_, H>) -> [u64; 2] {
             warp.stop_signal().raise(cause::DONE);
             Some([STOP, 0])
         }
-        Inbox::Empty => host::poll(warp).then_some([STOP, 0]),
+        Inbox::Empty => link::poll(warp).then_some([STOP, 0]),
     })
 }
 

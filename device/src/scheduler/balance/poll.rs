@@ -10,7 +10,7 @@ use super::termination::TerminationDetector;
 use crate::abi::StackLayout;
 use crate::hardware::Hardware;
 use crate::scheduler::queue::Stack;
-use crate::scheduler::sync::Warp;
+use crate::scheduler::sync::{Warp, link};
 
 /// What a worker should do next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +86,7 @@ fn read_signals<H: Hardware>(warp: Warp<'_, H>) -> Found {
         state.host_polled_at.set(now);
     }
     if is_host_due && !stop && host::take_turn(warp) {
-        stop = host::poll(warp);
+        stop = link::poll(warp);
         // After one chunk from the host, more may wait. So if others are idle, the host is due again at once.
         if let Inbox::Chunk(number) = host::check_inbox(warp) {
             from_host = number + 1;

@@ -9,7 +9,7 @@ use crate::hardware::Hardware;
 use crate::scheduler::alloc::chunks;
 use crate::scheduler::mem::Words;
 use crate::scheduler::queue::Stack;
-use crate::scheduler::sync::Warp;
+use crate::scheduler::sync::{Warp, link};
 use crate::scheduler::trace::events;
 
 /// What a task has seen so far. Any lane may use its own.
@@ -45,7 +45,7 @@ impl YieldCheck {
         }
         if elapsed.wrapping_sub(self.host_polled_after.get()) >= HOST_POLL_TICKS {
             self.host_polled_after.set(elapsed);
-            if host::take_turn(warp) && host::poll(warp)
+            if host::take_turn(warp) && link::poll(warp)
                 || blocks_others(warp, true)
                 || poll::initial_chunks_starve(warp)
             {

@@ -23,6 +23,7 @@ use crate::memory::{Address, Buffer, COUNT_CELL, COUNTER_LEN, Cells, Input, Numb
 use crate::scheduler::alloc::JoinCounter;
 use crate::scheduler::alloc::heap::{self, IfFull, OwnerCount};
 use crate::scheduler::balance::{YieldCheck, host};
+use crate::scheduler::sync::link;
 use crate::sealed::Sealed;
 
 /// One thread of a running task of `P`, whose threads together are `Threads`.
@@ -455,7 +456,7 @@ where
 
     #[inline(always)]
     fn improve(&self, value: i64) -> bool {
-        value < self.best() && host::raise_best(self.worker.warp(), best_key(value))
+        value < self.best() && link::raise_best(self.worker.warp(), best_key(value))
     }
 
     #[inline(always)]

@@ -11,8 +11,8 @@ use super::page_tables::PageTables;
 use super::words::{Quad, Words};
 use crate::abi::trace::{LAST_NANO, TraceLayout};
 use crate::abi::{
-    Allocators, BlockState, ChunkHeader, Control, HEAP_UNIT, INBOX_CHUNKS, Launch, Link, PAGE_BYTES, Shard,
-    Space, StackLayout, StackState, WarpState,
+    Allocators, BlockState, ChunkHeader, Control, EVICTED_CHUNKS, HEAP_UNIT, INBOX_CHUNKS, Launch, Link,
+    PAGE_BYTES, Shard, Space, StackLayout, StackState, WarpState,
 };
 use crate::api::ProcedureInfo;
 use crate::hardware::Hardware;
@@ -275,6 +275,13 @@ impl<'a, H: Hardware> Memory<'a, H> {
     #[inline(always)]
     pub fn inbox_chunk(self, number: u64) -> (&'a ChunkHeader, Words) {
         self.chunk_at(self.launch().inbox, (number % INBOX_CHUNKS as u64) as u32)
+    }
+
+    /// The stamp and the place of the `number`th chunk that is sent to the host.
+    #[inline(always)]
+    pub fn evicted_chunk(self, number: u64) -> (&'a AtomicU64, (&'a ChunkHeader, Words)) {
+        let slot = number as usize % EVICTED_CHUNKS;
+        (&self.link().evicted[slot], self.chunk_at(self.launch().inbox, (INBOX_CHUNKS + slot) as u32))
     }
 
     /// The stamp and the value of the `number`th output.

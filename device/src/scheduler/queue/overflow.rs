@@ -1,18 +1,22 @@
 //! Where children go when their stack fills in the middle of a batch.
 //!
 //! Spilling takes all lanes, and a spawn comes from divergent code. So the lane logs the child in chunks of
-//! its own, and after the batch the lanes replay their logs together.
+//! its own, and after the batch the lanes replay their logs together. The pool cannot grow meanwhile, so once it
+//! is nearly full, logs are *evicted* to the host instead.
+
+use core::sync::atomic::Ordering::Release;
 
 use super::copy::move_slots;
 use super::stack::Stack;
-use crate::abi::{ChunkHeader, Fault, cause};
+use crate::abi::{ChunkHeader, EVICTED_CHUNKS, Fault, cause, log_entry_words};
+use crate::hardware::Scope::System;
 use crate::hardware::{Hardware, Purpose};
 use crate::scheduler::alloc::{chunks, spares};
 use crate::scheduler::mem::Words;
-use crate::scheduler::sync::Warp;
+use crate::scheduler::sync::{Warp, link};
 
-/// The end of a lane's log: its last chunk, and the words used in that. An entry is a slot, then
-/// padding, then the procedure's id. A chunk's header holds the same two numbers for the chunk before.
+/// The end of a lane's log: its last chunk, and the words used in that. A chunk's header
+/// holds the same two numbers for the chunk before.
 #[derive(Clone, Copy, Default)]
 pub struct OverflowLog {
     chunk: u32,
@@ -21,29 +25,33 @@ pub struct OverflowLog {
 
 #[inline(always)]
 fn entry_words<H: Hardware>(warp: Warp<'_, H>, id: u32) -> u32 {
-    (warp.stack_layout(id).slot_words + 1).next_multiple_of(4)
+    log_entry_words(warp.stack_layout(id).slot_words)
 }
 
 impl OverflowLog {
     /// From any lane: adds an entry for a task of the procedure `id`.
     ///
-    /// If the pool is full, the launch fails and the result is empty. The lane must not exit here: the
+    /// If the job has ended, the result may be empty. The lane must not exit here: the
     /// builder would then add a vote to every batch of a procedure that spawns in a loop.
     #[inline(never)]
     #[cold]
     pub fn extended<H: Hardware>(mut self, warp: Warp<'_, H>, id: u32) -> Self {
         let words = entry_words(warp, id);
-        if self.chunk == 0
-            || (self.used + words) * 4 + size_of::<ChunkHeader>() as u32 > warp.launch().block.chunk_bytes
-        {
-            let has_failed = || warp.stop_signal().causes() & cause::FAILED != 0;
+        let is_full =
+            (self.used + words) * 4 + size_of::<ChunkHeader>() as u32 > warp.launch().block.chunk_bytes;
+        if is_full && chunks::are_scarce(warp) && self.evict_last(warp) {
+            self.used = 0;
+        } else if is_full || self.chunk == 0 {
+            let has_ended = || warp.stop_signal().causes() & cause::FINAL != 0;
             // On the host an exit costs nothing, and ends a task that would spawn for ever.
-            if cfg!(not(target_arch = "nvptx64")) && has_failed() {
+            if cfg!(not(target_arch = "nvptx64")) && has_ended() {
                 warp.exit_lane();
             }
-            let allocate = || if has_failed() { None } else { chunks::try_allocate(warp) };
+            let allocate = || if has_ended() { None } else { chunks::try_allocate(warp) };
             let Some(chunk) = spares::take(warp).or_else(allocate) else {
-                warp.record_failure(Fault::PoolFull, || {});
+                if !has_ended() {
+                    warp.record_failure(Fault::PoolFull, || {});
+                }
                 // This waits for nobody. But unless a callee has a warp barrier, `ptxas` ignores the
                 // `mark_converged` after the call, and guards each vote of the batch loop.
                 H::sync(1 << H::lane(), Purpose::Scheduler);
@@ -58,6 +66,19 @@ impl OverflowLog {
         self.used += words;
         warp.chunk(self.chunk).1.set(self.used - 1, id);
         self
+    }
+
+    /// Copies the last chunk to the host. False if the job was cancelled or failed first.
+    #[inline(never)]
+    #[cold]
+    fn evict_last<H: Hardware>(self, warp: Warp<'_, H>) -> bool {
+        let (ring, read) = (&warp.control().evictions, &warp.link().evictions_read);
+        let Some(number) = link::reserve(warp, ring, read, EVICTED_CHUNKS as u64) else { return false };
+        let ((stamp, (header, to)), from) = (warp.evicted_chunk(number), warp.chunk(self.chunk).1);
+        (0..self.used / 4).for_each(|quad| to.at(4 * quad).write_quad(from.at(4 * quad).read_quad()));
+        header.count.set(self.used);
+        H::store(stamp, number + 1, Release, System);
+        true
     }
 
     #[inline(always)]
@@ -79,9 +100,11 @@ impl OverflowLog {
     #[inline(always)]
     fn shortened<H: Hardware>(mut self, warp: Warp<'_, H>, id: u32) -> Self {
         self.used -= entry_words(warp, id);
-        if self.used != 0 {
-            return self;
-        }
+        if self.used == 0 { self.without_last(warp) } else { self }
+    }
+
+    #[inline(always)]
+    fn without_last<H: Hardware>(self, warp: Warp<'_, H>) -> Self {
         let header = warp.chunk(self.chunk).0;
         let before = Self { chunk: header.older.get(), used: header.newer.get() };
         spares::keep(warp, self.chunk);
@@ -108,6 +131,12 @@ pub fn replay<H: Hardware>(warp: Warp<'_, H>, mut log: OverflowLog) {
         let (stack, adding) = (Stack::of(warp, id), warp.ballot(mine == Some(id)));
         let layout = stack.layout();
         if stack.top() + adding.count_ones() > layout.capacity && stack.top() != 0 {
+            if warp.any(chunks::are_scarce(warp)) {
+                while !log.is_empty() && log.evict_last(warp) {
+                    log = log.without_last(warp);
+                }
+                return warp.sync();
+            }
             stack.spill();
         }
         let (top, rank) = (stack.top(), warp.rank(adding));

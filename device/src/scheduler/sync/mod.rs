@@ -1,6 +1,7 @@
 //! What threads do together, and how they end when one of them fails.
 
 mod claims;
+pub mod link;
 mod stop;
 mod team;
 mod tile;
