@@ -102,17 +102,28 @@ where
         }
         let (mut top, mut steps, mut solutions) = (u32::from(tail.top), 0, 0);
         let mut level = stack.get(top as usize);
+        // A GPU counts a word's bits in one instruction, and a plain x86-64 in twelve. So a CPU keeps count of the rows.
+        let (on_gpu, mut rows_at) = (cfg!(target_arch = "nvptx64"), [0; DEPTH]);
+        if !on_gpu {
+            (0..=top as usize).for_each(|depth| rows_at[depth] = stack.get(depth).columns.count_ones());
+        }
+        let mut rows = level.columns.count_ones();
         'search: while steps < task.env().steps {
             for _ in 0..4 {
                 // The queen's square is free, so `+` and `-` give the same as `|` and `^`, and take load
                 // off the GPU's logic pipeline.
                 let queen = level.untried & level.untried.wrapping_neg();
                 let rest = level.untried - queen;
-                if rest != 0 {
+                // A store that is not needed costs a CPU less than a branch that it cannot predict.
+                if rest != 0 || !on_gpu {
                     stack.set(top as usize, Level { untried: rest, ..level });
                 }
+                if !on_gpu {
+                    rows_at[top as usize] = rows;
+                }
                 let columns = level.columns - queen;
-                let gaps = (tail.gaps >> gap_offset(columns.count_ones())) as u32;
+                rows = if on_gpu { columns.count_ones() } else { rows.wrapping_sub(1) };
+                let gaps = (tail.gaps >> gap_offset(rows)) as u32;
                 level = Level {
                     columns,
                     rising: level.rising + queen,
@@ -131,6 +142,7 @@ where
                 }
                 if !alive {
                     level = stack.get(top as usize);
+                    rows = if on_gpu { 0 } else { rows_at[top as usize] };
                 }
             }
         }
