@@ -1,13 +1,16 @@
-//! `queens-colours-N` counts by colour. `queens-N`, `queens-plain-N` and `queens-loop-N` search directly.
+//! `queens-colours-N` counts by colour. `queens-N`, `queens-plain-N`, `queens-loop-N` and `queens-each-N` search directly.
 
 use anyhow::Result;
 use rayon::prelude::*;
-use swingletree::Backend;
+use swingletree::math::Bits;
+use swingletree::{Backend, Each, Runtime};
 use swingletree_queens::{ByColour, Problem, Size};
 
 use super::{Case, size};
 use crate::bench::{Bench, Figure, timed};
-use crate::graph::queens::{Board, EachSquare, LoopingQueens, OneSquare, Row, SteppingQueens};
+use crate::graph::queens::{
+    Board, EachSquare, IteratingQueens, LoopingQueens, OneSquare, Place, Row, SteppingQueens,
+};
 
 /// The solutions for N from 1 on (OEIS A000170).
 const SOLUTIONS: [u64; 24] = [
@@ -40,7 +43,17 @@ const SOLUTIONS: [u64; 24] = [
 pub fn find(name: &str) -> Option<Case> {
     let sides = || 1..=SOLUTIONS.len() as u32;
     if let Some(side) = size(name, "queens-loop", sides()) {
-        return Some(Box::new(move |bench| run_loop(bench, side)));
+        let count = |runtime: &mut Runtime, board| {
+            Ok(runtime.job::<LoopingQueens>(()).spawn::<EachSquare>([board]).run()?.totals)
+        };
+        return Some(Box::new(move |bench| run_form(bench, side, count)));
+    }
+    if let Some(side) = size(name, "queens-each", sides()) {
+        let count = |runtime: &mut Runtime, board: Board| {
+            let first_row = Each::new(board, board.free().single_bits());
+            Ok(runtime.job::<IteratingQueens>(()).spawn::<Place>(first_row).run()?.totals)
+        };
+        return Some(Box::new(move |bench| run_form(bench, side, count)));
     }
     if let Some(side) = size(name, "queens-colours", sides()) {
         return Some(Box::new(move |bench| run_by_colour(bench, side)));
@@ -70,12 +83,10 @@ fn run_by_colour(bench: &mut Bench, side: u32) -> Result<Figure> {
     bench.measure(|runtime| super::check(problem.run(runtime, None, None)?.solutions, expected))
 }
 
-/// A loop of spawns, whose baseline is the form with two spawns a task.
-fn run_loop(bench: &mut Bench, side: u32) -> Result<Figure> {
+/// One way to spawn a task's children, whose baseline is the form with two spawns a task.
+fn run_form(bench: &mut Bench, side: u32, count: fn(&mut Runtime, Board) -> Result<u64>) -> Result<Figure> {
     let (board, check) = (Board::empty(side), |found| super::check(found, SOLUTIONS[side as usize - 1]));
-    let mut figure = bench.measure(|runtime| {
-        check(runtime.job::<LoopingQueens>(()).spawn::<EachSquare>([board]).run()?.totals)
-    })?;
+    let mut figure = bench.measure(|runtime| check(count(runtime, board)?))?;
     if bench.baselines {
         let stepping = bench.measure(|runtime| {
             check(runtime.job::<SteppingQueens>(()).spawn::<OneSquare>([Row::of(board)]).run()?.totals)

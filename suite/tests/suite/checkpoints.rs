@@ -45,10 +45,10 @@ fn place() -> (TempDir, PathBuf) {
 
 /// Runs a job for ever longer, each time in a new runtime: in turn this machine's, one CPU thread, and
 /// several devices. Returns the last.
-pub fn relay<G: Graph<Env = Setup>>(
+pub fn relay<G: Graph>(
     machine: &Machine,
     begin: impl FnOnce(&mut Runtime) -> Job<'_, G>,
-) -> (Runtime, Setup, Outcome<G>) {
+) -> (Runtime, G::Env, Outcome<G>) {
     let ((_folder, file), mut begin) = (place(), Some(begin));
     for leg in 0.. {
         let mut runtime = machine.start_with(|options| {

@@ -1,7 +1,6 @@
 //! Derived payloads and totals: their bits, and jobs that use them.
 
 use std::fmt::Debug;
-use std::time::Duration;
 
 use bytemuck::Zeroable;
 use swingletree::{Backend, Checkpoint, End, Graph, Job, Outcome, Payload, Reply, Runtime, Totals};
@@ -10,6 +9,7 @@ use swingletree_suite::graph::derived::{
     Census, Derived, Descend, Extent, Finding, Holding, Own, Owner, Owning, Rules, Sample, Step, Summary,
 };
 
+use crate::checkpoints::relay;
 use crate::machine::Machine;
 use crate::marks::assert_all_once;
 
@@ -102,36 +102,9 @@ fn derived_types_go_everywhere(machine: &Machine) {
     check_descent(&job.run().unwrap(), tasks);
 }
 
-/// Runs a job for ever longer, each time from a checkpoint: in turn on this machine, on one CPU thread, and on
-/// several devices.
-pub fn in_legs<G: Graph>(machine: &Machine, begin: impl FnOnce(&mut Runtime) -> Job<'_, G>) -> Outcome<G> {
-    let (folder, mut begin) = (tempfile::tempdir().unwrap(), Some(begin));
-    let file = folder.path().join("job.checkpoint");
-    for leg in 0.. {
-        let mut runtime = machine.start_with(|options| {
-            options.checkpoint = Some(file.clone());
-            match leg % 3 {
-                0 => {}
-                1 => (options.backend, options.threads) = (Some(Backend::Cpu), Some(1)),
-                _ => options.devices = machine.several(),
-            }
-        });
-        let job = match begin.take() {
-            Some(begin) => begin(&mut runtime).resumable(),
-            None => runtime.resume::<G>(&Checkpoint::read(&file).unwrap()).unwrap(),
-        };
-        let outcome = job.time_limit(Duration::from_micros(100) * ((1 << leg) - 1)).run().unwrap();
-        if outcome.end != End::TimeLimit {
-            assert!(outcome.is_complete() && leg > 0);
-            return outcome;
-        }
-    }
-    unreachable!()
-}
-
 fn derived_types_are_saved(machine: &Machine) {
     let tasks = machine.scale(1000);
-    check_descent(&in_legs(machine, |runtime| descent(runtime, machine.seed(), tasks)), tasks);
+    check_descent(&relay(machine, |runtime| descent(runtime, machine.seed(), tasks)).2, tasks);
 }
 
 fn owners(runtime: &mut Runtime, seed: u32, tasks: u32) -> Job<'_, Owning> {
@@ -149,7 +122,7 @@ fn check_owners(outputs: &[[u32; 2]], tasks: u32) {
 
 fn owned_blocks_are_saved(machine: &Machine) {
     let tasks = machine.scale_outputs(400);
-    check_owners(&in_legs(machine, |runtime| owners(runtime, machine.seed(), tasks)).outputs, tasks);
+    check_owners(&relay(machine, |runtime| owners(runtime, machine.seed(), tasks)).2.outputs, tasks);
 }
 
 /// The job is saved with many tasks that own blocks, which are then dealt to all devices before any runs.

@@ -86,12 +86,12 @@ fn heap_blocks_travel_with_their_tasks(machine: &Machine) {
 fn shared_blocks_travel_as_copies_and_buffers_stay_as_they_are(machine: &Machine) {
     let (mut runtime, tasks) = (machine.start_several(), machine.scale_outputs(1000));
     let (setup, buffer) = (machine.setup(&mut runtime, 0, 0, 0), runtime.buffer_from(&[77]).unwrap());
-    let root = Borrowed { table: Shared::EMPTY, buffer, ids: Ids::below(tasks) };
-    // A device that is slow to ask may miss a whole job.
-    let spreads = |_| {
+    // A device works for a millisecond before it shares, in which a GPU may finish. So each try is longer.
+    let spreads = |tasks| {
+        let root = Borrowed { table: Shared::EMPTY, buffer, ids: Ids::below(tasks) };
         devices_visited(&visit_all(runtime.job::<Caravan>(setup).spawn::<Lend>([root]), tasks).outputs) > 1
     };
-    assert!((0..20).any(spreads));
+    assert!((0..9).map(|doublings| tasks << doublings).any(spreads));
 }
 
 /// Runs a job of [`Keep`] until some blocks are filled, and pauses it.

@@ -6,7 +6,7 @@ use swingletree::{Backend, Error, Job, Runtime};
 use swingletree_suite::graph::hash;
 use swingletree_suite::graph::tables::{Look, Lookups, Sources};
 
-use crate::derived::in_legs;
+use crate::checkpoints::relay;
 use crate::machine::Machine;
 
 everywhere! {
@@ -50,7 +50,7 @@ fn each_block_has_the_tables(machine: &Machine) {
 
 fn tables_reach_other_devices_and_are_saved(machine: &Machine) {
     let mut expected = 0;
-    let outcome = in_legs(machine, |runtime| {
+    let (.., outcome) = relay(machine, |runtime| {
         let (sources, sum) = sources(runtime, [2000, 1500, 2048]);
         expected = 2 * sum;
         look(runtime, sources, machine.scale(2048))
