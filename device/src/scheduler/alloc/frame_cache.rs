@@ -18,10 +18,10 @@ use crate::hardware::Hardware;
 use crate::hardware::Scope::Device;
 use crate::scheduler::sync::Warp;
 
-/// The most frames in a lane's private list.
-const MOST_LISTED: u32 = 64;
+/// The most frames in the private lists of a worker's lanes.
+const MOST_LISTED: u32 = 2048;
 /// For each thread of a CPU, the frames that have a cache line to themselves.
-const SPACED_FRAMES: u32 = 256;
+const SPACED_FRAMES: u32 = 1024;
 
 /// One lane's free frames. Zero is none.
 pub struct FrameCache<'a, G, H: Hardware> {
@@ -119,7 +119,10 @@ impl<'a, G: Graph, H: Hardware> FrameCache<'a, G, H> {
 
     #[inline(always)]
     fn push_private(&self, frame: u32) {
-        if self.listed.get() == MOST_LISTED {
+        // A CPU's few frames must not all be on one thread's list.
+        let share =
+            if H::LANES == 1 { self.launch.frames.last / (4 * self.launch.workers) } else { u32::MAX };
+        if self.listed.get() >= share.min(MOST_LISTED / H::LANES) {
             return free_global(self.warp, Self::WORDS, frame);
         }
         self.listed.set(self.listed.get() + 1);
