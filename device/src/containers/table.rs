@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use super::slots::Slots;
 use crate::abi::{Shape, hash_key};
 use crate::const_fn::max;
-use crate::memory::Cells;
+use crate::memory::{Cells, together};
 
 /// A stamp's low bits. The thread that claims a slot sets the first, writes the key and the value, and releases the second.
 const CLAIMED: u32 = 1;
@@ -95,22 +95,28 @@ impl<'a, K: Pod, V: Pod, Grow: Fn()> Table<'a, K, V, Grow> {
     #[inline(always)]
     #[track_caller]
     pub fn insert(&self, key: K, value: V) -> (u64, bool) {
-        let hash = SlotLayout::<K, V>::hash(&key);
-        if Self::is_bare_zero(&key) {
-            return (0, self.slots.has_zero().load(0) == 0 && self.slots.has_zero().swap(0, 1) == 0);
-        }
-        let visit = |slot| self.visit(slot, hash, &key, Some(value)).map(|was_free| (slot, was_free));
-        let Some((slot, is_new)) = self.slots.shape().probe(hash, visit) else {
+        let Some(found) = together(|| self.try_insert(key, value)) else {
             panic!(
                 "this set or map is full: it grows only between batches, and within `Options::memory`; make it \
-                 with the number of keys to expect, or raise that limit"
+             with the number of keys to expect, or raise that limit"
             )
         };
+        found
+    }
+
+    #[inline(always)]
+    fn try_insert(&self, key: K, value: V) -> Option<(u64, bool)> {
+        let hash = SlotLayout::<K, V>::hash(&key);
+        if Self::is_bare_zero(&key) {
+            return Some((0, self.slots.has_zero().load(0) == 0 && self.slots.has_zero().swap(0, 1) == 0));
+        }
+        let visit = |slot| self.visit(slot, hash, &key, Some(value)).map(|was_free| (slot, was_free));
+        let (slot, is_new) = self.slots.shape().probe(hash, visit)?;
         if is_new {
             self.slots.note_used(slot);
             self.count(hash);
         }
-        (slot, is_new)
+        Some((slot, is_new))
     }
 
     #[inline(always)]
@@ -194,7 +200,7 @@ impl<'a, K: Pod, V: Pod, Grow: Fn()> Table<'a, K, V, Grow> {
             return (found == 0 || found == own).then_some(found == 0);
         }
         let (stamp, own) = (self.slots.cell::<u32>(slot, 0), hash as u32 & !WRITTEN | CLAIMED);
-        let mut found = stamp.load(0);
+        let mut found = stamp.load_acquire(0);
         if found == 0 {
             let Some(value) = value else { return Some(true) };
             let Err(other) = stamp.compare_exchange(0, 0, own) else {
@@ -205,13 +211,15 @@ impl<'a, K: Pod, V: Pod, Grow: Fn()> Table<'a, K, V, Grow> {
                 stamp.store_release(0, own | WRITTEN);
                 return Some(true);
             };
-            found = other;
+            // The exchange has acquired nothing.
+            found = other & !WRITTEN;
         }
         if found & !WRITTEN != own {
             return None;
         }
-        while stamp.load_acquire(0) & WRITTEN == 0 {
+        while found & WRITTEN == 0 {
             core::hint::spin_loop();
+            found = stamp.load_acquire(0);
         }
         self.has_key(slot, key).then_some(false)
     }

@@ -38,7 +38,10 @@ fn sized(context: &DeviceContext, shape: Shape, capacity: u64) -> Shape {
 /// A new container for about `expected` entries, whose slots are those of `shape`.
 pub fn create(context: &mut DeviceContext, shape: Shape, expected: u64) -> Result<Address> {
     let offset = context.arena(Area::Buffers).free_container_offset().ok_or(Error::TooManyContainers)?;
-    let shape = sized(context, shape, expected.saturating_mul(2));
+    // A table that is a third full has much shorter probes than one that is half full.
+    let is_roomy = expected.saturating_mul(3 * u64::from(shape.slot_bytes)) <= context.memory_limit() / 4;
+    let slots = if is_roomy && !shape.is_vector() { 3 } else { 2 };
+    let shape = sized(context, shape, expected.saturating_mul(slots));
     let memory = allocate(context, shape)?;
     context.executor().upload(&memory, 0, bytemuck::bytes_of(&Header { shape, ..Header::zeroed() }))?;
     Ok(install(context, offset, memory, shape))

@@ -153,7 +153,7 @@ fn containers_survive_a_checkpoint(machine: &Machine) {
 fn a_container_past_the_memory_limit_fails_the_job(machine: &Machine) {
     let mut runtime = machine.start_with(|options| {
         (options.threads, options.blocks, options.block_threads) = (Some(2), Some(2), Some(32));
-        (options.memory, options.slice) = (Some(700 << 10), None);
+        (options.memory, options.slice) = (Some(780 << 10), None);
     });
     let stores = stores(&mut runtime);
     let error = runtime.job::<Containers>(stores).spawn_range::<Add>(1, 0..1 << 20).run().unwrap_err();
