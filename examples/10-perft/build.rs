@@ -1,4 +1,4 @@
 fn main() {
-    // Listing a position's moves indexes an array by their direction, but is a thirtieth of the work.
+    // What it spills is outside the loop over the list.
     swingletree_builder::Kernels::new("src/graph.rs").allow_local_memory().build();
 }

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use foldhash::fast::RandomState;
+use perft::graph::chess::Move;
 use perft::{Position, START};
 use rayon::prelude::*;
 use swingletree::Backend;
@@ -63,7 +64,7 @@ fn merge_children(ply: &[(Position, u64)]) -> Vec<(Position, u64)> {
         || Mutex::new(HashMap::with_capacity_and_hasher(12 * ply.len() / SHARDS, RandomState::default()));
     let (shards, hasher): (Vec<_>, _) = ((0..SHARDS).map(|_| shard()).collect(), RandomState::default());
     ply.par_iter().for_each(|(position, paths)| {
-        for chosen in position.targets().moves() {
+        for chosen in moves(position) {
             let child = position.play(chosen);
             let shard = &shards[hasher.hash_one(child) as usize % SHARDS];
             *shard.lock().expect("no thread panics").entry(child).or_default() += paths;
@@ -77,8 +78,17 @@ fn search(position: &Position, depth: u8) -> u64 {
         return position.targets().count.into();
     }
     if depth <= CUT_OFF {
-        return position.targets().moves().map(|chosen| search(&position.play(chosen), depth - 1)).sum();
+        let mut paths = 0;
+        position.targets().for_each(|_, chosen| paths += search(&position.play(chosen), depth - 1));
+        return paths;
     }
-    let moves: Vec<_> = position.targets().moves().collect();
+    let moves = moves(position);
     moves.into_par_iter().map(|chosen| search(&position.play(chosen), depth - 1)).sum()
+}
+
+fn moves(position: &Position) -> Vec<Move> {
+    let targets = position.targets();
+    let mut moves = Vec::with_capacity(targets.count as usize);
+    targets.for_each(|_, chosen| moves.push(chosen));
+    moves
 }

@@ -7,7 +7,7 @@ pub mod graph;
 use anyhow::{Result, ensure};
 pub use fen::FenError;
 pub use graph::chess::Position;
-use graph::{Goal, List, Node, Open, Perft};
+use graph::{Goal, Open, Perft, SLOTS, Seed};
 use swingletree::Runtime;
 
 pub const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
@@ -26,13 +26,14 @@ pub fn count(runtime: &mut Runtime, position: Position, depth: u8, has_table: bo
 
 /// Merges each ply that is expected to have fewer than `room` positions.
 pub fn count_within(runtime: &mut Runtime, position: Position, depth: u8, room: usize) -> Result<u128> {
-    let (mut root, mut ply, mut expected) =
-        (Some(Node { position, paths: 1, depth }), runtime.map(0)?, GROWTH);
+    let (mut ply, mut expected) = (runtime.map(1)?, GROWTH);
+    runtime.job::<Perft>(Goal(None)).spawn::<Seed>([Seed { ply, position }]).run()?.complete()?;
     for depth in (2..=depth).rev() {
         let table = (depth > 2 && expected < room).then(|| runtime.map(expected)).transpose()?;
         let slots = runtime.pin(ply)?;
-        let job = runtime.job::<Perft>(Goal(table)).spawn::<List>(root.take());
-        let counts = job.spawn_range::<Open>(Open { ply, depth }, 0..slots).run()?.complete()?.totals;
+        let (open, parts) = (Open { ply, slots, depth }, 0..slots.div_ceil(SLOTS));
+        let counts =
+            runtime.job::<Perft>(Goal(table)).spawn_range::<Open>(open, parts).run()?.complete()?.totals;
         runtime.free_container(ply);
         let Some(table) = table else { return Ok(counts.paths) };
         // No entry can have wrapped around unless their sum has passed 64 bits.

@@ -1,9 +1,10 @@
 //! The rules of chess. The moves of all pieces in one direction are found together, by shifts and
 //! with hardly a branch, so that the lanes of a warp stay together whatever their positions.
 
-use core::{array, iter};
+use core::array;
 
 use bytemuck::{Pod, Zeroable};
+use swingletree::math::Bits;
 
 /// A bit for each square: a1, b1, and so on to h8.
 pub type Squares = u64;
@@ -47,29 +48,6 @@ pub struct Targets {
     promoting: Squares,
     pub count: u32,
     pub is_check: bool,
-}
-
-/// Up to eight moves, the latest lowest.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct Moves(u128);
-
-impl Moves {
-    /// Returns whether the list is then full.
-    pub fn push(&mut self, chosen: Move) -> bool {
-        self.0 = self.0 << Move::BITS | u128::from(chosen);
-        self.0 >> (u128::BITS - Move::BITS) != 0
-    }
-}
-
-impl Iterator for Moves {
-    type Item = Move;
-
-    fn next(&mut self) -> Option<Move> {
-        let chosen = self.0 as Move;
-        self.0 >>= Move::BITS;
-        (chosen != 0).then_some(chosen)
-    }
 }
 
 fn shift(squares: Squares, by: i32) -> Squares {
@@ -210,26 +188,32 @@ impl Position {
 }
 
 impl Targets {
-    /// Each turn of a loop over these takes one move, so the lanes of a warp go round it together.
-    pub fn moves(self) -> impl Iterator<Item = Move> {
-        let Self { by_direction, all, promoting, .. } = self;
-        let (mut direction, mut targets, mut promotions) = (0, by_direction[0], PROMOTIONS);
-        iter::from_fn(move || {
-            while targets == 0 {
-                direction += 1;
-                targets = *by_direction.get(direction)?;
+    /// Visits the moves, with their numbers.
+    pub fn for_each(&self, mut visit: impl FnMut(u32, Move)) {
+        let mut number = 0;
+        for (direction, stride) in STRIDES.into_iter().enumerate() {
+            for to in self.by_direction[direction].set_bits().rev() {
+                let mut from = to as i32 - stride;
+                while direction < 8 && self.all >> from & 1 == 0 {
+                    from -= stride;
+                }
+                let may_promote = matches!(direction, NORTH | NORTH_EAST | NORTH_WEST);
+                let mut kinds = if may_promote && self.promoting >> from & 1 == 1 { PROMOTIONS } else { 0 };
+                loop {
+                    visit(number, (from as u32 | to << 6) as Move | (kinds & 7) << 12);
+                    (number, kinds) = (number + 1, kinds >> 3);
+                    if kinds == 0 {
+                        break;
+                    }
+                }
             }
-            let (to, stride) = (targets.ilog2() as i32, STRIDES[direction % 16]);
-            let mut from = to - stride;
-            while all >> from & 1 == 0 {
-                from -= stride;
-            }
-            let kinds = if promoting >> from & 1 == 1 { promotions } else { 0 };
-            promotions = kinds >> 3;
-            if promotions == 0 {
-                (targets, promotions) = (targets ^ 1 << to, PROMOTIONS);
-            }
-            Some((from | to << 6) as Move | (kinds & 7) << 12)
-        })
+        }
+    }
+
+    /// The move with a number below `count`.
+    pub fn nth(&self, wanted: u32) -> Move {
+        let mut found = 0;
+        self.for_each(|number, chosen| found = if number == wanted { chosen } else { found });
+        found
     }
 }
