@@ -38,7 +38,9 @@ pub fn warnings(kernel: &Kernel, spilled: u32) -> Vec<String> {
     let Kernel { registers, most_registers, procedures, .. } = kernel;
     let (graph, mut warnings) = (kernel.graph(), Vec::new());
     let largest = procedures.iter().max_by_key(|procedure| procedure.live_values);
-    if let Some(largest) = largest.filter(|_| !is_tolerable(kernel, spilled, *registers)) {
+    if let Some(largest) =
+        largest.filter(|largest| !largest.is_cold && !is_tolerable(kernel, spilled, *registers))
+    {
         let other_remedy = match registers < most_registers {
             true => format!(", or give the graph more `registers:`, up to {most_registers}"),
             false if *registers < 255 => {
@@ -52,7 +54,7 @@ pub fn warnings(kernel: &Kernel, spilled: u32) -> Vec<String> {
             largest.name
         ));
     }
-    warnings.extend(procedures.iter().filter(|procedure| procedure.frame_bytes != 0).map(|procedure| {
+    warnings.extend(procedures.iter().filter(|procedure| procedure.frame_bytes != 0 && !procedure.is_cold).map(|procedure| {
         format!(
             "`{}` of `{graph}` uses a stack frame of {} bytes in local memory, for an array with a variable index \
              or a reference that a call takes. Loop over the whole array with constant bounds, pack it into an \

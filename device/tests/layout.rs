@@ -1,7 +1,7 @@
 //! How graphs are fitted to blocks.
 
 use swingletree_device::abi::StackLayout;
-use swingletree_device::api::GraphInfo;
+use swingletree_device::api::{GraphInfo, ProcedureInfo};
 use swingletree_device::layout::{Layout, Target};
 use swingletree_device::limits::{MAX_PROCEDURES, WARP};
 use swingletree_device::{Graph, Order, Procedure, Task, Threads, graph};
@@ -112,6 +112,18 @@ fn a_wide_stack_gets_the_shared_memory_that_few_warps_leave() {
     for (capability, registers) in [(90, 64), (86, 128)] {
         assert!(plan_for(&info, capability, registers).stacks[0].is(StackLayout::GLOBAL));
     }
+}
+
+#[test]
+fn a_cold_procedure_takes_no_shared_memory() {
+    let hot = graph_info! { Light: threads(1), 4, 0; Heavy: threads(32), 4, 4096; };
+    let procedures =
+        [hot.procedures[0], ProcedureInfo { is_cold: true, ..hot.procedures[1] }].to_vec().leak();
+    let (alone, beside) =
+        (plan(&graph_info! { Light: threads(1), 4, 0; }, 90), plan(&GraphInfo { procedures, ..hot }, 90));
+    assert_eq!((beside.block.scratch_bytes, beside.block.cold_scratch_bytes), (0, 16 << 10));
+    assert_eq!(beside.stacks[0].capacity, alone.stacks[0].capacity);
+    assert!(beside.block.warp_bytes <= alone.block.warp_bytes + 64);
 }
 
 #[test]

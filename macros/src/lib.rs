@@ -43,6 +43,7 @@ pub fn derive_totals(item: TokenStream) -> TokenStream {
 /// | `each = Iterator` | `Payload`, to an `Each`: the parameter before `task` is an item, and tasks are made by `spawn_each` |
 /// | `scratch = [T; N]` or `[T]` | `Scratch` |
 /// | `self_contained`, or `self_contained = condition` | `SELF_CONTAINED` |
+/// | `cold` | `COLD` |
 /// | `priority = \|payload\| ..`, with `env` and then `phase` as further parameters if they are needed | `priority`, and `Order::Priority` |
 /// | `pack = function` | `pack` |
 #[proc_macro_attribute]

@@ -88,6 +88,7 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
         Backend::Cuda => &[
             "empty",
             "tree-35",
+            "tree-beside-heavy",
             "fib-40",
             "mixed",
             "bfs-road",

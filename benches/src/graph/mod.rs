@@ -4,6 +4,7 @@ pub mod deep_search;
 pub mod fib;
 pub mod generate;
 pub mod hash_insert;
+pub mod heavy;
 pub mod mixed;
 pub mod queens;
 pub mod sweep;

@@ -59,7 +59,8 @@ pub fn kernels(text: &str, options: &Options) -> Result<Vec<Kernel>, Error> {
         let procedures = analysed.entry(plain).or_insert_with(|| {
             whole.bodies().find(|item| item.name == plain).map_or(Vec::new(), |item| procedures(&whole, item))
         });
-        let registers = bounds.limit_for(procedures.iter().map(Procedure::registers).max().unwrap_or(0));
+        let hot = procedures.iter().filter(|procedure| !procedure.is_cold);
+        let registers = bounds.limit_for(hot.map(Procedure::registers).max().unwrap_or(0));
         limit_registers(&mut module, symbol, registers);
         steps::count_steps(&mut module);
         options.passes.iter().for_each(|pass| pass.apply(&mut module, &bounds));
@@ -68,14 +69,15 @@ pub fn kernels(text: &str, options: &Options) -> Result<Vec<Kernel>, Error> {
         constants::move_to_constant_memory(&mut module)?;
         validate::validate(&module)?;
 
+        // The checks of the stack count on the estimate. And `ptxas` does not say which spills are a cold procedure's.
+        let keeps_estimate = checks_stack || procedures.iter().any(|procedure| procedure.is_cold);
         let text = names::renumber(&module.to_string());
         kernels.push(Kernel {
             symbol: symbol.to_owned(),
             text: capability::portable(&text),
             newer_text: capability::newer(&text),
             registers,
-            // The checks of the stack count on this limit, and such a kernel is slow to assemble.
-            choices: if checks_stack { registers..=registers } else { bounds.choices() },
+            choices: if keeps_estimate { registers..=registers } else { bounds.choices() },
             most_registers: bounds.most_registers(),
             procedures: procedures.clone(),
             checks_stack,

@@ -8,12 +8,16 @@ use super::flow::{ControlFlow, MEETING};
 use super::module::{Item, Module, callee, is_instruction, words};
 
 /// The crates whose functions use local memory only on slow paths, and which an author cannot change.
-const LIBRARIES: [&str; 2] = ["swingletree_device::", "core::"];
+const LIBRARIES: [&str; 3] = ["swingletree_device::", "swingletree_remainder_", "core::"];
+/// The comment that gives the id of a cold procedure.
+const COLD: &str = "// swingletree cold";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Procedure {
     pub id: u32,
     pub name: String,
+    /// Whether it is to make do with the registers of the others.
+    pub is_cold: bool,
     /// The most 32-bit values that are live at once. `ptxas` needs fewer registers: it computes some anew.
     pub live_values: u32,
     /// The stack frames that its own code uses, unless it panics: the kernel's, and those of its callees.
@@ -44,10 +48,20 @@ pub fn procedures(module: &Module, kernel: &Item) -> Vec<Procedure> {
     }
     let meetings: HashSet<_> = places.values().flat_map(BTreeMap::values).flatten().copied().collect();
     let flow = ControlFlow::new(&lines);
+    let part = |mut places: BTreeMap<_, Vec<_>>| {
+        flow.leading_to(&places.pop_last().unwrap_or_default().1, &meetings)
+    };
+    let parts: Vec<_> = places.into_iter().map(|(procedure, places)| (procedure, part(places))).collect();
+    let is_cold = |id: u32| kernel.text.contains(&format!("{COLD} {id}\n"));
     let (live, fixed) = (live_values(&lines, &flow), fixed_addresses(&lines));
+    // What LLVM has moved out of a cold procedure's loop is live in the others too, where it can be spilled.
+    let mut hot_lines = lines.clone();
+    let cold_lines = parts.iter().filter(|((id, _), _)| is_cold(*id)).flat_map(|(_, part)| part);
+    cold_lines.for_each(|index| hot_lines[*index] = "");
+    let live_in_hot = (hot_lines != lines).then(|| live_values(&hot_lines, &flow));
 
-    let describe = |((id, name), mut places): ((_, String), BTreeMap<_, Vec<_>>)| {
-        let part = flow.leading_to(&places.pop_last().unwrap_or_default().1, &meetings);
+    let describe = |((id, name), part): ((_, String), HashSet<usize>)| {
+        let live = live_in_hot.as_ref().filter(|_| !is_cold(id)).unwrap_or(&live);
         let code = || part.iter().map(|&index| lines[index]);
         let callees: HashSet<_> = code().filter_map(callee).filter(|name| !is_in_a_library(name)).collect();
         let called = module.bodies().filter(|function| callees.contains(&*function.name));
@@ -57,9 +71,9 @@ pub fn procedures(module: &Module, kernel: &Item) -> Vec<Procedure> {
         let live_values = part.iter().map(|&index| live[index]).max().unwrap_or(0);
         let frame_bytes = called.chain(own).map(Item::local_bytes).sum();
         let instructions = code().filter(|line| is_instruction(line)).count() as u32;
-        Procedure { id, name, live_values, frame_bytes, instructions }
+        Procedure { id, name, is_cold: is_cold(id), live_values, frame_bytes, instructions }
     };
-    places.into_iter().map(describe).collect()
+    parts.into_iter().map(describe).collect()
 }
 
 /// The register that holds the address, if `line` reads or writes local memory.
@@ -160,12 +174,13 @@ mod tests {
              \tadd.u64 \t%rd9, %SPL, 8;\n\tst.local.b32 [%rd9+4], %r1;\n\
              \tld.v2.b64 {{%rd1, %rd2}}, [%r1+8];\n\t@%p1 bra $panic;\n\tst.b64 [%rd1], %rd2;\n\
              \t{MEETING} 0 1 {first} 0\n\t@%p2 bra $again;\n\
-             \t{MEETING} 1 0 {second} 0\n\tld.local.b32 %r2, [%r1];\n\tcall.uni helper, ();\n\
+             \t{MEETING} 1 0 {second} 0\n\t{COLD} 1\n\tld.local.b32 %r2, [%r1];\n\tcall.uni helper, ();\n\
              \t{MEETING} 1 1 {second} 0\n\tret;\n$panic:\n\tst.local.b32 [%r1], %r1;\n\texit;\n}}\n"
         ));
         let procedure = |id, name: &str, live_values, frame_bytes, instructions| Procedure {
             id,
             name: name.into(),
+            is_cold: id == 1,
             live_values,
             frame_bytes,
             instructions,

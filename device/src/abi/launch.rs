@@ -80,10 +80,10 @@ pub struct Launch {
     pub has_feeders: u32,
     /// Not zero if the host holds more tasks, so that running dry is a pause and not an end.
     pub host_has_tasks: u32,
-    /// Once chunks past this one have been taken, the rest of the pool is for pausing, and logs go to the host.
-    pub eviction_limit: u64,
     pub rehash: Rehash,
     pub block: BlockLayout,
+    /// Once chunks past this one have been taken, the rest of the pool is for pausing, and logs go to the host.
+    pub eviction_limit: u32,
     /// For each phase, one bit for each procedure that may run in it.
     pub phases: [u32; MAX_PHASES],
     /// Only a profiled kernel reads it.

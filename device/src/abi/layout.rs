@@ -78,11 +78,19 @@ pub struct BlockLayout {
     /// Each warp's share.
     pub scratch_bytes: u32,
     pub shared_bytes: u32,
-    /// Each warp's stacks in global memory.
+    /// Each warp's stacks in global memory, and its share of the cold procedures' scratch, which follows all of those.
     pub global_stack_bytes: u32,
+    pub cold_scratch_bytes: u32,
     pub chunk_bytes: u32,
     pub report_bytes: u32,
     pub has_teams: u32,
     pub frame_words: u32,
     pub output_bytes: u32,
+}
+
+impl BlockLayout {
+    /// What each warp has in global memory.
+    pub const fn global_bytes(&self) -> u64 {
+        self.global_stack_bytes as u64 + self.cold_scratch_bytes as u64
+    }
 }

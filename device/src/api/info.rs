@@ -24,6 +24,7 @@ pub struct ProcedureInfo {
     pub order: Order,
     pub kind: Kind,
     pub self_contained: bool,
+    pub is_cold: bool,
     /// Whether the payload is an [`Each`](crate::Each).
     pub is_each: bool,
     pub payload_bytes: u32,
@@ -62,6 +63,7 @@ impl ProcedureInfo {
             order: P::ORDER,
             kind: P::KIND,
             self_contained: P::SELF_CONTAINED,
+            is_cold: P::COLD,
             is_each: P::Payload::IS_EACH,
             payload_bytes,
             payload_align,
@@ -216,7 +218,7 @@ impl GraphInfo {
             each!(id < self.procedures.len(), {
                 let procedure = &self.procedures[id];
                 let bytes = ProcedureInfo::least_capacity(procedure.per_warp()) * words * 4;
-                if procedure.slot_words == words && used + bytes <= budget {
+                if procedure.slot_words == words && !procedure.is_cold && used + bytes <= budget {
                     used += bytes;
                     in_global &= !(1 << id);
                 }
@@ -269,7 +271,7 @@ impl GraphInfo {
                 mix(mix(hash, procedure.order as u32), procedure.kind as u32),
                 procedure.threads.exact as u32,
             );
-            hash = mix(mix(hash, procedure.scratch_item_bytes), scratch);
+            hash = mix(mix(mix(hash, procedure.scratch_item_bytes), scratch), procedure.is_cold as u32);
         });
         each!(phase < self.phases.len(), {
             hash = mix(hash, self.phases[phase]);

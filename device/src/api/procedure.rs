@@ -33,6 +33,11 @@ pub trait Procedure: Sized + 'static {
     /// own copy of the buffers, and the host reads only the first's, so results travel as totals and
     /// outputs: a write to a buffer on another device fails the job. Heap blocks that a payload owns travel with it: see [`pack`](Self::pack).
     const SELF_CONTAINED: bool = false;
+    /// Whether its tasks are rare, like a `#[cold]` function's calls, so that the others should not pay for it.
+    ///
+    /// A GPU's resident warps then depend only on the other procedures. This one has its scratch and its waiting
+    /// tasks in global memory, and spills whatever does not fit in their registers.
+    const COLD: bool = false;
 
     /// The body. Each of the task's threads calls it with the same payload.
     fn run(payload: Self::Payload, task: &impl Task<Self>);

@@ -23,6 +23,8 @@ const MOST_WIDE_CAPACITY: u32 = 160;
 /// A chunk holds as many whole batches as fit in the usual size, but at least one, which is cut to the largest.
 const USUAL_CHUNK_BYTES: u32 = 2048;
 const LARGEST_CHUNK_BYTES: u32 = 8192;
+/// What a warp's batch of a cold procedure may have of scratch, unless one task needs more.
+const COLD_SCRATCH_BYTES: u32 = 32 << 10;
 /// The free frames that a worker caches.
 const CACHED_FRAMES_PER_LANE: u32 = 6;
 const LEAST_CACHED_FRAMES: u32 = 64;
@@ -143,11 +145,17 @@ impl Layout {
         block.least_team = warps;
         let mut team_warps = 0;
         each!(id < count, {
-            let stack = Self::least_stack(&graph_info.procedures[id], lanes, warps, lens[id], scratch_limit);
+            let is_cold = graph_info.procedures[id].is_cold && lanes > 1;
+            let (scratch, limit) = if is_cold {
+                (&mut block.cold_scratch_bytes, COLD_SCRATCH_BYTES)
+            } else {
+                (&mut block.scratch_bytes, scratch_limit)
+            };
+            let stack = Self::least_stack(&graph_info.procedures[id], lanes, warps, lens[id], limit);
             let members = stack.threads.div_ceil(WARP);
             let sharing = min(members, warps);
-            block.scratch_bytes =
-                max(block.scratch_bytes, (stack.scratch_bytes * stack.batch).div_ceil(sharing));
+            *scratch =
+                max(*scratch, (stack.scratch_bytes * stack.batch).div_ceil(sharing).next_multiple_of(16));
             block.least_team = min(block.least_team, sharing);
             if members > 1 {
                 team_warps = max(members, max(team_warps, warps));
@@ -169,7 +177,6 @@ impl Layout {
         block.report_bytes = graph_info.report_bytes();
         block.frame_words = graph_info.frame_words();
         block.output_bytes = graph_info.output_bytes;
-        block.scratch_bytes = block.scratch_bytes.next_multiple_of(16);
         block.header_bytes = BlockState::tables_offset(count) + target.table_bytes;
         block.frame_cache_offset =
             ((size_of::<WarpState>() + count * size_of::<StackState>()) as u32).next_multiple_of(16);
@@ -289,6 +296,7 @@ impl Layout {
             let capacity = min(spare / max(4 * stack.slot_words, 1) / 8 * 8, MOST_WIDE_CAPACITY);
             if stack.is(StackLayout::GLOBAL)
                 && graph_info.procedures[id].runs_in_registers()
+                && !graph_info.procedures[id].is_cold
                 && capacity >= LEAST_WIDE_CAPACITY
             {
                 (stack.capacity, stack.flags) = (capacity, stack.flags & !StackLayout::GLOBAL);

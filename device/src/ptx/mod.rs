@@ -386,6 +386,9 @@ impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
                 const part_of_name::<P>(1),
                 options(nomem, nostack),
             );
+            if P::COLD {
+                asm!("// swingletree cold {}", const <P::Graph as Lists<P>>::ID, options(nomem, nostack));
+            }
         }
     }
 

@@ -7,8 +7,10 @@ use syn::{Error, Result, Token, Type};
 
 use crate::shape::{assumed, local, pack_leaf};
 
-const NAMES: [&str; 8] =
-    ["threads", "order", "kind", "each", "scratch", "self_contained", "priority", "pack"];
+const NAMES: [&str; 9] =
+    ["threads", "order", "kind", "each", "scratch", "self_contained", "cold", "priority", "pack"];
+/// The options that need no value.
+const FLAGS: [&str; 2] = ["self_contained", "cold"];
 
 pub struct Options {
     graph: Type,
@@ -36,8 +38,8 @@ impl Parse for Options {
             if options.get(&name.to_string()).is_some() {
                 return Err(Error::new(name.span(), format!("`{name}` is given twice")));
             }
-            let is_flag = name == "self_contained" && !input.peek(Token![=]);
-            options.given.push((name, if is_flag { quote!(true) } else { value(input)? }));
+            let is_bare = is_flag(&name) && !input.peek(Token![=]);
+            options.given.push((name, if is_bare { quote!(true) } else { value(input)? }));
         }
         if let (Some(_), Some(order)) = (options.get("priority"), options.get("order")) {
             return Err(Error::new_spanned(order, "`priority` sets the order; leave `order` out"));
@@ -46,12 +48,16 @@ impl Parse for Options {
     }
 }
 
+fn is_flag(name: &Ident) -> bool {
+    FLAGS.iter().any(|flag| name == flag)
+}
+
 /// Reads `= value`. Closures and generics have commas too, so it ends only at one that another option follows.
 fn value(input: ParseStream) -> Result<TokenStream> {
     let is_end = || {
         let ahead = input.fork();
         let starts_option =
-            || ahead.parse::<Ident>().is_ok_and(|name| name == "self_contained" || ahead.peek(Token![=]));
+            || ahead.parse::<Ident>().is_ok_and(|name| is_flag(&name) || ahead.peek(Token![=]));
         ahead.is_empty() || ahead.parse::<Token![,]>().is_ok() && (ahead.is_empty() || starts_option())
     };
     input.parse::<Token![=]>()?;
@@ -133,6 +139,7 @@ impl Options {
             ),
             self.constant("kind", &quote!(::swingletree::Kind), &["Single", "Range", "Continuation"]),
             self.constant("self_contained", &quote!(bool), &[]),
+            self.constant("cold", &quote!(bool), &[]),
             self.priority(),
             Some(self.pack()),
         ];

@@ -173,7 +173,7 @@ impl LaunchConfig {
 
     /// What the scheduler has besides the two pools.
     fn fixed_bytes(&self) -> u64 {
-        self.control.end + u64::from(self.workers) * u64::from(self.layout.block.global_stack_bytes)
+        self.control.end + u64::from(self.workers) * self.layout.block.global_bytes()
     }
 
     fn least_pool(&self) -> u64 {
@@ -241,8 +241,8 @@ impl LaunchConfig {
     }
 
     /// See [`Launch::eviction_limit`](swingletree_device::abi::Launch::eviction_limit).
-    pub fn eviction_limit(&self) -> u64 {
-        u64::from(self.pool().last).saturating_sub(self.chunk_reserve()).max(self.pool().soft_limit.into())
+    pub fn eviction_limit(&self) -> u32 {
+        (u64::from(self.pool().last).saturating_sub(self.chunk_reserve()) as u32).max(self.pool().soft_limit)
     }
 
     /// Frames cannot overflow to the host, so once they cannot grow there is no reason to pause.

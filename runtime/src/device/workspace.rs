@@ -7,7 +7,7 @@ use crate::error::Result;
 #[derive(Default)]
 pub struct Workspace {
     pub control: Allocation,
-    /// The workers' stacks that do not fit in shared memory.
+    /// The workers' stacks that do not fit in shared memory, and the scratch of cold procedures.
     pub global_stacks: Allocation,
     /// Chunks of waiting tasks.
     pub pool: Allocation,
@@ -30,7 +30,7 @@ impl Workspace {
     ) -> Result<()> {
         let (pool_bytes, frame_bytes) = (config.pool_bytes(), config.frame_bytes());
         let kept_frames = if keeps_frames { self.frames.bytes().min(frame_bytes) } else { 0 };
-        let stack_bytes = u64::from(config.workers) * u64::from(config.layout.block.global_stack_bytes);
+        let stack_bytes = u64::from(config.workers) * config.layout.block.global_bytes();
         for (memory, bytes) in [
             (&mut self.control, config.control.end),
             (&mut self.global_stacks, stack_bytes),

@@ -1,7 +1,8 @@
-//! Trees whose children are given as iterators.
+//! Trees whose children are given as iterators. The wider procedures are rare, and cold.
 
 use swingletree::{Each, Payload, Task, TaskOf, graph, procedure};
 
+use super::groups::check_scratch;
 use super::{Ids, hash, mark};
 
 /// Cuts some numbers into subtrees of random sizes.
@@ -47,13 +48,15 @@ pub fn lone(depth: u8, ids: Ids, task: &impl Task) {
     branch(depth, ids, task);
 }
 
-#[procedure(Iterated, each = Subtrees, threads = exactly(8), order = OldestFirst)]
+#[procedure(Iterated, each = Subtrees, threads = exactly(8), order = OldestFirst, cold, scratch = [u32; 20])]
 pub fn tiled(depth: u8, ids: Ids, task: &impl Task) {
+    check_scratch(task, task.scratch(), ids.first);
     branch(depth, ids, task);
 }
 
-#[procedure(Iterated, each = Subtrees, threads = exactly(64))]
+#[procedure(Iterated, each = Subtrees, threads = exactly(64), cold, scratch = [u32; 1000])]
 pub fn teamed(depth: u8, ids: Ids, task: &impl Task) {
+    check_scratch(task, task.scratch(), ids.first);
     branch(depth, ids, task);
 }
 

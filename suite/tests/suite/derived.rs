@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use bytemuck::Zeroable;
-use swingletree::{Backend, Checkpoint, End, Graph, Job, Outcome, Payload, Reply, Runtime, Totals};
+use swingletree::{Backend, Checkpoint, End, Job, Outcome, Payload, Reply, Runtime, Totals};
 use swingletree_suite::graph::Ids;
 use swingletree_suite::graph::derived::{
     Census, Derived, Descend, Extent, Finding, Holding, Own, Owner, Owning, Rules, Sample, Step, Summary,

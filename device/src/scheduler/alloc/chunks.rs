@@ -36,7 +36,7 @@ pub fn try_allocate<H: Hardware>(warp: Warp<'_, H>) -> Option<u32> {
 #[inline(always)]
 pub fn are_scarce<H: Hardware>(warp: Warp<'_, H>) -> bool {
     let (launch, fresh) = (warp.launch(), H::load(&warp.control().fresh_chunks.0, Relaxed, Device));
-    fresh + u64::from(launch.initial_chunks) > launch.eviction_limit
+    fresh + u64::from(launch.initial_chunks) > u64::from(launch.eviction_limit)
 }
 
 /// From any lane.

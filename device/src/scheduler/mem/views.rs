@@ -171,11 +171,18 @@ impl<'a, H: Hardware> Memory<'a, H> {
         let alternating = H::LANES > 1 && matches!(info.width(), Some(1));
         let (apart, stride) =
             if alternating { (size_of::<T>() as u32, layout.batch) } else { (layout.scratch_bytes, 1) };
-        let offset = launch.block.scratch_offset + index * launch.block.scratch_bytes + position * apart;
+        let (block, skipped) = (&launch.block, position * apart);
+        let first = if H::LANES > 1 && info.is_cold {
+            let worker = self.state().worker.get() - self.state().index.get() + index;
+            let all = launch.global_stacks + u64::from(launch.workers) * u64::from(block.global_stack_bytes);
+            pointer(all + u64::from(worker) * u64::from(block.cold_scratch_bytes) + u64::from(skipped))
+        } else {
+            self.shared(block.scratch_offset + index * block.scratch_bytes + skipped)
+        };
         let len = info.scratch_len.unwrap_or(layout.scratch_len as usize);
-        debug_assert!(len == 0 || position < layout.batch && offset < launch.block.shared_bytes);
+        debug_assert!(len == 0 || position < layout.batch && index < block.warps);
         // SAFETY: the layout gives each running task that many cells, and a warp's are aligned to 16.
-        unsafe { Cells::from_raw(self.shared(offset).cast(), len, H::HOOKS).strided(stride) }
+        unsafe { Cells::from_raw(first.cast(), len, H::HOOKS).strided(stride) }
     }
 
     #[inline(always)]
