@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use super::slots::Slots;
 use crate::abi::{Shape, hash_key};
 use crate::const_fn::max;
-use crate::memory::{Cells, together};
+use crate::memory::Cells;
 
 /// A stamp's low bits. The thread that claims a slot sets the first, writes the key and the value, and releases the second.
 const CLAIMED: u32 = 1;
@@ -95,28 +95,22 @@ impl<'a, K: Pod, V: Pod, Grow: Fn()> Table<'a, K, V, Grow> {
     #[inline(always)]
     #[track_caller]
     pub fn insert(&self, key: K, value: V) -> (u64, bool) {
-        let Some(found) = together(|| self.try_insert(key, value)) else {
-            panic!(
-                "this set or map is full: it grows only between batches, and within `Options::memory`; make it \
-             with the number of keys to expect, or raise that limit"
-            )
-        };
-        found
-    }
-
-    #[inline(always)]
-    fn try_insert(&self, key: K, value: V) -> Option<(u64, bool)> {
         let hash = SlotLayout::<K, V>::hash(&key);
         if Self::is_bare_zero(&key) {
-            return Some((0, self.slots.has_zero().load(0) == 0 && self.slots.has_zero().swap(0, 1) == 0));
+            return (0, self.slots.has_zero().load(0) == 0 && self.slots.has_zero().swap(0, 1) == 0);
         }
         let visit = |slot| self.visit(slot, hash, &key, Some(value)).map(|was_free| (slot, was_free));
-        let (slot, is_new) = self.slots.shape().probe(hash, visit)?;
+        let Some((slot, is_new)) = self.slots.shape().probe(hash, visit) else {
+            panic!(
+                "this set or map is full: it grows only between batches, and within `Options::memory`; make it \
+                 with the number of keys to expect, or raise that limit"
+            )
+        };
         if is_new {
             self.slots.note_used(slot);
             self.count(hash);
         }
-        Some((slot, is_new))
+        (slot, is_new)
     }
 
     #[inline(always)]

@@ -25,18 +25,6 @@ mod machine {
         safe fn shuffle(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
         #[link_name = "llvm.nvvm.read.ptx.sreg.lanemask.lt"]
         safe fn lanes_below() -> u32;
-        #[link_name = "llvm.nvvm.bar.warp.sync"]
-        safe fn sync_lanes(mask: u32);
-    }
-
-    /// The lanes that come here together also leave together. After a loop with an atomic, the hardware does
-    /// not wait for them, and each group would run the code that follows by itself.
-    #[inline(always)]
-    pub fn together<T>(work: impl FnOnce() -> T) -> T {
-        let lanes = active_lanes();
-        let result = work();
-        sync_lanes(lanes);
-        result
     }
 
     /// The lanes may be any of a warp, so they sum their values by a vote on each bit, and not by shuffles.
@@ -148,11 +136,6 @@ mod machine {
     use bytemuck::Pod;
 
     use crate::memory::racy;
-
-    #[inline(always)]
-    pub fn together<T>(work: impl FnOnce() -> T) -> T {
-        work()
-    }
 
     #[inline(always)]
     pub fn add_together(cell: &atomic::AtomicU64, value: u64) -> u64 {

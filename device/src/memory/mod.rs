@@ -9,7 +9,6 @@ mod racy;
 mod shared;
 
 pub use atomic::fence;
-pub(crate) use atomic::together;
 pub use cells::{Cells, Exchangeable, Integer, Number};
 pub use container_handle::{Map, Set, Vector};
 pub use handle::{Address, Buffer, Extent, Input};
