@@ -1,4 +1,4 @@
 fn main() {
-    // What it spills is outside the loop over the list.
+    // Listing moves takes local memory, but only once for some tens of them.
     swingletree_builder::Kernels::new("src/graph.rs").allow_local_memory().build();
 }

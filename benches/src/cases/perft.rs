@@ -75,7 +75,7 @@ fn merge_children(ply: &[(Position, u64)]) -> Vec<(Position, u64)> {
 
 fn search(position: &Position, depth: u8) -> u64 {
     if depth == 1 {
-        return position.targets().count.into();
+        return position.count_moves().into();
     }
     if depth <= CUT_OFF {
         let mut paths = 0;

@@ -44,8 +44,9 @@ pub fn open(ply: Ply, slots: u64, depth: u8, task: &impl Task) {
 /// `depth` is three or more.
 #[procedure(Perft, threads = preferably(32), scratch = [u32; LIST])]
 pub fn search(node: Node, depth: u8, task: &impl Task) {
-    let own = (task.lane()..node.0.targets().count).step_by(task.size() as usize);
-    let children = own.map(|number| Node(node.0.play(node.0.targets().nth(number)), node.1));
+    let (Node(position, paths), targets) = (node, node.0.targets());
+    let own = (task.lane()..targets.count).step_by(task.size() as usize);
+    let children = own.map(|number| Node(position.play(targets.nth(number)), paths));
     descend(children, depth - 1, task.scratch(), task);
 }
 
@@ -81,9 +82,9 @@ fn descend(mut nodes: impl Iterator<Item = Node>, depth: u8, list: Cells<u32>, t
 fn visit(position: Position, paths: u64, task: &impl TaskOf<Perft>) {
     let (times, is_new) = match task.env().0 {
         Some(table) => (1, task.map(table).entry(position).fetch_add(0, paths) == 0),
-        None => (position.targets().count, false),
+        None => (position.count_moves(), false),
     };
     task.accumulate(Counts { paths: u128::from(paths) * u128::from(times), positions: is_new.into() });
 }
 
-graph! { pub Perft { env: Goal, totals: Counts, procedures: [Seed, Open, Search] } }
+graph! { pub Perft { env: Goal, totals: Counts, procedures: [Seed, Open, Search], registers: 168 } }

@@ -40,5 +40,5 @@ pub fn count_within(runtime: &mut Runtime, position: Position, depth: u8, room: 
         ensure!(counts.paths <= u64::MAX.into(), "the table cannot count 2^64 paths; lower the depth");
         (ply, expected) = (table, counts.positions * GROWTH);
     }
-    Ok(if depth == 0 { 1 } else { position.targets().count.into() })
+    Ok(if depth == 0 { 1 } else { position.count_moves().into() })
 }

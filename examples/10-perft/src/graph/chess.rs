@@ -97,7 +97,17 @@ impl Position {
         plane(0) & plane(1) & plane(2)
     }
 
-    pub fn targets(&self) -> Targets {
+    /// A copy for each caller would push the last ply's loop out of the GPU's instruction cache.
+    #[inline(never)]
+    pub fn targets(self) -> Targets {
+        self.find_targets()
+    }
+
+    pub fn count_moves(&self) -> u32 {
+        self.find_targets().count
+    }
+
+    fn find_targets(&self) -> Targets {
         let (all, pawns, knights) = (self.occupied(), self.pieces(PAWN), self.pieces(KNIGHT));
         let (own, theirs, king) = (all & self.own, all & !self.own, self.pieces(KING) & self.own);
         let sliders = [self.planes[2] & !self.pieces(BISHOP), self.pieces(BISHOP) | self.pieces(QUEEN)];
@@ -191,14 +201,16 @@ impl Targets {
     /// Visits the moves, with their numbers.
     pub fn for_each(&self, mut visit: impl FnMut(u32, Move)) {
         let mut number = 0;
-        for (direction, stride) in STRIDES.into_iter().enumerate() {
+        let used = (0..16)
+            .fold(0u32, |used, direction| used | u32::from(self.by_direction[direction] != 0) << direction);
+        for direction in used.set_bits().map(|direction| direction as usize % 16) {
+            let stride = STRIDES[direction];
             for to in self.by_direction[direction].set_bits().rev() {
                 let mut from = to as i32 - stride;
-                while direction < 8 && self.all >> from & 1 == 0 {
+                while self.all >> from & 1 == 0 {
                     from -= stride;
                 }
-                let may_promote = matches!(direction, NORTH | NORTH_EAST | NORTH_WEST);
-                let mut kinds = if may_promote && self.promoting >> from & 1 == 1 { PROMOTIONS } else { 0 };
+                let mut kinds = if self.promoting >> from & 1 == 1 { PROMOTIONS } else { 0 };
                 loop {
                     visit(number, (from as u32 | to << 6) as Move | (kinds & 7) << 12);
                     (number, kinds) = (number + 1, kinds >> 3);
