@@ -52,8 +52,9 @@ impl Instance {
     /// Each instance is a line that starts with the numbers of jobs and of machines, and then a line of times for
     /// each machine. Lines that start with a letter or `#` are comments.
     pub fn parse(text: &str) -> Result<Vec<Self>> {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let mut lines = (1..)
-            .zip(text.trim_start_matches('\u{feff}').lines().map(str::trim))
+            .zip(text.split(['\n', '\r']).map(str::trim))
             .filter(|(_, line)| line.starts_with(|first: char| !first.is_alphabetic() && first != '#'))
             .map(|(number, line)| {
                 let parse = |word: &str| {

@@ -48,6 +48,7 @@ fn files() {
     let published =
         "\u{feff}number of jobs, seed :\r\n 3\t2 99 16 15\r\nprocessing times :\r\n 1 2 3\r\n\r\n 4 5 6 \r\n";
     assert_eq!(Instance::parse(published).unwrap(), plain);
+    assert_eq!(Instance::parse("3 2\r1 2 3\r4 5 6\r").unwrap(), plain);
     assert_eq!(Instance::parse("1 1\n5\n1 1\n6").unwrap().len(), 2);
     for (text, cause) in [
         ("", "no line"),

@@ -56,7 +56,8 @@ impl Network {
     /// with `#` or `%` are comments.
     pub fn parse(text: &str) -> Result<Self> {
         let mut edges = Vec::new();
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim)) {
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        for (number, line) in (1..).zip(text.split(['\n', '\r']).map(str::trim)) {
             if line.is_empty() || line.starts_with(['#', '%']) {
                 continue;
             }
