@@ -7,7 +7,7 @@ use std::{fs, io, thread};
 
 use anyhow::{Context, Result, ensure};
 use swingletree::Runtime;
-use swingletree_solve::{Model, Plan, Reporter, Status, compile, read, search};
+use swingletree_solve::{Model, Plan, Reporter, Start, Status, compile, read};
 
 use super::Case;
 use crate::bench::{Bench, Figure};
@@ -73,7 +73,7 @@ fn solve(runtime: &mut Runtime, model: &Model, plan: &Plan) -> Result<Answer> {
         }
     });
     let mut reporter = Reporter::new(model, plan, Default::default(), io::sink());
-    let result = search(runtime, plan, Default::default(), |solution| anyhow::Ok(reporter.offer(solution)?));
+    let result = reporter.search(runtime, Start::Plan(plan), Default::default());
     drop(finished);
     timer.join().expect("the timer does not panic");
     runtime.remote().unpause();

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
 use serde_json::{Value, json};
-use swingletree::{Checkpoint, Runtime};
+use swingletree::{Backend, Checkpoint, Runtime};
 use swingletree_solve::{
     CompileOptions, ERROR_MARKER, Ending, Model, Placement, Plan, ReportError, ReportOptions, Reporter,
     SearchOptions, Start, Statistics, Status as Found, UNKNOWN_MARKER,
@@ -47,7 +47,7 @@ pub struct Solve {
     #[arg(short, long, value_name = "K")]
     num_solutions: Option<u64>,
 
-    /// Choose the order of the variables freely, whatever the model says
+    /// Let the complete search choose its variables freely, whatever the model says
     #[arg(short, long)]
     free_search: bool,
 
@@ -179,7 +179,8 @@ impl Solve {
         let mut search = |runtime: &mut Runtime, start: Start| {
             let noted = output.unwritten_len();
             output.note_in(runtime);
-            let (ending, statistics) = reporter.search(runtime, start, self.search_options())?;
+            let options = self.search_options(runtime);
+            let (ending, statistics) = reporter.search(runtime, start, options)?;
             let is_saved = ending == Ending::Stopped && !reporter.has_enough();
             Ok::<_, ReportError>((ending, statistics, is_saved && output.unwritten_len() != noted))
         };
@@ -198,9 +199,16 @@ impl Solve {
         options
     }
 
-    fn search_options(&self) -> SearchOptions {
+    /// Whether one thread of the CPU was asked for, and does all the work.
+    fn is_sequential(&self, runtime: &Runtime) -> bool {
+        let is_on_cpu = runtime.backend() == Backend::Cpu && !runtime.is_gpu_starting();
+        self.common().threads == Some(1) && runtime.devices().len() == 1 && is_on_cpu
+    }
+
+    fn search_options(&self, runtime: &Runtime) -> SearchOptions {
         let mut options = SearchOptions::default();
         options.node_limit = (self.node_limit != 0).then_some(self.node_limit);
+        options.follows_annotations = !self.free_search && self.is_sequential(runtime);
         options.seed = self.random_seed as u64;
         options.timed = self.statistics;
         options.placement = self.placement.map(|choice| match choice {

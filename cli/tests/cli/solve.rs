@@ -195,6 +195,43 @@ constraint card(s) = 1 /\ max(x) > 2 /\ pow(x[2], 2) < 10;
 output ["\(x) \(b) \(1 in s)\n"];
 "#;
 
+/// Each is solved by itself, for `x` in `0..3` with the indices `0..3`.
+const MORE_GLOBALS: [(&str, &str); 10] = [
+    ("circuit(x)", "subcircuit"),
+    ("subcircuit(x)", "subcircuit"),
+    ("inverse(x, array1d(0..3, [x[3], x[2], x[1], x[0]]))", "inverse"),
+    ("regular([v + 1 | v in x], 2, 4, [| 1, 2, 0, 1 | 2, 0, 1, 1 |], 1, {2})", "regular"),
+    ("bin_packing(3, x, array1d(0..3, [2, 2, 1, 1]))", "bin_packing"),
+    ("bin_packing_capa([3, 1, 2], x, array1d(0..3, [2, 1, 1, 1]))", "bin_packing"),
+    ("bin_packing_load(array1d(0..1, [x[0] + 2, 3]), x, array1d(0..3, [2, 2, 1, 1]))", "bin_packing"),
+    ("global_cardinality(x, [3, 0], [x[1], 1])", "bin_packing"),
+    ("global_cardinality(x, [1, 2, 0, 3], [0, 1, 1, 0], [2, 1, 4, 1])", "bin_packing"),
+    (
+        "global_cardinality_closed(x, [1, 2], [1, 0], [3, 2]) /\\ global_cardinality(x, [1, 99], [2, 0])",
+        "bin_packing",
+    ),
+];
+
+#[test]
+#[ignore = "needs minizinc"]
+fn the_library_of_globals_agrees_with_the_standard_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = folder.path();
+    assert_eq!(Run::of(command("solve --register").env("HOME", home)).code, 0);
+    for (constraint, native) in MORE_GLOBALS {
+        let model = format!("include \"globals.mzn\"; array [0..3] of var 0..3: x; constraint {constraint};");
+        fs::write(home.join("m.mzn"), model).unwrap();
+        let solutions = |flags: &str| {
+            minizinc(home, &format!("--solver swingletree -c m.mzn{flags}"));
+            let flat = fs::read_to_string(home.join("m.fzn")).unwrap();
+            let found: HashSet<_> = solve(&flat, "-a -b cpu").1.lines().map(str::to_owned).collect();
+            (flat.contains(&format!("constraint swingletree_{native}(")), found)
+        };
+        let ((is_native, ours), (_, standard)) = (solutions(""), solutions(" -G std"));
+        assert!(is_native && ours == standard && ours.len() > 2, "{constraint}: {ours:?}, not {standard:?}");
+    }
+}
+
 fn minizinc(home: &Path, arguments: &str) -> String {
     let mut command = Command::new("minizinc");
     // A solver on that path would be taken for the one in `home`.

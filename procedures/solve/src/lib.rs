@@ -23,12 +23,15 @@ mod compile;
 mod domain;
 mod error;
 mod flatzinc;
+mod globals;
 mod graph;
 pub mod limits;
 mod model;
+mod operand;
 mod register;
 mod report;
 mod search;
+mod shape;
 mod solutions;
 
 pub use compile::{CompileOptions, Plan, compile};

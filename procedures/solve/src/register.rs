@@ -5,14 +5,11 @@ use std::{env, fs, io};
 
 use serde_json::json;
 
-macro_rules! library {
-    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../mznlib/", $name)))),*] };
-}
+use crate::globals::{GLOBALS, Library, library};
 
-/// Our redefinitions of MiniZinc's globals and builtins, by file name.
-const LIBRARY: &[(&str, &str)] = &library![
+/// Our redefinitions of MiniZinc's builtins, and of the globals that the compiler itself knows.
+const LIBRARY: Library = library![
     "fzn_all_different_int.mzn",
-    "fzn_cumulative.mzn",
     "fzn_table_bool.mzn",
     "fzn_table_int.mzn",
     "redefinitions-2.0.mzn",
@@ -69,7 +66,8 @@ pub fn register(folder: &Path, executable: &Path) -> Result<PathBuf, RegisterErr
     let failed = |path: &Path, source| RegisterError::Write { path: path.into(), source };
     let write = |path: &Path, text: &str| fs::write(path, text).map_err(|source| failed(path, source));
     fs::create_dir_all(&library).map_err(|source| failed(&library, source))?;
-    LIBRARY.iter().try_for_each(|(name, text)| write(&library.join(name), text))?;
+    let mut files = LIBRARY.iter().chain(GLOBALS.iter().flat_map(|global| global.library));
+    files.try_for_each(|(name, text)| write(&library.join(name), text))?;
     let path = folder.join("swingletree.msc");
     write(&path, &format!("{configuration:#}\n"))?;
     Ok(path)

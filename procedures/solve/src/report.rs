@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use serde_json::Value;
 use swingletree::{Checkpoint, Runtime};
 
-use crate::compile::Plan;
+use crate::compile::{Plan, confines_better};
 use crate::model::{Model, Output, Violation};
 use crate::search::{Ending, Listener, SOLUTIONS_NOTE, SearchOptions, Start, Statistics, search_with};
 use crate::solutions::Solutions;
@@ -182,15 +182,18 @@ impl<'a, W: Write> Reporter<'a, W> {
         }
         let found = self.solutions.count() > 0;
         let exhausted = ending == Ending::Exhausted && !self.has_enough();
-        let status = match (found, exhausted && self.solutions.map().can_prove(found)) {
+        let is_proof = exhausted
+            && (self.solutions.map().can_prove(found)
+                || self.objective().is_some_and(|objective| confines_better(self.model, objective)));
+        let status = match (found, is_proof) {
             (true, true) if self.model.is_optimisation() => Status::Optimal,
             (true, true) => Status::All,
             (true, false) => Status::Satisfied,
             (false, true) => Status::Unsatisfiable,
             (false, false) => Status::Unknown,
         };
-        if exhausted && !self.solutions.map().can_prove(found) {
-            writeln!(self.out, "% The search was complete only within the bounds assumed for `var int`.")?;
+        if exhausted && !is_proof {
+            writeln!(self.out, "% The search was complete only within the bounds that were assumed.")?;
         }
         match status {
             Status::Optimal | Status::All => writeln!(self.out, "==========")?,
@@ -223,6 +226,7 @@ impl<'a, W: Write> Reporter<'a, W> {
             ("propagators", propagators),
             ("nodes", statistics.nodes),
             ("failures", statistics.failures),
+            ("restarts", statistics.restarts),
             ("propagations", statistics.propagations),
             ("peakDepth", statistics.peak_depth),
             ("nSolutions", self.solutions.count()),
@@ -255,6 +259,10 @@ impl<W: Write> Listener for Reporter<'_, W> {
 
     fn found(&mut self, solution: &[i32]) -> Result<ControlFlow<()>, ReportError> {
         self.offer(solution)
+    }
+
+    fn wants_one(&self) -> bool {
+        self.wanted == 1
     }
 
     fn to_save(&self) -> Option<Solutions> {

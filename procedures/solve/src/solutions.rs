@@ -23,17 +23,17 @@ impl Solutions {
         Self { map, seen, last: None, count: 0 }
     }
 
-    /// Checks the values of the plan's variables against the model. False for a repeat, and for a solution that
-    /// is no better than the last.
+    /// Takes the values of the plan's variables, and checks them against the model. False for a repeat, and for a
+    /// solution that is no better than the last; workers send many of those, so they are dropped unchecked.
     pub fn accept(&mut self, model: &Model, solution: &[i32]) -> Result<bool, Violation> {
         let values = self.map.model_values(solution)?;
-        model.check(&values)?;
         let is_new = match (model.goal, &self.last) {
             (Goal::Minimize(atom), Some(last)) => atom.value(&values) < atom.value(last),
             (Goal::Maximize(atom), Some(last)) => atom.value(&values) > atom.value(last),
             _ => self.seen.as_mut().is_none_or(|seen| seen.insert(self.map.printed_part(solution))),
         };
         if is_new {
+            model.check(&values)?;
             (self.count, self.last) = (self.count + 1, Some(values));
         }
         Ok(is_new)

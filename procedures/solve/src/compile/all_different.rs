@@ -1,8 +1,9 @@
 //! Simplifies all_different, and chooses what enforces it: a `≠` for each pair, its own propagator, Hall intervals.
 
 use super::ir::Ir;
-use super::rule::{Condition, Linear, Operand, Rule};
+use super::rule::{Condition, Linear, Rule};
 use crate::graph::program::Kind;
+use crate::operand::Operand;
 
 pub(super) fn simplify_all_different(ir: &mut Ir, mut items: Vec<Operand>) -> Option<Vec<Operand>> {
     items.sort_by_key(|item| (item.variable, item.offset, item.sign));

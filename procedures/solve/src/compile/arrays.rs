@@ -2,8 +2,24 @@
 
 use crate::graph::array::Array;
 use crate::graph::index_check::IndexCheck;
+use crate::graph::menu::{Restarts, Span};
 use crate::graph::program::{Bitset, Kind, Layout, Program, Propagator, Term, View, Watch};
+use crate::graph::scan::summary_len;
 use crate::graph::strategy::Phase;
+
+/// What the portfolio knows of a model. The spans are in `views`.
+#[derive(Debug, Default)]
+pub(crate) struct Outline {
+    /// The phases of the search annotations, which follow each other.
+    pub annotated: Vec<Span>,
+    /// The next phase: the other variables that the model itself declares.
+    pub stated: Span,
+    /// The terms of the objective, each of which is better when it is lower.
+    pub costs: Span,
+    pub restarts: Option<Restarts>,
+    /// From `relax_and_reconstruct`: variables, and the probability of freeing each.
+    pub relaxation: Option<(Span, f32)>,
+}
 
 /// The arrays of a [`Program`], which describes them, and the state from which the search starts.
 #[derive(Debug, Default)]
@@ -25,6 +41,7 @@ pub(crate) struct Arrays {
     pub weights: Vec<i32>,
     /// What to minimise: the objective, negated if the model maximises it.
     pub objective: Option<View>,
+    pub outline: Outline,
 }
 
 impl Arrays {
@@ -47,7 +64,8 @@ impl Arrays {
 
     /// Checks the indices that the arrays store, since a GPU only clamps those.
     pub fn assert_in_bounds(&self) {
-        let Layout { variables, entailed, events, scheduled, queue, workspace, cells, .. } = self.layout;
+        let Layout { variables, entailed, events, scheduled, queue, workspace, summary, cells, .. } =
+            self.layout;
         let propagator_cells = self.layout.narrow_cells + self.layout.wide_cells;
         let event_cells = self.layout.hole_event(self.layout.bitsets + 1).div_ceil(32);
         let parts = [
@@ -75,8 +93,15 @@ impl Arrays {
                 && (p.kind == Kind::TABLE || [p.a, p.b, p.c].iter().all(|v| is_slot(v.slot)))
         };
         let watched_events = self.layout.fixed_event(variables) as usize;
+        let spans = [Some(self.outline.costs), self.outline.relaxation.map(|(span, _)| span)];
         let checks = [
             ("layout", edges.is_sorted()),
+            (
+                "summary",
+                summary == 0
+                    || (workspace <= summary && fits(summary, summary_len(queue - events), cells as usize)),
+            ),
+            ("outline", spans.into_iter().flatten().all(|span| fits(span.start, span.len, self.views.len()))),
             ("propagators", self.propagators.iter().all(is_valid)),
             ("views", self.views.iter().all(|view| is_slot(view.slot))),
             ("terms", self.terms.iter().all(|term| is_slot(term.slot))),

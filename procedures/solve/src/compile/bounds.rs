@@ -1,11 +1,15 @@
 //! Gives every variable bounds that fit in 32 bits: deduced if possible, and otherwise assumed.
 
+use super::differences;
 use super::ir::Ir;
-use super::rule::{Linear, Operand, Rule};
+use super::lower::lower;
+use super::objective::objective;
+use super::rule::{Linear, Rule};
 use crate::error::{Cause, InputError, Warning};
 use crate::graph::program::Kind;
 use crate::limits;
 use crate::model::{Atom, Goal, Model};
+use crate::operand::Operand;
 
 /// A bound this large is no bound. The product of two still fits in an `i128`.
 const INFINITE: i128 = 1 << 62;
@@ -33,28 +37,24 @@ fn hull(spans: impl Iterator<Item = Span>) -> Span {
 }
 
 pub(super) fn bound_variables(ir: &mut Ir, model: &Model) -> Result<Assumptions, InputError> {
-    let is_wide = |ir: &Ir, variable| magnitude(span(ir, Operand::of(variable))) > limits::VALUE.into();
-    let rules = ir.take_rules();
-    let mut relevant: Vec<_> =
-        rules.iter().filter(|(_, rule)| rule.variables().into_iter().any(|v| is_wide(ir, v))).collect();
-    for _ in 0..PASSES {
-        relevant.iter().for_each(|(_, rule)| deduce(ir, rule));
-        relevant.reverse();
-    }
-    ir.add_rules(rules);
-
+    narrow_wide_variables(ir);
     let mut assumptions = Assumptions::default();
     if ir.is_infeasible() {
         return Ok(assumptions);
     }
+    // A cost that could pass the limit is no reason to refuse a model whose good solutions lie within it.
+    let limit = i128::from(limits::VALUE);
+    let may_cut = objective(model).is_some_and(|objective| span(ir, objective).0 >= -limit);
     let mut unbounded = Vec::new();
     for (index, variable) in (0..).zip(&model.variables) {
         let (min, max) = span(ir, Atom::Variable(index).into());
-        let too_large = |bound: &i128| (i128::from(limits::VALUE) + 1..INFINITE).contains(&bound.abs());
-        if let Some(value) = [min, max].into_iter().find(too_large) {
+        let too_large = |bound: &i128| (limit + 1..INFINITE).contains(&bound.abs());
+        let is_within_reach = min <= limit && -limit <= max;
+        if let Some(value) = [min, max].into_iter().find(too_large).filter(|_| !(may_cut && is_within_reach))
+        {
             return Err(Cause::ValueTooLarge { name: variable.name.clone(), value }.at(variable.line));
         }
-        let (no_min, no_max) = (min == -INFINITE, max == INFINITE);
+        let (no_min, no_max) = (min < -limit, max > limit);
         if no_min || no_max {
             ir.edit(index + 1, |domain| domain.clamp(-limits::VALUE, limits::VALUE));
             unbounded.push(variable);
@@ -70,11 +70,61 @@ pub(super) fn bound_variables(ir: &mut Ir, model: &Model) -> Result<Assumptions,
             if unbounded.len() > 1 { format!(" (and {} more)", unbounded.len() - 1) } else { String::new() };
         let (name, limit) = (&first.name, limits::VALUE);
         let message = format!(
-            "`{name}`{others} has no bound, so ±{limit} is assumed; a proof may need you to give it a domain"
+            "`{name}`{others} has no bound within ±{limit}, so that is assumed; a proof may need you to give it a domain"
         );
         Warning { line: first.line, message }
     });
     Ok(assumptions)
+}
+
+/// Whether every solution that beats this objective value fits in 32 bits. If so, assumed bounds have hidden none.
+pub(crate) fn confines_better(model: &Model, value: i64) -> bool {
+    let (Ok(mut ir), Some(objective)) = (lower(model), objective(model)) else { return false };
+    let best = if matches!(model.goal, Goal::Maximize(_)) { -value } else { value };
+    tighten(&mut ir, objective, (-INFINITE, i128::from(best) - 1));
+    narrow_wide_variables(&mut ir);
+    let mut matters = vec![false; ir.domains().len()];
+    matters[objective.variable as usize] = true;
+    ir.rules()
+        .iter()
+        .for_each(|(_, rule)| rule.for_each_variable(|variable| matters[variable as usize] = true));
+    ir.is_infeasible() || (0..).zip(matters).all(|(variable, matters)| !matters || !is_wide(&ir, variable))
+}
+
+fn is_wide(ir: &Ir, variable: u32) -> bool {
+    magnitude(span(ir, Operand::of(variable))) > limits::VALUE.into()
+}
+
+/// Deduces bounds until they all fit: from the rules on wide variables, and if that is not enough, from all.
+fn narrow_wide_variables(ir: &mut Ir) {
+    let mut wide: Vec<u32> =
+        (0..ir.domains().len() as u32).filter(|&variable| is_wide(ir, variable)).collect();
+    if wide.is_empty() {
+        return;
+    }
+    let rules = ir.take_rules();
+    let has_wide = |rule: &&Rule| {
+        let mut has_wide = false;
+        rule.for_each_variable(|variable| has_wide |= is_wide(ir, variable));
+        has_wide
+    };
+    let all = || rules.iter().map(|(_, rule)| rule);
+    for (mut chosen, passes) in
+        [(all().filter(has_wide).collect::<Vec<_>>(), PASSES), (all().collect(), PASSES / 4)]
+    {
+        for _ in 0..passes {
+            if wide.is_empty() {
+                break;
+            }
+            chosen.iter().for_each(|rule| deduce(ir, rule));
+            chosen.reverse();
+            wide.retain(|&variable| is_wide(ir, variable));
+        }
+    }
+    ir.put_back(rules);
+    if !wide.is_empty() {
+        differences::propagate(ir);
+    }
 }
 
 /// An operand's bounds, as far as [`INFINITE`]. This runs before simplification, so no variable is merged, and

@@ -7,14 +7,19 @@ use super::arrays::Arrays;
 use super::ir::Ir;
 use super::lower::within_limit;
 use super::options::CompileOptions;
-use super::rule::{Condition, Linear, Operand, Rule};
+use super::rule::{Condition, Linear, Rule};
 use super::variables::Variables;
-use super::{phases, watches};
+use super::watches;
 use crate::domain::Domain;
 use crate::error::{Cause, InputError};
 use crate::graph::program::{Kind, Layout, Propagator, Term, View};
+use crate::graph::scan;
 use crate::limits;
 use crate::model::{Goal, Model};
+use crate::operand::Operand;
+
+/// With more cells of events and scheduled propagators, a node gets a summary of them.
+const MOST_SCANNED: u32 = 1024;
 
 /// How the emitted variables and propagators relate to the IR and the model.
 pub(super) struct Sources {
@@ -77,7 +82,7 @@ pub(super) fn emit(model: &Model, ir: &Ir, options: CompileOptions) -> Result<(A
         let propagator = emitter.propagator(rule, &origin.name).map_err(|cause| cause.at(origin.line))?;
         let is_long = work(ir, rule) > longest_narrow[usize::from(propagator.is_optional())];
         let class = match propagator.is_optional() {
-            _ if is_long || propagator.kind == Kind::CUMULATIVE => &mut wide,
+            _ if is_long || matches!(rule, Rule::Global { .. }) => &mut wide,
             true => &mut optional,
             false => &mut required,
         };
@@ -123,7 +128,6 @@ pub(super) fn emit(model: &Model, ir: &Ir, options: CompileOptions) -> Result<(A
         model_views = (1..=model.variables.len() as u32)
             .map(|variable| variables.view(Operand::of(variable)))
             .collect();
-        phases::add(&mut arrays, model, &model_views, options.free_search);
     }
     Ok((arrays, Sources { variables: variables.kept().to_vec(), model_views, rules }))
 }
@@ -147,6 +151,7 @@ fn work(ir: &Ir, rule: &Rule) -> usize {
         | Rule::Maximum { items, .. }
         | Rule::AllDifferent { items, .. } => items.len(),
         Rule::Element { index, .. } => ir.domain(*index).width() as usize,
+        Rule::Index { operands: [row, ..], .. } => ir.domain(*row).width() as usize,
         Rule::Table { items, rows } => rows.len() / items.len(),
         _ => 0,
     }
@@ -166,7 +171,11 @@ impl Emitter<'_> {
         let scheduled = events + (2 * variables + bitsets).div_ceil(32);
         let queue = scheduled + narrow_cells + wide_cells;
         let workspace = queue + Layout::QUEUE;
-        let cells = workspace + self.workspace;
+        let mut cells = workspace + self.workspace;
+        let mut summary = 0;
+        if queue - events > MOST_SCANNED {
+            (summary, cells) = (cells, cells + scan::summary_len(queue - events));
+        }
         Layout {
             variables,
             bitsets,
@@ -178,6 +187,7 @@ impl Emitter<'_> {
             scheduled,
             queue,
             workspace,
+            summary,
             cells,
         }
     }
@@ -209,13 +219,24 @@ impl Emitter<'_> {
                 Propagator { a, b, constant: (*is_optional).into(), ..self.list(*kind, items) }
             }
             Rule::Table { items, rows } => self.table(items, rows),
-            Rule::Cumulative { tasks, capacity } => {
-                // The workspace holds the tasks' ends in 32 bits.
-                for task in tasks.chunks(3) {
-                    within_limit(name, ir.bounds(task[0]).1 + ir.bounds(task[1]).1)?;
+            Rule::Index { operands: [a, b, c], width } => Propagator {
+                kind: Kind::INDEX,
+                a: view(a),
+                b: view(b),
+                c: view(c),
+                constant: *width,
+                ..Propagator::default()
+            },
+            Rule::Global { global, arguments } => {
+                let propagation = global.propagation.as_ref().expect("only such a global becomes a rule");
+                let encoding = (propagation.encode)(arguments, &|operand| ir.bounds(operand));
+                within_limit(name, encoding.largest)?;
+                self.workspace = self.workspace.max(encoding.workspace as u32);
+                Propagator {
+                    c: encoding.result.as_ref().map(view).unwrap_or_default(),
+                    constant: self.numbers.add(encoding.numbers).into(),
+                    ..self.list(propagation.kind, &encoding.list)
                 }
-                self.workspace = self.workspace.max(tasks.len() as u32 / 3 * Layout::CELLS_PER_TASK);
-                Propagator { c: view(capacity), ..self.list(Kind::CUMULATIVE, tasks) }
             }
         })
     }

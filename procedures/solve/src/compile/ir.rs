@@ -1,7 +1,8 @@
 //! The intermediate representation, in which a model is simplified.
 
-use super::rule::{Condition, Operand, Rule};
+use super::rule::{Condition, Rule};
 use crate::domain::Domain;
+use crate::operand::Operand;
 
 /// The most assignments that are tried, for a whole model, in order to turn equations into tables. It keeps a
 /// short file from growing into a vast plan.
@@ -53,6 +54,12 @@ impl Ir {
     /// Removes all rules, so that a pass can change domains while it goes over them.
     pub fn take_rules(&mut self) -> Vec<(u32, Rule)> {
         std::mem::take(&mut self.rules)
+    }
+
+    /// Undoes [`take_rules`](Self::take_rules), without a copy.
+    pub fn put_back(&mut self, rules: Vec<(u32, Rule)>) {
+        let added = std::mem::replace(&mut self.rules, rules);
+        self.rules.extend(added);
     }
 
     pub fn is_infeasible(&self) -> bool {

@@ -1,12 +1,14 @@
 //! Restates the model's constraints as rules.
 
 use super::ir::Ir;
-use super::rule::{Condition, Linear, Operand, Rule};
+use super::rule::{Condition, Linear, Rule};
 use crate::domain::Domain;
 use crate::error::{Cause, InputError};
+use crate::globals::Store;
 use crate::graph::program::{Kind, ReifyMode};
 use crate::limits;
 use crate::model::{Atom, Comparison, Constraint, Goal, Model, Predicate, Reification};
+use crate::operand::Operand;
 
 pub(super) fn lower(model: &Model) -> Result<Ir, InputError> {
     let mut ir = Ir::default();
@@ -16,7 +18,7 @@ pub(super) fn lower(model: &Model) -> Result<Ir, InputError> {
     }
     for (origin, constraint) in (0..).zip(&model.constraints) {
         let rule = rule(&mut ir, origin, constraint).map_err(|cause| cause.at(constraint.line))?;
-        ir.add_rule(origin, rule);
+        ir.add_rules(rule.map(|rule| (origin, rule)));
     }
     if let Goal::Minimize(Atom::Int(value)) | Goal::Maximize(Atom::Int(value)) = model.goal {
         within_limit("solve", value).map_err(|cause| cause.at(model.goal_line))?;
@@ -32,7 +34,7 @@ pub(super) fn within_limit(name: &str, value: i64) -> Result<i64, Cause> {
     }
 }
 
-fn rule(ir: &mut Ir, origin: u32, constraint: &Constraint) -> Result<Rule, Cause> {
+fn rule(ir: &mut Ir, origin: u32, constraint: &Constraint) -> Result<Option<Rule>, Cause> {
     let operand =
         |atom: Atom| within_limit(&constraint.name, Operand::from(atom).offset).map(|_| Operand::from(atom));
     let one = |position| operand(constraint.atom(position));
@@ -55,7 +57,7 @@ fn rule(ir: &mut Ir, origin: u32, constraint: &Constraint) -> Result<Rule, Cause
     };
     let signed =
         |signs: &[i64]| signs.iter().enumerate().map(|(at, &sign)| (sign, constraint.atom(at))).collect();
-    Ok(match constraint.predicate {
+    Ok(Some(match constraint.predicate {
         Predicate::Compare(comparison) => linear(constraint, signed(&[1, -1]), comparison, condition)?,
         Predicate::Plus => linear(constraint, signed(&[1, 1, -1]), Comparison::Equal, condition)?,
         Predicate::Linear(comparison) => {
@@ -100,15 +102,44 @@ fn rule(ir: &mut Ir, origin: u32, constraint: &Constraint) -> Result<Rule, Cause
         Predicate::Table => {
             Rule::Table { items: many(0)?, rows: many(1)?.iter().map(|cell| cell.offset).collect() }
         }
-        Predicate::Cumulative => {
-            let (starts, durations, demands, capacity) = (many(0)?, many(1)?, many(2)?, one(3)?);
-            for &amount in durations.iter().chain(&demands).chain(starts.first().map(|_| &capacity)) {
-                ir.restrict(amount, &Domain::range(0, i64::MAX));
-            }
-            let tasks = (0..starts.len()).flat_map(|task| [starts[task], durations[task], demands[task]]);
-            Rule::Cumulative { tasks: tasks.collect(), capacity }
+        Predicate::Global(global) => {
+            let lists = constraint.lists(operand).into_iter().map(|list| list.into_iter().collect());
+            let arguments: Vec<Vec<Operand>> = lists.collect::<Result<_, Cause>>()?;
+            (global.post)(&arguments, &mut Posting { ir, origin });
+            return Ok(global.propagation.is_some().then_some(Rule::Global { global, arguments }));
         }
-    })
+    }))
+}
+
+/// The IR, as the constraint with this number adds to it.
+struct Posting<'a> {
+    ir: &'a mut Ir,
+    origin: u32,
+}
+
+impl Store for Posting<'_> {
+    fn contains(&self, item: Operand, value: i64) -> bool {
+        self.ir.contains(item, value)
+    }
+
+    fn restrict(&mut self, item: Operand, min: i64, max: i64) {
+        self.ir.restrict(item, &Domain::range(min, max));
+    }
+
+    fn variable(&mut self, min: i64, max: i64) -> Operand {
+        self.ir.add_variable(Domain::range(min, max))
+    }
+
+    fn all_different(&mut self, items: Vec<Operand>) {
+        self.ir.add_rule(
+            self.origin,
+            Rule::AllDifferent { kind: Kind::ALL_DIFFERENT, is_optional: false, items },
+        );
+    }
+
+    fn table(&mut self, items: Vec<Operand>, rows: Vec<i64>) {
+        self.ir.add_rule(self.origin, Rule::Table { items, rows });
+    }
 }
 
 /// Compares a sum with zero.

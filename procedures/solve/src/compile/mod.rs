@@ -7,10 +7,14 @@
 mod all_different;
 mod arrays;
 mod bounds;
+mod differences;
 mod emit;
+mod group;
 mod ir;
 mod lower;
+mod objective;
 mod options;
+mod parallel;
 mod phases;
 mod plan;
 mod root;
@@ -20,7 +24,8 @@ mod solution_map;
 mod variables;
 mod watches;
 
-pub(crate) use self::arrays::Arrays;
+pub(crate) use self::arrays::{Arrays, Outline};
+pub(crate) use self::bounds::confines_better;
 pub use self::options::CompileOptions;
 pub use self::plan::Plan;
 use self::simplify::simplify;
@@ -36,6 +41,9 @@ pub fn compile(model: &Model, options: CompileOptions) -> Result<Plan, InputErro
     let mut ir = lower::lower(model)?;
     let assumptions = bounds::bound_variables(&mut ir, model)?;
     simplify(&mut ir);
+    differences::propagate(&mut ir);
+    parallel::compare_sums(&mut ir);
+    simplify(&mut ir);
     all_different::decompose(&mut ir, options.pair_limit);
     let mut repeats = 1..REPEATS;
     loop {
@@ -43,6 +51,9 @@ pub fn compile(model: &Model, options: CompileOptions) -> Result<Plan, InputErro
         let (mut arrays, sources) = emit::emit(model, &ir, options)?;
         let may_be_feasible = !ir.is_infeasible() && root::propagate(&mut arrays);
         if !may_be_feasible || repeats.next().is_none() || !root::feed_back(&mut ir, &arrays, &sources) {
+            if may_be_feasible {
+                phases::add(&mut arrays, model, &ir, &sources, options.free_search);
+            }
             let map = SolutionMap::new(model, &arrays, &sources.model_views, &assumptions);
             return Ok(Plan::new(may_be_feasible.then_some(arrays), map, assumptions.warning));
         }

@@ -5,13 +5,14 @@ use std::cell::Cell;
 use super::arrays::Arrays;
 use super::emit::Sources;
 use super::ir::Ir;
-use super::rule::Operand;
 use crate::domain::Domain;
 use crate::graph::engine::{self, Engine, Outcome};
 use crate::graph::index_check::IndexCheck;
 use crate::graph::lanes::SingleLane;
 use crate::graph::program::View;
+use crate::graph::scan;
 use crate::graph::space::Space;
+use crate::operand::Operand;
 
 /// The host leaves the rest of a slow fixpoint to the search, which can be stopped.
 const ROOT_ROUNDS: u32 = 256;
@@ -22,7 +23,9 @@ pub(super) fn propagate(arrays: &mut Arrays) -> bool {
     cells.resize(arrays.layout.cells as usize, 0);
     let check = IndexCheck::default();
     let program = arrays.program(&check);
-    let mut space = Space::new(&program, Cell::from_mut(&mut cells[..]).as_slice_of_cells());
+    let space_cells = Cell::from_mut(&mut cells[..]).as_slice_of_cells();
+    let mut space = Space::new(&program, space_cells);
+    scan::mark_all(&program.layout, space_cells, &mut SingleLane);
     let outcome = Engine::new(&mut space, true, &mut 0).propagate(&mut SingleLane, ROOT_ROUNDS);
     cells.truncate(arrays.layout.queue as usize);
     arrays.root = cells;
@@ -40,6 +43,9 @@ pub(super) fn feed_back(ir: &mut Ir, arrays: &Arrays, sources: &Sources) -> bool
     for (place, &variable) in (0..).zip(&sources.variables) {
         let view = View::of(2 * place);
         let (min, max) = space.bounds(view);
+        if !space.has_bitset(view) && (min, max) == ir.domains()[variable as usize].bounds() {
+            continue;
+        }
         let domain = match space.has_bitset(view) {
             true => (min..=max).filter(|&value| space.contains(view, value)).collect(),
             false => Domain::range(min, max),
@@ -53,7 +59,8 @@ pub(super) fn feed_back(ir: &mut Ir, arrays: &Arrays, sources: &Sources) -> bool
             is_entailed[rule] = engine::is_entailed(&space, index);
         }
     }
-    let rules = ir.take_rules().into_iter().zip(&is_entailed);
-    ir.add_rules(rules.filter(|(_, is_entailed)| !**is_entailed).map(|(rule, _)| rule));
+    let (mut rules, mut flags) = (ir.take_rules(), is_entailed.iter());
+    rules.retain(|_| flags.next() == Some(&false));
+    ir.put_back(rules);
     shrank || is_entailed.contains(&true)
 }

@@ -1,64 +1,9 @@
 //! The constraints of the intermediate representation. A few kinds of *rule* stand for all of FlatZinc's builtins.
 
-use std::ops::Neg;
-
 use crate::domain::Domain;
+use crate::globals::Global;
 use crate::graph::program::{Kind, ReifyMode};
-use crate::model::Atom;
-
-/// `sign * variable + offset`. Variable 0 is zero, and the model's variables follow it.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub(super) struct Operand {
-    pub variable: u32,
-    /// 1 or -1.
-    pub sign: i64,
-    pub offset: i64,
-}
-
-impl Operand {
-    pub const fn constant(offset: i64) -> Self {
-        Self { variable: 0, sign: 1, offset }
-    }
-
-    pub const fn of(variable: u32) -> Self {
-        Self { variable, sign: 1, offset: 0 }
-    }
-
-    pub fn value(self) -> Option<i64> {
-        (self.variable == 0).then_some(self.offset)
-    }
-
-    /// The opposite of a Boolean.
-    pub fn not(self) -> Self {
-        Self { offset: 1 - self.offset, ..-self }
-    }
-
-    /// This operand, with `inner` in the place of its variable.
-    pub fn over(self, inner: Self) -> Self {
-        Self {
-            variable: inner.variable,
-            sign: self.sign * inner.sign,
-            offset: self.sign * inner.offset + self.offset,
-        }
-    }
-}
-
-impl Neg for Operand {
-    type Output = Self;
-
-    fn neg(self) -> Self {
-        Self { variable: self.variable, sign: -self.sign, offset: -self.offset }
-    }
-}
-
-impl From<Atom> for Operand {
-    fn from(atom: Atom) -> Self {
-        match atom {
-            Atom::Variable(index) => Self::of(index + 1),
-            constant => Self::constant(constant.value(&[])),
-        }
-    }
-}
+use crate::operand::Operand;
 
 /// How a relation is reified: its Boolean flag, and which values of the flag bind it.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -132,10 +77,16 @@ pub(super) enum Rule {
         items: Vec<Operand>,
         rows: Vec<i64>,
     },
-    /// A start, a duration and a demand for each task.
-    Cumulative {
-        tasks: Vec<Operand>,
-        capacity: Operand,
+    /// The third is `width` times the first plus the second. Neither of those is negative, and the second is below
+    /// the width.
+    Index {
+        operands: [Operand; 3],
+        width: i64,
+    },
+    /// A global that has a propagator.
+    Global {
+        global: &'static Global,
+        arguments: Vec<Vec<Operand>>,
     },
 }
 
@@ -146,10 +97,11 @@ impl Rule {
             Self::Linear(Linear { condition, .. }) => (&mut [], [Some(&mut condition.flag), None]),
             Self::Clause { literals, condition } => (literals, [Some(&mut condition.flag), None]),
             Self::Member { item, condition, .. } => (&mut [], [Some(item), Some(&mut condition.flag)]),
-            Self::Arithmetic { operands, .. } => (operands, [None, None]),
+            Self::Arithmetic { operands, .. } | Self::Index { operands, .. } => (operands, [None, None]),
             Self::Element { index, items, result } => (items, [Some(index), Some(result)]),
-            Self::Maximum { items, result: last } | Self::Cumulative { tasks: items, capacity: last } => {
-                (items, [Some(last), None])
+            Self::Maximum { items, result } => (items, [Some(result), None]),
+            Self::Global { arguments, .. } => {
+                return arguments.iter_mut().flatten().for_each(|operand| *operand = map(*operand));
             }
             Self::Parity { literals: items }
             | Self::AllDifferent { items, .. }
@@ -158,21 +110,22 @@ impl Rule {
         list.iter_mut().chain(singles.into_iter().flatten()).for_each(|operand| *operand = map(*operand));
     }
 
-    /// The rule's variables, perhaps with repeats and with variable 0.
-    pub fn variables(&self) -> Vec<u32> {
-        let all =
-            |list: &[Operand], singles: &[Operand]| list.iter().chain(singles).map(|o| o.variable).collect();
+    /// Visits the rule's variables, perhaps with repeats and with variable 0.
+    pub fn for_each_variable(&self, mut visit: impl FnMut(u32)) {
+        let mut all = |list: &[Operand], singles: &[Operand]| {
+            list.iter().chain(singles).for_each(|o| visit(o.variable))
+        };
         match self {
             Self::Linear(sum) => {
-                sum.terms.iter().map(|term| term.0).chain([sum.condition.flag.variable]).collect()
+                sum.terms.iter().for_each(|term| all(&[], &[Operand::of(term.0)]));
+                all(&[], &[sum.condition.flag]);
             }
             Self::Clause { literals, condition } => all(literals, &[condition.flag]),
             Self::Member { item, condition, .. } => all(&[], &[*item, condition.flag]),
-            Self::Arithmetic { operands, .. } => all(operands, &[]),
+            Self::Arithmetic { operands, .. } | Self::Index { operands, .. } => all(operands, &[]),
             Self::Element { index, items, result } => all(items, &[*index, *result]),
-            Self::Maximum { items, result: last } | Self::Cumulative { tasks: items, capacity: last } => {
-                all(items, &[*last])
-            }
+            Self::Maximum { items, result } => all(items, &[*result]),
+            Self::Global { arguments, .. } => arguments.iter().for_each(|list| all(list, &[])),
             Self::Parity { literals: items }
             | Self::AllDifferent { items, .. }
             | Self::Table { items, .. } => all(items, &[]),

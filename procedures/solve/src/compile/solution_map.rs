@@ -72,7 +72,7 @@ impl SolutionMap {
         self.printed.iter().map(|&variable| solution[variable as usize]).collect()
     }
 
-    /// Whether a complete search of the plan proves anything about the model. Assumed bounds may spoil that.
+    /// Whether a complete search of the plan is sure to prove something about the model. Assumed bounds may spoil that.
     pub fn can_prove(&self, found_solution: bool) -> bool {
         !self.assumes_bounds || (found_solution && !self.may_hide_better)
     }

@@ -1,10 +1,11 @@
 //! Chooses the variables that the device keeps, and which of them get a bit for each value.
 
 use super::ir::Ir;
-use super::rule::{Linear, Operand, Rule};
+use super::rule::{Linear, Rule};
 use crate::graph::program::{Bitset, View};
 use crate::limits;
 use crate::model::{Goal, Model};
+use crate::operand::Operand;
 
 /// An element constraint's result gains from a bitset only while it is this narrow.
 const WIDEST_RESULT_WITH_BITSET: i64 = 128;
@@ -26,24 +27,31 @@ impl<'a> Variables<'a> {
         let mut wants_bitset: Vec<bool> = ir.domains().iter().map(|domain| domain.has_gaps()).collect();
         let width = |variable: u32| ir.domains()[variable as usize].width();
         for (_, rule) in ir.rules() {
-            rule.variables().into_iter().for_each(|variable| is_kept[variable as usize] = true);
-            let lose_single_values = match rule {
+            rule.for_each_variable(|variable| is_kept[variable as usize] = true);
+            let mut loses_single_values = |variable: u32| wants_bitset[variable as usize] = true;
+            match rule {
                 Rule::Linear(Linear { terms, is_equality: true, condition, .. })
                     if condition.mode.binds(false)
                         || (terms.len() <= 2 && condition.required_truth().is_none()) =>
                 {
-                    terms.iter().map(|term| term.0).collect()
+                    terms.iter().for_each(|term| loses_single_values(term.0));
                 }
-                Rule::AllDifferent { .. } | Rule::Table { .. } => rule.variables(),
-                Rule::Element { index, result, .. }
-                    if width(result.variable) <= WIDEST_RESULT_WITH_BITSET =>
-                {
-                    vec![index.variable, result.variable]
+                Rule::AllDifferent { .. } | Rule::Table { .. } | Rule::Index { .. } => {
+                    rule.for_each_variable(loses_single_values)
                 }
-                Rule::Element { index, .. } => vec![index.variable],
-                _ => Vec::new(),
-            };
-            lose_single_values.into_iter().for_each(|variable| wants_bitset[variable as usize] = true);
+                Rule::Element { index, result, .. } => {
+                    loses_single_values(index.variable);
+                    if width(result.variable) <= WIDEST_RESULT_WITH_BITSET {
+                        loses_single_values(result.variable);
+                    }
+                }
+                Rule::Global { global, arguments } => {
+                    let count =
+                        global.propagation.as_ref().map_or(0, |propagation| propagation.arguments_with_holes);
+                    arguments[..count].iter().flatten().for_each(|item| loses_single_values(item.variable));
+                }
+                _ => {}
+            }
         }
         if !ir.is_infeasible() {
             let variable = |atom: &_| ir.resolve(Operand::from(*atom)).variable as usize;
@@ -53,7 +61,7 @@ impl<'a> Variables<'a> {
             if let Goal::Minimize(atom) | Goal::Maximize(atom) = &model.goal {
                 is_kept[variable(atom)] = true;
             }
-            for search in model.searches.iter().filter(|search| search.value.picks_inside()) {
+            for search in model.strategy.searches.iter().filter(|search| search.value.picks_inside()) {
                 search.items.iter().for_each(|atom| wants_bitset[variable(atom)] = true);
             }
         }

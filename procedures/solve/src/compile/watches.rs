@@ -1,6 +1,7 @@
 //! Which events schedule which propagator.
 
 use super::arrays::Arrays;
+use super::group::group_by_key;
 use super::variables::Variables;
 use crate::graph::program::{Kind, Propagator, View, Watch};
 
@@ -17,11 +18,11 @@ enum Trigger {
     Fixed,
 }
 
-fn triggers(arrays: &Arrays, p: &Propagator) -> Vec<(View, Trigger)> {
+/// Visits the views that a propagator watches, constants included.
+fn for_each_trigger(arrays: &Arrays, p: &Propagator, mut visit: impl FnMut(View, Trigger)) {
     use Trigger::*;
     let span = p.start as usize..(p.start + p.len) as usize;
-    let list = || arrays.views[span.clone()].to_vec();
-    let terms = || arrays.terms[span.clone()].iter().map(|term| View::of(term.slot)).collect();
+    let list = || &arrays.views[span.clone()];
     // `rising` is for the flag, and for the terms of a `≤`: if a true flag binds it, their lower bounds matter, and
     // if a false one does, their upper bounds. For the literals of a clause it is the other way round.
     let (rising, falling) = match (p.mode.binds(true), p.mode.binds(false)) {
@@ -30,38 +31,52 @@ fn triggers(arrays: &Arrays, p: &Propagator) -> Vec<(View, Trigger)> {
         _ => (Bounds, Bounds),
     };
     let only_differs = p.c.variable() == 0 && !p.mode.binds(true);
-    let flag = vec![(p.c, rising)];
-    let (many, trigger, mut all): (Vec<View>, _, _) = match p.kind {
-        Kind::IDLE => return Vec::new(),
-        Kind::PAIR_AT_MOST => (vec![p.a, p.b], rising, flag),
-        Kind::PAIR_EQUAL => (vec![p.a, p.b], if only_differs { Fixed } else { Values }, flag),
-        Kind::SUM_AT_MOST => (terms(), rising, flag),
-        Kind::SUM_EQUAL => (terms(), if only_differs { Fixed } else { Bounds }, flag),
-        Kind::CLAUSE => (list(), falling, flag),
-        Kind::MEMBER => (vec![p.a], Bounds, flag),
-        Kind::PARITY => (list(), Fixed, Vec::new()),
-        Kind::MAXIMUM | Kind::CUMULATIVE => (list(), Bounds, vec![(p.c, Bounds)]),
-        Kind::ELEMENT => (list(), Values, vec![(p.a, Values), (p.c, Values)]),
-        Kind::TABLE | Kind::ALL_DIFFERENT | Kind::HALL => (list(), Values, Vec::new()),
-        _ => (vec![p.a, p.b, p.c], Bounds, Vec::new()),
+    let (many, trigger, of_c): (&[View], _, _) = match p.kind {
+        Kind::IDLE => return,
+        Kind::PAIR_AT_MOST => (&[p.a, p.b], rising, rising),
+        Kind::PAIR_EQUAL => (&[p.a, p.b], if only_differs { Fixed } else { Values }, rising),
+        Kind::SUM_AT_MOST | Kind::SUM_EQUAL => {
+            let trigger = if p.kind == Kind::SUM_AT_MOST {
+                rising
+            } else if only_differs {
+                Fixed
+            } else {
+                Bounds
+            };
+            arrays.terms[span.clone()].iter().for_each(|term| visit(View::of(term.slot), trigger));
+            (&[], trigger, rising)
+        }
+        Kind::CLAUSE => (list(), falling, rising),
+        Kind::MEMBER => (&[p.a], Bounds, rising),
+        Kind::PARITY => (list(), Fixed, Fixed),
+        Kind::MAXIMUM => (list(), Bounds, Bounds),
+        Kind::TIMES | Kind::DIVIDE | Kind::REMAINDER | Kind::POWER => (&[p.a, p.b], Bounds, Bounds),
+        Kind::INDEX => (&[p.a, p.b], Values, Values),
+        Kind::ELEMENT => {
+            visit(p.a, Values);
+            (list(), Values, Values)
+        }
+        _ => (list(), Values, Bounds),
     };
-    all.extend(many.into_iter().map(|view| (view, trigger)));
-    all.retain(|(view, _)| view.variable() != 0);
-    all
+    many.iter().for_each(|&view| visit(view, trigger));
+    visit(p.c, of_c);
 }
 
 /// Fills in the watches, the scopes and the first weights.
 pub(super) fn add(arrays: &mut Arrays, variables: &Variables) {
     let layout = arrays.layout;
-    let mut lists: Vec<Vec<Watch>> = vec![Vec::new(); layout.fixed_event(layout.variables) as usize];
-    arrays.weights = vec![0; layout.variables as usize];
-    arrays.scope_starts = vec![0];
-    for index in 0..arrays.propagators.len() {
-        let (cell, bits) = (layout.scheduled + index as u32 / 32, 1 << (index % 32));
-        let mut scope = Vec::new();
-        for (view, trigger) in triggers(arrays, &arrays.propagators[index]) {
+    let events = layout.fixed_event(layout.variables) as usize;
+    // Each watch with its event, in the order of the propagators; and where each event's last one is.
+    let (mut found, mut latest) = (Vec::<(u32, Watch)>::new(), vec![usize::MAX; events]);
+    let (mut weights, mut scopes, mut scope_starts) =
+        (vec![0; layout.variables as usize], Vec::new(), vec![0]);
+    let mut last_scope = vec![u32::MAX; layout.variables as usize];
+    for (index, propagator) in (0..).zip(&arrays.propagators) {
+        let (cell, bits) = (layout.scheduled + index / 32, 1 << (index % 32));
+        for_each_trigger(arrays, propagator, |view, trigger| {
             let (variable, min, max) = (view.variable(), view.slot, (-view).slot);
             let events: &[u32] = match trigger {
+                _ if variable == 0 => return,
                 Trigger::Min => &[min],
                 Trigger::Max => &[max],
                 Trigger::Fixed if variables.can_lose_any(variable) => &[layout.fixed_event(variable)],
@@ -69,22 +84,21 @@ pub(super) fn add(arrays: &mut Arrays, variables: &Variables) {
                 _ => &[min, max],
             };
             for &event in events {
-                match lists[event as usize].last_mut() {
-                    Some(watch) if watch.cell == cell => watch.bits |= bits,
-                    _ => lists[event as usize].push(Watch { cell, bits }),
+                match found.get_mut(latest[event as usize]) {
+                    Some((_, watch)) if watch.cell == cell => watch.bits |= bits,
+                    _ => {
+                        latest[event as usize] = found.len();
+                        found.push((event, Watch { cell, bits }));
+                    }
                 }
             }
-            scope.push(variable);
-        }
-        scope.sort_unstable();
-        scope.dedup();
-        scope.iter().for_each(|&variable| arrays.weights[variable as usize] += 1);
-        arrays.scopes.extend(scope);
-        arrays.scope_starts.push(arrays.scopes.len() as u32);
+            if std::mem::replace(&mut last_scope[variable as usize], index) != index {
+                weights[variable as usize] += 1;
+                scopes.push(variable);
+            }
+        });
+        scope_starts.push(scopes.len() as u32);
     }
-    arrays.watch_starts = vec![0];
-    for list in lists {
-        arrays.watches.extend(list);
-        arrays.watch_starts.push(arrays.watches.len() as u32);
-    }
+    (arrays.weights, arrays.scopes, arrays.scope_starts) = (weights, scopes, scope_starts);
+    (arrays.watch_starts, arrays.watches) = group_by_key(events, &found);
 }

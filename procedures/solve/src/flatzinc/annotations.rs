@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::parser::Expression;
 use crate::error::Warning;
+use crate::graph::menu::{Growth, Restarts};
 use crate::graph::strategy::{ValueChoice, VariableChoice};
 
 /// A warning for the first use of each annotation that is not supported.
@@ -92,49 +93,80 @@ pub(super) fn hints(annotations: &[Expression], warnings: &mut Warnings) -> Hint
     hints
 }
 
-/// An `int_search` or a `bool_search`, with its variables still to be looked up.
-pub(super) struct SearchAnnotation<'a, 'e> {
-    pub name: &'a str,
-    pub items: &'e Expression<'a>,
-    pub variable: VariableChoice,
-    pub value: ValueChoice,
+/// An annotation of the `solve` item, with its arrays still to be looked up.
+pub(super) enum Directive<'a, 'e> {
+    Search { items: &'e Expression<'a>, is_by_degree: bool, variable: VariableChoice, value: ValueChoice },
+    WarmStart { items: &'e Expression<'a>, values: &'e Expression<'a> },
+    Relax { items: &'e Expression<'a>, percentage: i64 },
+    Restart(Option<Restarts>),
 }
 
-/// Those of a `solve` item, in the order in which they are to run.
-pub(super) fn searches<'a, 'e>(
+/// Those of a `solve` item with their names, in the order in which they are to run.
+pub(super) fn directives<'a, 'e>(
     annotations: &'e [Expression<'a>],
     warnings: &mut Warnings,
-) -> Vec<SearchAnnotation<'a, 'e>> {
+) -> Vec<(&'a str, Directive<'a, 'e>)> {
+    use Expression::{Array, Float, Int};
+    let restart = |growth, scale: i64, base| {
+        Directive::Restart(Some(Restarts { growth, scale: scale.clamp(1, u32::MAX.into()) as u32, base }))
+    };
     let mut found = Vec::new();
-    for annotation in annotations {
-        match head(annotation) {
-            ("seq_search", [Expression::Array(parts)]) => found.extend(searches(parts, warnings)),
-            (name @ ("int_search" | "bool_search"), [items, variable, value, rest @ ..]) => {
-                let (variable, value) = (variable_choice(variable, warnings), value_choice(value, warnings));
-                found.push(SearchAnnotation { name, items, variable, value });
+    for (name, arguments) in annotations.iter().map(head) {
+        let directive = match (name, arguments) {
+            ("seq_search" | "warm_start_array", [Array(parts)]) => {
+                found.extend(directives(parts, warnings));
+                continue;
+            }
+            ("int_search" | "bool_search", [items, variable, value, rest @ ..]) => {
+                let ((variable, is_by_degree), value) =
+                    (variable_choice(variable, warnings), value_choice(value, warnings));
                 for (name, _) in rest.iter().map(head).filter(|(name, _)| *name != "complete") {
                     warnings.add(name, "exploration", "searching completely");
                 }
+                Directive::Search { items, is_by_degree, variable, value }
             }
-            (name, _) => warnings.add(name, "search annotation", "ignoring it"),
-        }
+            ("warm_start", [items, values]) => Directive::WarmStart { items, values },
+            ("relax_and_reconstruct", [items, Int(percentage)]) => {
+                Directive::Relax { items, percentage: *percentage }
+            }
+            ("relax_and_reconstruct", [items, Int(percentage), values]) => {
+                found.push((name, Directive::WarmStart { items, values }));
+                Directive::Relax { items, percentage: *percentage }
+            }
+            ("restart_none", []) => Directive::Restart(None),
+            ("restart_constant", &[Int(scale)]) => restart(Growth::CONSTANT, scale, 1.0),
+            ("restart_linear", &[Int(scale)]) => restart(Growth::LINEAR, scale, 1.0),
+            ("restart_luby", &[Int(scale)]) => restart(Growth::LUBY, scale, 1.0),
+            ("restart_geometric", &[Float(base), Int(scale)]) => {
+                restart(Growth::GEOMETRIC, scale, base.max(1.0))
+            }
+            _ => {
+                warnings.add(name, "search annotation", "ignoring it");
+                continue;
+            }
+        };
+        found.push((name, directive));
     }
     found
 }
 
-fn variable_choice(choice: &Expression, warnings: &mut Warnings) -> VariableChoice {
-    match head(choice).0 {
-        "input_order" => VariableChoice::INPUT_ORDER,
-        "first_fail" => VariableChoice::FIRST_FAIL,
+/// The choice, and whether its ties go to the variable that is in the most constraints.
+fn variable_choice(choice: &Expression, warnings: &mut Warnings) -> (VariableChoice, bool) {
+    let name = head(choice).0;
+    let choice = match name {
+        "input_order" | "occurrence" => VariableChoice::INPUT_ORDER,
+        "first_fail" | "most_constrained" => VariableChoice::FIRST_FAIL,
         "anti_first_fail" => VariableChoice::ANTI_FIRST_FAIL,
         "smallest" => VariableChoice::SMALLEST,
         "largest" => VariableChoice::LARGEST,
+        "max_regret" => VariableChoice::MAX_REGRET,
         "dom_w_deg" => VariableChoice::DOM_W_DEG,
-        name => {
+        _ => {
             warnings.add(name, "variable choice", "using `dom_w_deg`");
             VariableChoice::DOM_W_DEG
         }
-    }
+    };
+    (choice, matches!(name, "occurrence" | "most_constrained"))
 }
 
 fn value_choice(choice: &Expression, warnings: &mut Warnings) -> ValueChoice {
@@ -142,9 +174,16 @@ fn value_choice(choice: &Expression, warnings: &mut Warnings) -> ValueChoice {
         "indomain" | "indomain_min" => ValueChoice::MIN,
         "indomain_max" => ValueChoice::MAX,
         "indomain_median" => ValueChoice::MEDIAN,
+        "indomain_middle" => ValueChoice::MIDDLE,
         "indomain_random" => ValueChoice::RANDOM,
+        "indomain_interval" => ValueChoice::INTERVAL,
         "indomain_split" => ValueChoice::SPLIT,
+        "indomain_split_random" => ValueChoice::SPLIT_RANDOM,
         "indomain_reverse_split" => ValueChoice::REVERSE_SPLIT,
+        "outdomain_min" => ValueChoice::MIN.outward(),
+        "outdomain_max" => ValueChoice::MAX.outward(),
+        "outdomain_median" => ValueChoice::MEDIAN.outward(),
+        "outdomain_random" => ValueChoice::RANDOM.outward(),
         name => {
             warnings.add(name, "value choice", "using `indomain_min`");
             ValueChoice::MIN

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::annotations::{self, SearchAnnotation, Warnings};
-use super::builtins::{self, Flag, Shape};
+use super::annotations::{self, Directive, Warnings};
+use super::builtins::{self, Flag};
 use super::parser::{Declaration, Expression, Item, Type};
 use crate::domain::Domain;
 use crate::error::Cause;
@@ -12,6 +12,8 @@ use crate::limits;
 use crate::model::{
     Argument, Atom, Comparison, Constraint, Goal, Model, Output, Predicate, Reification, Search, Variable,
 };
+use crate::operand::Operand;
+use crate::shape::Shape;
 
 #[derive(Default)]
 pub(super) struct Builder<'a> {
@@ -50,8 +52,8 @@ impl<'a> Builder<'a> {
                     };
                     self.model.goal = if maximize { Goal::Maximize(atom) } else { Goal::Minimize(atom) };
                 }
-                for search in annotations::searches(&annotations, &mut self.warnings) {
-                    self.add_search(search)?;
+                for (name, directive) in annotations::directives(&annotations, &mut self.warnings) {
+                    self.direct(name, directive)?;
                 }
             }
         }
@@ -63,11 +65,28 @@ impl<'a> Builder<'a> {
         Model { warnings: self.warnings.into_list(), ..self.model }
     }
 
-    fn add_search(&mut self, search: SearchAnnotation<'a, '_>) -> Result<(), Cause> {
-        let Some(Argument::Array(items)) = self.resolve(search.items)? else {
-            return Err(mismatch(search.name, "argument 1", "an array of variables"));
+    fn direct(&mut self, name: &str, directive: Directive<'a, '_>) -> Result<(), Cause> {
+        let mut array = |expression, place: &str, shape: Shape| match self.shaped(expression, shape)? {
+            Some(Argument::Array(items)) => Ok(items),
+            _ if shape == Shape::Ints => Err(mismatch(name, place, "an array of variables")),
+            _ => Err(mismatch(name, place, shape.description())),
         };
-        self.model.searches.push(Search { items, variable: search.variable, value: search.value });
+        match directive {
+            Directive::Search { items, is_by_degree, variable, value } => {
+                let items = array(items, "argument 1", Shape::Ints)?;
+                self.model.strategy.searches.push(Search { items, is_by_degree, variable, value });
+            }
+            Directive::WarmStart { items, values } => {
+                let items = array(items, "argument 1", Shape::Ints)?;
+                let values = array(values, "argument 2", Shape::Constants)?;
+                let values = values.iter().filter_map(|value| value.constant());
+                self.model.strategy.warm_start.extend(items.iter().copied().zip(values));
+            }
+            Directive::Relax { items, percentage } => {
+                self.model.strategy.relaxation = Some((array(items, "argument 1", Shape::Ints)?, percentage));
+            }
+            Directive::Restart(restarts) => self.model.strategy.restarts = restarts,
+        }
         Ok(())
     }
 
@@ -195,7 +214,10 @@ impl<'a> Builder<'a> {
         let len = |position| constraint.array(position).len();
         let (fits, expected) = match predicate {
             Predicate::Linear(_) => (len(0) == len(1), "equally long"),
-            Predicate::Cumulative => (len(0) == len(1) && len(0) == len(2), "equally long"),
+            Predicate::Global(global) => match (global.validate)(&constraint.lists(Operand::from)) {
+                Ok(operands) => self.count(operands).map(|()| (true, ""))?,
+                Err(expected) => (false, expected),
+            },
             Predicate::Table => {
                 (len(0) > 0 && len(1) % len(0) == 0, "some variables, and whole rows for them")
             }
@@ -220,6 +242,7 @@ impl<'a> Builder<'a> {
             | (Argument::Array(_), Shape::Ints)
             | (Argument::Set(_), Shape::Set) => true,
             (Argument::Atom(atom), Shape::Bool) => is_bool(atom),
+            (Argument::Atom(atom), Shape::Constant) => atom.constant().is_some(),
             (Argument::Array(items), Shape::Bools) => items.iter().all(is_bool),
             (Argument::Array(items), Shape::Constants) => items.iter().all(|item| item.constant().is_some()),
             _ => false,
@@ -249,7 +272,7 @@ impl<'a> Builder<'a> {
                 }
                 Some(Argument::Array(atoms.into()))
             }
-            Expression::Call(..) | Expression::Float | Expression::Text => None,
+            Expression::Call(..) | Expression::Float(_) | Expression::Text => None,
         };
         match &value {
             Some(Argument::Array(items)) => self.count(items.len())?,

@@ -1,31 +1,9 @@
 //! The constraints that the solver knows, by name.
 
+use crate::globals;
 use crate::model::Comparison::{AtMost, Below, Different, Equal};
 use crate::model::Predicate::{self, *};
-
-/// What an argument has to be.
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub(super) enum Shape {
-    Int,
-    Bool,
-    Ints,
-    Bools,
-    Constants,
-    Set,
-}
-
-impl Shape {
-    pub fn description(self) -> &'static str {
-        match self {
-            Self::Int => "an integer",
-            Self::Bool => "a Boolean",
-            Self::Ints => "an array of integers",
-            Self::Bools => "an array of Booleans",
-            Self::Constants => "an array of constants",
-            Self::Set => "a constant set of integers",
-        }
-    }
-}
+use crate::shape::Shape;
 
 /// What a Boolean after a predicate's own arguments means.
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -105,7 +83,6 @@ fn function(name: &str) -> Option<(Predicate, &'static [Shape])> {
         "fzn_all_different_int" => (AllDifferent, &[Ints]),
         "swingletree_table_int" => (Table, &[Ints, Constants]),
         "swingletree_table_bool" => (Table, &[Bools, Constants]),
-        "fzn_cumulative" => (Cumulative, &[Ints, Ints, Ints, Int]),
-        _ => return None,
+        _ => return globals::named(name).map(|global| (Global(global), global.shapes)),
     })
 }

@@ -16,8 +16,8 @@ pub(super) enum Expression<'a> {
     Item(&'a str, i64),
     Array(Vec<Self>),
     Call(&'a str, Vec<Self>),
-    /// A float, or a range or set of them.
-    Float,
+    /// A float, or the first of a range or set of them.
+    Float(f32),
     Text,
 }
 
@@ -142,7 +142,7 @@ impl<'a> Parser<'a> {
         match self.expression(0)? {
             Expression::Range(min, max) => Ok(Type::Int(Some(Domain::range(min, max)))),
             Expression::Set(set) => Ok(Type::Int(Some(set))),
-            Expression::Float => Ok(Type::Float),
+            Expression::Float(_) => Ok(Type::Float),
             _ => Err(self.unexpected("`..`")),
         }
     }
@@ -170,11 +170,11 @@ impl<'a> Parser<'a> {
                 }
             }
             Token::Float => {
-                self.advance()?;
+                let first = self.advance()?.parse().unwrap_or(f32::NAN);
                 if self.accept("..")? {
                     self.take(Token::Float, "a float")?;
                 }
-                Expression::Float
+                Expression::Float(first)
             }
             Token::Text => self.advance().map(|_| Expression::Text)?,
             Token::Word => match self.advance()? {
@@ -200,7 +200,7 @@ impl<'a> Parser<'a> {
         for member in self.list("}", depth)? {
             match member {
                 Expression::Int(value) => values.push(value),
-                Expression::Float => return Ok(Expression::Float),
+                Expression::Float(_) => return Ok(member),
                 _ => {
                     let (expected, found) = ("only numbers in a set".into(), "another value".into());
                     return Err(Cause::Syntax { expected, found }.at(line));

@@ -1,9 +1,12 @@
-//! Choosing what to try next.
+//! Choosing the variable to branch on.
+
+use bytemuck::{Pod, Zeroable};
 
 use super::cells::Cells;
 use super::decision::Decision;
 use super::lanes::Lanes;
 use super::program::View;
+use super::random::Random;
 use super::space::Space;
 use super::strategy::{ValueChoice, VariableChoice};
 
@@ -13,52 +16,162 @@ pub struct Branch {
     /// The side to try first.
     pub decision: Decision,
     /// A position in the program's `views`. The phases' variables before it are fixed at every node below this
-    /// one, so [`choose`] skips them.
+    /// one, so [`Selector::select`] skips them.
     pub cursor: u32,
 }
 
+/// The variable that is to be branched on.
+#[derive(Clone, Copy)]
+pub struct Selection {
+    /// Its position in the program's `views`.
+    pub position: u32,
+    /// The [`cursor`](Branch::cursor) of its branch.
+    pub cursor: u32,
+    /// That of the phase which was being searched.
+    pub value: ValueChoice,
+}
+
+/// A change to the order of the phases: those before a position are searched as one, by another choice.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Reordering {
+    /// The end of a phase in the program's `views`, or 0.
+    pub until: u32,
+    pub variable: VariableChoice,
+}
+
+impl Reordering {
+    pub const NONE: Self = Self { until: 0, variable: VariableChoice::INPUT_ORDER };
+}
+
 /// For `dom_w_deg`: how often each variable's propagators have failed. Every task adds to them atomically.
-type Weights<'a> = swingletree::Cells<'a, i32>;
+pub type Weights<'a> = swingletree::Cells<'a, i32>;
 
 const NO_CANDIDATE: i64 = i64::MAX;
 
-/// The branch at a node that is at its fixpoint, or `None` if the node is a solution. All lanes call it.
-///
-/// `cursor` is 0 or that of a branch above. `random` is a fresh random number.
-#[cfg_attr(target_arch = "nvptx64", inline(always))]
-pub fn choose(
-    space: &Space<'_, impl Cells>,
-    lanes: &mut impl Lanes,
-    cursor: u32,
-    weights: Weights<'_>,
-    random: u32,
-) -> Option<Branch> {
-    for phase in space.program().phases {
-        let (start, end) = (phase.start.max(cursor), phase.start + phase.len);
-        if start >= end {
-            continue;
+/// A long phase is scanned in blocks of this many variables, so that the scan can end early.
+const BLOCK: u32 = 512;
+
+/// How to rank the unfixed variables.
+#[derive(Clone, Copy)]
+pub struct Selector<'a> {
+    pub weights: Weights<'a>,
+    pub reordering: Reordering,
+    /// The seed with which to break ties and blur the weights. With 0, ties go to the earliest variable.
+    pub noise: u32,
+    /// Nothing has failed for long, so the solver's own choices may take the best variable of the first block
+    /// that has any. That keeps a long descent linear in the size of the model.
+    pub is_hasty: bool,
+}
+
+impl Selector<'_> {
+    /// The variable for a node that is at its fixpoint, or `None` if the node is a solution. All lanes call it.
+    ///
+    /// `cursor` is 0 or that of a branch above.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn select(
+        self,
+        space: &Space<'_, impl Cells>,
+        lanes: &mut impl Lanes,
+        mut cursor: u32,
+    ) -> Option<Selection> {
+        for phase in space.program().phases {
+            let (choice, end) = match self.reordering {
+                Reordering { until, variable } if phase.start < until => (variable, until),
+                _ => (phase.variable, phase.start + phase.len),
+            };
+            cursor = cursor.max(phase.start);
+            let (mut block, mut best) = (cursor, NO_CANDIDATE);
+            while block < end {
+                let len = BLOCK.min(end - block);
+                best = lanes.reduce(best.min(self.best_of(space, lanes, choice, block, len)), i64::min);
+                block += len;
+                if best == NO_CANDIDATE {
+                    cursor = block;
+                } else if self.is_good_enough(choice, (best >> 32) as i32) {
+                    break;
+                }
+            }
+            if best != NO_CANDIDATE {
+                let position = best as u32 ^ self.tie_break(choice);
+                let cursor = if choice.is_in_order() { position } else { cursor };
+                return Some(Selection { position, cursor, value: phase.value });
+            }
         }
-        let in_order = phase.variable == VariableChoice::INPUT_ORDER;
+        None
+    }
+
+    /// The score and the position of this lane's best candidate in a block.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn best_of(
+        self,
+        space: &Space<'_, impl Cells>,
+        lanes: &impl Lanes,
+        choice: VariableChoice,
+        start: u32,
+        len: u32,
+    ) -> i64 {
         let mut best = NO_CANDIDATE;
-        for index in lanes.strided(start, end - start) {
-            let view = space.view(index);
-            if space.min(view) < space.max(view) {
-                let score = score(space, view, phase.variable, weights);
-                best = best.min((i64::from(score) << 32) | i64::from(index));
-                if in_order {
+        for position in lanes.strided(start, len) {
+            let view = space.view(position);
+            if space.min(view) < space.max(view)
+                && (choice != VariableChoice::HINTED || space.contains(view, 0))
+            {
+                let score = self.score(space, view, choice);
+                best = best.min((i64::from(score) << 32) | i64::from(position ^ self.tie_break(choice)));
+                if choice.is_in_order() {
                     break;
                 }
             }
         }
-        best = lanes.reduce(best, i64::min);
-        if best != NO_CANDIDATE {
-            let index = best as u32;
-            let decision = split(space, space.view(index), phase.value, random);
-            lanes.sync();
-            return Some(Branch { decision, cursor: if in_order { index } else { start } });
+        best
+    }
+
+    /// What the positions are XORed with before they are compared. The top bit stays clear, so that no
+    /// candidate equals [`NO_CANDIDATE`].
+    #[inline(always)]
+    fn tie_break(self, choice: VariableChoice) -> u32 {
+        if choice.is_in_order() { 0 } else { self.noise >> 1 }
+    }
+
+    /// Whether the later blocks can be skipped.
+    #[inline(always)]
+    fn is_good_enough(self, choice: VariableChoice, score: i32) -> bool {
+        match choice {
+            VariableChoice::FIRST_FAIL => score == ordered(2),
+            VariableChoice::DOM_W_DEG | VariableChoice::RANDOM => self.is_hasty,
+            _ => choice.is_in_order(),
         }
     }
-    None
+
+    /// Lower is better.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn score(self, space: &Space<'_, impl Cells>, view: View, choice: VariableChoice) -> i32 {
+        let mut random = Random::new(self.noise).fork(view.slot);
+        match choice {
+            VariableChoice::INPUT_ORDER | VariableChoice::HINTED => 0,
+            VariableChoice::SMALLEST => space.min(view) as i32,
+            VariableChoice::LARGEST => space.min(-view) as i32,
+            VariableChoice::MAX_REGRET => ordered(!((space.nth(view, 1) - space.min(view)) as u32)),
+            VariableChoice::RANDOM => random.bits() as i32,
+            _ => match (choice, space.size(view)) {
+                (VariableChoice::FIRST_FAIL, size) => ordered(size),
+                (VariableChoice::ANTI_FIRST_FAIL, size) => ordered(!size),
+                (_, size) => {
+                    let weight = self.weights.load(view.variable() as usize).max(1) as f32;
+                    let blur = if self.noise == 0 { 1.0 } else { 1.0 + random.fraction() };
+                    // Positive floats are ordered as their bits are.
+                    (size as f32 * blur / weight).to_bits() as i32
+                }
+            },
+        }
+    }
+}
+
+/// Maps unsigned numbers to signed ones, in order.
+#[inline(always)]
+fn ordered(number: u32) -> i32 {
+    (number ^ (1 << 31)) as i32
 }
 
 /// Adds to the weights of the variables of a propagator that failed.
@@ -73,77 +186,4 @@ pub fn bump_weights(space: &Space<'_, impl Cells>, lanes: &impl Lanes, conflict:
             weights.fetch_add(variable as usize, 1);
         }
     }
-}
-
-/// Lower is better.
-#[cfg_attr(target_arch = "nvptx64", inline(always))]
-fn score(space: &Space<'_, impl Cells>, view: View, choice: VariableChoice, weights: Weights<'_>) -> i32 {
-    let signed = |size: u32| (size ^ (1 << 31)) as i32;
-    match choice {
-        VariableChoice::FIRST_FAIL => signed(size(space, view)),
-        VariableChoice::ANTI_FIRST_FAIL => signed(!size(space, view)),
-        VariableChoice::SMALLEST => space.min(view) as i32,
-        VariableChoice::LARGEST => space.min(-view) as i32,
-        // Positive floats are ordered as their bits are.
-        VariableChoice::DOM_W_DEG => {
-            let weight = weights.load(view.variable() as usize).max(1);
-            (size(space, view) as f32 / weight as f32).to_bits() as i32
-        }
-        _ => 0,
-    }
-}
-
-#[cfg_attr(target_arch = "nvptx64", inline(always))]
-fn split(space: &Space<'_, impl Cells>, view: View, choice: ValueChoice, random: u32) -> Decision {
-    let (min, max) = space.bounds(view);
-    let at_least = |value: i64| Decision::at_least(view, value);
-    let at_most = |value: i64| Decision::at_least(-view, -value);
-    let rank = match choice {
-        ValueChoice::MIN => return at_most(min),
-        ValueChoice::MAX => return at_least(max),
-        ValueChoice::SPLIT => return at_most((min + max) >> 1),
-        ValueChoice::REVERSE_SPLIT => return at_least(((min + max) >> 1) + 1),
-        ValueChoice::MEDIAN => (size(space, view) - 1) / 2,
-        _ => ((u64::from(random) * u64::from(size(space, view))) >> 32) as u32,
-    };
-    match nth(space, view, rank) {
-        value if space.has_bitset(view) => Decision::equal(view, value),
-        // Without a bitset the other side could not remove the value, so cut the range there.
-        value if value == max => at_least(value),
-        value => at_most(value),
-    }
-}
-
-/// How many values a view has.
-#[cfg_attr(target_arch = "nvptx64", inline(always))]
-fn size(space: &Space<'_, impl Cells>, view: View) -> u32 {
-    let (mut base, max) = space.bounds(view);
-    if !space.has_bitset(view) {
-        return (max - base + 1) as u32;
-    }
-    let mut size = 0;
-    while base <= max {
-        size += space.window(view, base).count_ones();
-        base += 32;
-    }
-    size
-}
-
-/// The value that has `rank` smaller ones, for a rank below the size.
-#[cfg_attr(target_arch = "nvptx64", inline(always))]
-fn nth(space: &Space<'_, impl Cells>, view: View, mut rank: u32) -> i64 {
-    let (mut base, max) = space.bounds(view);
-    if !space.has_bitset(view) {
-        return base + i64::from(rank);
-    }
-    while base <= max {
-        let bits = space.window(view, base);
-        if rank < bits.count_ones() {
-            let rest = (0..rank).fold(bits, |bits, _| bits & (bits - 1));
-            return base + i64::from(rest.trailing_zeros());
-        }
-        rank -= bits.count_ones();
-        base += 32;
-    }
-    max
 }

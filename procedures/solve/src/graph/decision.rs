@@ -31,6 +31,12 @@ impl Decision {
         Self::new(view, Self::AT_LEAST, value)
     }
 
+    /// `view <= value`.
+    #[inline]
+    pub(super) fn at_most(view: View, value: i64) -> Self {
+        Self::at_least(-view, -value)
+    }
+
     /// `view == value`. The view needs a bitset, so that the opposite can be applied too.
     #[inline]
     pub(super) fn equal(view: View, value: i64) -> Self {
@@ -45,6 +51,17 @@ impl Decision {
             Self::AT_LEAST => space.at_least(view, value),
             Self::EQUAL => space.assign(view, value),
             _ => _ = space.remove(view, value),
+        }
+    }
+
+    /// Whether it is true of every value that is left.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn holds(self, space: &Space<'_, impl Cells>) -> bool {
+        let (view, value) = (space.checked(View::of(self.subject >> 2)), self.value.into());
+        match self.subject & 3 {
+            Self::AT_LEAST => space.min(view) >= value,
+            Self::EQUAL => space.bounds(view) == (value, value),
+            _ => !space.contains(view, value),
         }
     }
 

@@ -14,6 +14,7 @@ use super::cells::Cells;
 use super::lanes::Lanes;
 use super::program::{Layout, Propagator, View};
 use super::propagators;
+use super::scan::{self, Scan};
 use super::space::Space;
 
 /// How a propagation ended.
@@ -163,12 +164,15 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
     fn run_through_queue(&mut self, lanes: &mut impl Lanes, stage: u32) -> Progress {
         const PLACES: u32 = Layout::QUEUE - 1;
         let layout = self.layout();
-        let (start, end) = match stage {
-            EVENTS => (0, layout.scheduled - layout.events),
-            REQUIRED => (0, layout.required_cells),
-            _ => (layout.required_cells, layout.narrow_cells),
+        // The scan counts cells from the first of the events, and `origin` is the first of this stage's bitmap.
+        let scheduled = layout.scheduled - layout.events;
+        let (origin, start, end) = match stage {
+            EVENTS => (0, 0, scheduled),
+            REQUIRED => (scheduled, 0, layout.required_cells),
+            _ => (scheduled, layout.required_cells, layout.narrow_cells),
         };
-        let (mut cell, mut bits) = (start + lanes.lane(), 0);
+        let mut scan = Scan::new(layout, lanes, origin + start, origin + end);
+        let (mut cell, mut bits) = (scan.next(layout, self.cells()) - origin, 0);
         loop {
             // A lane that finds the queue full keeps its cell and its bits for the next pass.
             let mut has_work = self.space.has_failed();
@@ -188,7 +192,7 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
                         break;
                     }
                 }
-                cell += lanes.size();
+                cell = scan.next(layout, self.cells()) - origin;
             }
             if !lanes.any(has_work) {
                 return Progress::Idle;
@@ -256,6 +260,7 @@ impl<'e, 'a, C: Cells> Engine<'e, 'a, C> {
         for index in starts[event]..starts[event + 1] {
             let watch = self.space.program().watches[index];
             self.cells().or(watch.cell, watch.bits);
+            scan::mark(self.layout(), self.cells(), watch.cell - self.layout().events);
         }
     }
 

@@ -7,8 +7,9 @@
 //! |---|---|
 //! | [`space`] | reads and narrows the node's domains |
 //! | [`propagators`] | says what each constraint rules out |
-//! | [`engine`] | runs propagators until none has anything to remove |
-//! | [`branch`], [`decision`] | picks what to try next, and applies it |
+//! | [`scan`], [`engine`] | runs propagators until none has anything to remove |
+//! | [`branch`], [`split`], [`decision`] | picks a variable and its values, and applies that |
+//! | [`menu`] | lists the heuristics that may run beside the complete search |
 //! | [`search`] | does all that for a whole tree, as swingletree's procedures |
 //!
 //! # Why lanes may race
@@ -25,15 +26,19 @@
 //! is inlined. The host's compiler is left to choose for the larger functions, which saves it minutes.
 
 pub mod array;
-mod branch;
+pub mod branch;
 pub mod cells;
-mod decision;
+pub mod decision;
 pub mod engine;
 pub mod index_check;
 mod interval;
 pub mod lanes;
+pub mod menu;
 pub mod program;
 mod propagators;
+mod random;
+pub mod scan;
 pub mod search;
 pub mod space;
+mod split;
 pub mod strategy;

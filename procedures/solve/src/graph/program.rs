@@ -37,6 +37,12 @@ impl View {
         self.slot >> 1
     }
 
+    /// Its value when the variable has this one.
+    #[inline]
+    pub const fn value_at(self, value: i32) -> i64 {
+        (if self.is_negated() { value.wrapping_neg() } else { value }).wrapping_add(self.offset) as i64
+    }
+
     #[inline]
     pub(super) const fn is_negated(self) -> bool {
         self.slot & 1 == 1
@@ -110,10 +116,19 @@ impl Kind {
     /// bits. Starts and ends count from the table's first number.
     pub const TABLE: Self = Self(15);
     /// The list holds a start, a duration and a demand for each task, and the demands never add up to
-    /// more than `c`. Always wide, since it uses the workspace.
+    /// more than `c`.
     pub const CUMULATIVE: Self = Self(16);
     /// Hall intervals, with the fields of [`ALL_DIFFERENT`](Self::ALL_DIFFERENT). Always optional.
     pub const HALL: Self = Self(17);
+    /// `c == constant * a + b`, where `a` and `b` are not negative, and `b` is below `constant`.
+    pub const INDEX: Self = Self(18);
+    /// The list holds each item's bin, and then each bin's load. At `constant` in [`Program::numbers`] are the
+    /// number of items, the first bin, and the weights.
+    pub const BIN_PACKING: Self = Self(19);
+    /// The list holds successors that form at most one cycle, beside loops.
+    pub const CIRCUIT: Self = Self(20);
+    /// The two halves of the list are inverse permutations.
+    pub const INVERSE: Self = Self(21);
 }
 
 /// How a relation is tied to its flag. A plain constraint has a constant flag.
@@ -194,7 +209,7 @@ pub struct Bitset {
 /// Where things are among the cells of a node.
 ///
 /// ```text
-/// | bounds | bitsets | tables' rows | entailed | events | scheduled | queue | workspace |
+/// | bounds | bitsets | tables' rows | entailed | events | scheduled | queue | workspace | summary |
 /// |<------------------------- the state --------------------------->|
 /// ```
 ///
@@ -223,6 +238,8 @@ pub struct Layout {
     pub queue: u32,
     /// For the wide propagator that is running.
     pub workspace: u32,
+    /// The [summary](super::scan) of `events` and `scheduled`, or 0 if the node has none.
+    pub summary: u32,
     /// How many cells a node needs.
     pub cells: u32,
 }
@@ -230,8 +247,6 @@ pub struct Layout {
 impl Layout {
     /// The cells of the queue. The last one counts what is put into the others.
     pub const QUEUE: u32 = 128;
-    /// Workspace cells for each task of a cumulative constraint.
-    pub const CELLS_PER_TASK: u32 = 7;
 
     /// The event of losing a value between the bounds. The event of a tighter bound is its slot.
     #[inline]

@@ -7,6 +7,7 @@
 use super::cells::Cells;
 use super::interval::{Bounds, EMPTY};
 use super::program::{Program, View};
+use super::scan;
 
 /// A search node, as one lane sees it. Each lane of the group has its own, over the same cells.
 ///
@@ -145,6 +146,7 @@ impl<'a, C: Cells> Space<'a, C> {
     #[inline(always)]
     fn raise_event(&self, cells: C, event: u32) {
         cells.or(self.program.layout.events + event / 32, 1 << (event % 32));
+        scan::mark(&self.program.layout, cells, event / 32);
     }
 
     /// The value of a Boolean, once it has one.
@@ -196,6 +198,40 @@ impl<'a, C: Cells> Space<'a, C> {
         let (cell, bit) = self.locate_window(view, base);
         let both = u64::from(self.cells.get(cell + 1) as u32) << 32 | u64::from(self.cells.get(cell) as u32);
         within & oriented(view, (both >> bit) as u32)
+    }
+
+    /// How many values a view has.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(super) fn size(&self, view: View) -> u32 {
+        let (mut base, max) = self.bounds(view);
+        if !self.has_bitset(view) {
+            return (max - base + 1) as u32;
+        }
+        let mut size = 0;
+        while base <= max {
+            size += self.window(view, base).count_ones();
+            base += 32;
+        }
+        size
+    }
+
+    /// The value that has `rank` smaller ones, for a rank below the size.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(super) fn nth(&self, view: View, mut rank: u32) -> i64 {
+        let (mut base, max) = self.bounds(view);
+        if !self.has_bitset(view) {
+            return base + i64::from(rank);
+        }
+        while base <= max {
+            let bits = self.window(view, base);
+            if rank < bits.count_ones() {
+                let rest = (0..rank).fold(bits, |bits, _| bits & (bits - 1));
+                return base + i64::from(rest.trailing_zeros());
+            }
+            rank -= bits.count_ones();
+            base += 32;
+        }
+        max
     }
 
     /// A variable's first and last value within some bounds.
@@ -279,6 +315,36 @@ impl<'a, C: Cells> Space<'a, C> {
     #[inline(always)]
     fn locate_window(&self, view: View, base: i64) -> (u32, u32) {
         self.locate(view, if view.is_negated() { base + 31 } else { base })
+    }
+}
+
+/// The values of a view within some bounds, in order. It borrows nothing, so the domain may be narrowed meanwhile.
+pub(super) struct Values {
+    view: View,
+    /// The current window, and those of its values that are still to come.
+    base: i64,
+    bits: u32,
+    last: i64,
+}
+
+impl Values {
+    #[inline(always)]
+    pub fn new(space: &Space<'_, impl Cells>, view: View, (least, most): Bounds) -> Self {
+        Self { view, base: least.max(space.min(view)) - 32, bits: 0, last: most.min(space.max(view)) }
+    }
+
+    #[inline(always)]
+    pub fn next(&mut self, space: &Space<'_, impl Cells>) -> Option<i64> {
+        while self.bits == 0 {
+            self.base += 32;
+            if self.base > self.last {
+                return None;
+            }
+            self.bits = space.window(self.view, self.base);
+        }
+        let value = self.base + i64::from(self.bits.trailing_zeros());
+        self.bits &= self.bits - 1;
+        (value <= self.last).then_some(value)
     }
 }
 

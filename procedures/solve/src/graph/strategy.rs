@@ -20,6 +20,19 @@ impl VariableChoice {
     pub const LARGEST: Self = Self(4);
     /// The one with the fewest values for its weight, which grows as its constraints fail.
     pub const DOM_W_DEG: Self = Self(5);
+    /// The one with the widest gap between its two smallest values.
+    pub const MAX_REGRET: Self = Self(6);
+    /// Any one.
+    pub const RANDOM: Self = Self(7);
+    /// The first that can still be 0. The others are left to later phases. A warm start is such a phase, of each
+    /// variable less its value.
+    pub const HINTED: Self = Self(8);
+
+    /// Whether it takes the first candidate.
+    #[inline(always)]
+    pub const fn is_in_order(self) -> bool {
+        matches!(self, Self::INPUT_ORDER | Self::HINTED)
+    }
 }
 
 /// Which values of the chosen variable are tried first.
@@ -40,10 +53,34 @@ impl ValueChoice {
     pub const SPLIT: Self = Self(4);
     /// The upper half of the range.
     pub const REVERSE_SPLIT: Self = Self(5);
+    /// Either half of the range.
+    pub const SPLIT_RANDOM: Self = Self(6);
+    /// The one nearest to the mean of the bounds, or the lower of two.
+    pub const MIDDLE: Self = Self(7);
+    /// Those below the first hole, or the lower half if there is no hole.
+    pub const INTERVAL: Self = Self(8);
+    /// A given one, which is 0 in a phase.
+    pub const TARGET: Self = Self(9);
+
+    /// Those up to a given one, which is below the greatest.
+    pub const UP_TO: Self = Self(10);
+
+    const OUTWARD: u32 = 16;
+
+    /// All the other values first.
+    pub const fn outward(self) -> Self {
+        Self(self.0 | Self::OUTWARD)
+    }
+
+    /// Undoes [`outward`](Self::outward).
+    #[inline(always)]
+    pub const fn inward(self) -> Self {
+        Self(self.0 & !Self::OUTWARD)
+    }
 
     /// Whether it may pick a value between the bounds, which the other side of the branch then removes.
     pub const fn picks_inside(self) -> bool {
-        matches!(self, Self::MEDIAN | Self::RANDOM)
+        matches!(self.inward(), Self::MEDIAN | Self::RANDOM | Self::MIDDLE)
     }
 }
 

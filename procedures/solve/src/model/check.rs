@@ -83,7 +83,7 @@ fn holds(constraint: &Constraint, values: &[i64]) -> bool {
             let mut rows = constraint.array(1).chunks(many(0).len());
             rows.any(|row| row.iter().map(|cell| i128::from(cell.value(values))).eq(many(0)))
         }
-        Predicate::Cumulative => fits(many(0).zip(many(1).zip(many(2))).collect(), one(3)),
+        Predicate::Global(global) => (global.holds)(&constraint.lists(|atom| atom.value(values))),
     }
 }
 
@@ -105,22 +105,4 @@ fn power(base: i128, exponent: i128) -> Option<i128> {
         _ if exponent < 0 => Some(0),
         _ => base.checked_pow(exponent.try_into().ok()?),
     }
-}
-
-/// Whether tasks, each a start with a duration and a demand, stay within a capacity.
-fn fits(tasks: Vec<(i128, (i128, i128))>, capacity: i128) -> bool {
-    let mut changes = Vec::new();
-    for (start, (duration, demand)) in tasks {
-        if duration < 0 || demand < 0 || capacity < 0 {
-            return false;
-        }
-        changes.extend([(start, demand), (start + duration, -demand)]);
-    }
-    // At any one time, the ends sort before the starts.
-    changes.sort_unstable();
-    let mut load = 0;
-    changes.iter().all(|(_, change)| {
-        load += change;
-        load <= capacity
-    })
 }

@@ -5,7 +5,7 @@ mod parts;
 
 pub use self::check::Violation;
 pub(crate) use self::parts::{
-    Argument, Atom, Comparison, Constraint, Goal, Output, Predicate, Reification, Search, Variable,
+    Argument, Atom, Comparison, Constraint, Goal, Output, Predicate, Reification, Search, Strategy, Variable,
 };
 use crate::error::Warning;
 
@@ -17,7 +17,7 @@ pub struct Model {
     pub(crate) outputs: Vec<Output>,
     pub(crate) goal: Goal,
     pub(crate) goal_line: u32,
-    pub(crate) searches: Vec<Search>,
+    pub(crate) strategy: Strategy,
     pub(crate) warnings: Vec<Warning>,
 }
 

@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use crate::domain::Domain;
+use crate::globals::Global;
+use crate::graph::menu::Restarts;
 use crate::graph::strategy::{ValueChoice, VariableChoice};
+use crate::operand::Operand;
 
 #[derive(Debug)]
 pub(crate) struct Variable {
@@ -37,6 +40,15 @@ impl Atom {
     }
 }
 
+impl From<Atom> for Operand {
+    fn from(atom: Atom) -> Self {
+        match atom {
+            Atom::Variable(index) => Self::of(index + 1),
+            constant => Self::constant(constant.value(&[])),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Argument {
     Atom(Atom),
@@ -53,7 +65,7 @@ pub(crate) enum Comparison {
 }
 
 /// What a constraint says. Builtins that differ only in their types share one.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Predicate {
     Compare(Comparison),
     Linear(Comparison),
@@ -77,7 +89,7 @@ pub(crate) enum Predicate {
     Clause,
     AllDifferent,
     Table,
-    Cumulative,
+    Global(&'static Global),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -116,6 +128,16 @@ impl Constraint {
         }
     }
 
+    /// Each argument as a list, for a [`Global`].
+    pub fn lists<T>(&self, convert: impl Fn(Atom) -> T) -> Vec<Vec<T>> {
+        let list = |argument: &Argument| match argument {
+            Argument::Atom(atom) => vec![convert(*atom)],
+            Argument::Array(items) => items.iter().copied().map(&convert).collect(),
+            Argument::Set(_) => unreachable!("no global takes a set"),
+        };
+        self.arguments.iter().map(list).collect()
+    }
+
     pub fn set(&self, position: usize) -> &Domain {
         match &self.arguments[position] {
             Argument::Set(set) => set,
@@ -141,9 +163,23 @@ pub(crate) enum Goal {
     Maximize(Atom),
 }
 
+/// An `int_search` or a `bool_search`.
 #[derive(Debug)]
 pub(crate) struct Search {
     pub items: Arc<[Atom]>,
+    /// The variables are first sorted by how many constraints they are in, the most first.
+    pub is_by_degree: bool,
     pub variable: VariableChoice,
     pub value: ValueChoice,
+}
+
+/// What the annotations of the `solve` item say.
+#[derive(Debug, Default)]
+pub(crate) struct Strategy {
+    /// Variables, each with the value to try before any search.
+    pub warm_start: Vec<(Atom, i64)>,
+    pub searches: Vec<Search>,
+    pub restarts: Option<Restarts>,
+    /// From `relax_and_reconstruct`: variables, and the percentage of them to keep.
+    pub relaxation: Option<(Arc<[Atom]>, i64)>,
 }

@@ -25,7 +25,7 @@ impl Budget {
         let wanted = if placement == Placement::Warp { TASKS } else { TASKS / 4 };
         let room = (memory_limit / 2).min(MOST_BYTES);
         let bytes = |quads: usize| (quads * size_of::<Quad>()) as u64;
-        let (node, snapshot) = (bytes(env.node_quads()), bytes(env.root.len()));
+        let (node, snapshot) = (bytes(env.snapshots_start()), bytes(env.root.len()));
         // The heap's blocks are powers of two, so a task may as well fill its own.
         let mut block = (node + SNAPSHOTS * snapshot).next_power_of_two();
         while block > LARGEST_BLOCK.min(room / 2) && block / 2 >= node + snapshot {

@@ -22,7 +22,11 @@ pub enum Placement {
 pub struct SearchOptions {
     /// Stop after so many nodes. Several devices get equal shares of them.
     pub node_limit: Option<u64>,
-    /// For `indomain_random`.
+    /// Search only as the model's annotations say, without the portfolio.
+    pub follows_annotations: bool,
+    /// The portfolio gets at least this share of the time, from the start. It is cut to below 1.
+    pub least_portfolio_share: f32,
+    /// For every random choice.
     pub seed: u64,
     /// Measure how the workers spend their time, which costs a little of it.
     pub timed: bool,

@@ -19,6 +19,8 @@ pub struct Statistics {
     pub nodes: u64,
     /// Nodes that failed.
     pub failures: u64,
+    /// Heuristic searches that the portfolio began.
+    pub restarts: u64,
     /// Runs of a propagator.
     pub propagations: u64,
     /// The most decisions on a path.

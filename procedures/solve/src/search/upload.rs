@@ -34,7 +34,7 @@ pub(super) fn upload(runtime: &mut Runtime, arrays: &Arrays) -> Result<Env> {
         donations: runtime.buffer(1)?,
         objective: arrays.objective.unwrap_or_default(),
         layout: arrays.layout,
-        rounds: (CELLS_PER_POLL / arrays.layout.cells).clamp(1, 64),
+        rounds: (CELLS_PER_POLL / arrays.layout.cells).clamp(16, 64),
         weighted_from: weighted.map_or(u32::MAX, |phase| phase.start),
         is_optimising: arrays.objective.is_some().into(),
         ..Env::zeroed()

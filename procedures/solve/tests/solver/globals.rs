@@ -72,7 +72,87 @@ fn long_element(seed: u64) -> (Generator, String) {
     (Generator { random, domains }, text + "solve satisfy;")
 }
 
+/// Variables whose domains are most of a range and a little more, and lists of them with some constants and repeats.
+struct Lists {
+    random: SmallRng,
+    domains: Vec<Vec<i64>>,
+}
+
+impl Lists {
+    fn new(seed: u64) -> Self {
+        Self { random: SmallRng::seed_from_u64(seed), domains: Vec::new() }
+    }
+
+    fn list(&mut self, len: usize, least: i64, most: i64) -> String {
+        let mut item = || match self.random.random_range(0..16) {
+            0 => self.random.random_range(least..=most).to_string(),
+            1 if !self.domains.is_empty() => format!("x{}", self.random.random_range(0..self.domains.len())),
+            style => {
+                let mut domain: Vec<_> = (least..=most).filter(|_| self.random.random_ratio(7, 8)).collect();
+                // A far value leaves the variable without a bitset.
+                domain.extend(
+                    [(2, most + 1), (3, most + 5000)].iter().find(|far| far.0 == style).map(|far| far.1),
+                );
+                self.domains.push(domain);
+                format!("x{}", self.domains.len() - 1)
+            }
+        };
+        format!("[{}]", listed((0..len).map(|_| item())))
+    }
+
+    fn model(self, constraint: &str) -> (Generator, String) {
+        let text = format!("{}constraint {constraint};\nsolve satisfy;", declarations(&self.domains));
+        (Generator { random: self.random, domains: self.domains }, text)
+    }
+}
+
+fn subcircuit(seed: u64) -> (Generator, String) {
+    let (mut lists, len, first) = (Lists::new(seed), 1 + seed as usize % 5, seed as i64 % 3 - 1);
+    let successors = lists.list(len, first, first + len as i64 - 1);
+    lists.model(&format!("swingletree_subcircuit({successors}, {first})"))
+}
+
+fn inverse(seed: u64) -> (Generator, String) {
+    let (mut lists, len, first) = (Lists::new(seed), 1 + seed as usize % 3, seed as i64 % 5 - 2);
+    let (f, g) = (lists.list(len, first, first + len as i64 - 1), lists.list(len, 1, len as i64));
+    lists.model(&format!("swingletree_inverse({f}, {g}, 1, {first})"))
+}
+
+fn bin_packing(seed: u64) -> (Generator, String) {
+    let (mut lists, len, first) = (Lists::new(seed), seed as usize % 5, seed as i64 % 3 - 1);
+    let (bins, loads) = (lists.list(len, first - seed as i64 % 2, first + 1), lists.list(2, 0, 4));
+    let weights = listed((0..len).map(|_| lists.random.random_range(0..4)));
+    lists.model(&format!("swingletree_bin_packing({bins}, [{weights}], {loads}, {first})"))
+}
+
+fn regular(seed: u64) -> (Generator, String) {
+    let mut lists = Lists::new(seed);
+    let word = lists.list(seed as usize % 6, 1, 3);
+    let transitions = listed((0..4 * 3).map(|_| lists.random.random_range(0..5)));
+    let accepting = listed((1..5).filter(|_| lists.random.random()));
+    lists.model(&format!("swingletree_regular({word}, 3, [{transitions}], 2, [{accepting}])"))
+}
+
+/// The index into a matrix, whose rows may be longer than a window, and may run backward.
+fn matrix_index(seed: u64) -> (Generator, String) {
+    let mut random = SmallRng::seed_from_u64(seed);
+    let (width, sign) =
+        (*[2, 3, 7, 33, 70].choose(&mut random).unwrap(), *[1, -1].choose(&mut random).unwrap());
+    let mut domain = |values: std::ops::Range<i64>, size| {
+        Vec::from_iter(
+            Vec::from_iter(values).choose_multiple(&mut random, size).copied().collect::<BTreeSet<_>>(),
+        )
+    };
+    let domains =
+        vec![domain(-2..3, 4), domain(1..width + 1, 5), domain(-width..3 * width, 2 * width as usize)];
+    let constraint = format!("int_lin_eq([{}, 1, -1], [x0, x1, x2], {}) :: domain", sign * width, seed % 3);
+    Lists { random, domains }.model(&constraint)
+}
+
 fn agree_with_brute_force(mut runtime: Runtime, count: u64, most_solutions: usize) {
+    for model in [subcircuit, inverse, bin_packing, regular, matrix_index] {
+        compare(&mut runtime, model, count / 3, most_solutions / 4);
+    }
     for model in [tables_and_all_different, long_element] {
         compare(&mut runtime, model, count, most_solutions);
     }

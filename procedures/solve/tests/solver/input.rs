@@ -17,6 +17,14 @@ fn an_error_names_its_line_and_its_cause() {
         ("constraint int_lin_eq([x], [x], 1);", "must be an array of constants"),
         ("constraint int_lin_eq([1, 2], [x], 1);", "must be equally long"),
         ("constraint swingletree_table_int([x, x], [1, 2, 3]);", "whole rows"),
+        ("constraint swingletree_regular([x], 2, [1, 2], 1, [1]);", "only those states"),
+        ("constraint swingletree_regular([x], 0, [], 1, []);", "a row of transitions for each state"),
+        ("constraint swingletree_bin_packing([x], [-1], [x], 1);", "a weight of 0 or more"),
+        ("constraint swingletree_inverse([x], [], 1, 1);", "must be equally long"),
+        (
+            "constraint swingletree_subcircuit([x], x);",
+            "argument 2 of `swingletree_subcircuit` must be a constant",
+        ),
         ("constraint int_eq(x, 1.5);", "argument 2 of `int_eq` must be an integer"),
         ("constraint int_eq(x, 9223372036854775808);", "does not fit in 64 bits"),
         ("constraint int_times(x, x, 2147483648);", "`int_times` needs the value 2147483648"),
@@ -77,11 +85,11 @@ fn an_array_type_confines_its_items() {
 #[test]
 fn unknown_annotations_are_warned_of_once() {
     let file = "var 1..2: x :: odd :: var_is_introduced; var 1..2: y :: odd;
-        solve :: restart_luby(9) :: int_search([x], impact, indomain_middle, complete) satisfy;";
+        solve :: restart_often(9) :: int_search([x], impact, indomain_odd, complete) satisfy;";
     let model = read(file.as_bytes()).unwrap();
     let named: Vec<_> =
         model.warnings().iter().map(|w| (w.line, w.message.split('`').nth(1).unwrap())).collect();
-    assert_eq!(named, [(1, "odd"), (2, "restart_luby"), (2, "impact"), (2, "indomain_middle")]);
+    assert_eq!(named, [(1, "odd"), (2, "restart_often"), (2, "impact"), (2, "indomain_odd")]);
 }
 
 #[test]

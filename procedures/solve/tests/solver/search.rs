@@ -13,7 +13,8 @@ fn values(output: &str) -> Vec<i64> {
 #[test]
 fn values_come_in_the_annotated_order() {
     let order = |choice: &str| {
-        let search = format!("int_search([x], input_order, indomain_{choice}, complete)");
+        let prefix = if choice.starts_with("out") { "" } else { "indomain_" };
+        let search = format!("int_search([x], input_order, {prefix}{choice}, complete)");
         values(
             &solve(format!("var {{-3, 0, 1, 5, 40}}: x :: output_var; solve :: {search} satisfy;"), "-a")
                 .unwrap(),
@@ -24,6 +25,21 @@ fn values_come_in_the_annotated_order() {
     assert_eq!(order("max"), [40, 5, 1, 0, -3]);
     assert_eq!(order("reverse_split"), [40, 5, 1, 0, -3]);
     assert_eq!(order("median"), [1, 0, 5, -3, 40]);
+    assert_eq!(order("middle"), [5, 1, 0, -3, 40]);
+    assert_eq!(order("interval"), [-3, 0, 1, 5, 40]);
+    assert_eq!(order("outdomain_min"), [40, 5, 1, 0, -3]);
+    assert_eq!(order("outdomain_max"), [-3, 0, 1, 5, 40]);
+    assert_eq!(order("outdomain_median"), [40, -3, 5, 0, 1]);
+}
+
+#[test]
+fn a_warm_start_is_tried_first_and_loses_nothing() {
+    let file = "var 0..9: x :: output_var; var 0..9000: y :: output_var; var 1..2: z :: output_var;
+        constraint int_lin_le([1, 1], [x, y], 12); constraint int_le(y, 9);
+        solve :: warm_start_array([warm_start([x, y], [4, 7]), warm_start([z], [5])])
+        :: int_search([z], input_order, indomain_max, complete) satisfy;";
+    let output = solve(file, "-a").unwrap();
+    assert_eq!((&values(&output)[..3], count(&output)), (&[4, 7, 2][..], 158));
 }
 
 #[test]
@@ -37,7 +53,11 @@ fn the_annotated_variable_goes_first() {
     }
     file += "var 0..4: first :: output_var; constraint bool_lin_le([1, 1, 1, 1, 1], [b0, b1, b2, b3, b4], 1);
         constraint bool_lin_eq([1, 2, 3, 4], [b1, b2, b3, b4], first);";
-    for (first, choice) in (0..).zip(["input_order", "first_fail", "anti_first_fail", "smallest", "largest"])
+    // These put `x3` in the most constraints, and rule out nothing that matters.
+    file += "var 0..9: y; var 0..9: z; constraint int_ne(x3, y); constraint int_ne(x3, z);";
+    let choices = ["input_order", "first_fail", "anti_first_fail", "smallest", "largest"];
+    for (first, choice) in
+        (0..).zip(choices).chain([(1, "max_regret"), (3, "occurrence"), (1, "most_constrained")])
     {
         let search =
             format!("seq_search([int_search([x0, x1, x2, x3, x4], {choice}, indomain_min, complete)])");

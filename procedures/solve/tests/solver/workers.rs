@@ -73,7 +73,8 @@ fn goes_on_after_pauses(mut runtime: Runtime, n: i32, expected: usize) {
         assert!(runtime.stats().launches > launches + 1, "it never paused");
     }
     // One propagation that outlasts many slices.
-    let file = "var 0..200000: x; var 0..200000: y; constraint int_lt(x, y); constraint int_lt(y, x); solve satisfy;";
+    let file = "var 0..200000: x; var 0..200000: y; var 0..200000: z;
+        constraint int_max(x, y, z); constraint int_lt(z, x); solve satisfy;";
     assert_eq!(solve_on(&mut runtime, file, "").unwrap(), "=====UNSATISFIABLE=====\n");
 }
 
@@ -118,7 +119,7 @@ fn trying_values_in_turn_keeps_the_path_short() {
 #[test]
 fn little_memory_is_enough() {
     let mut runtime =
-        runtime(Backend::Cpu, |options| (options.threads, options.memory) = (Some(4), Some(1 << 20)));
+        runtime(Backend::Cpu, |options| (options.threads, options.memory) = (Some(4), Some(5 << 18)));
     assert_eq!(count(&solve_on(&mut runtime, queens(9, 30), "-a").unwrap()), 352);
 }
 
@@ -131,7 +132,7 @@ fn the_node_limit_holds_for_all_workers_together() {
 
 #[test]
 fn a_deadline_ends_an_endless_fixpoint() {
-    let file = "var int: x; var int: y; constraint int_lt(x, y); constraint int_lt(y, x); solve satisfy;";
+    let file = "var int: x; var int: y; var int: z; constraint int_max(x, y, z); constraint int_lt(z, x); solve satisfy;";
     for backend in [Backend::Cpu, Backend::Sim] {
         let deadline = Instant::now() + Duration::from_millis(100);
         let mut runtime = runtime(backend, |options| options.deadline = Some(deadline));

@@ -1,14 +1,16 @@
 //! Simplifies linear rules, which stand for every comparison too.
 
 use crate::compile::ir::Ir;
-use crate::compile::rule::{Condition, Linear, Operand, Rule};
+use crate::compile::rule::{Condition, Linear, Rule};
 use crate::domain::Domain;
 use crate::graph::program::ReifyMode;
+use crate::limits;
+use crate::operand::Operand;
 
 /// The most assignments tried in order to turn an equality into a table.
 const MOST_TABULATED: i64 = 4096;
 
-fn gcd(a: i64, b: i64) -> i64 {
+pub(in crate::compile) fn gcd(a: i64, b: i64) -> i64 {
     if b == 0 { a.abs() } else { gcd(b, a % b) }
 }
 
@@ -57,7 +59,9 @@ pub(super) fn simplify_linear(ir: &mut Ir, mut sum: Linear) -> Option<Rule> {
             ir.unify(x, y);
             None
         }
-        [_, _] | [_, _, _] if is_equation && sum.wants_domain => Some(tabulate(ir, sum)),
+        [_, _] | [_, _, _] if is_equation && sum.wants_domain => {
+            Some(as_index(ir, &sum).unwrap_or_else(|| tabulate(ir, sum)))
+        }
         _ => Some(Rule::Linear(sum)),
     }
 }
@@ -101,6 +105,27 @@ fn simplify_unary(ir: &mut Ir, term: Operand, sum: Linear) -> Option<Rule> {
         None => return Some(Rule::Linear(sum)),
     }
     None
+}
+
+/// Recognises the index into a flattened matrix, if it is narrow enough for a bitset.
+fn as_index(ir: &Ir, sum: &Linear) -> Option<Rule> {
+    let mut terms: [(u32, i64); 3] = sum.terms[..].try_into().ok()?;
+    let width_of = |variable: u32| ir.domains()[variable as usize].width();
+    terms.sort_by_key(|&(variable, coefficient)| (coefficient.abs(), width_of(variable)));
+    let [column, index, row] = terms;
+    let width = row.1.abs();
+    if index.1.abs() != 1
+        || width_of(column.0) > width
+        || width.max(width_of(index.0)).max(width_of(row.0)) > limits::WIDTH_WITH_HOLES
+    {
+        return None;
+    }
+    // The row and the column are shifted to start at 0.
+    let [row, column, index] =
+        [row, column, index].map(|(variable, c)| Operand { variable, sign: c.signum(), offset: 0 });
+    let (top, left) = (ir.bounds(row).0, ir.bounds(column).0);
+    let index = (-index).plus((sum.constant - i128::from(width * top + left)).try_into().ok()?);
+    Some(Rule::Index { operands: [row.plus(-top), column.plus(-left), index], width })
 }
 
 /// Lists the solutions of a short equation if they are few, as a table, which can remove single values.

@@ -2,12 +2,14 @@
 
 mod linear;
 
+pub(super) use self::linear::gcd;
 use self::linear::{collect_terms, simplify_linear};
 use super::all_different::simplify_all_different;
 use super::ir::Ir;
-use super::rule::{Condition, Linear, Operand, Rule};
+use super::rule::{Condition, Linear, Rule};
 use crate::domain::Domain;
 use crate::graph::program::Kind;
+use crate::operand::Operand;
 
 /// The most passes over the rules, which keeps the time linear. Propagation finds whatever they leave.
 const PASSES: usize = 8;
@@ -16,12 +18,11 @@ const PASSES: usize = 8;
 pub(super) fn simplify(ir: &mut Ir) {
     for _ in 0..PASSES {
         ir.take_progress();
-        for (origin, rule) in ir.take_rules() {
-            if !ir.is_infeasible() {
-                let rule = simplify_rule(ir, rule);
-                ir.add_rules(rule.map(|rule| (origin, rule)));
-            }
-        }
+        let rules = ir.take_rules().into_iter();
+        let simplified =
+            |(origin, rule)| if ir.is_infeasible() { None } else { Some((origin, simplify_rule(ir, rule)?)) };
+        let rules = rules.filter_map(simplified).collect();
+        ir.put_back(rules);
         if !ir.take_progress() {
             break;
         }
@@ -30,7 +31,7 @@ pub(super) fn simplify(ir: &mut Ir) {
     let mut rules = ir.take_rules();
     if !ir.is_infeasible() {
         rules.iter_mut().for_each(|(_, rule)| resolve_rule(ir, rule));
-        ir.add_rules(rules);
+        ir.put_back(rules);
     }
 }
 
@@ -73,12 +74,21 @@ fn simplify_rule(ir: &mut Ir, mut rule: Rule) -> Option<Rule> {
             simplify_all_different(ir, items).map(|items| Rule::AllDifferent { kind, is_optional, items })
         }
         Rule::Table { items, rows } => simplify_table(ir, items, &rows),
-        Rule::Cumulative { tasks, capacity } => {
-            let matters = |task: &&[Operand]| ir.bounds(task[1]).1 > 0 && ir.bounds(task[2]).1 > 0;
-            let tasks: Vec<_> = tasks.chunks(3).filter(matters).flatten().copied().collect();
-            (!tasks.is_empty()).then_some(Rule::Cumulative { tasks, capacity })
+        Rule::Index { operands: [row, column, index], width } if row.value().or(column.value()).is_some() => {
+            simplify_linear(ir, equation(&[(width, row), (1, column), (-1, index)]))
         }
-        Rule::Arithmetic { .. } => Some(rule),
+        Rule::Arithmetic { .. } | Rule::Index { .. } | Rule::Global { .. } => Some(rule),
+    }
+}
+
+/// Says that some multiples of operands add up to zero.
+fn equation(parts: &[(i64, Operand)]) -> Linear {
+    Linear {
+        terms: parts.iter().map(|&(factor, part)| (part.variable, factor * part.sign)).collect(),
+        is_equality: true,
+        constant: parts.iter().map(|&(factor, part)| -i128::from(factor) * i128::from(part.offset)).sum(),
+        condition: Condition::ALWAYS,
+        wants_domain: false,
     }
 }
 
@@ -150,16 +160,7 @@ fn simplify_maximum(ir: &mut Ir, mut items: Vec<Operand>, result: Operand) -> Op
 fn simplify_product(ir: &mut Ir, [a, b, c]: [Operand; 3]) -> Option<Rule> {
     let (a, b) = (a.min(b), a.max(b));
     if let Some(factor) = a.value() {
-        return simplify_linear(
-            ir,
-            Linear {
-                terms: vec![(b.variable, factor * b.sign), (c.variable, -c.sign)],
-                is_equality: true,
-                constant: i128::from(c.offset) - i128::from(factor) * i128::from(b.offset),
-                condition: Condition::ALWAYS,
-                wants_domain: false,
-            },
-        );
+        return simplify_linear(ir, equation(&[(factor, b), (-1, c)]));
     }
     Some(match a == b {
         true => Rule::Arithmetic { kind: Kind::POWER, operands: [a, Operand::constant(2), c] },

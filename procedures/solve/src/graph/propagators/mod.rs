@@ -9,12 +9,16 @@
 //! constraint, unless it is [optional](Propagator::is_optional).
 
 mod all_different;
+mod bin_packing;
 mod boolean;
+mod circuit;
 mod common;
 mod cumulative;
 mod divide;
 mod element;
 mod hall;
+mod index;
+mod inverse;
 mod linear;
 mod maximum;
 mod member;
@@ -35,8 +39,8 @@ pub(super) fn run_narrow(space: &mut Space<'_, impl Cells>, p: &Propagator) -> b
     match p.kind {
         Kind::PAIR_AT_MOST => pair::at_most(space, p),
         Kind::PAIR_EQUAL => pair::equal(space, p),
-        Kind::MEMBER => member::propagate(space, p),
         Kind::TIMES => times::propagate(space, p),
+        Kind::MEMBER => member::propagate(space, p),
         Kind::DIVIDE => divide::propagate(space, p),
         Kind::REMAINDER => remainder::propagate(space, p),
         Kind::POWER => power::propagate(space, p),
@@ -44,13 +48,15 @@ pub(super) fn run_narrow(space: &mut Space<'_, impl Cells>, p: &Propagator) -> b
     }
 }
 
-/// Runs a wide propagator on the group.
+/// Runs a wide propagator on the group. The globals are always wide, so they may use the node's workspace.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub(super) fn run_wide(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Propagator) -> bool {
-    if p.kind == Kind::CUMULATIVE {
-        cumulative::propagate(space, lanes, p)
-    } else {
-        run_on_list(space, lanes, p)
+    match p.kind {
+        Kind::BIN_PACKING => bin_packing::propagate(space, lanes, p),
+        Kind::CIRCUIT => circuit::propagate(space, lanes, p),
+        Kind::CUMULATIVE => cumulative::propagate(space, lanes, p),
+        Kind::INVERSE => inverse::propagate(space, lanes, p),
+        _ => run_on_list(space, lanes, p),
     }
 }
 
@@ -60,9 +66,10 @@ fn run_on_list(space: &mut Space<'_, impl Cells>, lanes: &mut impl Lanes, p: &Pr
     match p.kind {
         Kind::SUM_AT_MOST | Kind::SUM_EQUAL => linear::propagate(space, lanes, p),
         Kind::CLAUSE => boolean::clause(space, lanes, p),
-        Kind::PARITY => boolean::parity(space, lanes, p),
         Kind::MAXIMUM => maximum::propagate(space, lanes, p),
         Kind::ELEMENT => element::propagate(space, lanes, p),
+        Kind::PARITY => boolean::parity(space, lanes, p),
+        Kind::INDEX => index::propagate(space, lanes, p),
         Kind::ALL_DIFFERENT => all_different::propagate(space, lanes, p),
         Kind::HALL => hall::propagate(space, lanes, p),
         Kind::TABLE => table::propagate(space, lanes, p),

@@ -6,6 +6,7 @@ use swingletree::{Buffer, Graph, Input, Procedure, Task};
 use super::node::Quad;
 use crate::graph::array::Array;
 use crate::graph::index_check::IndexCheck;
+use crate::graph::menu::Portfolio;
 use crate::graph::program::{Bitset, Layout, Program, Propagator, Term, View, Watch};
 use crate::graph::strategy::Phase;
 
@@ -40,6 +41,7 @@ pub struct Env {
     /// One cell, which every task updates atomically: the subtrees that were donated on this device, less all
     /// that have finished on it.
     pub donations: Buffer<u64>,
+    pub portfolio: Portfolio,
     /// The most nodes on each device, or `u64::MAX` for no limit.
     pub node_limit: u64,
     /// The heap has room for so many donated tasks, beside those that arrive from the host.
@@ -58,6 +60,7 @@ pub struct Env {
     pub is_optimising: u32,
     /// Whether tasks measure their time.
     pub is_timed: u32,
+    pub padding: u32,
 }
 
 /// A procedure whose job has an [`Env`].
@@ -90,9 +93,15 @@ impl Env {
         self.layout.cells.div_ceil(4) as usize
     }
 
-    /// The length of a task's heap block: a node, and then its snapshots.
+    /// Where the snapshots start in a task's heap block. Before them are a node, and the portfolio's memory.
+    #[inline(always)]
+    pub fn snapshots_start(&self) -> usize {
+        self.node_quads() + self.portfolio.memory_quads as usize
+    }
+
+    /// The length of a task's heap block.
     #[inline(always)]
     pub fn memory_quads(&self) -> usize {
-        self.node_quads() + self.snapshots as usize * self.root.len()
+        self.snapshots_start() + self.snapshots as usize * self.root.len()
     }
 }

@@ -7,12 +7,15 @@
 //! When a worker is idle, the task *donates* its shallowest open branch, which is likely the largest: it makes a
 //! new task from the path to that branch. Every busy task does so, so their number doubles until the machine
 //! is full. A task that moves to another device, or into a checkpoint, takes just its path along.
+//!
+//! For a share of its time, each task leaves its subtree and makes the heuristic runs of the [`portfolio`].
 
 mod env;
 mod group;
 mod node;
 mod output;
 mod path;
+pub mod portfolio;
 mod snapshots;
 mod subtree;
 mod throttle;
@@ -25,54 +28,44 @@ pub use self::output::{Counters, SolutionChunk};
 pub use self::path::Level;
 pub use self::subtree::{Searcher, Subtree};
 
-/// Searches with a warp, and keeps the node in its scratch.
-pub struct ByWarp;
+/// Declares a graph of one procedure, which searches subtrees.
+macro_rules! searcher {
+    ($(#[$about:meta])* $name:ident in $graph:ident { threads: $threads:literal }) => {
+        $(#[$about])*
+        pub struct $name;
 
-impl Searcher for ByWarp {
-    const MAY_USE_HEAP: bool = false;
+        impl Searcher for $name {
+            const IS_FOR_LARGE_NODES: bool = $threads > 32;
+        }
+
+        impl Procedure for $name {
+            type Graph = $graph;
+            type Payload = Subtree;
+            type Scratch = [Quad];
+            const THREADS: Threads = Threads::preferably($threads);
+            const SELF_CONTAINED: bool = true;
+
+            #[inline(always)]
+            fn run(subtree: Subtree, task: &impl Task<Self>) {
+                subtree.search(task);
+            }
+
+            fn pack(subtree: &mut Subtree, env: &Env, luggage: &mut impl Luggage) {
+                subtree.pack(env, luggage);
+            }
+        }
+
+        // At 80 registers a multiprocessor holds 24 warps, so that some run while others wait for instructions.
+        graph! { pub $graph { version: 2, env: Env, totals: Counters, output: SolutionChunk, procedures: [$name], registers: 80 } }
+    };
 }
 
-impl Procedure for ByWarp {
-    type Graph = WarpSearch;
-    type Payload = Subtree;
-    type Scratch = [Quad];
-    const THREADS: Threads = Threads::preferably(32);
-    const SELF_CONTAINED: bool = true;
-
-    #[inline(always)]
-    fn run(subtree: Subtree, task: &impl Task<Self>) {
-        subtree.search(task);
-    }
-
-    fn pack(subtree: &mut Subtree, env: &Env, luggage: &mut impl Luggage) {
-        subtree.pack(env, luggage);
-    }
+searcher! {
+    /// Searches with a warp, and keeps the node in its scratch.
+    ByWarp in WarpSearch { threads: 32 }
 }
 
-/// Searches with a team. It keeps the node in its scratch if the job gives it any, or else in the heap.
-pub struct ByTeam;
-
-impl Searcher for ByTeam {
-    const MAY_USE_HEAP: bool = true;
+searcher! {
+    /// Searches with a team. It keeps the node in its scratch if the job gives it any, or else in the heap.
+    ByTeam in TeamSearch { threads: 128 }
 }
-
-impl Procedure for ByTeam {
-    type Graph = TeamSearch;
-    type Payload = Subtree;
-    type Scratch = [Quad];
-    const THREADS: Threads = Threads::preferably(128);
-    const SELF_CONTAINED: bool = true;
-
-    #[inline(always)]
-    fn run(subtree: Subtree, task: &impl Task<Self>) {
-        subtree.search(task);
-    }
-
-    fn pack(subtree: &mut Subtree, env: &Env, luggage: &mut impl Luggage) {
-        subtree.pack(env, luggage);
-    }
-}
-
-// At 80 registers a multiprocessor holds 24 warps, so that some run while others wait for instructions.
-graph! { pub WarpSearch { version: 1, env: Env, totals: Counters, output: SolutionChunk, procedures: [ByWarp], registers: 80 } }
-graph! { pub TeamSearch { version: 1, env: Env, totals: Counters, output: SolutionChunk, procedures: [ByTeam], registers: 80 } }

@@ -14,11 +14,20 @@ pub struct Counters {
     /// All the time spent in tasks, propagation included.
     pub busy_nanos: u64,
     pub peak_depth: u64,
+    /// The portfolio's runs.
+    pub restarts: u64,
 }
 
 impl Totals for Counters {
-    const EMPTY: Self =
-        Self { nodes: 0, failures: 0, propagations: 0, propagating_nanos: 0, busy_nanos: 0, peak_depth: 0 };
+    const EMPTY: Self = Self {
+        nodes: 0,
+        failures: 0,
+        propagations: 0,
+        propagating_nanos: 0,
+        busy_nanos: 0,
+        peak_depth: 0,
+        restarts: 0,
+    };
 
     #[inline(always)]
     fn merge(self, other: Self) -> Self {
@@ -29,6 +38,7 @@ impl Totals for Counters {
             propagating_nanos: self.propagating_nanos + other.propagating_nanos,
             busy_nanos: self.busy_nanos + other.busy_nanos,
             peak_depth: self.peak_depth.max(other.peak_depth),
+            restarts: self.restarts + other.restarts,
         }
     }
 }

@@ -25,12 +25,25 @@ const CLOSED: u32 = u32::MAX;
 
 impl Level {
     #[inline(always)]
-    fn closed(decision: Decision) -> Self {
+    pub fn closed(decision: Decision) -> Self {
         Self { decision, cursor: CLOSED, open_above: 0 }
+    }
+
+    #[inline(always)]
+    pub fn decision(self) -> Decision {
+        self.decision
+    }
+
+    #[inline(always)]
+    pub fn is_open(self) -> bool {
+        self.cursor != CLOSED
     }
 }
 
 /// The decisions that lead to the current node.
+///
+/// While the task makes a [run](super::portfolio), the levels of its subtree are *suspended*. Those of the run
+/// follow them in the same block, and lead from the root by themselves.
 ///
 /// Every lane has a copy, and all call its methods together. The first lane writes the levels.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -45,12 +58,65 @@ pub struct Path {
     deepest: u32,
     /// No level before this one is open.
     floor: u32,
+    /// The `len`, `open` and `deepest` of the suspended levels. All are 0 if there is no run.
+    suspended: Suspended,
+    padding: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Suspended {
+    len: u32,
+    open: u32,
+    deepest: u32,
 }
 
 impl Path {
+    /// Closed levels in an ordinary buffer. A task must [`adopt`](Self::adopt) them first.
+    pub fn borrowed(levels: Buffer<Level>) -> Self {
+        Self { levels, len: levels.len() as u32, ..Self::zeroed() }
+    }
+
+    /// Copies borrowed levels to the heap.
+    #[inline(always)]
+    pub fn adopt<P: Procedure>(&mut self, task: &impl Task<P>) {
+        self.levels = self.copy(task, self.len);
+    }
+
     #[inline(always)]
     pub fn depth(&self) -> u32 {
-        self.len
+        self.len - self.suspended.len
+    }
+
+    /// The levels that lead to the current node.
+    #[inline(always)]
+    pub fn levels<'a, P: Procedure>(&self, task: &'a impl Task<P>) -> swingletree::Cells<'a, Level> {
+        task.cells(self.levels).slice(self.suspended.len as usize..self.len as usize)
+    }
+
+    #[inline(always)]
+    pub fn is_in_run(&self) -> bool {
+        self.suspended.len != 0
+    }
+
+    /// Starts a run at the root. Some branch must be open, for the subtree to go on from.
+    #[inline(always)]
+    pub fn suspend(&mut self) {
+        self.suspended = Suspended { len: self.len, open: self.open, deepest: self.deepest };
+        self.open = 0;
+    }
+
+    /// Drops the levels of the run.
+    #[inline(always)]
+    pub fn resume(&mut self) {
+        Suspended { len: self.len, open: self.open, deepest: self.deepest } = self.suspended;
+        self.suspended = Suspended::zeroed();
+    }
+
+    /// Whether the subtree has a branch to donate. During a run it keeps its last one in any case.
+    #[inline(always)]
+    pub fn can_split(&self, keeps_last: bool) -> bool {
+        if self.is_in_run() { self.suspended.open > 1 } else { self.open > u32::from(keeps_last) }
     }
 
     #[inline(always)]
@@ -66,7 +132,7 @@ impl Path {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn replay<P: Procedure>(&self, task: &impl Task<P>, space: &mut Space<'_, impl Cells>) {
         let levels = task.cells(self.levels);
-        for at in TaskGroup::of(task).strided(0, self.len) {
+        for at in TaskGroup::of(task).strided(self.suspended.len, self.depth()) {
             levels.get(at as usize).decision.apply(space);
         }
     }
@@ -92,7 +158,8 @@ impl Path {
         task.sync();
         let (level, above) = (levels.get(at as usize), levels.get(at.saturating_sub(1) as usize));
         let decision = level.decision.opposite();
-        let replaces_above = at > 0 && above.cursor == CLOSED && decision.implies(above.decision);
+        let replaces_above =
+            at > self.suspended.len && above.cursor == CLOSED && decision.implies(above.decision);
         self.len = at + u32::from(!replaces_above);
         (self.deepest, self.open) = (level.open_above, self.open - 1);
         task.sync();
@@ -100,7 +167,7 @@ impl Path {
         Branch { decision, cursor: level.cursor }
     }
 
-    /// Closes the shallowest open branch, which must exist, and returns the path to its other side.
+    /// Closes the subtree's shallowest open branch, which must exist, and returns the path to its other side.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn split_off<P: Procedure>(&mut self, task: &impl Task<P>) -> Self {
         let levels = task.cells(self.levels);
@@ -109,10 +176,14 @@ impl Path {
             self.floor += 1;
         }
         let (at, decision) = (self.floor, levels.get(self.floor as usize).decision);
-        let other = Self { levels: self.copy(task, at), len: at + 1, open: 0, deepest: 0, floor: at };
+        let other = Self { levels: self.copy(task, at), len: at + 1, floor: at, ..Self::zeroed() };
         other.write(task, at, Level::closed(decision.opposite()));
         self.write(task, at, Level::closed(decision));
-        self.open -= 1;
+        if self.is_in_run() {
+            self.suspended.open -= 1;
+        } else {
+            self.open -= 1;
+        }
         other
     }
 

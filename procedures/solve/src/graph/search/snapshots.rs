@@ -7,16 +7,28 @@ use super::env::HasEnv;
 use super::group::TaskGroup;
 use super::node::Quad;
 
-/// A ring in which a new snapshot replaces the oldest. A branch whose snapshot was replaced is
-/// reached by replaying the path from the root.
+/// What [`Snapshots::restore`] has put in the node.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Restored {
+    /// The node at the branch.
+    Parent,
+    /// A node further up the path.
+    Ancestor,
+    Nothing,
+}
+
+/// A ring in which a new snapshot replaces the oldest. A branch without one is reached by replaying the path, on
+/// the nearest snapshot above it or on the root.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Snapshots {
-    /// A heap block, from when the task first runs: room for one whole node, and then the ring.
+    /// A heap block, from when the task first runs: room for one whole node, the portfolio's memory, and the ring.
     memory: Buffer<Quad>,
     /// Where the next one goes.
     next: u32,
     len: u32,
+    /// For the deepest open branches, from the lowest bit up: whether one was taken there.
+    taken: u64,
 }
 
 impl Snapshots {
@@ -51,36 +63,54 @@ impl Snapshots {
     }
 
     #[inline(always)]
+    pub fn portfolio_memory<'a, P: HasEnv>(&self, task: &'a impl Task<P>) -> Cells<'a, Quad> {
+        task.cells(self.memory).slice(task.env().node_quads()..task.env().snapshots_start())
+    }
+
+    /// Takes one for a new branch.
+    #[inline(always)]
     pub fn push<P: HasEnv>(&mut self, task: &impl Task<P>, node: Cells<'_, Quad>) {
-        let (env, slot) = (task.env(), self.slot(task));
+        let (env, slot) = (task.env(), self.slot(task, self.next));
         TaskGroup::of(task).fill(slot, slot.len() as u32, |at| node.get(at));
         self.next = if self.next + 1 == env.snapshots { 0 } else { self.next + 1 };
-        self.len = env.snapshots.min(self.len + 1);
+        self.taken = self.taken << 1 | 1;
+        self.len = env.snapshots.min(self.len + 1).min(self.taken.count_ones());
     }
 
-    /// Moves the newest to `node`. False if none is left.
+    /// Takes none for a new branch.
     #[inline(always)]
-    pub fn pop<P: HasEnv>(&mut self, task: &impl Task<P>, node: Cells<'_, Quad>) -> bool {
+    pub fn skip(&mut self) {
+        self.taken <<= 1;
+        self.len = self.len.min(self.taken.count_ones());
+    }
+
+    /// For going back to the deepest open branch: copies the newest to `node`, and drops it if it is that branch's.
+    #[inline(always)]
+    pub fn restore<P: HasEnv>(&mut self, task: &impl Task<P>, node: Cells<'_, Quad>) -> Restored {
+        let is_parent = self.taken & 1 == 1;
+        self.taken >>= 1;
         if self.len == 0 {
-            return false;
+            return Restored::Nothing;
         }
-        self.next = if self.next == 0 { task.env().snapshots } else { self.next } - 1;
-        self.len -= 1;
-        let slot = self.slot(task);
+        let newest = if self.next == 0 { task.env().snapshots } else { self.next } - 1;
+        let slot = self.slot(task, newest);
         TaskGroup::of(task).fill(node, slot.len() as u32, |at| slot.get(at));
-        true
-    }
-
-    /// Forgets all but the newest `len`.
-    #[inline(always)]
-    pub fn keep(&mut self, len: u32) {
-        self.len = self.len.min(len);
+        if !is_parent {
+            return Restored::Ancestor;
+        }
+        (self.next, self.len) = (newest, self.len - 1);
+        Restored::Parent
     }
 
     #[inline(always)]
-    fn slot<'a, P: HasEnv>(&self, task: &'a impl Task<P>) -> Cells<'a, Quad> {
+    pub fn clear(&mut self) {
+        (self.len, self.taken) = (0, 0);
+    }
+
+    #[inline(always)]
+    fn slot<'a, P: HasEnv>(&self, task: &'a impl Task<P>, place: u32) -> Cells<'a, Quad> {
         let env = task.env();
-        let start = env.node_quads() + self.next as usize * env.root.len();
+        let start = env.snapshots_start() + place as usize * env.root.len();
         task.cells(self.memory).slice(start..start + env.root.len())
     }
 }

@@ -162,8 +162,26 @@ impl Generator {
     }
 
     pub fn solve_item(&mut self, goal: &str) -> String {
-        let order = ["input_order", "first_fail", "anti_first_fail", "smallest", "largest", "dom_w_deg"];
-        let values = ["min", "max", "median", "random", "split", "reverse_split"];
+        let order = [
+            "input_order",
+            "first_fail",
+            "anti_first_fail",
+            "smallest",
+            "largest",
+            "dom_w_deg",
+            "max_regret",
+        ];
+        let values = [
+            "min",
+            "max",
+            "median",
+            "random",
+            "split",
+            "reverse_split",
+            "middle",
+            "interval",
+            "split_random",
+        ];
         let (order, values) =
             (order.choose(&mut self.random).unwrap(), values.choose(&mut self.random).unwrap());
         let items = self.argument('I', 3);
