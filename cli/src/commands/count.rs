@@ -2,6 +2,7 @@
 
 mod planners;
 mod preparation;
+mod progress;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,11 +10,12 @@ use std::time::Duration;
 use clap::Args;
 use serde_json::json;
 use swingletree::{Backend, Checkpoint, Cluster, Runtime};
-use swingletree_count::{MAX_BYTES, Options, Plan, Strictness};
-use tracing::{info, warn};
+use swingletree_count::{MAX_BYTES, Options, Plan, Progress, Strictness};
+use tracing::info;
 
 use self::planners::Planners;
 use self::preparation::{Planned, Preparation};
+use self::progress::SearchProgress;
 use crate::exit::{Status, bad_input};
 use crate::invocation::Invocation;
 use crate::options::Common;
@@ -23,6 +25,9 @@ use crate::session::{Answer, Session};
 const GPU_START_SECONDS: f64 = 0.25;
 /// The memory of a GPU that has not started yet.
 const ASSUMED_GPU_MEMORY: u64 = 32 << 30;
+
+/// Without `--host-memory`, a search's cache may take the CPU back end's memory divided by this.
+const HOST_MEMORY_PER_CACHE: u64 = 4;
 
 /// A checkpoint keeps finished cases, so none should take longer than this many of its intervals.
 const INTERVALS_PER_CASE: u32 = 2;
@@ -42,6 +47,10 @@ pub struct Count {
     #[arg(long, value_name = "FILE")]
     td: Option<PathBuf>,
 
+    /// Give a weighted count as an exact fraction, which takes longer
+    #[arg(long)]
+    exact: bool,
+
     /// Count a file that has fewer clauses than its header declares, although it may be cut short
     #[arg(long)]
     allow_missing_clauses: bool,
@@ -52,7 +61,7 @@ pub struct Count {
 
 impl Count {
     pub fn run(self, mut invocation: Invocation) -> anyhow::Result<Status> {
-        let Self { file, td, allow_missing_clauses, common } = self;
+        let Self { file, td, exact, allow_missing_clauses, common } = self;
         if file == Path::new("-") && td.as_ref() == Some(&file) {
             return Err(bad_input("the formula and `--td` cannot both be standard input"));
         }
@@ -68,9 +77,14 @@ impl Count {
         let options = common.runtime_options(invocation.line.began())?;
         let ranks = invocation.cluster.as_ref().map(Cluster::size);
         let devices = ranks.unwrap_or(options.devices.len().max(1) as u32);
-        let planning =
-            |backend, memory| planning_options(planners.options(backend, memory), &options, devices);
-        let on_cpu = planning(Backend::Cpu, host_memory_limit(&options)?);
+        let host_memory = host_memory_limit(&options)?;
+        let planning = |backend, memory| {
+            let mut planning = planning_options(planners.options(backend, memory), &options, devices);
+            planning.exact = exact;
+            planning.cache = options.host_memory.unwrap_or(host_memory / HOST_MEMORY_PER_CACHE);
+            planning
+        };
+        let on_cpu = planning(Backend::Cpu, host_memory);
         // The plan is made while the device starts, so it goes by what the command line says of it.
         let expected = match options.backend.unwrap_or(if cfg!(feature = "cuda") {
             Backend::Cuda
@@ -78,7 +92,7 @@ impl Count {
             Backend::Cpu
         }) {
             Backend::Cuda => planning(Backend::Cuda, options.memory.unwrap_or(ASSUMED_GPU_MEMORY)),
-            backend => planning(backend, host_memory_limit(&options)?),
+            backend => planning(backend, host_memory),
         };
         let preparation = Preparation::new(formula, decomposition, expected);
         let kind = preparation.kind();
@@ -87,8 +101,9 @@ impl Count {
             Some(plan) => Ok(preparation.follow(plan)),
             None => preparation.start(strictness),
         });
-        let is_small =
-            |planned: &Planned| planned.fits(&on_cpu) && planned.seconds(&on_cpu) < GPU_START_SECONDS;
+        let is_small = |planned: &Planned| {
+            !planned.has_search() && planned.fits(&on_cpu) && planned.seconds(&on_cpu) < GPU_START_SECONDS
+        };
         let (mut session, mut planned) =
             Session::start_when_needed("count", &common, &mut invocation, prepare, is_small)?;
 
@@ -109,19 +124,23 @@ impl Count {
         let mut answer = None;
         if let Some(planned) = &planned {
             planned.announce(&actual(), &invocation);
-            answer = planned.plan().count(&mut session.runtime)?;
+            let mut progress = SearchProgress::new(invocation.caller.is_none());
+            answer = planned.plan().count_with(&mut session.runtime, &actual(), |now| progress.show(now))?;
         }
         if let Some(answer) = &answer {
-            info!(answer.skipped, "counted");
-            answer.cancellation.inspect(|warning| warn!("{warning}"));
+            let Progress { decisions, conflicts, tables, .. } = answer.search;
+            info!(answer.skipped, decisions, conflicts, tables, "counted");
         }
 
         let kind = planned.as_ref().map(|planned| planned.plan().kind()).or(kind.get().copied());
-        let result = json!({
+        let mut result = json!({
             "kind": kind.map(|kind| kind.to_string()),
             "count": answer.as_ref().map(|answer| answer.count.to_string()),
             "width": planned.map(|planned| planned.plan().estimate().width),
         });
+        if let Some(fraction) = answer.as_ref().and_then(|answer| answer.fraction.as_ref()) {
+            result["fraction"] = fraction.to_string().into();
+        }
         let text = match (&answer, kind) {
             (Some(answer), _) => answer.to_string(),
             (None, Some(kind)) => format!("s UNKNOWN\nc s type {kind}\n"),
@@ -134,6 +153,7 @@ impl Count {
 fn planning_options(mut planning: Options, options: &swingletree::Options, devices: u32) -> Options {
     planning.devices = devices;
     if let Some(every) = options.checkpoint.as_ref().and(options.checkpoint_every) {
+        planning.checkpoint_every = every;
         planning.case_limit = every.saturating_mul(INTERVALS_PER_CASE).max(LEAST_CASE_LIMIT);
     }
     planning

@@ -39,6 +39,18 @@ fn the_json_names_the_back_end() {
 }
 
 #[test]
+fn a_weighted_count_is_a_fraction_when_asked_for() {
+    let text = format!("{PATH}c p weight 2 1/3 0\nc p weight -2 0.25 0\n");
+    assert!(count(&text, &[]).1.ends_with("c s exact double prec-sci 1.58333333333333e0\n"));
+    assert!(count(&text, &["--exact"]).1.ends_with("c s exact arb frac 19/12\n"));
+    let object: Value = serde_json::from_str(&count(&text, &["--exact", "--json"]).1).unwrap();
+    assert_eq!(
+        object["result"],
+        json!({ "kind": "wmc", "count": "1.58333333333333e0", "fraction": "19/12", "width": 1 })
+    );
+}
+
+#[test]
 fn a_malformed_file_gets_its_line_and_no_answer() {
     let (code, out, errors) = count("p cnf 3 2\n1 2 0\n2 4 0\n", &[]);
     assert_eq!((code, &*out), (2, ""));

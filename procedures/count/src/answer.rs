@@ -1,37 +1,10 @@
 //! The result, and the competition's lines for it.
 
-use crate::graph::ExtFloat;
-use crate::kind::Kind;
-use crate::number::{Count, log10};
 use std::fmt;
 
-/// Cancellation of fewer digits than this leaves a weighted count good to 1e-10.
-const HARMLESS_CANCELLATION: f64 = 3.0;
-
-/// Positive and negative weights nearly cancelled, so the count has fewer good digits than it shows.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Cancellation {
-    /// How many decimal digits were lost; infinite if the total came to zero.
-    pub digits: f64,
-}
-
-impl Cancellation {
-    pub(crate) fn between(value: ExtFloat, magnitude: ExtFloat) -> Option<Self> {
-        let digits = log10(magnitude) - log10(value);
-        (digits > HARMLESS_CANCELLATION).then_some(Self { digits })
-    }
-}
-
-impl fmt::Display for Cancellation {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            out,
-            "negative weights cancel: about {:.0} of the count's 15 digits are lost",
-            self.digits.min(15.0)
-        )
-    }
-}
+use crate::kind::Kind;
+use crate::number::{Count, Fraction, log10};
+use crate::search::Progress;
 
 /// The result of counting. It prints as the four lines of the 2024 Model Counting Competition.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,10 +16,13 @@ pub struct Answer {
     pub satisfiable: bool,
     /// The count.
     pub count: Count,
-    /// A warning for the user.
-    pub cancellation: Option<Cancellation>,
+    /// A weighted count exactly, if [`Options::exact`](crate::Options::exact) asked for that or negative weights
+    /// needed it. `count` is then the nearest float.
+    pub fraction: Option<Fraction>,
     /// The share of the tables' rows that were known to be zero, and so were neither computed nor stored.
     pub skipped: f64,
+    /// What the plan's searches did.
+    pub search: Progress,
 }
 
 impl fmt::Display for Answer {
@@ -59,9 +35,10 @@ impl fmt::Display for Answer {
         let decimals = (15 - whole_digits).max(0) as usize;
         let negative = if estimate.mantissa() < 0.0 { "neg" } else { "" };
         writeln!(out, "c s {negative}log10-estimate {logarithm:.decimals$}")?;
-        match self.count {
-            Count::Exact(_) => writeln!(out, "c s exact arb int {}", self.count),
-            Count::Weighted(_) => writeln!(out, "c s exact double prec-sci {}", self.count),
+        match (&self.fraction, &self.count) {
+            (Some(fraction), _) => writeln!(out, "c s exact arb frac {fraction}"),
+            (None, Count::Exact(count)) => writeln!(out, "c s exact arb int {count}"),
+            (None, Count::Weighted(_)) => writeln!(out, "c s exact double prec-sci {}", self.count),
         }
     }
 }

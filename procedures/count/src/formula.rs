@@ -1,10 +1,10 @@
 //! The formula that every host stage works on.
 
-use crate::number::Weight;
+use crate::number::Number;
 use std::ops::Not;
 
 /// A variable, numbered from 0, with a sign.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Lit(u32);
 
 impl Lit {
@@ -49,6 +49,18 @@ impl Not for Lit {
     }
 }
 
+/// A word has a bit for each assignment of this many variables.
+pub(crate) const WORD_VARIABLES: usize = 6;
+/// The assignments in which each of them is true.
+pub(crate) const TRUTH_TABLES: [u64; WORD_VARIABLES] = [
+    0xaaaa_aaaa_aaaa_aaaa,
+    0xcccc_cccc_cccc_cccc,
+    0xf0f0_f0f0_f0f0_f0f0,
+    0xff00_ff00_ff00_ff00,
+    0xffff_0000_ffff_0000,
+    0xffff_ffff_0000_0000,
+];
+
 pub(crate) type Clause = Vec<Lit>;
 
 /// Sorts a clause and drops its repeats. Returns false for a tautology.
@@ -58,10 +70,10 @@ pub(crate) fn normalize(clause: &mut Clause) -> bool {
     clause.windows(2).all(|pair| pair[0] != !pair[1])
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Variable {
     /// The weights of false and of true. An existential variable's are 1.
-    pub weights: [Weight; 2],
+    pub weights: [Number; 2],
     /// Not projected: models that differ only in such variables count once, so its two values are combined
     /// with OR, and not added. Without a projection, no variable is existential.
     pub existential: bool,
@@ -70,15 +82,20 @@ pub(crate) struct Variable {
 }
 
 impl Variable {
-    pub const PLAIN: Self = Self { weights: [Weight::ONE; 2], existential: false, rank: 0 };
+    pub const PLAIN: Self = Self { weights: [Number::ONE; 2], existential: false, rank: 0 };
 
-    pub fn weight(&self, positive: bool) -> Weight {
-        self.weights[usize::from(positive)]
+    pub fn weight(&self, positive: bool) -> &Number {
+        &self.weights[usize::from(positive)]
+    }
+
+    /// What it multiplies the count by if no clause has it.
+    pub fn free_weight(&self) -> Number {
+        if self.existential { Number::ONE } else { self.weight(false) + self.weight(true) }
     }
 }
 
 /// Normalized clauses over `variables`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Formula {
     pub variables: Vec<Variable>,
     pub clauses: Vec<Clause>,
@@ -87,6 +104,11 @@ pub(crate) struct Formula {
 impl Formula {
     pub fn literal_count(&self) -> usize {
         self.clauses.iter().map(Vec::len).sum()
+    }
+
+    /// Whether any literal has a weight other than 1.
+    pub fn is_weighted(&self) -> bool {
+        self.variables.iter().flat_map(|variable| &variable.weights).any(|weight| !weight.is_one())
     }
 
     /// The variables by rank.

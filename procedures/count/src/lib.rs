@@ -1,7 +1,8 @@
-//! Exact model counting by dynamic programming over a tree decomposition.
+//! Exact model counting: dynamic programming over a tree decomposition, and search where that is too wide.
 //!
-//! Data flows one way. [`Cnf`] reads a file. [`Plan::new`] simplifies and decomposes the formula, and splits
-//! it where it is too wide. [`Plan::count`] fills the tables on a runtime, and puts the count together.
+//! Data flows one way. [`Cnf`] reads a file. [`Plan::new`] simplifies and decomposes the formula.
+//! [`Plan::count`] fills the tables on a runtime, searches the components that are too wide for them, and puts
+//! the count together.
 //!
 //! ```
 //! use swingletree::{Backend, Runtime};
@@ -18,9 +19,12 @@
 // Each module may use only those above it:
 //
 // | `graph`, `pods`, `kind`, `number`, `formula` | the procedures, and plain data |
-// | `input` | reading files |
-// | `simplify`, `decompose`, `compile`, `prepare` | from a formula to the tables' layout |
-// | `answer`, `run` | filling the tables |
+// | `input` | the reader |
+// | `sat`, `simplify` | the SAT solvers, and the preprocessor |
+// | `decompose`, `compile` | the decomposer, and from its trees to tables |
+// | `search` | the search |
+// | `program`, `prepare` | which component gets tables, and which a search |
+// | `answer`, `run` | filling the tables, and supervising the searches |
 // | `plan` | the whole count |
 mod answer;
 mod compile;
@@ -33,26 +37,31 @@ mod number;
 mod plan;
 mod pods;
 mod prepare;
+mod program;
 mod run;
+mod sat;
+mod search;
 mod simplify;
 
-pub use answer::{Answer, Cancellation};
-pub use compile::Estimate;
+pub use answer::Answer;
 pub use graph::ExtFloat;
 pub use input::{
     Cnf, Fault, InputError, MAX_BYTES, MAX_CLAUSES, MAX_VARIABLES, Strictness, TreeDecomposition, Warning,
     decompressed,
 };
 pub use kind::Kind;
-pub use number::Count;
+pub use number::{Count, Fraction};
 pub use plan::Plan;
-pub use prepare::{Options, Reason, TooWide, Unplanned};
+pub use prepare::{Options, Unplanned};
+pub use program::Estimate;
+pub use search::Progress;
 
 /// The graphs that this crate runs, for [`Cluster::serve`](swingletree::Cluster::serve).
 pub fn graphs() -> Vec<swingletree::AnyGraph> {
     vec![
         swingletree::AnyGraph::of::<graph::FloatTables>(),
         swingletree::AnyGraph::of::<graph::ResidueTables>(),
+        swingletree::AnyGraph::of::<graph::search::Search>(),
     ]
 }
 

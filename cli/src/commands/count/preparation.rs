@@ -91,18 +91,15 @@ impl Preparation {
         let go_on = |cnf| saved.map_or_else(|| self.plan(cnf), |plan| Ok(self.follow(plan)));
         let obstacle = match self.try_read(Strictness::Strict)? {
             Ok(cnf) if cnf.is_same_problem(&earlier) => return go_on(cnf),
-            Ok(cnf) => match self.plan(cnf) {
-                Ok(planned) => {
-                    if is_saved {
-                        warn!(
-                            "{file}: the checkpoint's release ignored a projection or a multiplier, so the count starts again"
-                        );
-                    }
-                    return Ok(planned);
+            Ok(cnf) => {
+                if is_saved {
+                    warn!(
+                        "{file}: the checkpoint's release ignored a projection or a multiplier, so the count starts again"
+                    );
                 }
-                Err(error) => format!("with its projection and multiplier, {error}"),
-            },
-            Err(error) => error.to_string(),
+                return self.plan(cnf);
+            }
+            Err(error) => error,
         };
         warn!("{file}: counted as the checkpoint's release read it, which may be wrong: {obstacle}");
         Ok(Planned { is_outdated: true, ..go_on(earlier)? })
@@ -125,7 +122,7 @@ impl Planned {
         &self.plan
     }
 
-    /// Whether it follows the first release's reading of a file that today's rules refuse or read otherwise.
+    /// Whether it follows the first release's reading of a file that today's rules refuse.
     pub fn is_outdated(&self) -> bool {
         self.is_outdated
     }
@@ -141,6 +138,10 @@ impl Planned {
         self.plan.estimate().seconds * self.options.rows_per_second / device.rows_per_second
     }
 
+    pub fn has_search(&self) -> bool {
+        self.plan.estimate().searches > 0
+    }
+
     pub fn fits(&self, device: &Options) -> bool {
         self.plan.estimate().peak_bytes <= device.memory
     }
@@ -152,9 +153,16 @@ impl Planned {
     }
 
     pub fn announce(&self, device: &Options, invocation: &Invocation) {
-        let (Estimate { width, rows, bags, splits, peak_bytes, .. }, seconds) =
+        let (Estimate { width, rows, bags, splits, peak_bytes, searches, .. }, seconds) =
             (self.plan.estimate(), self.seconds(device));
-        info!(width, rows, bags, splits, peak_bytes, seconds, "planned");
+        info!(width, rows, bags, splits, peak_bytes, seconds, searches, "planned");
+        if searches > 0 {
+            let (what, threads) =
+                (if searches == 1 { "component is" } else { "components are" }, device.threads);
+            invocation.note(format_args!(
+                "{searches} {what} too wide for tables: searching on {threads} of the host's threads"
+            ));
+        }
         if seconds >= LONG_SECONDS {
             invocation.note(format_args!(
                 "width {width}: {rows:.1e} rows in {bags} bags after {splits} splits, {} of tables, roughly {seconds:.0} s",

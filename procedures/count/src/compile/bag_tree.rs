@@ -3,8 +3,8 @@
 use super::schedule::Schedule;
 use super::steps::{Step, Steps};
 use crate::formula::Formula;
-use crate::graph::{Assignment, Bag, DIGIT_BITS, ExtFloat, NO_BAG};
-use crate::number::Weight;
+use crate::graph::{Assignment, Bag, DIGIT_BITS, NO_BAG};
+use crate::number::Number;
 
 /// One tree of bags, as arrays of plain data. Checkpoints hold these fields, in this order.
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -18,22 +18,19 @@ pub(crate) struct BagTree {
     /// The bags' terms.
     #[serde(with = "crate::pods")]
     terms: Vec<Assignment>,
-    /// The weight of each term.
-    #[serde(with = "crate::pods")]
-    weights: Vec<ExtFloat>,
-    /// The same, if no literal's weight were negative.
-    #[serde(with = "crate::pods")]
-    magnitudes: Vec<ExtFloat>,
+    /// The weight of each term, or none if all are 1.
+    weights: Vec<Number>,
 }
 
 impl BagTree {
     pub fn new(formula: &Formula, schedule: &Schedule) -> Self {
         let (mut this, mut bag_of) = (Self::default(), vec![NO_BAG; schedule.steps().all().len()]);
+        let is_weighted = formula.is_weighted();
         for &id in schedule.sequence() {
             let step = &schedule.steps().all()[id];
             bag_of[id] = this.bags.len() as u32;
             let (first_digit, first_term) = (this.digits.len() as u32, this.terms.len() as u32);
-            this.add_assignments(formula, schedule.steps(), step);
+            this.add_assignments(formula, schedule.steps(), step, is_weighted);
             this.bags.push(Bag {
                 inputs: std::array::from_fn(|slot| {
                     step.inputs.get(slot).map_or(NO_BAG, |&input| bag_of[input])
@@ -49,6 +46,15 @@ impl BagTree {
         this
     }
 
+    pub fn from_arrays(
+        bags: Vec<Bag>,
+        digits: Vec<Assignment>,
+        terms: Vec<Assignment>,
+        weights: Vec<Number>,
+    ) -> Self {
+        Self { bags, digits, terms, weights }
+    }
+
     pub fn bags(&self) -> &[Bag] {
         &self.bags
     }
@@ -61,19 +67,24 @@ impl BagTree {
         &self.terms
     }
 
-    pub fn weights(&self) -> &[ExtFloat] {
-        &self.weights
+    pub fn weight(&self, term: usize) -> &Number {
+        self.weights.get(term).unwrap_or(&Number::ONE)
     }
 
-    pub fn magnitudes(&self) -> &[ExtFloat] {
-        &self.magnitudes
+    pub fn is_weighted(&self) -> bool {
+        !self.weights.is_empty()
     }
 
-    fn add_assignments(&mut self, formula: &Formula, steps: &Steps, step: &Step) {
+    pub fn has_negative_weight(&self) -> bool {
+        self.weights.iter().any(Number::is_negative)
+    }
+
+    fn add_assignments(&mut self, formula: &Formula, steps: &Steps, step: &Step, is_weighted: bool) {
         let assignments = |&position: &u32| assignments(formula, steps, step, position);
+        let both = |one: &Assignment, other: &Assignment| one.and(*other);
         let kept: Vec<_> = step.kept.iter().map(assignments).collect();
         for digit in kept.chunks(DIGIT_BITS as usize) {
-            self.digits.extend(combinations(Assignment::EMPTY, digit.iter().copied(), Assignment::and));
+            self.digits.extend(combinations(Assignment::EMPTY, digit.iter().copied(), both));
         }
         // The clauses that no kept variable can satisfy. A term that leaves one unsatisfied is dropped.
         let beyond_rows = kept
@@ -82,16 +93,16 @@ impl BagTree {
             .fold(u64::MAX, |unsatisfied, assignment| unsatisfied & assignment.unsatisfied);
         let all_clauses =
             Assignment { unsatisfied: ((1u128 << step.clauses.len()) - 1) as u64, ..Assignment::EMPTY };
-        let terms = combinations(all_clauses, step.forgotten.iter().map(assignments), Assignment::and);
-        let weights = |&position: &u32| formula.variables[steps.variable_at(position)].weights;
-        let weights = combinations(Weight::ONE, step.forgotten.iter().map(weights), |one, other| one * other);
-        for (term, weight) in
-            terms.into_iter().zip(weights).filter(|(term, _)| term.unsatisfied & beyond_rows == 0)
-        {
-            self.terms.push(term);
-            self.weights.push(weight.value);
-            self.magnitudes.push(weight.magnitude);
+        let terms = combinations(all_clauses, step.forgotten.iter().map(assignments), both);
+        let is_possible = |term: &Assignment| term.unsatisfied & beyond_rows == 0;
+        if is_weighted {
+            let pair = |&position: &u32| formula.variables[steps.variable_at(position)].weights.clone();
+            let weights =
+                combinations(Number::ONE, step.forgotten.iter().map(pair), |one, other| one * other);
+            let possible = terms.iter().zip(weights).filter(|(term, _)| is_possible(term));
+            self.weights.extend(possible.map(|(_, weight)| weight));
         }
+        self.terms.extend(terms.into_iter().filter(is_possible));
     }
 }
 
@@ -113,16 +124,12 @@ fn assignments(formula: &Formula, steps: &Steps, step: &Step, position: u32) -> 
 }
 
 /// Every way to take one of each pair. Bit `i` of the index is the choice from pair `i`.
-fn combinations<T: Copy>(
-    none: T,
-    pairs: impl Iterator<Item = [T; 2]>,
-    combine: impl Fn(T, T) -> T,
-) -> Vec<T> {
+fn combinations<T>(none: T, pairs: impl Iterator<Item = [T; 2]>, combine: impl Fn(&T, &T) -> T) -> Vec<T> {
     let mut all = vec![none];
     for [if_false, if_true] in pairs {
         for index in 0..all.len() {
-            all.push(combine(all[index], if_true));
-            all[index] = combine(all[index], if_false);
+            all.push(combine(&all[index], &if_true));
+            all[index] = combine(&all[index], &if_false);
         }
     }
     all

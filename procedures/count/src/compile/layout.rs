@@ -90,6 +90,11 @@ impl<'a> Layout<'a> {
         this
     }
 
+    /// The bytes without which the tree cannot be evaluated.
+    pub fn least_bytes(&self) -> u64 {
+        self.needs.last().map_or(0, |root| root.sequential)
+    }
+
     /// The bytes beyond which more would not help.
     pub fn useful_bytes(&self) -> u64 {
         self.needs.last().map_or(0, |root| root.parallel.max(root.sequential))

@@ -2,17 +2,17 @@
 //!
 //! [`steps`] groups the eliminations into fused steps, [`schedule`] orders those, [`bag_tree`] writes them
 //! out, and [`layout`] gives their tables addresses. [`crate::graph`] defines row, term, line and tile.
+//! [`transfer`] evaluates a narrow tree with a long count on the host. [`packed`] is for the device's search.
 
 mod bag_tree;
-mod expression;
 mod layout;
-mod program;
+mod packed;
 mod schedule;
 mod steps;
+mod transfer;
 
 pub(crate) use bag_tree::BagTree;
-pub(crate) use expression::Expression;
 pub(crate) use layout::{Layout, memory_for_tables};
-pub use program::Estimate;
-pub(crate) use program::Program;
+pub(crate) use packed::Packed;
 pub(crate) use schedule::Schedule;
+pub(crate) use transfer::Transfer;

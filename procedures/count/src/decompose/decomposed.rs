@@ -1,7 +1,7 @@
 //! A formula with the decomposition that its ranks give.
 
+use super::chains::{LONGEST_CLAUSE, shorten_clauses};
 use super::graph::Graph;
-use super::long_clauses::{self, LONGEST_CLAUSE};
 use super::tree::{MAX_WIDTH, Tree, bag_rows};
 use crate::formula::Formula;
 
@@ -16,7 +16,7 @@ pub(crate) struct Decomposed {
 impl Decomposed {
     pub fn by_rank(mut formula: Formula) -> Self {
         if formula.clauses.iter().any(|clause| clause.len() > LONGEST_CLAUSE) {
-            formula = long_clauses::chain(&formula, LONGEST_CLAUSE);
+            formula = shorten_clauses(formula, LONGEST_CLAUSE);
         }
         let tree = Tree::new(&Graph::primal(&formula), &formula.order());
         // Among formulas that are too wide to measure, the shorter is the more promising.

@@ -1,6 +1,6 @@
 //! The primal graph, which links the variables that share a clause.
 
-use crate::formula::Formula;
+use crate::formula::{Formula, Lit};
 
 pub(crate) struct Graph {
     /// Sorted.
@@ -17,15 +17,15 @@ impl Graph {
 
     /// Every clause is a clique.
     pub fn primal(formula: &Formula) -> Self {
-        Self::with_clause_vertices(formula, usize::MAX)
+        Self::with_clause_vertices(formula, &[], usize::MAX)
     }
 
-    /// A clause of more than `longest` literals is a vertex of its own, numbered after the variables.
-    pub fn with_clause_vertices(formula: &Formula, longest: usize) -> Self {
+    /// A clause or a group of more than `longest` literals is a vertex of its own, numbered after the variables.
+    pub fn with_clause_vertices(formula: &Formula, groups: &[Vec<Lit>], longest: usize) -> Self {
         let mut neighbours = vec![Vec::new(); formula.variables.len()];
         let mut existential: Vec<bool> =
             formula.variables.iter().map(|variable| variable.existential).collect();
-        for clause in &formula.clauses {
+        for clause in formula.clauses.iter().chain(groups) {
             let members = clause.iter().map(|literal| literal.variable() as u32);
             if clause.len() > longest {
                 let vertex = neighbours.len() as u32;

@@ -6,14 +6,18 @@
 //! An order is kept in the ranks of a formula's variables, so it survives simplification and splitting.
 
 mod anneal;
+mod at_most_one;
+mod chains;
 mod decomposed;
 mod graph;
 mod greedy;
-mod long_clauses;
+mod guide;
 mod portfolio;
 mod search;
 mod tree;
 
+pub(crate) use chains::shorten_clauses;
 pub(crate) use decomposed::Decomposed;
-pub(crate) use search::Search;
-pub(crate) use tree::{MAX_WIDTH, Tree, bag_rows};
+pub(crate) use guide::{depths, order_for_search};
+pub(crate) use search::OrderSearch;
+pub(crate) use tree::{Tree, bag_rows};

@@ -1,10 +1,11 @@
 //! A search for a good order that can be continued for as long as it pays.
 
 use super::anneal::anneal;
+use super::at_most_one::{has_group, take_groups};
+use super::chains::{LONGEST_CLAUSE, chain};
 use super::decomposed::Decomposed;
 use super::graph::Graph;
 use super::greedy::{ReducedGraph, min_fill};
-use super::long_clauses::{self, LONGEST_CLAUSE};
 use super::portfolio::{Portfolio, Sampler, Trial};
 use super::tree::Tree;
 use crate::formula::Formula;
@@ -59,17 +60,25 @@ impl Encoding {
         Self { formula, reduced, best, portfolio: Portfolio::default() }
     }
 
-    /// Chains the long clauses along a decomposition in which each is a single vertex.
+    /// Chains the long clauses and at-most-one groups along a decomposition in which each is a single vertex.
     fn chained(mut formula: Formula, longest: usize, time: Duration) -> Self {
-        let graph = Graph::with_clause_vertices(&formula, longest);
-        let reduced = ReducedGraph::of(&graph);
-        let greedy = Scored::new(reduced.graph(), min_fill(reduced.graph(), 0));
-        let best = improve(reduced.graph(), greedy, time, &Portfolio::default());
-        let mut order = Scored::new(&graph, reduced.extend(&best.order)).order;
+        let groups = take_groups(&mut formula, longest);
+        let mut order = good_order(&Graph::with_clause_vertices(&formula, &groups, longest), &[], time);
         order.retain(|&vertex| (vertex as usize) < formula.variables.len());
         formula.set_order(&order);
-        Self::new(long_clauses::chain(&formula, longest))
+        Self::new(chain(formula, groups, longest))
     }
+}
+
+/// The best of min-fill, a `known` order if it is not empty, and what a search of `time` finds.
+pub(super) fn good_order(graph: &Graph, known: &[u32], time: Duration) -> Vec<u32> {
+    let reduced = ReducedGraph::of(graph);
+    let mut best = Scored::new(reduced.graph(), min_fill(reduced.graph(), 0));
+    if !known.is_empty() {
+        best = best.better(Scored::new(reduced.graph(), reduced.restrict(known)));
+    }
+    let best = improve(reduced.graph(), best, time, &Portfolio::default());
+    Scored::new(graph, reduced.extend(&best.order)).order
 }
 
 /// On every thread, samples orders for half of `time` and anneals one for the other half.
@@ -107,19 +116,20 @@ fn improve(graph: &Graph, best: Scored, time: Duration, portfolio: &Portfolio) -
     annealed.reduce(|| found[0].clone(), Scored::better)
 }
 
-pub(crate) struct Search {
+pub(crate) struct OrderSearch {
     /// The best first.
     encodings: Vec<Encoding>,
-    /// The formula, if it has clauses that may be better chained.
+    /// The formula, if it has clauses or at-most-one groups that may be better chained.
     with_long_clauses: Option<Formula>,
 }
 
-impl Search {
+impl OrderSearch {
     /// Starts from the better of the formula's ranks and min-fill.
     pub fn new(formula: Formula) -> Self {
         let longest = formula.clauses.iter().map(Vec::len).max().unwrap_or(0);
-        let with_long_clauses = (longest > SHORT_CLAUSE).then(|| formula.clone());
-        let encoding = match longest > LONGEST_CLAUSE {
+        let exceeds = |length| longest > length || has_group(&formula, length);
+        let with_long_clauses = exceeds(SHORT_CLAUSE).then(|| formula.clone());
+        let encoding = match with_long_clauses.is_some() && exceeds(LONGEST_CLAUSE) {
             true => Encoding::chained(formula, LONGEST_CLAUSE, Duration::ZERO),
             false => Encoding::new(formula),
         };

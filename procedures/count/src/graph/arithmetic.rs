@@ -1,9 +1,14 @@
 //! The numbers in a table.
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use super::ext_float::ExtFloat;
 use super::modulus::Modulus;
+
+/// A term's weight: a float takes both words, and a residue the first.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Weight(pub [u64; 2]);
 
 /// How a pass adds and multiplies.
 pub trait Arithmetic: Copy + 'static {
@@ -17,7 +22,7 @@ pub trait Arithmetic: Copy + 'static {
     fn add(&self, left: Self::Value, right: Self::Value) -> Self::Value;
     fn multiply(&self, left: Self::Value, right: Self::Value) -> Self::Value;
     /// Applies a term's weight, if it has one.
-    fn weigh(&self, value: Self::Value, weight: Option<ExtFloat>) -> Self::Value;
+    fn weigh(&self, value: Self::Value, weight: Option<Weight>) -> Self::Value;
 
     /// Makes a sum of products fit to be stored.
     #[inline(always)]
@@ -59,8 +64,8 @@ impl Arithmetic for Floats {
     }
 
     #[inline(always)]
-    fn weigh(&self, value: ExtFloat, weight: Option<ExtFloat>) -> ExtFloat {
-        weight.map_or(value, |weight| value.mul_unnormalized(weight))
+    fn weigh(&self, value: ExtFloat, weight: Option<Weight>) -> ExtFloat {
+        weight.map_or(value, |weight| value.mul_unnormalized(bytemuck::cast(weight)))
     }
 
     #[inline(always)]
@@ -101,9 +106,8 @@ impl Arithmetic for Residues {
         self.0.multiply(left, right)
     }
 
-    /// Weighted counts have no passes in residues.
     #[inline(always)]
-    fn weigh(&self, value: u64, _: Option<ExtFloat>) -> u64 {
-        value
+    fn weigh(&self, value: u64, weight: Option<Weight>) -> u64 {
+        weight.map_or(value, |weight| self.0.multiply(value, weight.0[0]))
     }
 }

@@ -12,14 +12,13 @@ use core::marker::PhantomData;
 use bytemuck::{Pod, Zeroable};
 use swingletree::{Cells, Graph, Group, Kind, Lists, Procedure, Task, Threads};
 
-use super::arithmetic::Arithmetic;
+use super::arithmetic::{Arithmetic, Weight};
 use super::bag::{Assignment, DIGIT, DIGIT_BITS, MAX_INPUTS};
-use super::ext_float::ExtFloat;
 use super::forest::{Filled, Forest, RootValue, Table};
 use super::memory::Memory;
 
 /// Room for the five arrays of a [`Tile`], each of 32 elements.
-const SCRATCH_WORDS: usize = DIGIT as usize * (size_of::<ExtFloat>() + 3 * size_of::<Assignment>() + 4) / 8;
+const SCRATCH_WORDS: usize = DIGIT as usize * (size_of::<Weight>() + 3 * size_of::<Assignment>() + 4) / 8;
 
 /// A graph that can fill tables, and the arithmetic in which it does.
 pub trait Fills: Graph<Env = Forest, Totals = Filled, Output = RootValue> + Lists<Fill<Self>> {
@@ -80,7 +79,7 @@ struct Tile<'a, A> {
     first_line: u32,
     terms: Cells<'a, Assignment>,
     term_count: u32,
-    weights: Option<Cells<'a, ExtFloat>>,
+    weights: Option<Cells<'a, Weight>>,
     /// For each line, a bit for each of its live terms.
     live_terms: Cells<'a, u32>,
     memory: Memory<'a>,
@@ -128,7 +127,8 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
         for term in lane_indices(task, tile.term_count) {
             tile.terms.set(term, task.read(forest.terms)[bag.first_term as usize + term]);
             if let Some(weights) = tile.weights {
-                weights.set(term, task.read(forest.weights)[bag.first_term as usize + term]);
+                let first_weight = pass.first_weight + (bag.first_term - pass.first_term);
+                weights.set(term, task.read(forest.weights)[first_weight as usize + term]);
             }
         }
         task.sync();

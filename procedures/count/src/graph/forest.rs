@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use swingletree::{Buffer, Input, Totals};
 
+use super::arithmetic::Weight;
 use super::bag::{Assignment, Bag, Placement};
 use super::ext_float::ExtFloat;
 use super::modulus::Modulus;
@@ -19,8 +20,8 @@ pub struct Forest {
     pub digits: Input<Assignment>,
     /// See [`Bag::first_term`].
     pub terms: Input<Assignment>,
-    /// One for each term, or none.
-    pub weights: Input<ExtFloat>,
+    /// One for each term of each pass, or none. See [`Pass::first_weight`].
+    pub weights: Input<Weight>,
     /// Working memory for the tables, whether their entries are floats or residues.
     pub memory: Buffer<ExtFloat>,
 }
@@ -37,6 +38,10 @@ pub struct Pass {
     pub root: u32,
     /// The pass that takes over this one's memory, or [`NO_PASS`].
     pub next: u32,
+    /// Where its tree's terms start.
+    pub first_term: u32,
+    /// Where their weights start. Each modulus has its own.
+    pub first_weight: u32,
 }
 
 pub const NO_PASS: u32 = u32::MAX;

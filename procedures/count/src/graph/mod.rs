@@ -1,5 +1,6 @@
 //! The device's code. [`Visit`] walks down a tree of bags, and makes each wait for the tables of its inputs.
-//! Then [`Fill`] computes the bag's own table. [`bag`] defines the words that are used here.
+//! Then [`Fill`] computes the bag's own table. [`bag`] defines the words that are used here. [`search`] is a graph
+//! of its own.
 
 mod arithmetic;
 mod bag;
@@ -8,13 +9,14 @@ mod fill;
 mod forest;
 mod memory;
 mod modulus;
+pub mod search;
 
 use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 use swingletree::{Kind, Lists, Procedure, Reply, Task, graph};
 
-pub use arithmetic::{Arithmetic, Floats, Residues};
+pub use arithmetic::{Arithmetic, Floats, Residues, Weight};
 pub use bag::{Assignment, Bag, DIGIT_BITS, MAX_CLAUSES, MAX_INPUTS, MAX_ROW_BITS, NO_BAG, Placement};
 pub use ext_float::ExtFloat;
 pub use fill::{Fill, Fills, row_work};

@@ -34,6 +34,11 @@ impl Modulus {
         self.reduce(entry.into())
     }
 
+    /// The entry that stands for an ordinary residue.
+    pub fn entry(&self, residue: u64) -> u64 {
+        ((u128::from(residue) << 64) % u128::from(self.value)) as u64
+    }
+
     /// The entry for 1.
     #[inline(always)]
     pub fn one(&self) -> u64 {

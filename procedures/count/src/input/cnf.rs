@@ -9,17 +9,22 @@ use super::directives::Directives;
 use super::error::{Fault, InputError, Warning, Warnings};
 use super::header::Header;
 use super::lines::{self, Line};
+use super::ratio::Ratio;
 use super::strictness::Strictness;
-use crate::formula::Formula;
+use super::weights::WeightPairs;
+use crate::formula::{Clause, Formula};
 use crate::kind::Kind;
-use crate::number::{Count, scientific};
+use crate::number::{Denominator, Number, scientific};
 
 /// A counting problem, read from any of the competition's dialects or Cachet's.
 #[derive(Clone, Debug)]
 pub struct Cnf {
+    /// Without its weights.
     formula: Formula,
+    weights: WeightPairs,
     kind: Kind,
-    multiplier: Option<Count>,
+    /// What a preprocessor says that the formula's count must be multiplied by.
+    multiplier: Option<Ratio>,
     warnings: Vec<Warning>,
 }
 
@@ -56,10 +61,11 @@ impl Cnf {
         }
         let header = header.ok_or(Header::MISSING)?;
         let kind = directives.kind(&header)?;
-        let variables = directives.variables(kind, &header, &mut warnings)?;
+        let (variables, weights) = directives.variables(kind, &header, &mut warnings)?;
         let clauses = clauses.finish(&header, directives.is_cachet(&header), &mut warnings)?;
         Ok(Self {
             formula: Formula { variables, clauses },
+            weights,
             kind,
             multiplier: directives.multiplier(kind)?,
             warnings: warnings.by_line(),
@@ -83,16 +89,53 @@ impl Cnf {
 
     /// Whether both have the same task, clauses, weights, projection and multiplier.
     pub fn is_same_problem(&self, other: &Self) -> bool {
-        (self.kind, &self.formula, &self.multiplier) == (other.kind, &other.formula, &other.multiplier)
+        (self.kind, &self.formula, &self.weights, &self.multiplier)
+            == (other.kind, &other.formula, &other.weights, &other.multiplier)
     }
 
-    pub(crate) fn formula(&self) -> &Formula {
-        &self.formula
+    pub(crate) fn clauses(&self) -> &[Clause] {
+        &self.formula.clauses
     }
 
-    /// What a preprocessor says that the formula's count must be multiplied by.
-    pub(crate) fn multiplier(&self) -> Option<&Count> {
-        self.multiplier.as_ref()
+    pub(crate) fn has_cancelling_weights(&self) -> bool {
+        self.weights.has_cancelling()
+    }
+
+    pub(crate) fn has_negative_weight(&self) -> bool {
+        self.weights.has_negative()
+    }
+
+    /// The formula with its weights as floats, and the factor for its count.
+    pub(crate) fn rounded(&self) -> (Formula, Number) {
+        let float = |ratio: &Ratio| Number::Float(ratio.to_float());
+        (
+            self.weighted(|pair| pair.each_ref().map(float)),
+            self.multiplier.as_ref().map_or(Number::ONE, float),
+        )
+    }
+
+    /// The formula with its weights scaled to integers, the factor for its count, and what to divide that by.
+    pub(crate) fn scaled(&self) -> (Formula, Number, Denominator) {
+        let mut denominator = Denominator::default();
+        let formula = self.weighted(|pair| {
+            let (numerators, common) = Ratio::over_common_denominator(pair);
+            denominator.multiply(common);
+            numerators
+        });
+        let ([factor], below) =
+            Ratio::over_common_denominator(&[self.multiplier.clone().unwrap_or(Ratio::unit(1))]);
+        denominator.multiply(below);
+        (formula, factor, denominator)
+    }
+
+    fn weighted(&self, mut convert: impl FnMut(&[Ratio; 2]) -> [Number; 2]) -> Formula {
+        let mut formula = self.formula.clone();
+        for (index, variable) in formula.variables.iter_mut().enumerate() {
+            if let Some(pair) = self.weights.of(index).filter(|_| !variable.existential) {
+                variable.weights = convert(pair);
+            }
+        }
+        formula
     }
 }
 
@@ -119,8 +162,10 @@ impl fmt::Display for Cnf {
             projected().try_for_each(|(number, _)| write!(out, "{number} "))?;
             writeln!(out, "0")?;
         }
-        for (number, variable) in projected().filter(|_| kind.weighted) {
-            let [if_false, if_true] = variable.weights.map(|weight| scientific(weight.value));
+        let (rounded, _) = self.rounded();
+        for (number, _) in projected().filter(|_| kind.weighted) {
+            let weights = rounded.variables[number - 1].weights.each_ref();
+            let [if_false, if_true] = weights.map(|weight| scientific(weight.to_float()));
             writeln!(out, "c p weight {number} {if_true} 0\nc p weight -{number} {if_false} 0")?;
         }
         for clause in &formula.clauses {
@@ -129,6 +174,10 @@ impl fmt::Display for Cnf {
             }
             writeln!(out, "0")?;
         }
-        self.multiplier.iter().try_for_each(|multiplier| writeln!(out, "c MUST MULTIPLY BY {multiplier}"))
+        let Some(multiplier) = &self.multiplier else { return Ok(()) };
+        match multiplier.to_natural().filter(|_| !kind.weighted) {
+            Some(natural) => writeln!(out, "c MUST MULTIPLY BY {natural}"),
+            None => writeln!(out, "c MUST MULTIPLY BY {}", scientific(multiplier.to_float())),
+        }
     }
 }

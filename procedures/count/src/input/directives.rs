@@ -5,10 +5,9 @@ use super::header::{Format, Header};
 use super::lines::Line;
 use super::ratio::{self, Ratio};
 use super::strictness::Strictness;
-use super::weights::{Dialect, Weights};
+use super::weights::{Dialect, WeightPairs, Weights};
 use crate::formula::Variable;
 use crate::kind::Kind;
-use crate::number::Count;
 
 /// Directives may precede the header, so their lines are kept until the file has been read.
 #[derive(Default)]
@@ -118,12 +117,13 @@ impl<'a> Directives<'a> {
         })
     }
 
-    pub fn multiplier(&self, kind: Kind) -> Result<Option<Count>, InputError> {
-        let Some((ratio, line)) = &self.multiplier else { return Ok(None) };
-        Ok(Some(match kind.weighted {
-            true => Count::Weighted(ratio.to_float()),
-            false => Count::Exact(ratio.to_natural().ok_or(Fault::FractionalMultiplier.at(*line))?),
-        }))
+    pub fn multiplier(&self, kind: Kind) -> Result<Option<Ratio>, InputError> {
+        match &self.multiplier {
+            Some((ratio, line)) if !kind.weighted && ratio.to_natural().is_none() => {
+                Err(Fault::FractionalMultiplier.at(*line))
+            }
+            multiplier => Ok(multiplier.as_ref().map(|(ratio, _)| ratio.clone())),
+        }
     }
 
     /// The header's variables, with as much of the projection and the weights as `kind` uses.
@@ -132,7 +132,7 @@ impl<'a> Directives<'a> {
         kind: Kind,
         header: &Header,
         warnings: &mut Warnings,
-    ) -> Result<Vec<Variable>, InputError> {
+    ) -> Result<(Vec<Variable>, WeightPairs), InputError> {
         let mut variables =
             vec![Variable { existential: kind.projected, ..Variable::PLAIN }; header.variables];
         match (kind.projected, self.first_projection_line()) {
@@ -155,12 +155,13 @@ impl<'a> Directives<'a> {
                 for variable in listed_variables(&self.optional_shows, header)? {
                     variables[variable].existential &= !weights.lists(variable);
                 }
-                weights.apply(&mut variables, warnings)?;
+                let pairs = weights.pairs(&variables, warnings)?;
+                return Ok((variables, pairs));
             }
             (false, Some(line)) => warnings.add(line, "the task is not weighted; the weights are ignored"),
             (false, None) => {}
         }
-        Ok(variables)
+        Ok((variables, WeightPairs::default()))
     }
 
     fn weights(&self, header: &Header) -> Result<Weights, InputError> {

@@ -1,11 +1,11 @@
-//! Weights and multipliers as written. They stay exact until `1 - W` is taken, which would lose digits in a
-//! float.
+//! Weights and multipliers as written: exact fractions.
 
 use num_bigint::{BigInt, BigUint, Sign};
+use num_integer::Integer;
 
 use super::limits::MAX_VARIABLES;
 use crate::graph::ExtFloat;
-use crate::number::float_from_integer;
+use crate::number::{Number, float_from_integer};
 
 const MAX_WEIGHT_CHARACTERS: usize = 2000;
 const MAX_MULTIPLIER_CHARACTERS: usize = 1_000_000;
@@ -16,14 +16,36 @@ const MAX_POWER_BITS: u64 = 2 * MAX_VARIABLES as u64;
 pub(super) const A_WEIGHT: &str = "a weight such as 0.25, 1/4 or 2.5e-1 (2000 characters and e±9999 at most)";
 pub(super) const A_MULTIPLIER: &str = "a multiplier such as 8, 2**3 or 3/4 (about a million digits at most)";
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) struct Ratio {
     numerator: BigInt,
     /// Positive.
     denominator: BigInt,
 }
 
+impl PartialEq for Ratio {
+    fn eq(&self, other: &Self) -> bool {
+        &self.numerator * &other.denominator == &other.numerator * &self.denominator
+    }
+}
+
 impl Ratio {
+    /// `1 / denominator`.
+    pub fn unit(denominator: u8) -> Self {
+        Self { numerator: 1.into(), denominator: denominator.into() }
+    }
+
+    /// The numerators of `ratios` over their least common denominator, and that.
+    pub fn over_common_denominator<const N: usize>(ratios: &[Self; N]) -> ([Number; N], BigUint) {
+        let reduced = |ratio: &Self| {
+            &ratio.denominator / ratio.denominator.gcd(&(&ratio.numerator % &ratio.denominator))
+        };
+        let common = ratios.iter().map(reduced).fold(BigInt::from(1), |common, next| common.lcm(&next));
+        let numerators =
+            ratios.each_ref().map(|ratio| (&ratio.numerator * &common / &ratio.denominator).into());
+        (numerators, common.into_parts().1)
+    }
+
     pub fn weight(text: &str) -> Option<Self> {
         Self::fraction(text, MAX_WEIGHT_CHARACTERS)
     }

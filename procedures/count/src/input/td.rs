@@ -44,7 +44,7 @@ impl TreeDecomposition {
         let tops = tops.iter().zip(1..).map(|(top, variable)| top.ok_or(Fault::Uncovered(variable)));
         let tops = tops.collect::<Result<Vec<_>, _>>()?;
         // If any bag holds a clause, the deepest of its variables' top bags does.
-        for clause in &cnf.formula().clauses {
+        for clause in cnf.clauses() {
             let mut variables = clause.iter().map(|literal| literal.variable());
             if let Some(lowest) = variables.clone().max_by_key(|&variable| tops[variable])
                 && let Some(other) = variables.find(|&variable| !holds(tops[lowest].1, variable))

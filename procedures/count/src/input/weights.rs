@@ -10,7 +10,7 @@ use super::lines::Line;
 use super::ratio::{self, Ratio};
 use crate::formula::{Lit, Variable};
 use crate::graph::ExtFloat;
-use crate::number::Weight;
+use crate::number::cancels;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dialect {
@@ -29,9 +29,37 @@ pub(super) struct Weights {
 
 struct Listed {
     line: usize,
-    weight: ExtFloat,
+    weight: Ratio,
     /// What the opposite literal weighs if it is not listed. `None` if it must be.
-    opposite: Option<ExtFloat>,
+    opposite: Option<Ratio>,
+}
+
+/// The weights of false and of true, for the projected variables.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct WeightPairs {
+    listed: BTreeMap<usize, [Ratio; 2]>,
+    /// Those of all others, unless they are 1.
+    unlisted: Option<[Ratio; 2]>,
+}
+
+impl WeightPairs {
+    /// `None` if both are 1.
+    pub fn of(&self, variable: usize) -> Option<&[Ratio; 2]> {
+        self.listed.get(&variable).or(self.unlisted.as_ref())
+    }
+
+    /// Whether the two weights of some variable nearly cancel.
+    pub fn has_cancelling(&self) -> bool {
+        let mut pairs = self.listed.values().filter(|pair| pair[0].sign() != pair[1].sign());
+        pairs.any(|pair| {
+            let [one, other] = pair.each_ref().map(Ratio::to_float);
+            cancels(one + other, one.abs() + other.abs())
+        })
+    }
+
+    pub fn has_negative(&self) -> bool {
+        self.listed.values().flatten().any(|weight| weight.sign() == Sign::Minus)
+    }
 }
 
 impl Weights {
@@ -46,21 +74,19 @@ impl Weights {
             let rest = ratio.complement();
             let is_probability = ratio.sign() != Sign::Minus && rest.sign() != Sign::Minus;
             let (weight, opposite) = match dialect {
-                Dialect::Since2021 => (
-                    ratio.to_float(),
-                    (is_probability && ratio.sign() == Sign::Plus).then(|| rest.to_float()),
-                ),
-                Dialect::Of2020 => (ratio.to_float(), Some(ExtFloat::ONE)),
+                Dialect::Since2021 => {
+                    let has_rest = is_probability && ratio.sign() == Sign::Plus;
+                    (ratio, has_rest.then_some(rest))
+                }
+                Dialect::Of2020 => (ratio, Some(Ratio::unit(1))),
                 Dialect::Cachet if literal.is_positive() && ratio.is_minus_one() => {
-                    (ExtFloat::ONE, Some(ExtFloat::ONE))
+                    (Ratio::unit(1), Some(Ratio::unit(1)))
                 }
-                Dialect::Cachet if literal.is_positive() && is_probability => {
-                    (ratio.to_float(), Some(rest.to_float()))
-                }
+                Dialect::Cachet if literal.is_positive() && is_probability => (ratio, Some(rest)),
                 Dialect::Cachet => return Err(Fault::CachetWeight.at(line.number)),
             };
             let earlier = listed.insert(literal, Listed { line: line.number, weight, opposite });
-            if let Some(earlier) = earlier.filter(|earlier| earlier.weight != weight) {
+            if let Some(earlier) = earlier.filter(|earlier| earlier.weight != listed[&literal].weight) {
                 return Err(Fault::Contradicts(earlier.line).at(line.number));
             }
         }
@@ -71,31 +97,28 @@ impl Weights {
         Lit::both(variable).iter().any(|literal| self.listed.contains_key(literal))
     }
 
-    /// Gives the projected variables their weights.
-    pub fn apply(&self, variables: &mut [Variable], warnings: &mut Warnings) -> Result<(), InputError> {
-        if self.dialect == Dialect::Cachet {
-            for variable in variables.iter_mut().filter(|variable| !variable.existential) {
-                variable.weights = [Weight::new(ExtFloat::new(0.5, 0)); 2];
-            }
-        }
-        for (&literal, &Listed { line, weight, opposite: implied }) in &self.listed {
-            let variable = &mut variables[literal.variable()];
-            if variable.existential {
+    /// Gives each listed literal of a projected variable its opposite.
+    pub fn pairs(&self, variables: &[Variable], warnings: &mut Warnings) -> Result<WeightPairs, InputError> {
+        let mut listed = BTreeMap::new();
+        for (&literal, &Listed { line, ref weight, opposite: ref implied }) in &self.listed {
+            if variables[literal.variable()].existential {
                 warnings.add(line, "weights of variables that are not projected are ignored");
                 continue;
             }
-            let given = self.listed.get(&!literal).map(|listed| listed.weight);
-            let opposite = given.or(implied).ok_or(Fault::LoneWeight((!literal).dimacs()).at(line))?;
+            let given = self.listed.get(&!literal).map(|listed| &listed.weight);
+            let opposite =
+                given.or(implied.as_ref()).ok_or(Fault::LoneWeight((!literal).dimacs()).at(line))?;
             if self.dialect == Dialect::Since2021 {
                 if given.is_none() {
                     warnings.add(line, "the opposite literal has no weight; it gets 1 minus this one");
                 }
-                warn_of_odd_pair(weight, opposite, line, warnings);
+                warn_of_odd_pair(weight.to_float(), opposite.to_float(), line, warnings);
             }
-            variable.weights[usize::from(literal.is_positive())] = Weight::new(weight);
-            variable.weights[usize::from(!literal.is_positive())] = Weight::new(opposite);
+            let pair = if literal.is_positive() { [opposite, weight] } else { [weight, opposite] };
+            listed.entry(literal.variable()).or_insert_with(|| pair.map(Ratio::clone));
         }
-        Ok(())
+        let unlisted = (self.dialect == Dialect::Cachet).then(|| [2; 2].map(Ratio::unit));
+        Ok(WeightPairs { listed, unlisted })
     }
 }
 

@@ -4,6 +4,14 @@ use crate::graph::ExtFloat;
 use num_bigint::BigUint;
 use std::f64::consts::LOG10_2;
 
+/// Cancellation of fewer digits than this leaves a weighted count good to 1e-10.
+const HARMLESS_CANCELLATION: f64 = 3.0;
+
+/// Whether a sum has lost too many digits. `magnitude` is the sum of its terms' magnitudes.
+pub(crate) fn cancels(sum: ExtFloat, magnitude: ExtFloat) -> bool {
+    log10(magnitude) - log10(sum) > HARMLESS_CANCELLATION
+}
+
 pub(crate) fn float_from_integer(integer: &BigUint) -> ExtFloat {
     let dropped = integer.bits().saturating_sub(64);
     let top = (integer >> dropped).iter_u64_digits().next().unwrap_or(0);

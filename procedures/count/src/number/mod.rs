@@ -1,11 +1,14 @@
-//! Numbers on the host: weights, decimal text, and integers from their residues.
+//! Numbers on the host: weights and counts, fractions, decimal text, and integers from their residues.
 
 mod count;
 mod decimal;
+mod fraction;
 mod residues;
-mod weight;
+mod value;
 
 pub use count::Count;
-pub(crate) use decimal::{float_from_integer, log10, scientific};
+pub(crate) use decimal::{cancels, float_from_integer, log10, scientific};
+pub(crate) use fraction::Denominator;
+pub use fraction::Fraction;
 pub(crate) use residues::{moduli, moduli_needed, reconstruct, small_integer};
-pub(crate) use weight::{Factor, Weight};
+pub(crate) use value::Number;

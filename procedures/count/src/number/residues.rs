@@ -1,22 +1,22 @@
 //! An exact count from a floating-point estimate and a few residues.
 
 use crate::graph::{ExtFloat, Modulus};
-use num_bigint::BigUint;
+use num_bigint::{BigInt, BigUint};
 
 /// Every modulus is above 2^62.
 const MODULUS_BITS: u64 = 62;
 
 /// The estimate itself, where it is exact.
 ///
-/// Counts are sums and products of natural numbers, so whatever contributes to one is no larger than it is.
-/// Below 2^53, then, nothing was rounded.
+/// It must be a sum of products of natural numbers, so that whatever contributes to it is no larger than
+/// it is. Below 2^53, then, nothing was rounded.
 pub(crate) fn small_integer(estimate: ExtFloat) -> Option<u64> {
     (estimate.exponent() < 53).then(|| (estimate.mantissa() * (1u64 << estimate.exponent()) as f64) as u64)
 }
 
-/// How many residues determine the count that `estimate` approximates.
+/// How many residues determine an integer of either sign whose magnitude is at most about `estimate`.
 pub(crate) fn moduli_needed(estimate: ExtFloat) -> usize {
-    // One bit for the mantissa, and one for its rounding.
+    // One bit for the mantissa, and one for the sign. The moduli are nearly 2^63, which covers the rounding.
     small_integer(estimate).map_or((estimate.exponent() as u64 + 2).div_ceil(MODULUS_BITS) as usize, |_| 0)
 }
 
@@ -38,15 +38,15 @@ fn inverse(value: &BigUint, modulus: u64) -> Option<BigUint> {
     (value % modulus).modinv(&modulus.into())
 }
 
-/// The smallest integer with these residues (Garner's form of the Chinese remainder theorem).
-pub(crate) fn reconstruct(residues: impl Iterator<Item = (u64, u64)>) -> BigUint {
+/// The integer nearest to zero with these residues (Garner's form of the Chinese remainder theorem).
+pub(crate) fn reconstruct(residues: impl Iterator<Item = (u64, u64)>) -> BigInt {
     let (mut value, mut product) = (BigUint::ZERO, BigUint::from(1u8));
     for (residue, modulus) in residues {
         let missing = BigUint::from(residue + modulus) - &value % modulus;
         value += &product * (missing * inverse(&product, modulus).expect("the moduli are coprime") % modulus);
         product *= modulus;
     }
-    value
+    if &value * 2u8 > product { BigInt::from(value) - BigInt::from(product) } else { value.into() }
 }
 
 #[cfg(test)]
@@ -63,7 +63,7 @@ mod tests {
                 let power = (0..exponent).fold(modulus.one(), |power, _| modulus.multiply(power, three));
                 (modulus.residue(power), modulus.value())
             });
-            assert_eq!(reconstruct(residues), expected);
+            assert_eq!(reconstruct(residues), expected.into());
         }
     }
 }

@@ -1,27 +1,52 @@
-//! Collects the trees that all threads compile, and estimates their time and memory.
+//! Collects the trees and the searches that all threads prepare, and estimates the tables' time and memory.
 
-use super::options::Options;
-use super::unplanned::Reason;
-use crate::compile::{BagTree, Estimate, Expression, Program, Schedule};
-use crate::decompose::Decomposed;
-use crate::formula::Formula;
-use crate::graph::{ExtFloat, MAX_ROW_BITS};
-use crate::kind::Kind;
 use std::sync::{Mutex, MutexGuard};
 
-/// Every count has a pass in floats, which are the larger entries.
-const ENTRY_BYTES: f64 = size_of::<ExtFloat>() as f64;
+use tracing::info;
+
+use super::options::Options;
+use crate::compile::{BagTree, Schedule, Transfer};
+use crate::decompose::Decomposed;
+use crate::formula::{Formula, Variable};
+use crate::graph::MAX_ROW_BITS;
+use crate::kind::Kind;
+use crate::number::{Denominator, Number};
+use crate::program::{Estimate, Expression, Precision, Program};
+
 /// A pass in floats takes as long as this many in residues.
 const FLOAT_PASS: f64 = 2.0;
-/// The count is not known yet, so guess that it has a bit for every fourth variable. A residue holds 62 bits.
-const VARIABLES_PER_RESIDUE: f64 = 250.0;
-/// A table that is this many times too large for the memory would take too many splits.
-const MAX_MEMORY_RATIO: f64 = 4096.0;
+const BITS_PER_RESIDUE: f64 = 62.0;
+/// The count is not known yet, so guess that each variable adds this to the bits of its weights.
+const BITS_PER_VARIABLE: f64 = 0.25;
+/// What scheduling a bag costs a pass, however small the bag.
+const SECONDS_PER_BAG: f64 = 1e-7;
+/// A count of more residues than this may be left to the host. See [`Transfer`].
+const LONG_COUNT: f64 = 32.0;
 /// About 3 GB of digits and terms.
 const MAX_ASSIGNMENTS: usize = 1 << 26;
 
+/// The time for all passes over bags with `work` rows.
+pub(super) fn seconds(formula: &Formula, work: f64, precision: Precision, options: &Options) -> f64 {
+    let bits = |variable: &Variable| {
+        let [if_false, if_true] = variable.weights.each_ref().map(|weight| weight.to_float().exponent());
+        BITS_PER_VARIABLE + if_false.max(if_true) as f64
+    };
+    let passes = match precision {
+        Precision::Rounded => FLOAT_PASS,
+        Precision::Checked => 2.0 * FLOAT_PASS,
+        Precision::Exact => FLOAT_PASS + formula.variables.iter().map(bits).sum::<f64>() / BITS_PER_RESIDUE,
+    };
+    work * passes / options.rows_per_second
+}
+
+/// `None` if the tables do not fit in memory.
+pub(super) fn schedule(whole: &Decomposed, options: &Options) -> Option<Schedule> {
+    let tree = whole.tree.as_ref().filter(|tree| tree.width() <= 2 * MAX_ROW_BITS as usize)?;
+    Some(Schedule::new(&whole.formula, tree)).filter(|schedule| schedule.fits(options.memory))
+}
+
 pub(super) struct PlanBuilder<'a> {
-    kind: Kind,
+    precision: Precision,
     options: &'a Options,
     collected: Mutex<Collected>,
 }
@@ -29,64 +54,87 @@ pub(super) struct PlanBuilder<'a> {
 #[derive(Default)]
 struct Collected {
     trees: Vec<BagTree>,
+    searches: Vec<Formula>,
     assignments: usize,
     estimate: Estimate,
 }
 
 impl<'a> PlanBuilder<'a> {
-    pub fn new(kind: Kind, options: &'a Options) -> Self {
-        Self { kind, options, collected: Mutex::default() }
+    pub fn new(precision: Precision, options: &'a Options) -> Self {
+        Self { precision, options, collected: Mutex::default() }
     }
 
     fn lock(&self) -> MutexGuard<'_, Collected> {
         self.collected.lock().expect("no thread panics while it adds bags")
     }
 
-    /// The time for all passes over bags with `work` rows.
     pub fn seconds(&self, formula: &Formula, work: f64) -> f64 {
-        let residues =
-            if self.kind.weighted { 0.0 } else { formula.variables.len() as f64 / VARIABLES_PER_RESIDUE };
-        work * (FLOAT_PASS + residues) / self.options.rows_per_second
+        seconds(formula, work, self.precision, self.options)
     }
 
-    /// Whether its time and size are within the limits, even if splitting saves no work.
-    pub fn is_feasible(&self, whole: &Decomposed) -> bool {
-        let capacity = (self.options.memory as f64 / ENTRY_BYTES).min(f64::from(MAX_ROW_BITS).exp2());
-        self.seconds(&whole.formula, whole.work) <= self.options.table_limit.as_secs_f64()
-            && whole.width().is_some_and(|width| (width as f64).exp2() <= capacity * MAX_MEMORY_RATIO)
+    /// Whether the plan has so many cases that no more should be made.
+    pub fn is_full(&self) -> bool {
+        self.lock().assignments > MAX_ASSIGNMENTS
     }
 
-    /// Adds the bags of `whole` and returns the number of their tree, unless they are too large.
-    pub fn add(&self, whole: &Decomposed) -> Result<Option<usize>, Reason> {
-        let Some(tree) = whole.tree.as_ref().filter(|_| self.is_feasible(whole)) else { return Ok(None) };
-        let schedule = Schedule::new(&whole.formula, tree);
-        if !schedule.fits(self.options.memory) {
-            return Ok(None);
+    /// Adds the bags of `whole`, unless their tables do not fit in memory.
+    pub fn add_tables(&self, whole: &Decomposed) -> Option<Expression> {
+        let schedule = schedule(whole, self.options)?;
+        let (tree, width) = (BagTree::new(&whole.formula, &schedule), whole.width()?);
+        let (on_host, seconds) =
+            (self.count_on_host(&tree, whole.work), self.seconds(&whole.formula, whole.work));
+        let Collected { trees, assignments, estimate, .. } = &mut *self.lock();
+        estimate.width = estimate.width.max(width);
+        if let Some(count) = on_host {
+            return Some(Expression::Constant(count));
         }
-        let bags = BagTree::new(&whole.formula, &schedule);
-        let Collected { trees, assignments, estimate } = &mut *self.lock();
-        estimate.bags += bags.bags().len();
-        estimate.width = estimate.width.max(tree.width());
+        estimate.bags += tree.bags().len();
         estimate.rows += whole.work;
-        estimate.seconds += self.seconds(&whole.formula, whole.work);
+        estimate.seconds += seconds;
         estimate.peak_bytes = estimate.peak_bytes.max(schedule.peak_bytes());
-        if estimate.seconds > self.options.table_limit.as_secs_f64() {
-            return Err(Reason::TableLimit(self.options.table_limit));
+        *assignments += tree.digits().len() + tree.terms().len();
+        trees.push(tree);
+        Some(Expression::Tree(trees.len() - 1))
+    }
+
+    /// A long count, if transfer matrices are faster than its residues. A count of 0 is left to the tables, which
+    /// can tell whether there is a model.
+    fn count_on_host(&self, tree: &BagTree, work: f64) -> Option<Number> {
+        let transfer = (self.precision == Precision::Exact).then(|| Transfer::new(tree))?;
+        let residues = transfer.bits() / BITS_PER_RESIDUE;
+        let pass_seconds = work / self.options.rows_per_second + tree.bags().len() as f64 * SECONDS_PER_BAG;
+        if residues < LONG_COUNT || transfer.seconds() > residues * pass_seconds {
+            return None;
         }
-        if estimate.splits > 0 && *assignments > MAX_ASSIGNMENTS {
-            return Err(Reason::TooManyCases(self.options.memory));
-        }
-        *assignments += bags.digits().len() + bags.terms().len();
-        trees.push(bags);
-        Ok(Some(trees.len() - 1))
+        info!(bags = tree.bags().len(), "a narrow component with a long count is counted on the host");
+        Some(transfer.count()).filter(|count| !count.is_zero())
+    }
+
+    pub fn add_search(&self, formula: Formula) -> Expression {
+        let Collected { searches, estimate, .. } = &mut *self.lock();
+        estimate.searches += 1;
+        searches.push(formula);
+        Expression::Search(searches.len() - 1)
     }
 
     pub fn count_split(&self) {
         self.lock().estimate.splits += 1;
     }
 
-    pub fn finish(self, expression: Expression) -> Program {
-        let Collected { trees, estimate, .. } = std::mem::take(&mut *self.lock());
-        Program { kind: self.kind, trees, memory: self.options.memory, expression, estimate }
+    pub fn finish(self, kind: Kind, expression: Expression, denominator: Denominator) -> Program {
+        let Collected { trees, searches, estimate, .. } = std::mem::take(&mut *self.lock());
+        // Integers cost a search little more than floats, so it does not try those first.
+        let is_exact = self.precision == Precision::Checked && !searches.is_empty();
+        let precision = if is_exact { Precision::Exact } else { self.precision };
+        Program {
+            kind,
+            precision,
+            trees,
+            searches,
+            memory: self.options.memory,
+            expression,
+            denominator,
+            estimate,
+        }
     }
 }

@@ -1,11 +1,13 @@
-//! From a formula to a [`Program`](crate::compile::Program): the host's share of a count.
+//! From a formula to a [`Program`](crate::program::Program): simplify, decompose, and choose between tables and search.
 
 mod builder;
 mod options;
 mod planner;
+mod quote;
 mod split;
 mod unplanned;
 
 pub use options::Options;
 pub(crate) use planner::prepare;
-pub use unplanned::{Reason, TooWide, Unplanned};
+pub(crate) use quote::Quote;
+pub use unplanned::Unplanned;

@@ -1,4 +1,4 @@
-//! The limits of preparation.
+//! What is asked for, and the limits of preparation and search.
 
 use crate::compile::memory_for_tables;
 use std::sync::Arc;
@@ -15,18 +15,28 @@ const SIMULATOR_ROWS_PER_SECOND: f64 = 1e7;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    /// Whether a weighted count is wanted as an exact [`Fraction`](crate::Fraction). It takes a pass over the
+    /// tables for each 62 bits of its numerator.
+    pub exact: bool,
     /// The bytes that tables may take at once. A formula that needs more is *split* into two *cases*, one
     /// for each value of a variable, and so on until each case fits.
     pub memory: u64,
     /// How many assignments of a bag the device evaluates in a second. The host searches for smaller tables
     /// in proportion to the time that this can save.
     pub rows_per_second: f64,
-    /// The longest search for one decomposition.
+    /// The longest search for one decomposition. The SAT solver's time in preparation is a quarter of it.
     pub search_limit: Duration,
-    /// How long a formula that is too wide to count is simplified, searched and split before it is refused.
+    /// After this long, preparation does only what it must. It makes no more splits.
     pub split_limit: Duration,
-    /// A formula whose tables would take longer than this is refused.
+    /// A component whose tables would take longer than this is searched.
     pub table_limit: Duration,
+    /// How many of the host's threads a search has. With none, the device searches alone where it can, and one
+    /// thread where it cannot.
+    pub threads: usize,
+    /// The bytes of host memory in which a search caches counts.
+    pub cache: u64,
+    /// How often a search saves itself, if the runtime keeps checkpoints.
+    pub checkpoint_every: Duration,
     /// With several, tables that take long are split into cases, so that each device can have some.
     pub devices: u32,
     /// Tables that would take longer than this are split, since a checkpoint keeps only finished cases.
@@ -54,11 +64,15 @@ impl Default for Options {
     /// For a data-centre GPU.
     fn default() -> Self {
         Self {
+            exact: false,
             memory: 32 << 30,
             rows_per_second: GPU_ROWS_PER_SECOND,
             search_limit: Duration::from_secs(4),
             split_limit: Duration::from_secs(20),
-            table_limit: Duration::from_secs(3600),
+            table_limit: Duration::from_secs(8),
+            threads: rayon::current_num_threads(),
+            cache: 2 << 30,
+            checkpoint_every: Duration::from_secs(60),
             devices: 1,
             case_limit: Duration::MAX,
             deadline: None,

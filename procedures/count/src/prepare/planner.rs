@@ -1,27 +1,47 @@
-//! Decides how much effort each component gets. The stages are ever costlier (a greedy order, the costly
-//! simplification rules, a search for better orders, splitting into cases), and a component leaves them as
-//! soon as its tables would take less time than the next stage.
+//! Decides how much effort each component gets. The stages are ever costlier (a greedy order, probing, a search
+//! for better orders, the SAT solver, splitting into cases), and a component leaves them as soon as its tables
+//! would take less time than the next stage. One whose tables stay too large is left to the search.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use tracing::{debug, info};
 
 use super::builder::PlanBuilder;
 use super::options::Options;
 use super::split::Split;
-use super::unplanned::{Reason, TooWide, Unplanned};
-use crate::compile::{Expression, Program};
-use crate::decompose::{Decomposed, Search};
+use super::unplanned::Unplanned;
+use crate::decompose::{Decomposed, OrderSearch, order_for_search};
 use crate::formula::Formula;
 use crate::input::{Cnf, TreeDecomposition};
-use crate::simplify::{Rules, Simplified, simplify};
-use rayon::prelude::*;
-use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use crate::number::Denominator;
+use crate::program::{Expression, Precision, Program};
+use crate::search::{Agenda, Resources, search};
+use crate::simplify::{Edges, Effort, Rules, Simplified, simplify};
 
-/// The host's time for the costly simplification rules, for each literal.
-const SEARCH_SECONDS_PER_LITERAL: f64 = 1e-5;
+/// Tables this narrow take less time than any further preparation.
+const TRIVIAL_WIDTH: usize = 3;
+/// Each node of a search reads its whole component. So the limit on the tables grows with the variables times the
+/// literals, and has doubled when they come to this.
+const LARGE_FOR_SEARCH: f64 = 1e10;
+/// The host's time for [`Effort::Probing`], for each literal.
+const PROBING_SECONDS_PER_LITERAL: f64 = 1e-5;
 /// The host's time to try a split and plan its cases, for each literal.
 const SPLIT_SECONDS_PER_LITERAL: f64 = 4e-6;
 /// The first round of the search for an order. Each further one is twice as long.
 const FIRST_ROUND: Duration = Duration::from_millis(8);
+/// A round is followed by a trial of the search, half as long, if the tables would take this many times longer.
+const TRIAL_RATIO: f64 = 128.0;
+/// The rounds end if this many more with the last one's gain, and a few bits besides, would leave the tables
+/// beyond their limit.
+const HOPEFUL_ROUNDS: f64 = 4.0;
+const HOPEFUL_BITS: f64 = 6.0;
+/// If the tables are this many times beyond their limit, the simplifier may widen the formula.
+const HOPELESS_EXCESS: f64 = 1e4;
+/// Shares of [`Options::search_limit`]: for [`Effort::Solving`], and for the order that guides a search.
+const SOLVER_SHARE: f64 = 1.0 / 4.0;
+const GUIDE_SHARE: f64 = 1.0 / 32.0;
 /// A split that leaves less than this share of the work ends the search for an order.
 const GOOD_SPLIT: f64 = 0.7;
 /// After the search, a split is made if it leaves less than this share.
@@ -34,26 +54,35 @@ const CASES_PER_DEVICE: u32 = 2;
 /// How many variables are tried for a split, at least.
 const MIN_TRIES: usize = 4;
 /// The most splits within each other.
-const MAX_DEPTH: u32 = 200;
+const MAX_DEPTH: u32 = 24;
 
 pub(crate) fn prepare(
     cnf: &Cnf,
     given: Option<&TreeDecomposition>,
     options: &Options,
 ) -> Result<Program, Unplanned> {
-    let mut formula = cnf.formula().clone();
+    let precision = match () {
+        () if options.exact || !cnf.kind().weighted || cnf.has_cancelling_weights() => Precision::Exact,
+        () if cnf.has_negative_weight() => Precision::Checked,
+        () => Precision::Rounded,
+    };
+    let (mut formula, multiplier, denominator) = match precision {
+        Precision::Rounded => {
+            let (formula, multiplier) = cnf.rounded();
+            (formula, multiplier, Denominator::default())
+        }
+        Precision::Checked | Precision::Exact => cnf.scaled(),
+    };
     if let Some(given) = given {
         formula.set_order(given.order());
     }
-    let planner = Planner {
-        options,
-        start: Instant::now(),
-        order_is_given: given.is_some(),
-        builder: PlanBuilder::new(cnf.kind(), options),
-        refusal: OnceLock::new(),
-    };
-    let expression = planner.simplified(formula, Branch::default())?;
-    Ok(planner.builder.finish(expression.times(cnf.multiplier())))
+    let builder = PlanBuilder::new(precision, options);
+    let planner = Planner { options, start: Instant::now(), order_is_given: given.is_some(), builder };
+    let expression = Expression::product(
+        multiplier,
+        vec![planner.simplified(formula, Stage::default(), Edges::Contracted)?],
+    );
+    Ok(planner.builder.finish(cnf.kind(), expression, denominator))
 }
 
 struct Planner<'a> {
@@ -61,30 +90,34 @@ struct Planner<'a> {
     start: Instant,
     order_is_given: bool,
     builder: PlanBuilder<'a>,
-    refusal: OnceLock<TooWide>,
 }
 
-/// The splits that led to a formula.
+/// What has been done to a formula.
 #[derive(Clone, Copy, Default)]
-struct Branch {
-    /// How many there were.
+struct Stage {
+    /// How many splits led to it.
     depth: u32,
-    /// The width before the first, if there was one. See [`TooWide::width`].
-    first_width: Option<Option<usize>>,
-    /// The costly simplification rules have run since the last split.
-    searched: bool,
+    /// The most that the simplifier has done since the last.
+    effort: Effort,
+}
+
+/// What can end the search for an order early.
+enum Shortcut {
+    Split(Split),
+    Counted(Expression),
 }
 
 type Planned = Result<Expression, Unplanned>;
 
 impl Planner<'_> {
-    fn simplified(&self, formula: Formula, branch: Branch) -> Planned {
-        let rules = Rules { search: branch.searched, keep_graph: self.order_is_given };
+    fn simplified(&self, formula: Formula, stage: Stage, edges: Edges) -> Planned {
+        let rules =
+            Rules { effort: stage.effort, edges: if self.order_is_given { Edges::Kept } else { edges } };
         let Ok(Simplified { factor, components }) = simplify(formula, None, rules) else {
-            return Ok(Expression::Sum(Vec::new()));
+            return Ok(Expression::UNSATISFIABLE);
         };
-        let parts = components.into_par_iter().map(|component| self.component(component, branch));
-        Ok(Expression::Product(factor, parts.collect::<Result<_, _>>()?))
+        let parts = components.into_par_iter().map(|component| self.component(component, stage));
+        Ok(Expression::product(factor, parts.collect::<Result<_, _>>()?))
     }
 
     fn has_time(&self) -> bool {
@@ -104,116 +137,200 @@ impl Planner<'_> {
         if self.until_deadline().is_zero() { Err(Unplanned::Stopped) } else { Ok(()) }
     }
 
-    /// All threads stop at the first refusal, and report that one.
-    fn refuse(&self, whole: &Decomposed, branch: Branch, reason: Reason) -> Unplanned {
-        self.refusal
-            .get_or_init(|| TooWide { width: branch.first_width.unwrap_or(whole.width()), reason })
-            .clone()
-            .into()
+    /// That share of [`Options::search_limit`], if there is time.
+    fn time(&self, share: f64) -> Duration {
+        let time = self.options.search_limit.mul_f64(share).min(self.until_deadline());
+        if self.has_time() { time } else { Duration::ZERO }
     }
 
-    fn component(&self, formula: Formula, branch: Branch) -> Planned {
-        if let Some(refusal) = self.refusal.get() {
-            return Err(refusal.clone().into());
+    fn seconds(&self, whole: &Decomposed) -> f64 {
+        self.builder.seconds(&whole.formula, whole.work)
+    }
+
+    /// How many times longer the tables would take than they may.
+    fn excess(&self, whole: &Decomposed) -> f64 {
+        let size = (whole.formula.variables.len() * whole.formula.literal_count()) as f64;
+        self.seconds(whole) / (self.options.table_limit.as_secs_f64() * (1.0 + size / LARGE_FOR_SEARCH))
+    }
+
+    /// Whether [`Effort::Solving`] is still to come, and would take less time than the tables.
+    fn solver_pays(&self, best: &Decomposed, stage: Stage) -> bool {
+        let time = self.time(SOLVER_SHARE).as_secs_f64();
+        stage.depth == 0 && stage.effort == Effort::Probing && time > 0.0 && self.seconds(best) > 2.0 * time
+    }
+
+    fn component(&self, formula: Formula, stage: Stage) -> Planned {
+        self.check_deadline()?;
+        let orders = (!self.order_is_given).then(|| OrderSearch::new(formula.clone()));
+        let mut best =
+            orders.as_ref().map_or_else(|| Decomposed::by_rank(formula.clone()), OrderSearch::best);
+        self.log("greedy", &formula, &best, stage);
+        if best.width().is_some_and(|width| width <= TRIVIAL_WIDTH)
+            && let Some(tables) = self.builder.add_tables(&best)
+        {
+            return Ok(tables);
+        }
+        let probing_seconds = formula.literal_count() as f64 * PROBING_SECONDS_PER_LITERAL;
+        if stage.effort == Effort::Rewriting && self.seconds(&best) > 2.0 * probing_seconds && self.has_time()
+        {
+            return self.simplified(formula, Stage { effort: Effort::Probing, ..stage }, Edges::Contracted);
+        }
+        match orders.and_then(|orders| self.improve(orders, &formula, &mut best, stage)) {
+            Some(Shortcut::Counted(count)) => return Ok(count),
+            Some(Shortcut::Split(split)) => return self.cases(split, stage),
+            None => self.log("improved", &formula, &best, stage),
+        }
+        if self.solver_pays(&best, stage) {
+            let effort = Effort::Solving(self.time(SOLVER_SHARE));
+            let edges = if self.excess(&best) > HOPELESS_EXCESS { Edges::Any } else { Edges::Contracted };
+            return self.simplified(ranked(formula, &best), Stage { effort, ..stage }, edges);
         }
         self.check_deadline()?;
-        let search = (!self.order_is_given).then(|| Search::new(formula.clone()));
-        let mut best = search.as_ref().map_or_else(|| Decomposed::by_rank(formula.clone()), Search::best);
-        let cost = formula.literal_count() as f64 * SEARCH_SECONDS_PER_LITERAL;
-        let search_pays = self.builder.seconds(&best.formula, best.work) > 2.0 * cost && self.has_time();
-        // The SAT solver is the only way to shrink a formula that has nothing to split on.
-        if !branch.searched && (search_pays || formula.variables.iter().all(|variable| variable.existential))
+        if self.excess(&best) <= 1.0
+            && let Some(tables) = self.tables(&best, stage)?
         {
-            return self.simplified(formula, Branch { searched: true, ..branch });
+            return Ok(tables);
         }
-        let early_split = search.and_then(|search| self.improve(search, &mut best, branch));
-        match early_split
-            .or_else(|| self.split_that_pays(&best, FAIR_SPLIT))
-            .or_else(|| self.split_for_cases(&best, branch))
-        {
-            Some(split) => self.cases(split, &best, branch),
-            None => self.tables(&best, branch),
+        Ok(self.builder.add_search(self.guided(formula, &best, self.time(GUIDE_SHARE))))
+    }
+
+    fn log(&self, step: &str, formula: &Formula, best: &Decomposed, Stage { depth, effort }: Stage) {
+        let (variables, clauses) = (formula.variables.len(), formula.clauses.len());
+        if depth == 0 && self.seconds(best) > FIRST_ROUND.as_secs_f64() {
+            debug!(
+                ?effort,
+                variables,
+                clauses,
+                width = best.width(),
+                seconds = self.seconds(best),
+                "{step} order"
+            );
         }
     }
 
-    /// Searches for a better order while that pays, unless a good split turns up.
-    fn improve(&self, mut search: Search, best: &mut Decomposed, branch: Branch) -> Option<Split> {
+    /// Searches for a better order while that pays.
+    fn improve(
+        &self,
+        mut orders: OrderSearch,
+        formula: &Formula,
+        best: &mut Decomposed,
+        stage: Stage,
+    ) -> Option<Shortcut> {
         // Each split doubles the cases, and they inherit a good order, so each gets a quarter of the time.
-        let limit = self.options.search_limit.div_f64(4f64.powi(branch.depth as i32));
+        let limit = self.options.search_limit.div_f64(4f64.powi(stage.depth as i32));
         let (mut spent, mut round) = (Duration::ZERO, FIRST_ROUND.min(self.options.search_limit));
         while self.has_time()
             && !round.is_zero()
             && spent + round <= limit
-            && self.builder.seconds(&best.formula, best.work) > 2.0 * (spent + round).as_secs_f64()
+            && self.seconds(best) > 2.0 * (spent + round).as_secs_f64()
         {
             let (start, before) = (Instant::now(), best.work);
-            search.improve(round.min(self.until_deadline()));
-            *best = search.best();
-            (spent, round) = (spent + start.elapsed(), 2 * round);
+            orders.improve(round.min(self.until_deadline()));
+            *best = orders.best();
+            spent += start.elapsed();
             // A split cannot be undone, so it is tried only once a round has gained little.
             if best.work > GOOD_SPLIT * before
                 && spent.as_secs_f64() > split_seconds(best)
-                && let Some(split) = self.split_that_pays(best, GOOD_SPLIT)
-                && split.work < GOOD_SPLIT * best.work
+                && self.excess(best) <= 1.0
+                && let Some(split) = self.split_that_pays(best, GOOD_SPLIT, stage)
             {
-                return Some(split);
+                return Some(Shortcut::Split(split));
             }
+            if stage.depth == 0
+                && self.options.threads > 0
+                && self.seconds(best) > TRIAL_RATIO * round.as_secs_f64()
+                && let Some(count) = self.try_search(formula, best, start.elapsed() / 2)
+            {
+                return Some(Shortcut::Counted(count));
+            }
+            let hope = HOPEFUL_BITS + HOPEFUL_ROUNDS * (before / best.work).log2();
+            if spent >= self.time(GUIDE_SHARE) && self.excess(best).log2() > hope
+                || spent >= self.time(SOLVER_SHARE) / 2 && self.solver_pays(best, stage)
+            {
+                break;
+            }
+            round *= 2;
         }
         None
     }
 
-    /// A split that leaves less than `share` of the work, or the best there is if `whole` is not feasible.
-    fn split_that_pays(&self, whole: &Decomposed, share: f64) -> Option<Split> {
+    /// The formula with ranks that suit a search, after looking for them for `time`.
+    fn guided(&self, formula: Formula, best: &Decomposed, time: Duration) -> Formula {
+        let mut formula = ranked(formula, best);
+        // Without a projection the tables' order is as good.
+        if !self.order_is_given && formula.variables.iter().any(|variable| variable.existential) {
+            formula.set_order(&order_for_search(&formula, time));
+        }
+        formula
+    }
+
+    /// The count, if a search finds it within `time`.
+    fn try_search(&self, formula: &Formula, best: &Decomposed, time: Duration) -> Option<Expression> {
+        let formula = self.guided(formula.clone(), best, Duration::ZERO);
+        let mut agenda = Agenda::new(&formula);
+        let resources =
+            Resources { threads: self.options.threads, cache_bytes: self.options.cache, tables: None };
+        search(&formula, &mut agenda, resources, |team| team.wait(time.min(self.until_deadline())));
+        let count = agenda.count()?.clone();
+        info!(variables = formula.variables.len(), "a short search counted a component on the host");
+        Some(if agenda.has_model() { Expression::Constant(count) } else { Expression::UNSATISFIABLE })
+    }
+
+    fn may_split(&self, stage: Stage) -> bool {
+        self.has_time() && stage.depth < MAX_DEPTH && !self.builder.is_full()
+    }
+
+    /// A split that leaves less than `share` of the work.
+    fn split_that_pays(&self, whole: &Decomposed, share: f64, stage: Stage) -> Option<Split> {
         let pays = |saved| self.builder.seconds(&whole.formula, saved) > split_seconds(whole);
-        if !self.has_time() || !pays(whole.work / 2.0) {
+        if !pays(whole.work / 2.0) || !self.may_split(stage) {
             return None;
         }
-        Split::best(whole, MIN_TRIES.max(rayon::current_num_threads() / 2)).filter(|split| {
-            (split.work < share * whole.work && pays(whole.work - split.work))
-                || !self.builder.is_feasible(whole)
-        })
+        Split::best(whole, MIN_TRIES.max(rayon::current_num_threads() / 2))
+            .filter(|split| split.work < share * whole.work && pays(whole.work - split.work))
     }
 
     /// A split that saves no work, but makes cases for other devices to take or for checkpoints to keep.
-    fn split_for_cases(&self, whole: &Decomposed, branch: Branch) -> Option<Split> {
-        let (Options { devices, case_limit, .. }, seconds) =
-            (self.options, self.builder.seconds(&whole.formula, whole.work));
+    fn split_for_cases(&self, whole: &Decomposed, stage: Stage) -> Option<Split> {
+        let (Options { devices, case_limit, .. }, seconds) = (self.options, self.seconds(whole));
         let is_shared =
-            *devices > 1 && branch.depth < (CASES_PER_DEVICE * devices).next_power_of_two().ilog2();
+            *devices > 1 && stage.depth < (CASES_PER_DEVICE * devices).next_power_of_two().ilog2();
         let is_wanted = seconds > case_limit.as_secs_f64() || is_shared && seconds > LEAST_SHARED_SECONDS;
-        let split = (is_wanted && self.has_time()).then(|| Split::best(whole, MIN_TRIES))?;
+        let split = (is_wanted && self.may_split(stage)).then(|| Split::best(whole, MIN_TRIES))?;
         split.filter(|split| split.work < COSTLY_SPLIT * whole.work)
     }
 
-    /// Plans a formula as it is, or in as many cases as memory demands.
-    fn tables(&self, whole: &Decomposed, branch: Branch) -> Planned {
-        let refuse = |reason| self.refuse(whole, branch, reason);
-        let is_late = !self.has_time();
-        self.check_deadline()?;
-        if is_late && !self.builder.is_feasible(whole) {
-            return Err(refuse(Reason::SplitLimit(self.options.split_limit)));
+    /// Plans the tables of a formula as it is, or in cases. `None` if they cannot be made to fit in memory.
+    fn tables(&self, whole: &Decomposed, stage: Stage) -> Result<Option<Expression>, Unplanned> {
+        let mut split =
+            self.split_that_pays(whole, FAIR_SPLIT, stage).or_else(|| self.split_for_cases(whole, stage));
+        if split.is_none() {
+            if let Some(tables) = self.builder.add_tables(whole) {
+                return Ok(Some(tables));
+            }
+            split = self.may_split(stage).then(|| Split::best(whole, MIN_TRIES)).flatten();
         }
-        if let Some(root) = self.builder.add(whole).map_err(refuse)? {
-            return Ok(Expression::Root(root));
-        }
-        let split = Split::best(whole, if self.has_time() { MIN_TRIES } else { 1 });
-        self.cases(split.ok_or_else(|| refuse(Reason::NothingProjected(self.options.memory)))?, whole, branch)
+        split.map(|split| self.cases(split, stage)).transpose()
     }
 
-    fn cases(&self, split: Split, whole: &Decomposed, branch: Branch) -> Planned {
-        if branch.depth == MAX_DEPTH {
-            return Err(self.refuse(whole, branch, Reason::TooDeep(MAX_DEPTH)));
-        }
-        let width = branch.first_width.unwrap_or(whole.width());
+    fn cases(&self, split: Split, stage: Stage) -> Planned {
         self.builder.count_split();
-        let branch = Branch { depth: branch.depth + 1, first_width: Some(width), searched: false };
+        let stage = Stage { depth: stage.depth + 1, effort: Effort::Rewriting };
         let cases = split.cases.into_par_iter().map(|case| -> Planned {
             let parts =
-                case.components.into_par_iter().map(|component| self.component(component.formula, branch));
-            Ok(Expression::Product(case.factor, parts.collect::<Result<_, _>>()?))
+                case.components.into_par_iter().map(|component| self.component(component.formula, stage));
+            Ok(Expression::product(case.factor, parts.collect::<Result<_, _>>()?))
         });
         Ok(Expression::Sum(cases.collect::<Result<_, _>>()?))
     }
+}
+
+/// The formula with the order of `best`, which may have more variables after its own: the gates of its chains.
+fn ranked(mut formula: Formula, best: &Decomposed) -> Formula {
+    let mut order = best.formula.order();
+    order.retain(|&variable| (variable as usize) < formula.variables.len());
+    formula.set_order(&order);
+    formula
 }
 
 fn split_seconds(whole: &Decomposed) -> f64 {

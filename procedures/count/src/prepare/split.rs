@@ -2,13 +2,13 @@
 
 use crate::decompose::{Decomposed, bag_rows};
 use crate::formula::Lit;
-use crate::number::Factor;
+use crate::number::Number;
 use crate::simplify::{Rules, simplify};
 use rayon::prelude::*;
 
 /// The formula under one value of the variable.
 pub(super) struct Case {
-    pub factor: Factor,
+    pub factor: Number,
     pub components: Vec<Decomposed>,
 }
 
@@ -28,8 +28,8 @@ impl Split {
 
     fn on(whole: &Decomposed, variable: usize) -> Self {
         let case = |value| {
-            let rules = Rules { search: false, keep_graph: false };
-            let simplified = simplify(whole.formula.clone(), Some(Lit::new(variable, value)), rules).ok()?;
+            let simplified =
+                simplify(whole.formula.clone(), Some(Lit::new(variable, value)), Rules::default()).ok()?;
             let components = simplified.components.into_iter().map(Decomposed::by_rank).collect();
             Some(Case { factor: simplified.factor, components })
         };

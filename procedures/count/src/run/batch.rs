@@ -7,8 +7,8 @@ use swingletree::{Backend, Buffer, Runtime};
 
 use crate::compile::{BagTree, Layout};
 use crate::graph::{
-    Assignment, Bag, DIGIT_BITS, ExtFloat, Forest, Modulus, NO_PASS, Pass, Placement, Request, ZERO_BYTES,
-    row_work,
+    Assignment, Bag, DIGIT_BITS, ExtFloat, Forest, Modulus, NO_PASS, Pass, Placement, Request, Weight,
+    ZERO_BYTES, row_work,
 };
 
 /// A large GPU has work for all its warps with two to the power of this many tiles.
@@ -24,11 +24,35 @@ fn tile_bits(bag: &Bag, passes: usize, backend: Backend) -> u32 {
     if backend == Backend::Cpu { DIGIT_BITS } else { enough.max(least).min(DIGIT_BITS) }.min(bag.line_bits())
 }
 
+/// What a term weighs in a pass.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Weighing {
+    /// 1.
+    None,
+    /// Its weight as a float.
+    Floats,
+    /// The same without the sign.
+    Magnitudes,
+    /// Its weight modulo the pass's modulus.
+    Residues,
+}
+
+impl Weighing {
+    fn weights(self, tree: &BagTree, modulus: Modulus) -> impl Iterator<Item = Weight> {
+        (0..tree.terms().len()).map(|term| tree.weight(term)).map_while(move |weight| match self {
+            Self::None => None,
+            Self::Floats => Some(bytemuck::cast(weight.to_float())),
+            Self::Magnitudes => Some(bytemuck::cast(weight.to_float().abs())),
+            Self::Residues => Some(Weight([modulus.entry(weight.modulo(modulus.value())), 0])),
+        })
+    }
+}
+
 /// The passes that are wanted over one tree.
 pub(super) struct TreePasses<'a> {
     pub tree: &'a BagTree,
-    /// One for each of its terms, or none.
-    pub weights: &'a [ExtFloat],
+    /// If it is `None` for one tree of a launch, it is for all.
+    pub weighing: Weighing,
     /// One for each pass.
     pub moduli: Vec<Modulus>,
 }
@@ -41,7 +65,7 @@ pub(super) struct Batch {
     placements: Vec<Placement>,
     digits: Vec<Assignment>,
     terms: Vec<Assignment>,
-    weights: Vec<ExtFloat>,
+    weights: Vec<Weight>,
     /// The memory and the work of each pass.
     sizes: Vec<u64>,
     works: Vec<f64>,
@@ -70,17 +94,22 @@ impl Batch {
         }
         self.digits.extend(tree.digits());
         self.terms.extend(tree.terms());
-        self.weights.extend(request.weights);
 
         let layout = Layout::new(tree.bags(), entry_bytes);
         let (size, root) = (layout.useful_bytes().min(capacity), self.bags.len() as u32 - 1);
         self.placements.extend(layout.placements(size, |bag| tile_bits(bag, request.moduli.len(), backend)));
-        self.passes.extend(request.moduli.iter().map(|&modulus| Pass {
-            modulus,
-            start: 0,
-            root,
-            next: NO_PASS,
-        }));
+        for &modulus in &request.moduli {
+            let first_weight = self.weights.len() as u32;
+            self.weights.extend(request.weighing.weights(tree, modulus));
+            self.passes.push(Pass {
+                modulus,
+                start: 0,
+                root,
+                next: NO_PASS,
+                first_term: terms,
+                first_weight,
+            });
+        }
         self.sizes.resize(self.passes.len(), size);
         self.works.resize(self.passes.len(), (self.work - work_before) / passes);
     }

@@ -8,7 +8,7 @@ use swingletree::{Backend, Buffer, Runtime};
 
 use super::batch::{Batch, TreePasses};
 use super::finished::Finished;
-use crate::compile::{Layout, Program, memory_for_tables};
+use crate::compile::{BagTree, Layout, memory_for_tables};
 use crate::graph::{Arithmetic, ExtFloat, Fills, RootValue, Tables, Visit, ZERO_BYTES};
 
 /// Memory beyond what a tree needs lets more run at once, and up to this much is taken. The host gets little,
@@ -44,8 +44,9 @@ pub(super) struct Launcher<'r> {
     memory: Buffer<ExtFloat>,
     /// The bytes of it that are for tables.
     capacity: u64,
-    seconds_per_work: f64,
-    finished: RefCell<Finished>,
+    /// It is set if checkpoints should keep the finished passes.
+    seconds_per_work: Option<f64>,
+    finished: RefCell<&'r mut Finished>,
     stage: usize,
     /// Over all passes so far.
     rows: f64,
@@ -53,13 +54,20 @@ pub(super) struct Launcher<'r> {
 }
 
 impl<'r> Launcher<'r> {
-    pub fn new(runtime: &'r mut Runtime, program: &Program, finished: Finished) -> swingletree::Result<Self> {
-        let each =
-            program.trees.iter().map(|tree| Layout::new(tree.bags(), size_of::<ExtFloat>()).useful_bytes());
-        let useful = each.fold(0, u64::saturating_add).saturating_mul(CONCURRENT_PASSES);
-        let least = program.estimate.peak_bytes;
+    /// Takes memory for the tables of `trees`: no more than `most` bytes, unless one of them needs it.
+    pub fn new(
+        runtime: &'r mut Runtime,
+        trees: &[BagTree],
+        most: u64,
+        finished: &'r mut Finished,
+    ) -> swingletree::Result<Self> {
+        let (mut least, mut useful) = (0, 0u64);
+        for layout in trees.iter().map(|tree| Layout::new(tree.bags(), size_of::<ExtFloat>())) {
+            least = layout.least_bytes().max(least);
+            useful = useful.saturating_add(layout.useful_bytes().saturating_mul(CONCURRENT_PASSES));
+        }
         let wanted = preferred_memory(runtime.backend()).max(least + least / 4).min(useful);
-        let capacity = wanted.min(program.memory).min(memory_for_tables(runtime.memory_limit())).max(least);
+        let capacity = wanted.min(most).min(memory_for_tables(runtime.memory_limit())).max(least);
         let memory = runtime.unfilled_buffer((ZERO_BYTES + capacity) as usize / size_of::<ExtFloat>())?;
         let zeros = [ExtFloat::ZERO; ZERO_BYTES as usize / size_of::<ExtFloat>()];
         runtime.write(memory.slice(0..zeros.len()), &zeros)?;
@@ -67,12 +75,17 @@ impl<'r> Launcher<'r> {
             runtime,
             memory,
             capacity,
-            seconds_per_work: program.estimate.seconds / program.estimate.rows.max(1.0),
+            seconds_per_work: None,
             finished: RefCell::new(finished),
             stage: 0,
             rows: 0.0,
             computed_rows: 0.0,
         })
+    }
+
+    /// Puts the finished passes in the runtime's checkpoints, if it keeps any.
+    pub fn keep_checkpoints(&mut self, seconds_per_work: f64) {
+        self.seconds_per_work = self.runtime.keeps_checkpoints().then_some(seconds_per_work);
     }
 
     /// The result of each pass, in order. Each call is the next stage of [`Finished`].
@@ -115,8 +128,8 @@ impl<'r> Launcher<'r> {
 
     /// One part is the fastest, but only parts can go to other devices, or be kept in a checkpoint once finished.
     fn parts_wanted(&self, batch: &Batch) -> f64 {
-        let (devices, seconds) = (self.runtime.devices().len() as f64, batch.work() * self.seconds_per_work);
-        let to_keep = if self.runtime.keeps_checkpoints() { seconds / PART_SECONDS } else { 1.0 };
+        let devices = self.runtime.devices().len() as f64;
+        let to_keep = self.seconds_per_work.map_or(1.0, |seconds| batch.work() * seconds / PART_SECONDS);
         to_keep.max(if devices > 1.0 { PARTS_PER_DEVICE * devices } else { 1.0 })
     }
 
@@ -125,7 +138,7 @@ impl<'r> Launcher<'r> {
         let groups = batch.groups(self.parts_wanted(&batch));
         let firsts: Vec<_> =
             groups.into_iter().map(|group| batch.assign_memory(group, self.capacity)).collect();
-        let (memory, finished) = (self.memory, &self.finished);
+        let (memory, finished, is_kept) = (self.memory, &self.finished, self.seconds_per_work.is_some());
         let outcome = self.runtime.scoped(|runtime| {
             let forest = batch.upload(runtime, memory)?;
             let job = firsts.iter().fold(runtime.job::<G>(forest).local(memory), |job, first| {
@@ -135,7 +148,10 @@ impl<'r> Launcher<'r> {
                 finished.borrow_mut().insert(stage, numbers[root.pass as usize], root.words);
                 ControlFlow::Continue(())
             };
-            let job = job.on_output(keep).note(Finished::NOTE, || finished.borrow().clone());
+            let mut job = job.on_output(keep);
+            if is_kept {
+                job = job.note(Finished::NOTE, || finished.borrow().clone());
+            }
             job.estimate(|filled| filled.work as f64 / batch.work()).run()
         })?;
         if !outcome.is_complete() {
@@ -144,11 +160,5 @@ impl<'r> Launcher<'r> {
         self.rows += batch.rows();
         self.computed_rows += outcome.totals.rows as f64;
         Ok(())
-    }
-
-    /// Writes a checkpoint, for a stop that came between two launches.
-    pub fn save(&mut self) -> swingletree::Result<()> {
-        self.runtime.note(Finished::NOTE, self.finished.get_mut());
-        self.runtime.save_notes()
     }
 }

@@ -1,99 +1,138 @@
-//! Which passes a count needs, and what their results come to. A *pass* evaluates one tree once: in floats,
-//! or modulo one number.
+//! Evaluates a program: its trees in tables on the runtime, and then its searches.
 
 mod batch;
 mod finished;
 mod launch;
+mod passes;
+mod race;
+mod searches;
 
-use bytemuck::Zeroable;
-use num_bigint::BigUint;
-use swingletree::Runtime;
+use swingletree::{Checkpoint, Runtime};
 
-use self::batch::TreePasses;
-pub(crate) use self::finished::Finished;
+use self::batch::Weighing;
+use self::finished::Finished;
 use self::launch::{Halt, Launcher};
-use crate::answer::{Answer, Cancellation};
-use crate::compile::{BagTree, Program};
-use crate::graph::{ExtFloat, FloatTables, Modulus, ResidueTables};
-use crate::number::{Count, Factor, Weight, moduli, moduli_needed, reconstruct, small_integer};
+use self::passes::{floats, integers};
+use self::searches::Searcher;
+use crate::answer::Answer;
+use crate::graph::ExtFloat;
+use crate::number::{Count, Fraction, Number, cancels};
+use crate::prepare::Options;
+use crate::program::{Operands, Precision, Program};
+use crate::search::{Agenda, Progress};
 
-/// Runs the passes that are not yet `finished`. It is `None` if the runtime was stopped first.
+/// What an earlier process has counted.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Saved {
+    passes: Finished,
+    /// One for each search that has begun.
+    agendas: Vec<Agenda>,
+}
+
+impl Saved {
+    pub fn read(checkpoint: &Checkpoint) -> swingletree::Result<Self> {
+        Ok(Self {
+            passes: checkpoint.note(Finished::NOTE)?.unwrap_or_default(),
+            agendas: checkpoint.note(searches::NOTE)?.unwrap_or_default(),
+        })
+    }
+}
+
+/// Does what is not yet `saved`. It is `None` if the runtime was stopped first.
 pub(crate) fn count(
     program: &Program,
-    finished: Finished,
+    Saved { mut passes, agendas }: Saved,
     runtime: &mut Runtime,
+    options: &Options,
+    on_progress: &mut dyn FnMut(&Progress),
 ) -> swingletree::Result<Option<Answer>> {
     runtime.wait_for_gpu()?;
-    runtime.scoped(|runtime| {
-        let mut counter = Counter { program, launcher: Launcher::new(runtime, program, finished)? };
-        match counter.answer() {
-            Ok(answer) => Ok(Some(answer)),
-            Err(Halt::Stopped) => counter.launcher.save().map(|()| None),
-            Err(Halt::Failed(error)) => Err(error),
+    runtime.note(searches::NOTE, &agendas);
+    let answer = on_tables(program, &mut passes, runtime).and_then(|trees| {
+        runtime.note(Finished::NOTE, &passes);
+        let mut searcher = Searcher::new(program, agendas, options, on_progress);
+        searcher.finish(runtime)?;
+        Ok(answer(program, &trees, searcher.agendas(), searcher.progress()))
+    });
+    match answer {
+        Ok(answer) => Ok(Some(answer)),
+        Err(Halt::Failed(error)) => Err(error),
+        Err(Halt::Stopped) => {
+            runtime.note(Finished::NOTE, &passes);
+            runtime.save_notes().map(|()| None)
         }
+    }
+}
+
+/// What the tables found.
+struct Trees {
+    counts: Vec<Number>,
+    /// For each tree, a number that is 0 just if it has no model. They are needed only if the whole count is 0.
+    models: Vec<Number>,
+    is_exact: bool,
+    skipped: f64,
+}
+
+fn on_tables(program: &Program, finished: &mut Finished, runtime: &mut Runtime) -> Result<Trees, Halt> {
+    let (trees, estimate) = (&program.trees[..], program.estimate);
+    runtime.scoped(|runtime| {
+        let mut launcher = Launcher::new(runtime, trees, program.memory, finished)?;
+        launcher.keep_checkpoints(estimate.seconds / estimate.rows.max(1.0));
+        let numbers = |floats: &[ExtFloat]| Vec::from_iter(floats.iter().copied().map(Number::Float));
+        // A search is taken to count 1, which is enough to tell whether the trees make the whole 0.
+        let searches = &vec![Number::ONE; program.searches.len()];
+        let total =
+            |trees: &[Number], constant| program.expression.evaluate(Operands { trees, searches, constant });
+
+        let magnitudes = floats(&mut launcher, trees, Weighing::Magnitudes)?;
+        let rounded = match program.precision {
+            Precision::Rounded => Some(numbers(&magnitudes)),
+            Precision::Checked => {
+                Some(numbers(&floats(&mut launcher, trees, Weighing::Floats)?)).filter(|values| {
+                    let magnitude =
+                        total(&numbers(&magnitudes), |constant| Number::Float(constant.to_float().abs()));
+                    !cancels(total(values, Number::clone).to_float(), magnitude.to_float())
+                })
+            }
+            Precision::Exact => None,
+        };
+        let is_exact = rounded.is_none();
+        let counts = rounded.map_or_else(|| integers(&mut launcher, trees, &magnitudes), Ok)?;
+
+        let mut models = numbers(&magnitudes);
+        let is_unclear = program.kind.weighted
+            && models.iter().any(Number::is_zero)
+            && (!searches.is_empty() || total(&models, |_| Number::ONE).is_zero());
+        if is_unclear {
+            models = numbers(&floats(&mut launcher, trees, Weighing::None)?);
+        }
+        Ok(Trees { counts, models, is_exact, skipped: launcher.skipped_share() })
     })
 }
 
-struct Counter<'a> {
-    program: &'a Program,
-    launcher: Launcher<'a>,
-}
-
-impl Counter<'_> {
-    fn answer(&mut self) -> Result<Answer, Halt> {
-        let (satisfiable, count, cancellation) = if self.program.kind.weighted {
-            let Weight { value, magnitude } = self.weighted()?;
-            let satisfiable = !magnitude.is_zero() || self.satisfiable()?;
-            (satisfiable, Count::Weighted(value), Cancellation::between(value, magnitude))
-        } else {
-            let count = self.exact()?;
-            (count != BigUint::ZERO, Count::Exact(count), None)
-        };
-        let skipped = self.launcher.skipped_share();
-        Ok(Answer { kind: self.program.kind, satisfiable, count, cancellation, skipped })
-    }
-
-    /// The value of each tree, with these weights for its terms. With none, each weighs 1.
-    fn floats(&mut self, weights: fn(&BagTree) -> &[ExtFloat]) -> Result<Vec<ExtFloat>, Halt> {
-        let moduli = || vec![Modulus::zeroed()];
-        let requests = self.program.trees.iter().map(|tree| TreePasses {
-            tree,
-            weights: weights(tree),
-            moduli: moduli(),
-        });
-        self.launcher.run::<FloatTables>(requests)
-    }
-
-    fn satisfiable(&mut self) -> Result<bool, Halt> {
-        let counts = Vec::from_iter(self.floats(|_| &[])?.into_iter().map(Weight::new));
-        Ok(!self.program.expression.evaluate(&counts, |_| Weight::ONE).value.is_zero())
-    }
-
-    fn weighted(&mut self) -> Result<Weight, Halt> {
-        let values = self.floats(BagTree::weights)?;
-        let all_positive = self.program.trees.iter().all(|tree| tree.weights() == tree.magnitudes());
-        let magnitudes = if all_positive { values.clone() } else { self.floats(BagTree::magnitudes)? };
-        let both = values.into_iter().zip(magnitudes).map(|(value, magnitude)| Weight { value, magnitude });
-        Ok(self.program.expression.evaluate(&Vec::from_iter(both), |factor| factor.weight))
-    }
-
-    fn exact(&mut self) -> Result<BigUint, Halt> {
-        let estimates = self.floats(|_| &[])?;
-        let moduli = moduli(estimates.iter().copied().map(moduli_needed).max().unwrap_or(0));
-        let moduli_for = |estimate| &moduli[..moduli_needed(estimate)];
-        let trees = self.program.trees.iter().zip(&estimates);
-        let requests = trees.map(|(tree, &estimate)| TreePasses {
-            tree,
-            weights: &[],
-            moduli: moduli_for(estimate).to_vec(),
-        });
-        let mut entries = self.launcher.run::<ResidueTables>(requests)?.into_iter();
-        let counts = estimates.iter().map(|&estimate| {
-            let residues = moduli_for(estimate).iter().zip(&mut entries);
-            let residues = residues.map(|(modulus, entry)| (modulus.residue(entry), modulus.value()));
-            small_integer(estimate).map_or_else(|| reconstruct(residues), BigUint::from)
-        });
-        let doubled = |factor: &Factor| BigUint::from(1u8) << factor.doublings;
-        Ok(self.program.expression.evaluate(&Vec::from_iter(counts), doubled))
-    }
+fn answer(program: &Program, trees: &Trees, agendas: &[Agenda], search: Progress) -> Answer {
+    let counts: Vec<Number> = agendas.iter().filter_map(Agenda::count).cloned().collect();
+    let total = program.expression.evaluate(Operands {
+        trees: &trees.counts,
+        searches: &counts,
+        constant: Number::clone,
+    });
+    let integer = || total.to_integer().expect("only integers went into it").into_owned();
+    let (count, fraction): (_, Option<Fraction>) = match (program.kind.weighted, trees.is_exact) {
+        (false, _) => (Count::Exact(program.denominator.under(integer()).numerator.into_parts().1), None),
+        (true, false) => (Count::Weighted(total.to_float() / program.denominator.to_float()), None),
+        (true, true) => {
+            let fraction = program.denominator.under(integer());
+            (Count::Weighted(fraction.to_float()), Some(fraction))
+        }
+    };
+    let has_model = || {
+        let searches = &Vec::from_iter(agendas.iter().map(|agenda| Number::Small(agenda.has_model().into())));
+        !program
+            .expression
+            .evaluate(Operands { trees: &trees.models, searches, constant: |_| Number::ONE })
+            .is_zero()
+    };
+    let satisfiable = !total.is_zero() || program.kind.weighted && has_model();
+    Answer { kind: program.kind, satisfiable, count, fraction, skipped: trees.skipped, search }
 }

@@ -8,10 +8,6 @@ impl Budget {
         Self(steps)
     }
 
-    pub fn left(&self) -> usize {
-        self.0
-    }
-
     pub fn spend(&mut self, steps: usize) {
         self.0 = self.0.saturating_sub(steps);
     }

@@ -6,32 +6,30 @@
 //! elimination order.
 
 use super::budget::Budget;
-use super::sat::Sat;
+use super::edges::Edges;
 use super::store::{Outcome, Store, Unsatisfiable};
-use crate::formula::{Clause, Lit, normalize};
+use crate::formula::{Clause, Lit, TRUTH_TABLES, WORD_VARIABLES, normalize};
+use crate::sat::{Cdcl, Oracle};
 
 const STEPS_PER_LITERAL: usize = 200;
+/// For the question whether a variable is defined.
+const MAX_CONFLICTS: u32 = 100;
 const MAX_RESOLUTIONS: usize = 400;
 /// A variable's clauses are not examined if they have more literals than this.
 const MAX_LITERALS: usize = 5000;
-/// The truth table of each of six inputs. A gate with no more is checked in one word, without the SAT solver.
-const TRUTH_TABLES: [u64; 6] = [
-    0xaaaa_aaaa_aaaa_aaaa,
-    0xcccc_cccc_cccc_cccc,
-    0xf0f0_f0f0_f0f0_f0f0,
-    0xff00_ff00_ff00_ff00,
-    0xffff_0000_ffff_0000,
-    0xffff_ffff_0000_0000,
-];
 
 /// The variable that takes over an eliminated one's edges in the primal graph.
 enum Replacement {
-    /// The resolvents add no edge.
+    /// The resolvents add no edge, or may add any.
     NotNeeded,
     Variable(usize),
 }
 
-pub(super) fn eliminate(store: &mut Store, keep_graph: bool) -> Outcome {
+/// With an `oracle` that holds the formula, a variable may be defined by more than its own clauses.
+pub(super) fn eliminate(store: &mut Store, edges: Edges, mut oracle: Option<&mut Oracle>) -> Outcome {
+    if oracle.is_some() {
+        store.touch_all();
+    }
     let mut budget = store.budget(STEPS_PER_LITERAL);
     // Each change touches its neighbours, so one pass removes a whole chain of gates.
     let mut pending: Vec<usize> =
@@ -41,7 +39,7 @@ pub(super) fn eliminate(store: &mut Store, keep_graph: bool) -> Outcome {
         && let Some(variable) = pending.pop()
     {
         if store.take_touched(variable) && store.is_open(variable) {
-            let neighbours = try_eliminate(store, variable, keep_graph, &mut budget)?;
+            let neighbours = try_eliminate(store, variable, edges, oracle.as_deref_mut(), &mut budget)?;
             pending.extend(neighbours.into_iter().filter(|&other| store.frequency(other) <= MAX_RESOLUTIONS));
         }
     }
@@ -52,31 +50,33 @@ pub(super) fn eliminate(store: &mut Store, keep_graph: bool) -> Outcome {
 fn try_eliminate(
     store: &mut Store,
     variable: usize,
-    keep_graph: bool,
+    edges: Edges,
+    oracle: Option<&mut Oracle>,
     budget: &mut Budget,
 ) -> Result<Vec<usize>, Unsatisfiable> {
-    let [if_false, if_true] = store.variables()[variable].weights;
+    let [if_false, if_true] = &store.variables()[variable].weights;
+    let has_equal_weights = if_false == if_true;
     let existential = store.variables()[variable].existential;
     let sides = Lit::both(variable).map(|literal| store.clauses_with(literal));
     let ids = sides.concat();
     let size: usize = ids.iter().map(|&id| store.clause(id).len()).sum();
     let is_pure = existential && sides.iter().any(Vec::is_empty);
     budget.spend(ids.len());
-    if ids.is_empty() || if_false != if_true || (size > MAX_LITERALS && !is_pure) {
+    if ids.is_empty() || !has_equal_weights || (size > MAX_LITERALS && !is_pure) {
         return Ok(Vec::new());
     }
     budget.spend(size);
     let neighbours = variables_of(store, &ids, variable);
     if let Some(resolvents) = resolvents(store, variable, &sides, budget)
-        && let Some(replacement) = replacement(store, &resolvents, keep_graph, budget)
-        && (existential || is_defined(store, variable, &ids, budget))
+        && let Some(replacement) = replacement(store, &resolvents, edges, budget)
+        && (existential || is_defined(store, variable, &ids, oracle, budget))
     {
         let replacement = match replacement {
             Replacement::NotNeeded => None,
             Replacement::Variable(other) => Some(other),
         };
         store.resolve_variable(variable, &ids, resolvents, replacement)?;
-    } else if existential && is_defined(store, variable, &ids, budget) {
+    } else if existential && is_defined(store, variable, &ids, None, budget) {
         store.make_projected(variable, &neighbours);
     } else {
         return Ok(Vec::new());
@@ -124,9 +124,12 @@ fn resolvents(
 fn replacement(
     store: &Store,
     resolvents: &[Clause],
-    keep_graph: bool,
+    edges: Edges,
     budget: &mut Budget,
 ) -> Option<Replacement> {
+    if edges == Edges::Any {
+        return Some(Replacement::NotNeeded);
+    }
     let mut candidates: Option<Vec<usize>> = None;
     for clause in resolvents {
         for (place, one) in clause.iter().enumerate() {
@@ -137,7 +140,7 @@ fn replacement(
                 }
                 let candidates = candidates.get_or_insert_with(|| edge.to_vec());
                 candidates.retain(|end| edge.contains(end));
-                if candidates.is_empty() || keep_graph {
+                if candidates.is_empty() || edges == Edges::Kept {
                     return None;
                 }
             }
@@ -157,9 +160,16 @@ fn share_a_clause(store: &Store, mut edge: [usize; 2], budget: &mut Budget) -> b
     ids.any(|&id| holds(id, edge[1]) && holds(id, edge[0]))
 }
 
-/// Whether no assignment of the projected neighbours leaves `variable` free to take both values.
-fn is_defined(store: &Store, variable: usize, ids: &[u32], budget: &mut Budget) -> bool {
-    let others = |id| store.clause(id).iter().filter(|literal| literal.variable() != variable);
+/// Whether no assignment of the projected neighbours leaves `variable` free to take both values. Only those
+/// assignments count that the `oracle` can extend to a model, if there is one.
+fn is_defined(
+    store: &Store,
+    variable: usize,
+    ids: &[u32],
+    oracle: Option<&mut Oracle>,
+    budget: &mut Budget,
+) -> bool {
+    let others = |id| store.clause(id).iter().copied().filter(|literal| literal.variable() != variable);
     let all_projected =
         |&id: &u32| others(id).all(|literal| !store.variables()[literal.variable()].existential);
     let ids: Vec<u32> = ids.iter().copied().filter(all_projected).collect();
@@ -167,17 +177,24 @@ fn is_defined(store: &Store, variable: usize, ids: &[u32], budget: &mut Budget) 
     if !has(false) || !has(true) {
         return false;
     }
+    // It is free exactly where its clauses are satisfied without it.
     let inputs = variables_of(store, &ids, variable);
-    let local = |literal: &Lit| {
+    let local = |literal: Lit| {
         Lit::new(inputs.partition_point(|&input| input < literal.variable()), literal.is_positive())
     };
-    if inputs.len() <= TRUTH_TABLES.len() {
+    let is_gate = if inputs.len() <= WORD_VARIABLES {
         let table =
             |literal: Lit| TRUTH_TABLES[literal.variable()] ^ if literal.is_positive() { 0 } else { !0 };
         let clause_table = |&id| others(id).map(local).map(table).fold(0, |any, table| any | table);
-        return ids.iter().map(clause_table).fold(!0, |all, table| all & table) == 0;
-    }
-    budget.spend(1000 + 20 * ids.len());
-    let mut sat = Sat::new(inputs.len(), ids.iter().map(|&id| others(id).map(local)));
-    sat.solve(None, &mut Budget::new(100 + 2 * inputs.len())) == Some(false)
+        ids.iter().map(clause_table).fold(!0, |all, table| all & table) == 0
+    } else {
+        budget.spend(1000 + 20 * ids.len());
+        let clauses: Vec<Clause> = ids.iter().map(|&id| others(id).map(local).collect()).collect();
+        let (mut solver, scope) = (Cdcl::new(inputs.len(), &clauses), Vec::from_iter(0..inputs.len() as u32));
+        !solver.assume(&[]) || solver.solve(&scope, MAX_CONFLICTS) == Some(false)
+    };
+    is_gate
+        || oracle.is_some_and(|oracle| {
+            oracle.solve_with_clauses(ids.iter().map(|&id| others(id)), MAX_CONFLICTS) == Some(false)
+        })
 }

@@ -2,7 +2,7 @@
 
 use super::budget::Budget;
 use crate::formula::{Clause, Formula, Lit, Variable, normalize};
-use crate::number::Factor;
+use crate::number::Number;
 
 /// The formula has no model.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +31,8 @@ pub(super) struct Store {
     subsumption_queue: Vec<u32>,
     /// Variables whose clauses changed since elimination last looked at them.
     touched: Vec<bool>,
-    factor: Factor,
+    /// What the variables that are no longer open contribute to the count.
+    factors: Vec<Number>,
     changes: usize,
     /// The literals that the formula had at first.
     size: usize,
@@ -49,7 +50,7 @@ impl Store {
             units: Vec::new(),
             subsumption_queue: Vec::new(),
             touched: vec![true; count],
-            factor: Factor::ONE,
+            factors: Vec::new(),
             changes: 0,
         };
         formula.clauses.into_iter().try_for_each(|clause| store.add(clause))?;
@@ -60,14 +61,33 @@ impl Store {
         Budget::new(steps_per_literal * (self.size + 1000))
     }
 
+    /// The literals that the formula had at first.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
     /// Grows with every change.
     pub fn changes(&self) -> usize {
         self.changes
     }
 
     /// What the variables that are no longer open contribute to the count.
-    pub fn factor(&self) -> Factor {
-        self.factor
+    pub fn take_factors(&mut self) -> Vec<Number> {
+        std::mem::take(&mut self.factors)
+    }
+
+    fn multiply_by_weight(&mut self, literal: Lit) {
+        let weight = self.variables[literal.variable()].weight(literal.is_positive());
+        self.factors.extend((!weight.is_one()).then(|| weight.clone()));
+    }
+
+    /// Adds a variable of weight 1, which the caller defines by clauses.
+    pub fn add_variable(&mut self, existential: bool, rank: u32) -> usize {
+        self.variables.push(Variable { existential, rank, ..Variable::PLAIN });
+        self.states.push(State::Open);
+        self.touched.push(true);
+        self.occurrences.extend([Vec::new(), Vec::new()]);
+        self.variables.len() - 1
     }
 
     pub fn variables(&self) -> &[Variable] {
@@ -89,6 +109,11 @@ impl Store {
         (0..self.clauses.len() as u32).filter(|&id| !self.clause(id).is_empty())
     }
 
+    /// Those that have not been deleted.
+    pub fn clauses(&self) -> impl Iterator<Item = &[Lit]> {
+        self.clause_ids().map(|id| self.clause(id))
+    }
+
     /// The clauses that contain `literal`, and some that once did.
     pub fn occurrences(&self, literal: Lit) -> &[u32] {
         &self.occurrences[literal.index()]
@@ -107,6 +132,10 @@ impl Store {
     /// Whether the variable's clauses have changed since [`take_touched`](Self::take_touched).
     pub fn is_touched(&self, variable: usize) -> bool {
         self.touched[variable]
+    }
+
+    pub fn touch_all(&mut self) {
+        self.touched.fill(true);
     }
 
     pub fn take_touched(&mut self, variable: usize) -> bool {
@@ -164,7 +193,7 @@ impl Store {
     /// Removes the variable of `literal`, which is true exactly when `kept` is, and gives `kept` its weights.
     /// The caller rewrites its clauses.
     pub fn merge_variable(&mut self, literal: Lit, kept: usize) {
-        let merged = self.variables[literal.variable()];
+        let merged = self.variables[literal.variable()].clone();
         let variable = &mut self.variables[kept];
         variable.weights =
             [false, true].map(|value| variable.weight(value) * merged.weight(value == literal.is_positive()));
@@ -179,7 +208,7 @@ impl Store {
         resolvents: Vec<Clause>,
         replacement: Option<usize>,
     ) -> Outcome {
-        self.factor.weight = self.factor.weight * self.variables[variable].weight(true);
+        self.multiply_by_weight(Lit::new(variable, true));
         self.remove_variable(variable, replacement);
         ids.iter().for_each(|&id| drop(self.delete(id)));
         resolvents.into_iter().try_for_each(|clause| self.add(clause))?;
@@ -258,8 +287,7 @@ impl Store {
         let is_new = self.is_open(unit.variable());
         if is_new {
             self.states[unit.variable()] = State::Fixed(unit.is_positive());
-            self.factor.weight =
-                self.factor.weight * self.variables[unit.variable()].weight(unit.is_positive());
+            self.multiply_by_weight(unit);
         }
         Ok(is_new)
     }

@@ -1,7 +1,8 @@
 //! Formulas too large for brute force, whose counts have a closed form.
 
-use crate::{GRID_12, answer, count, dimacs, grid, read};
+use crate::{GRID_12, answer, at_most_one, count, dimacs, grid, read};
 use num_bigint::BigUint;
+use rand::{SeedableRng, rngs::StdRng, seq::SliceRandom};
 use swingletree::{Backend, Runtime};
 use swingletree_count::{Count, Options, Plan};
 
@@ -11,7 +12,9 @@ on_every_executor!(
     components_multiply,
     long_clauses_are_no_obstacle,
     a_long_clause_may_mix_projected_and_existential_variables,
-    a_clique_wider_than_any_table_is_split,
+    at_most_one_of_hundreds_is_narrow,
+    a_wide_system_of_parities_is_solved,
+    exact_weights_take_many_residues,
     independent_sets_of_a_grid,
 );
 
@@ -67,13 +70,62 @@ fn a_long_clause_may_mix_projected_and_existential_variables(runtime: &mut Runti
     );
 }
 
-fn a_clique_wider_than_any_table_is_split(runtime: &mut Runtime) {
-    let at_most_one: Vec<_> =
-        (1..=60).flat_map(|one| (1..one).map(move |other| vec![-one, -other])).collect();
-    // A plan for a GPU would keep tables that take the simulator a minute.
-    let options = Options::on(runtime.backend(), runtime.memory_limit());
-    let plan = Plan::new(&read(&dimacs(60, &at_most_one)), &options).unwrap();
-    assert_eq!(answer(&plan, runtime).count.to_string(), "61");
+fn at_most_one_of_hundreds_is_narrow(runtime: &mut Runtime) {
+    let group = Vec::from_iter(1..=300);
+    let exactly_one = [at_most_one(&group), vec![group.clone()]].concat();
+    for (clauses, expected) in [(at_most_one(&group), "301"), (exactly_one, "300")] {
+        let plan = Plan::new(&read(&dimacs(300, &clauses)), &Options::default()).unwrap();
+        assert!((1..=3).contains(&plan.estimate().width));
+        assert_eq!(answer(&plan, runtime).count.to_string(), expected);
+    }
+}
+
+/// Tseitin's formula on a ring with random chords: the parity of the edges at each vertex is given.
+fn a_wide_system_of_parities_is_solved(runtime: &mut Runtime) {
+    let vertices = 400;
+    let mut chords = Vec::from_iter((0..vertices).map(|end| vertices + 1 + end / 2));
+    chords.shuffle(&mut StdRng::seed_from_u64(0));
+    for (odd_vertices, expected) in [(2, power(2, vertices / 2 + 1)), (3, BigUint::ZERO)] {
+        let clauses = (0..vertices).flat_map(|vertex| {
+            let edges = [vertex + 1, (vertex + 1) % vertices + 1, chords[vertex as usize]];
+            let wrong =
+                (0..8u32).filter(move |values| (values.count_ones() % 2 == 1) != (vertex < odd_vertices));
+            wrong.map(move |values| {
+                Vec::from_iter((0..3).map(|bit| edges[bit] * (1 - 2 * (values >> bit & 1) as i32)))
+            })
+        });
+        let plan = Plan::new(
+            &read(&dimacs(vertices as usize * 3 / 2, &Vec::from_iter(clauses))),
+            &Options::default(),
+        );
+        assert_eq!(plan.as_ref().unwrap().estimate().searches, 0);
+        assert_eq!(answer(&plan.unwrap(), runtime).count, Count::Exact(expected));
+    }
+}
+
+/// With `w` for both literals of each of its 81 variables, a grid's count is multiplied by `w^81`.
+fn exact_weights_take_many_residues(runtime: &mut Runtime) {
+    let weight = |literal| format!("c p weight {literal} -1000003/1000033 0\n");
+    let weights: String = (1..=81).flat_map(|variable| [variable, -variable]).map(weight).collect();
+    let mut options = Options::default();
+    options.exact = true;
+    let plan = Plan::new(&read(&format!("{}{weights}", grid(9).to_string().replace("c t mc", ""))), &options)
+        .unwrap();
+    assert!(plan.estimate().bags > 0);
+    let expected = format!("-{}/{}", power(1_000_003, 81) * 770_548_397_261_707u64, power(1_000_033, 81));
+    assert_eq!(answer(&plan, runtime).fraction.unwrap().to_string(), expected);
+}
+
+#[test]
+fn a_long_count_of_a_narrow_formula_takes_no_residues() {
+    let length = 20_000;
+    let path: Vec<_> = (1..length).map(|variable| vec![variable, variable + 1]).collect();
+    let (_, covers) = (0..length).fold((power(1, 0), power(1, 0)), |(a, b), _| (b.clone(), a + b));
+    for (clauses, expected) in [(path, covers), (vec![(1..=length).collect()], power(2, length) - 1u8)] {
+        let mut runtime = crate::runtime(Backend::Cpu);
+        assert_count(&mut runtime, &dimacs(length as usize, &clauses), expected);
+        assert_eq!(runtime.stats().launches, 0);
+    }
 }
 
 fn independent_sets_of_a_grid(runtime: &mut Runtime) {

@@ -1,10 +1,10 @@
-//! Little memory, little time, and formulas that are too wide.
+//! Little memory, and little time.
 
 use crate::{GRID_12, answer, dimacs, grid, read, runtime};
 use rand::{Rng, SeedableRng, rngs::StdRng};
 use std::time::{Duration, Instant};
 use swingletree::{Backend, Checkpoint, Error, Runtime};
-use swingletree_count::{Cnf, Options, Plan, Reason, TooWide, Unplanned};
+use swingletree_count::{Cnf, Options, Plan, Unplanned};
 
 on_every_executor!(a_stopped_runtime_gives_no_count_and_can_count_later, short_slices_change_nothing);
 
@@ -69,20 +69,12 @@ fn preparation_heeds_its_deadline() {
 }
 
 #[test]
-fn a_formula_far_out_of_reach_is_refused() {
+fn a_formula_far_out_of_reach_is_left_to_the_search() {
     for variables in [300, 3000] {
         let mut options = Options::default();
         options.split_limit = Duration::from_millis(200);
-        let Err(Unplanned::TooWide(TooWide { width, reason, .. })) =
-            Plan::new(&hopeless(variables), &options)
-        else {
-            panic!("{variables} variables were not refused");
-        };
-        assert!(width.is_none_or(|width| width > 60));
-        assert!(
-            matches!(reason, Reason::SplitLimit(_) | Reason::TableLimit(_) | Reason::TooDeep(_)),
-            "{reason}"
-        );
+        let estimate = Plan::new(&hopeless(variables), &options).unwrap().estimate();
+        assert_eq!((estimate.searches, estimate.splits), (1, 0));
     }
 }
 

@@ -31,6 +31,9 @@ mod families;
 mod limits;
 mod random;
 mod reader;
+mod search;
+
+use std::time::Duration;
 
 use swingletree::{Backend, Runtime};
 use swingletree_count::{Answer, Cnf, Options, Plan};
@@ -51,6 +54,20 @@ fn answer(plan: &Plan, runtime: &mut Runtime) -> Answer {
 
 fn count(cnf: &Cnf, runtime: &mut Runtime) -> Answer {
     answer(&Plan::new(cnf, &Options::default()).unwrap(), runtime)
+}
+
+/// Leaves all but the narrowest components to the search.
+fn searching(threads: usize) -> Options {
+    let mut options = Options::default();
+    (options.table_limit, options.search_limit, options.threads) = (Duration::ZERO, Duration::ZERO, threads);
+    options
+}
+
+fn at_most_one(literals: &[i32]) -> Vec<Vec<i32>> {
+    let pairs = |(place, one): (usize, &i32)| {
+        Vec::from_iter(literals[..place].iter().map(|other| vec![-one, -other]))
+    };
+    literals.iter().enumerate().flat_map(pairs).collect()
 }
 
 fn dimacs(variables: usize, clauses: &[Vec<i32>]) -> String {

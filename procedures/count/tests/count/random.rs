@@ -1,6 +1,7 @@
 //! Seeded random formulas of all four kinds against brute force.
 
-use crate::{answer, dimacs, read};
+use crate::{answer, dimacs, read, searching};
+use num_bigint::BigInt;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng, rngs::StdRng};
 use std::collections::BTreeSet;
@@ -14,6 +15,8 @@ on_every_executor!(
     with_an_executor_so_slow_that_every_effort_pays,
     with_memory_for_a_few_rows,
     with_a_given_decomposition,
+    with_exact_weights,
+    with_a_search,
     with_sparse_tables_of_many_tiles,
 );
 
@@ -130,6 +133,15 @@ impl Problem {
         let found: f64 = answer.count.to_string().parse().unwrap();
         let expected: f64 = models.iter().sum();
         let tolerance = 1e-12 * models.iter().map(|weight| weight.abs()).sum::<f64>();
+        if let Some(fraction) = answer.fraction.as_ref().filter(|_| self.variables <= 14) {
+            // Each model's weight is exact in a double: a whole number below 2^53, divided by 8^14.
+            let scaled: i128 = models.iter().map(|weight| (weight * 8f64.powi(14)) as i128).sum();
+            assert_eq!(
+                &fraction.numerator * BigInt::from(8).pow(14),
+                &fraction.denominator * scaled,
+                "seed {seed}"
+            );
+        }
         assert!(
             (found - expected).abs() <= tolerance,
             "seed {seed}: {found}, not {expected}\n{}",
@@ -182,6 +194,7 @@ fn check_seeds(seeds: std::ops::Range<u64>, options: &Options, runtime: &mut Run
 fn slow_executor() -> Options {
     let mut options = Options::default();
     options.rows_per_second = 1e3;
+    (options.table_limit, options.threads) = (Duration::MAX, 0);
     options.search_limit = Duration::from_micros(500);
     options
 }
@@ -192,6 +205,61 @@ fn with_the_cheapest_preparation(runtime: &mut Runtime) {
 
 fn with_an_executor_so_slow_that_every_effort_pays(runtime: &mut Runtime) {
     assert!(check_seeds(seeds(3000, 1000, runtime), &slow_executor(), runtime) > 5);
+    // With threads, trials of the search come first.
+    let mut options = slow_executor();
+    options.threads = 2;
+    check_seeds(seeds(4000, 200, runtime), &options, runtime);
+}
+
+fn with_exact_weights(runtime: &mut Runtime) {
+    let mut options = Options::default();
+    options.exact = true;
+    for seed in seeds(9000, 1000, runtime).filter(|seed| seed & 1 == 1) {
+        let problem = Problem::new(seed);
+        let plan = Plan::new(&read(&problem.text()), &options).unwrap();
+        assert!(problem.check(&plan, seed, runtime).fraction.is_some());
+    }
+}
+
+/// These have too many variables for brute force, and for the search's own truth tables. The CPU back end
+/// leaves them to the host's threads, and the others search alone.
+fn with_a_search(runtime: &mut Runtime) {
+    let (mut on_cpu, mut decisions, all) = (crate::runtime(Backend::Cpu), 0, seeds(0, 240, runtime));
+    for seed in all.clone() {
+        let mut random = StdRng::seed_from_u64(seed);
+        let variables = random.random_range(18..=30);
+        let near = |random: &mut StdRng| {
+            let first = random.random_range(0..variables as i32 - 12);
+            let literals = random_literals(13, random).into_iter().take(random.random_range(3..=4));
+            Vec::from_iter(literals.map(|literal| literal + first * literal.signum()))
+        };
+        let clauses = (0..variables * random.random_range(2..=5)).map(|_| near(&mut random)).collect();
+        let (mut problem, is_host) =
+            (Problem::with(variables, clauses, seed, &mut random), runtime.backend() == Backend::Cpu);
+        let mut options = searching(if is_host { 1 + seed as usize % 3 } else { 0 });
+        options.exact = is_host && seed & 4 == 0;
+        if !options.exact {
+            problem.weights.iter_mut().flatten().flatten().for_each(|weight| *weight = weight.abs() + 0.125);
+        }
+        let (cnf, mut by_tables) = (read(&problem.text()), Options::default());
+        by_tables.exact = options.exact;
+        let expected = answer(&Plan::new(&cnf, &by_tables).unwrap(), &mut on_cpu);
+        let found = answer(&Plan::new(&cnf, &options).unwrap(), runtime);
+        let [found_float, expected_float] =
+            [&found, &expected].map(|it| it.count.to_string().parse::<f64>().unwrap());
+        assert!(
+            (found_float - expected_float).abs() <= 1e-12 * expected_float.abs(),
+            "seed {seed}: {found}{expected}"
+        );
+        assert_eq!(
+            (found.satisfiable, found.fraction),
+            (expected.satisfiable, expected.fraction),
+            "seed {seed}"
+        );
+        assert!(is_host || found.search.conflicts == 0);
+        decisions += found.search.decisions;
+    }
+    assert!(decisions > 2 * all.end, "{decisions}");
 }
 
 fn with_memory_for_a_few_rows(runtime: &mut Runtime) {

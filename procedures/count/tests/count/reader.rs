@@ -102,10 +102,13 @@ fn one_minus_a_weight_keeps_its_digits() {
 }
 
 #[test]
-fn cancellation_is_reported() {
+fn weights_that_cancel_are_counted_exactly() {
     let text = |weight| format!("p cnf 2 1\nc p weight 1 {weight} 0\nc p weight -1 2 0\n1 2 0");
-    assert!(count(&read(&text("-1.00000001"))).cancellation.is_some_and(|lost| lost.digits > 8.0));
-    assert_eq!(count(&read(&text("-3"))).cancellation, None);
+    let answer = count(&read(&text("-1.00000000000000000003")));
+    assert_eq!(answer.count.to_string(), "-6.00000000000000e-20");
+    assert!(answer.to_string().ends_with("c s exact arb frac -3/50000000000000000000\n"), "{answer}");
+    assert_eq!(count(&read(&text("-1"))).fraction.unwrap().to_string(), "0/1");
+    assert_eq!(count(&read(&text("-3"))).fraction, None);
 }
 
 /// The task, the count and the lines that are warned of. Writing the formula out must keep the first two.

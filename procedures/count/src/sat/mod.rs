@@ -1,0 +1,12 @@
+//! Two SAT solvers. [`Oracle`] is CaDiCaL, for questions about a whole formula. [`Cdcl`] is a small one whose
+//! trail its caller steers, for the millions of questions about components that a search asks.
+
+mod cdcl;
+mod clauses;
+mod learn;
+mod oracle;
+mod order;
+mod trail;
+
+pub(crate) use cdcl::Cdcl;
+pub(crate) use oracle::Oracle;

@@ -1,0 +1,132 @@
+//! Formulas that are too wide for tables, or are treated as if they were.
+
+use std::time::{Duration, Instant};
+
+use num_bigint::BigUint;
+use swingletree::{Backend, Checkpoint, Runtime};
+use swingletree_count::{Answer, Cnf, Count, Options, Plan};
+
+use crate::{answer, at_most_one, dimacs, grid, read, runtime, searching};
+
+on_every_executor!(narrow_components_go_to_the_tables, the_host_and_the_device_race);
+
+fn search(cnf: &Cnf, options: &Options, runtime: &mut Runtime) -> Answer {
+    let plan = Plan::new(cnf, options).unwrap();
+    assert!(plan.estimate().searches > 0);
+    answer(&plan, runtime)
+}
+
+/// Each pigeon is in one hole, and each hole has at most one. The first pigeon's variables come first.
+fn pigeons(pigeons: i32, holes: i32) -> String {
+    let holes_of = |pigeon| Vec::from_iter((1..=holes).map(|hole| pigeon * holes + hole));
+    let pigeons_in = |hole| Vec::from_iter((0..pigeons).map(|pigeon| pigeon * holes + hole));
+    let groups = (0..pigeons).map(holes_of).chain((1..=holes).map(pigeons_in));
+    let clauses = groups.flat_map(|group| at_most_one(&group)).chain((0..pigeons).map(holes_of));
+    dimacs((pigeons * holes) as usize, &Vec::from_iter(clauses))
+}
+
+/// It has 161,280 models for a side of 5: OEIS A002860.
+fn latin_squares(side: i32) -> Cnf {
+    let mut clauses = Vec::new();
+    for [first, second, third] in [[1, side, side * side], [side, side * side, 1], [side * side, 1, side]] {
+        for line in 0..side * side {
+            let start = 1 + line % side * first + line / side * second;
+            let group = Vec::from_iter((0..side).map(|step| start + step * third));
+            clauses.extend(at_most_one(&group).into_iter().chain([group]));
+        }
+    }
+    read(&dimacs(side.pow(3) as usize, &clauses))
+}
+
+#[test]
+fn any_number_of_threads_and_any_cache_give_the_same_count() {
+    for (threads, cache) in [(1, 1 << 30), (4, 1 << 30), (3, 1 << 18), (2, 0)] {
+        let mut options = searching(threads);
+        options.cache = cache;
+        let answer = search(&latin_squares(5), &options, &mut runtime(Backend::Cpu));
+        assert_eq!(answer.count.to_string(), "161280");
+    }
+}
+
+#[test]
+fn a_formula_without_a_model_is_refuted_by_learning() {
+    for threads in [1, 4] {
+        let answer = search(&read(&pigeons(9, 8)), &searching(threads), &mut runtime(Backend::Cpu));
+        assert_eq!((answer.satisfiable, &*answer.count.to_string()), (false, "0"));
+        assert!(threads > 1 || answer.search.conflicts > 2000, "no learned clause was dropped");
+    }
+}
+
+#[test]
+fn a_projection_needs_only_one_model_of_the_rest() {
+    let shown: String = (1..=3 * 12).map(|variable| format!("{variable} ")).collect();
+    let cnf = read(&format!("{}c p show {shown}0", pigeons(10, 12)));
+    for threads in [1, 3] {
+        assert_eq!(search(&cnf, &searching(threads), &mut runtime(Backend::Cpu)).count.to_string(), "1320");
+    }
+}
+
+/// Whichever wins, the runtime is fit for the next job. 2^200 is too large for the device.
+fn the_host_and_the_device_race(runtime: &mut Runtime) {
+    let many = read(&dimacs(200, &[at_most_one(&[1, 2, 3, 4, 5]), vec![Vec::from_iter(5..=200)]].concat()));
+    for threads in [0, 2] {
+        assert_eq!(search(&latin_squares(4), &searching(threads), runtime).count.to_string(), "576");
+        let expected = (BigUint::from(6u8) << 195) - 5u8;
+        assert_eq!(search(&many, &searching(threads), runtime).count, Count::Exact(expected));
+    }
+}
+
+fn narrow_components_go_to_the_tables(runtime: &mut Runtime) {
+    // Without a cache, the search alone would take years.
+    let mut options = searching(2);
+    options.cache = 0;
+    // The device does not search under a weight of 0, or exact ones.
+    let weights: String = (1..=144)
+        .map(|variable| format!("w {variable} {}\n", if variable == 1 { 0.0 } else { 0.5 }))
+        .collect();
+    let cnf = read(&format!("{}{weights}", grid(12).to_string().replace("c t mc", "")));
+    let mut by_tables = Options::default();
+    for exact in [false, true] {
+        (options.exact, by_tables.exact) = (exact, exact);
+        let (found, expected) =
+            (search(&cnf, &options, runtime), answer(&Plan::new(&cnf, &by_tables).unwrap(), runtime));
+        let [found_float, expected_float] =
+            [&found, &expected].map(|it| it.count.to_string().parse::<f64>().unwrap());
+        assert!(found.search.tables > 0 && (found_float / expected_float - 1.0).abs() < 1e-12);
+        assert_eq!(found.fraction, expected.fraction);
+    }
+}
+
+#[test]
+fn a_search_goes_on_from_each_checkpoint() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut options) = (folder.path().join("saved"), searching(3));
+    options.checkpoint_every = Duration::from_millis(20);
+    let mut plan = Plan::new(&latin_squares(5), &options).unwrap();
+    let mut stops = 0;
+    let answer = loop {
+        let mut limits = swingletree::Options::on(Backend::Cpu);
+        limits.checkpoint = Some(path.clone());
+        limits.deadline = Some(Instant::now() + Duration::from_micros(500 << stops));
+        match plan.count_with(&mut Runtime::with(limits).unwrap(), &options, |_| ()).unwrap() {
+            Some(answer) => break answer,
+            None => plan = Plan::resume(&Checkpoint::read(&path).unwrap()).unwrap().unwrap(),
+        }
+        stops += 1;
+    };
+    assert_eq!(answer.count.to_string(), "161280");
+    assert!(stops > 0);
+}
+
+#[test]
+fn a_search_without_end_shows_its_progress_and_can_be_stopped() {
+    let (options, mut runtime) = (searching(2), runtime(Backend::Cpu));
+    let (plan, remote) = (Plan::new(&latin_squares(9), &options).unwrap(), runtime.remote());
+    let stop_once_begun = |progress: &swingletree_count::Progress| {
+        assert!((0.0..1.0).contains(&progress.done));
+        if progress.decisions > 0 {
+            remote.pause();
+        }
+    };
+    assert_eq!(plan.count_with(&mut runtime, &options, stop_once_begun).unwrap(), None);
+}
