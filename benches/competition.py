@@ -1,0 +1,219 @@
+"""Plots how many formulas of a folder are counted against time: by us on a GPU, by us on the CPU, and by Ganak.
+
+    pip install matplotlib pyganak
+    python3 benches/competition.py FOLDER --plot docs/counted.svg
+
+Our time is that of the whole process. Ganak's is that of its count alone, without starting Python or reading the
+file. If the folder has an `expected.tsv` with the columns `file` and `log10`, each count is checked against it. The
+counters are checked against each other in any case, and the exit code is 1 if two disagree.
+
+Each run is appended to the results file at once, and is not repeated. So the script can be stopped and started again.
+"""
+
+import argparse
+import bz2
+import csv
+import gzip
+import json
+import lzma
+import math
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple, dataclass
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+
+GANAK = Path(__file__).parent / "src" / "cases" / "ganak.py"
+DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": gzip.decompress,
+    ".bz2": bz2.decompress,
+    ".xz": lzma.decompress,
+}
+# Published logarithms have about eight digits.
+TOLERANCE = 1e-6
+# For a process to stop by itself after its time limit.
+GRACE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Run:
+    """`seconds` is infinite if there is no count in time. `log10` is NaN then, and where the count is unknown."""
+
+    counter: str
+    file: str
+    kind: str
+    seconds: float
+    log10: float
+
+
+# The seconds, and the count's logarithm.
+Outcome = tuple[float, float]
+UNFINISHED: Outcome = (math.inf, math.nan)
+
+
+def lines(path: Path) -> list[str]:
+    return DECOMPRESSORS.get(path.suffix, bytes)(path.read_bytes()).decode("utf-8-sig").splitlines()
+
+
+def kind_of(path: Path) -> str:
+    return next((line.split()[2] for line in lines(path) if line.startswith("c t ")), "mc")
+
+
+def logarithm(count: str) -> float:
+    return float(Decimal(count).copy_abs().log10())
+
+
+def output(command: list[str], limit: float, text: str = "") -> str | None:
+    """What the command prints, unless it fails or takes too long."""
+    try:
+        done = subprocess.run(
+            command, check=False, input=text, capture_output=True, text=True, timeout=limit + GRACE_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        return None
+    # 3 is our time limit, and a negative code is the signal that ends Ganak at its own.
+    if done.returncode > 0 and done.returncode != 3:
+        print(f"{shlex.join(command)}: {done.stderr.strip()}", file=sys.stderr)
+    return done.stdout if done.returncode == 0 else None
+
+
+def ours(program: str, options: list[str], limit: float, path: Path) -> Outcome:
+    started = time.perf_counter()
+    text = output([program, "count", str(path), "--json", "--time-limit", str(limit), *options], limit)
+    seconds = time.perf_counter() - started
+    if text is None:
+        return UNFINISHED
+    report = json.loads(text)
+    if report["fallback"]:
+        sys.exit(f"{program} used the CPU, because {report['fallback']}; leave out `gpu` with --counters")
+    return seconds, logarithm(report["result"]["count"])
+
+
+def ganak(limit: float, path: Path) -> Outcome:
+    body = [line for line in lines(path) if line.strip() and (line[0] != "c" or line.startswith(("c p ", "c MUST")))]
+    body.sort(key=lambda line: line[0] != "p")
+    kind = kind_of(path)
+    text = output([sys.executable, str(GANAK), str(math.ceil(limit))], limit, "\n".join([f"c t {kind}", *body]))
+    if text is None:
+        return UNFINISHED
+    seconds, count = text.splitlines()[-1].split()
+    # A weighted count comes as a double, which may have overflowed or underflowed.
+    is_lost = "w" in kind and not sys.float_info.min <= abs(float(count)) < math.inf
+    return float(seconds), math.nan if is_lost else logarithm(count)
+
+
+def read_runs(results: Path) -> list[Run]:
+    rows = csv.reader(results.read_text().splitlines(), delimiter="\t") if results.exists() else iter(())
+    return [Run(counter, file, kind, float(seconds), float(log10)) for counter, file, kind, seconds, log10 in rows]
+
+
+def measure(counter: str, count: Callable[[Path], Outcome], paths: list[Path], jobs: int, results: Path) -> None:
+    known = {run.file for run in read_runs(results) if run.counter == counter}
+    paths = [path for path in paths if path.name not in known]
+    with ThreadPoolExecutor(jobs) as pool, results.open("a", buffering=1) as out:
+        for path, outcome in zip(paths, pool.map(count, paths)):
+            row = "\t".join(map(str, astuple(Run(counter, path.name, kind_of(path), *outcome))))
+            print(row, file=out)
+            print(row, file=sys.stderr)
+
+
+def disagreements(runs: list[Run], folder: Path) -> list[str]:
+    first: dict[str, tuple[str, float]] = {}
+    if (table := folder / "expected.tsv").exists():
+        rows = csv.DictReader(table.read_text().splitlines(), delimiter="\t")
+        first = {row["file"]: (table.name, float(row["log10"])) for row in rows if row.get("log10", "-") != "-"}
+    found = []
+    for run in runs:
+        if not math.isnan(run.log10):
+            source, expected = first.setdefault(run.file, (run.counter, run.log10))
+            if not math.isclose(run.log10, expected, rel_tol=0, abs_tol=TOLERANCE):
+                found.append(f"{run.file}: log10 is {run.log10} by {run.counter}, and {expected} by {source}")
+    return found
+
+
+def by_counter(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(run.counter, []).append(run)
+    return groups
+
+
+def summarize(runs: list[Run]) -> None:
+    print("| counter | in 1 s | in 10 s | projected, in 10 s | in its limit | of Ganak's, missed |")
+    print("|---|---|---|---|---|---|")
+    by_ganak = {run.file for run in runs if run.counter == "ganak" and run.seconds < math.inf}
+    for counter, own in by_counter(runs).items():
+        counted = [run for run in own if run.seconds < math.inf]
+        quick = [run for run in counted if run.seconds <= 10]
+        cells = [
+            sum(run.seconds <= 1 for run in quick),
+            len(quick),
+            sum("p" in run.kind for run in quick),
+            len(counted),
+        ]
+        missed = ", ".join(sorted(by_ganak - {run.file for run in counted})) or "none"
+        print("|", " | ".join([counter, *map(str, cells), missed]), "|")
+
+
+def plot(runs: list[Run], limits: dict[str, float], total: int, target: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.subplots()
+    labels = {"gpu": "swingletree, GPU", "cpu": "swingletree, CPU", "ganak": "Ganak"}
+    for counter, own in by_counter(runs).items():
+        times = sorted(run.seconds for run in own if run.seconds < math.inf)
+        end = max([limits.get(counter, 0), *times])
+        axes.step(
+            [*times, end], [*range(1, len(times) + 1), len(times)], where="post", label=labels.get(counter, counter)
+        )
+    axes.set(xscale="log", xlabel="seconds for each formula", ylabel=f"formulas counted, of {total}", ylim=(0, total))
+    axes.grid(alpha=0.3)
+    axes.legend(loc="upper left")
+    figure.savefig(target)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path, help="CNF files in the competition's format, which may be compressed")
+    parser.add_argument("--counters", nargs="*", choices=["gpu", "cpu", "ganak"], default=["gpu", "cpu", "ganak"])
+    parser.add_argument("--program", default="swingletree")
+    parser.add_argument("--limit", type=float, default=30, help="our seconds for each formula [30]")
+    parser.add_argument("--ganak-limit", type=float, default=120, help="Ganak's [120]")
+    parser.add_argument("--ganak-jobs", type=int, default=1, help="Ganak has one thread, so run this many at once [1]")
+    parser.add_argument("--results", type=Path, default=Path("competition.tsv"), help="[competition.tsv]")
+    parser.add_argument("--plot", type=Path, help="an image to write, in the format of its extension")
+    options = parser.parse_args()
+
+    paths = sorted(path for path in options.folder.glob("*") if ".cnf" in path.suffixes)
+    if not paths:
+        parser.error(f"{options.folder} has no .cnf file")
+    counters = {
+        "gpu": partial(ours, options.program, [], options.limit),
+        "cpu": partial(ours, options.program, ["--backend", "cpu"], options.limit),
+        "ganak": partial(ganak, options.ganak_limit),
+    }
+    if "ganak" in options.counters and output([sys.executable, "-c", "import pyganak"], 0) is None:
+        parser.error("`pip install pyganak`, or leave out `ganak` with --counters")
+    for counter in options.counters:
+        measure(counter, counters[counter], paths, options.ganak_jobs if counter == "ganak" else 1, options.results)
+
+    names = {path.name for path in paths}
+    runs = [run for run in read_runs(options.results) if run.file in names]
+    summarize(runs)
+    if options.plot:
+        limits = {"gpu": options.limit, "cpu": options.limit, "ganak": options.ganak_limit}
+        plot(runs, limits, len(paths), options.plot)
+    wrong = disagreements(runs, options.folder)
+    for message in wrong:
+        print(message, file=sys.stderr)
+    return 1 if wrong else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
