@@ -31,8 +31,8 @@ const PROBING_SECONDS_PER_LITERAL: f64 = 1e-5;
 const SPLIT_SECONDS_PER_LITERAL: f64 = 4e-6;
 /// The first round of the search for an order. Each further one is twice as long.
 const FIRST_ROUND: Duration = Duration::from_millis(8);
-/// A round is followed by a trial of the search, half as long, if the tables would take this many times longer.
-const TRIAL_RATIO: f64 = 128.0;
+/// While the tables are beyond their limit, a trial of the search follows each round, for this share of its time.
+const TRIAL_SHARE: f64 = 1.0 / 3.0;
 /// The rounds end if this many more with the last one's gain, and a few bits besides, would leave the tables
 /// beyond their limit.
 const HOPEFUL_ROUNDS: f64 = 4.0;
@@ -238,8 +238,8 @@ impl Planner<'_> {
             }
             if stage.depth == 0
                 && self.options.threads > 0
-                && self.seconds(best) > TRIAL_RATIO * round.as_secs_f64()
-                && let Some(count) = self.try_search(formula, best, start.elapsed() / 2)
+                && self.excess(best) > 1.0
+                && let Some(count) = self.try_search(formula, best, start.elapsed().mul_f64(TRIAL_SHARE))
             {
                 return Some(Shortcut::Counted(count));
             }

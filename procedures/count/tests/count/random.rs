@@ -205,9 +205,9 @@ fn with_the_cheapest_preparation(runtime: &mut Runtime) {
 
 fn with_an_executor_so_slow_that_every_effort_pays(runtime: &mut Runtime) {
     assert!(check_seeds(seeds(3000, 1000, runtime), &slow_executor(), runtime) > 5);
-    // With threads, trials of the search come first.
+    // Tables beyond their limit get trials of the search.
     let mut options = slow_executor();
-    options.threads = 2;
+    (options.table_limit, options.threads) = (Duration::from_millis(10), 2);
     check_seeds(seeds(4000, 200, runtime), &options, runtime);
 }
 

@@ -25,9 +25,9 @@ fn pigeons(pigeons: i32, holes: i32) -> String {
     dimacs((pigeons * holes) as usize, &Vec::from_iter(clauses))
 }
 
-/// It has 161,280 models for a side of 5: OEIS A002860.
+/// With two cells of a row given. Of side 5 there are 161,280 in all (OEIS A002860), and so 8064 of these.
 fn latin_squares(side: i32) -> Cnf {
-    let mut clauses = Vec::new();
+    let mut clauses = vec![vec![1], vec![side + 2]];
     for [first, second, third] in [[1, side, side * side], [side, side * side, 1], [side * side, 1, side]] {
         for line in 0..side * side {
             let start = 1 + line % side * first + line / side * second;
@@ -44,7 +44,7 @@ fn any_number_of_threads_and_any_cache_give_the_same_count() {
         let mut options = searching(threads);
         options.cache = cache;
         let answer = search(&latin_squares(5), &options, &mut runtime(Backend::Cpu));
-        assert_eq!(answer.count.to_string(), "161280");
+        assert_eq!(answer.count.to_string(), "8064");
     }
 }
 
@@ -70,7 +70,7 @@ fn a_projection_needs_only_one_model_of_the_rest() {
 fn the_host_and_the_device_race(runtime: &mut Runtime) {
     let many = read(&dimacs(200, &[at_most_one(&[1, 2, 3, 4, 5]), vec![Vec::from_iter(5..=200)]].concat()));
     for threads in [0, 2] {
-        assert_eq!(search(&latin_squares(4), &searching(threads), runtime).count.to_string(), "576");
+        assert_eq!(search(&latin_squares(4), &searching(threads), runtime).count.to_string(), "48");
         let expected = (BigUint::from(6u8) << 195) - 5u8;
         assert_eq!(search(&many, &searching(threads), runtime).count, Count::Exact(expected));
     }
@@ -114,7 +114,7 @@ fn a_search_goes_on_from_each_checkpoint() {
         }
         stops += 1;
     };
-    assert_eq!(answer.count.to_string(), "161280");
+    assert_eq!(answer.count.to_string(), "8064");
     assert!(stops > 0);
 }
 
