@@ -64,12 +64,26 @@ fn limits_leave_pending_boxes() {
 }
 
 #[test]
+fn undecided_boxes_are_named_and_only_a_curve_is_called_one() {
+    let (code, out, _) = roots(&["(x - 1)^2/x", "--box", "x=-1..2"]);
+    assert!(code == 0 && out.contains("(pole?)\n") && out.contains("(multiple?)\n"), "{out}");
+    let result = &object(&["atan(x) = pi/2", "--box", "x=0..oo"]).1["result"];
+    assert_eq!((&result["kinds"], &result["undecided"][0][0][1]), (&json!(["unbounded"]), &json!(f64::MAX)));
+    for (equations, ranges, is_curve) in
+        [("x = y; y = x", "x=0..1 y=0..1", true), ("sin(x)^2", "x=1..1e3", false)]
+    {
+        let (code, _, notes) = roots(&[equations, "--box", ranges, "--max-undecided", "5"]);
+        assert_eq!((code, notes.contains("curve")), (3, is_curve), "{notes}");
+    }
+}
+
+#[test]
 fn bad_input_is_named() {
     let cases: [(&[&str], &str); 8] = [
         (&["x +* 1", "--box", "x=0..1"], "column 4"),
         (&["x", "--box", "x=0..1", "--sweep", "t=0..1"], "no equation depends on `t`"),
         (&["x - 1"], "need `--box`"),
-        (&["x; x", "--box", "x=0..1"], "not square"),
+        (&["x + y", "--box", "x=0..1 y=0..1"], "not square"),
         (&["x", "--box", "x=0..1", "--tolerance", "0"], "1e-15 to 1"),
         (&["x", "--box", "x=0..1", "--steps", "5"], "--sweep"),
         (&["x; y; z", "--box", "x=0..1 y=0..1 z=0..1", "--plot", "unused.svg"], "two axes"),

@@ -16,7 +16,7 @@ pub struct Variable {
 }
 
 impl Variable {
-    /// The interval to search, which holds the whole range.
+    /// Holds the whole range, which may be unbounded.
     pub fn range(&self) -> Interval {
         Interval::new(self.low.low(), self.high.high())
     }

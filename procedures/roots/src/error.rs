@@ -75,16 +75,16 @@ pub enum Cause {
     #[error("this number is outside the range of 64-bit floating point")]
     Number,
     #[error(
-        "there is no function `{0}`; there are abs, atan, cos, cosh, exp, ln, log, sin, sinh, sqr, sqrt, tan and tanh"
+        "there is no function `{0}`; there are abs, acos, acosh, asin, asinh, atan, atan2, atanh, ceil, chi, cos, \
+         cosh, diff, exp, floor, inf, ln, log, max, mid, min, pow, saw, sign, sin, sinh, sqr, sqrt, sum, sup, tan, \
+         tanh and trace"
     )]
     UnknownFunction(String),
     #[error("the name `{0}` is unknown; declare it before this point")]
     UnknownName(String),
     #[error("`{0}` is unknown: a variable needs a range in the box, such as `{0}=0..1`")]
     NotInBox(String),
-    #[error("the variable `{0}` has no range; give it one, such as `in [0, 1]`")]
-    NoRange(String),
-    #[error("the range of `{0}` is unbounded; give it finite ends, such as -1e8 and 1e8")]
+    #[error("the range of `{0}` is unbounded; a sweep needs finite ends")]
     UnboundedRange(String),
     #[error("this range is reversed; write its lower end first")]
     ReversedRange,
@@ -94,7 +94,9 @@ pub enum Cause {
     SignBeforeProduct,
     #[error("`{0}` is declared twice; rename one")]
     Duplicate(String),
-    #[error("the system is not square: it has {equations} equation(s) in {variables} variable(s)")]
+    #[error(
+        "the system is not square: it has {equations} equation(s) in {variables} variable(s), and needs one for each"
+    )]
     NotSquare { equations: usize, variables: usize },
     #[error("this must be {0}")]
     MustBe(&'static str),
@@ -102,11 +104,18 @@ pub enum Cause {
     UndefinedConstant,
     #[error("a whole exponent may be at most {limit} in size")]
     Exponent { limit: u32 },
-    #[error("index {index} is out of range: indices run from 1 to {length}")]
-    Index { index: i64, length: usize },
+    #[error("index {index} is out of range: these indices run from {first} to {last}")]
+    Index { index: i64, first: usize, last: usize },
     #[error("expected {expected} value(s) here, but found {found}")]
     Size { expected: usize, found: usize },
-    #[error("{0} are not supported; only square systems of equations in scalars and vectors are")]
+    #[error("expected {} rows of {} here, but found {} of {}", expected[0], expected[1], found[0], found[1])]
+    Shape { expected: [usize; 2], found: [usize; 2] },
+    #[error(
+        "a product takes each row times a column, but the rows have {} item(s) and the columns {}; `'` transposes",
+        left[1], right[0]
+    )]
+    Product { left: [usize; 2], right: [usize; 2] },
+    #[error("{0} are not supported")]
     Unsupported(&'static str),
     #[error("too many {what}: the limit is {limit}")]
     TooMany { what: &'static str, limit: usize },

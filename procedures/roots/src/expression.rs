@@ -1,6 +1,6 @@
 //! Expressions as a directed acyclic graph, with common subexpressions shared and constants folded.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::decimal;
 use crate::error::Cause;
@@ -53,6 +53,8 @@ enum Exact {
 pub(crate) struct Expressions {
     nodes: Vec<(Node, Exact)>,
     known: HashMap<Key, Id>,
+    /// The ends of each interval that was written as such.
+    intervals: HashMap<Id, [Constant; 2]>,
 }
 
 impl Expressions {
@@ -67,6 +69,26 @@ impl Expressions {
     pub(crate) fn integer(&self, id: Id) -> Option<i64> {
         let value = self.constant(id)?;
         (value.low() == value.high() && value.low().fract() == 0.0).then_some(value.low() as i64)
+    }
+
+    /// The nodes on which some `roots` depend, and those, operands first.
+    pub(crate) fn reachable(&self, roots: impl IntoIterator<Item = Id>) -> Vec<Id> {
+        let (mut found, mut waiting) = (BTreeSet::new(), Vec::from_iter(roots));
+        while let Some(id) = waiting.pop() {
+            if let (true, Node::Apply(_, x, y)) = (found.insert(id), self.node(id)) {
+                waiting.push(x);
+                waiting.extend(y);
+            }
+        }
+        found.into_iter().collect()
+    }
+
+    /// The quotient of two constants, if it is known exactly.
+    pub(crate) fn ratio(&mut self, x: Id, y: Id) -> Option<Id> {
+        if x == y {
+            return Some(self.exact(1.0));
+        }
+        Some(self.share_fraction(Fraction::apply(Operation::Div, self.fraction(x)?, self.fraction(y)?)?))
     }
 
     fn fraction(&self, id: Id) -> Option<Fraction> {
@@ -143,9 +165,40 @@ impl Expressions {
         }
     }
 
+    /// Some number between two ends.
+    pub(crate) fn interval(&mut self, ends: [Constant; 2]) -> Id {
+        if ends[0].id == ends[1].id {
+            return ends[0].id;
+        }
+        let id = self.member_of(ends[0].enclosure.hull(ends[1].enclosure));
+        self.intervals.insert(id, ends);
+        id
+    }
+
+    /// Stands for infinity as an end of a range. It is not a member of any interval.
+    pub(crate) fn infinity(&mut self, sign: f64) -> Constant {
+        let enclosure = Interval::new(f64::MAX, f64::INFINITY) * Interval::point(sign);
+        Constant { id: self.member_of(enclosure), enclosure }
+    }
+
+    /// The ends of a constant that is taken as a range: those that it was written with, or else its enclosure's.
+    pub(crate) fn ends(&mut self, id: Id) -> Option<[Constant; 2]> {
+        let enclosure = self.constant(id)?;
+        if let Some(&ends) = self.intervals.get(&id) {
+            return Some(ends);
+        } else if self.fraction(id).is_some() {
+            return Some([Constant { id, enclosure }; 2]);
+        }
+        Some([enclosure.low(), enclosure.high()].map(|end| match end.is_finite() {
+            true => Constant { id: self.exact(end), enclosure: Interval::point(end) },
+            false => self.infinity(end.signum()),
+        }))
+    }
+
     /// A node like `id`, which need not equal it if it is a constant known only by its enclosure.
     pub(crate) fn duplicate(&mut self, id: Id) -> Id {
         match self.nodes[id.0] {
+            _ if self.intervals.contains_key(&id) => self.interval(self.intervals[&id]),
             (Node::Constant(range), Exact::Unknown) => self.member_of(range),
             _ => id,
         }
@@ -159,6 +212,8 @@ impl Expressions {
         match (operation, self.integer(y)) {
             (Operation::Mul, _) if x == y => self.unary(Operation::Powi(2), x),
             (Operation::Add | Operation::Sub, Some(0)) | (Operation::Mul | Operation::Pow, Some(1)) => Ok(x),
+            (Operation::Add, _) if self.integer(x) == Some(0) => Ok(y),
+            (Operation::Mul, _) if self.integer(x) == Some(1) => Ok(y),
             (Operation::Add | Operation::Mul, _) => self.apply(operation, x.min(y), Some(x.max(y))),
             (Operation::Pow, Some(exponent)) => self.whole_power(x, exponent),
             (Operation::Pow, None) => {
@@ -229,43 +284,5 @@ impl Expressions {
             _ => (operation, self.denominator(y)?),
         };
         Denominator::apply(operation, self.denominator(x)?, y)
-    }
-
-    /// Calls a built-in function, or returns `None` if there is none of that name.
-    pub(crate) fn call(&mut self, name: &str, x: Id) -> Option<Result<Id, Cause>> {
-        let operation = match name.to_ascii_lowercase().as_str() {
-            "abs" => Operation::Abs,
-            "atan" => Operation::Atan,
-            "cos" => Operation::Cos,
-            "exp" => Operation::Exp,
-            "ln" | "log" => Operation::Ln,
-            "sin" => Operation::Sin,
-            "sqr" => Operation::Powi(2),
-            "sqrt" => Operation::Sqrt,
-            "tan" => Operation::Tan,
-            "cosh" => return Some(self.hyperbolic(Operation::Add, x)),
-            "sinh" => return Some(self.hyperbolic(Operation::Sub, x)),
-            "tanh" => return Some(self.tanh(x)),
-            _ => return None,
-        };
-        Some(self.unary(operation, x))
-    }
-
-    /// `(eˣ ± e⁻ˣ) / 2`
-    fn hyperbolic(&mut self, sign: Operation, x: Id) -> Result<Id, Cause> {
-        let (negated, half) = (self.unary(Operation::Neg, x)?, self.exact(0.5));
-        let (rising, falling) = (self.unary(Operation::Exp, x)?, self.unary(Operation::Exp, negated)?);
-        let twice = self.binary(sign, rising, falling)?;
-        self.binary(Operation::Mul, twice, half)
-    }
-
-    /// `1 − 2 / (e²ˣ + 1)`, which names `x` once and so encloses tightly.
-    fn tanh(&mut self, x: Id) -> Result<Id, Cause> {
-        let (one, two) = (self.exact(1.0), self.exact(2.0));
-        let doubled = self.binary(Operation::Mul, x, two)?;
-        let growth = self.unary(Operation::Exp, doubled)?;
-        let divisor = self.binary(Operation::Add, growth, one)?;
-        let deficit = self.binary(Operation::Div, two, divisor)?;
-        self.binary(Operation::Sub, one, deficit)
     }
 }

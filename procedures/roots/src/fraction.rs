@@ -49,6 +49,8 @@ impl Fraction {
             Operation::Div if *y.numer() != 0 => x / y,
             Operation::Neg => -x,
             Operation::Abs => x.max(-x),
+            Operation::Max => x.max(y),
+            Operation::Floor => x.floor(),
             Operation::Powi(0) => Self::ONE.0,
             Operation::Powi(n) => return Self::new(x.numer().checked_pow(n)?, x.denom().checked_pow(n)?),
             _ => return None,

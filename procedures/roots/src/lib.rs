@@ -17,6 +17,7 @@
 //! procedures in [`graph`] search it, and leave a [`Paving`]: boxes that together hold every root. The host
 //! makes that into [`Roots`], which [`output`] prints and draws.
 
+mod constraint;
 pub mod decimal;
 mod domain;
 mod elimination;
@@ -25,15 +26,20 @@ mod expression;
 mod fraction;
 pub mod graph;
 mod input;
+mod model;
+mod network;
 pub mod output;
 mod paving;
 mod problem;
 mod program;
 mod search;
+mod tails;
 
 pub use domain::{Sweep, SweepOptions, Variable};
 pub use error::{Cause, InputError, Origin};
 pub use input::MAX_INPUT_BYTES;
-pub use paving::{Class, Paving, Region, Roots};
+#[doc(hidden)]
+pub use network::Tables;
+pub use paving::{Class, Paving, Place, Region, Roots};
 pub use problem::Problem;
 pub use search::{Batch, Compiled, Ending, Limits, Listener, Settings, Solve, Start, describe, graphs};

@@ -4,9 +4,10 @@ use crate::domain::{Sweep, SweepOptions, Variable};
 use crate::error::InputError;
 use crate::graph::{Interpreter, Interval, Tape};
 use crate::input::{self, ParsedSystem};
-use crate::program::Program;
+use crate::model::Model;
+use crate::network::Tables;
 
-/// A square system, compiled, and the box to search.
+/// A system, compiled, and the box to search.
 ///
 /// ```
 /// let problem = swingletree_roots::Problem::from_equations("x^2 + y^2 = 1; y = x", "x=-1..1 y=-1..1", None)?;
@@ -15,15 +16,13 @@ use crate::program::Program;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Problem {
-    variables: Vec<Variable>,
-    sweep: Option<Sweep>,
-    program: Program,
+    model: Model,
     warning: Option<InputError>,
 }
 
 impl Problem {
-    fn new(ParsedSystem { variables, sweep, program, warning }: ParsedSystem) -> Self {
-        Self { variables, sweep, program, warning }
+    fn new(ParsedSystem { model, warning }: ParsedSystem) -> Self {
+        Self { model, warning }
     }
 
     /// Reads equations such as `x^2 = 2; sin(y) - x` and a box such as `x=0..2 y=-pi..pi`, which also
@@ -36,7 +35,7 @@ impl Problem {
         input::read_equations(equations, ranges, sweep).map(Self::new)
     }
 
-    /// Reads the scalar and vector subset of Minibex. A swept parameter replaces the file's constant
+    /// Reads a Minibex file. A swept parameter replaces the file's constant
     /// of the same name, if there is one.
     pub fn from_minibex(text: &str, sweep: Option<SweepOptions>) -> Result<Self, InputError> {
         input::read_minibex(text, sweep).map(Self::new)
@@ -49,27 +48,37 @@ impl Problem {
 
     /// The variables, in order.
     pub fn variables(&self) -> &[Variable] {
-        &self.variables
+        &self.model.variables
     }
 
-    /// The box to search.
+    /// The box to search. In place of an infinite end it has one beyond which there is no root, if that can be shown.
     pub fn region(&self) -> Vec<Interval> {
-        self.variables.iter().map(Variable::range).collect()
+        self.model.region.clone()
     }
 
     /// The sweep, if there is one.
     pub fn sweep(&self) -> Option<&Sweep> {
-        self.sweep.as_ref()
+        self.model.sweep.as_ref()
     }
 
     /// The parameter at one step of the sweep, or zero if there is no sweep.
     pub fn parameter(&self, step: u32) -> Interval {
-        self.sweep.as_ref().map_or(Interval::ZERO, |sweep| sweep.grid.value(step))
+        self.model.sweep.as_ref().map_or(Interval::ZERO, |sweep| sweep.grid.value(step))
     }
 
     /// The compiled equations.
     pub fn tape(&self) -> Tape<'_> {
-        self.program.tape()
+        self.model.program.tape()
+    }
+
+    /// The equations as the search takes them, if it does not take the tape.
+    #[doc(hidden)]
+    pub fn network(&self) -> Option<&Tables> {
+        self.model.network.as_ref()
+    }
+
+    pub(crate) fn model(&self) -> &Model {
+        &self.model
     }
 
     /// An evaluator for the host, for one step of the sweep. It works in `registers`, which it resizes.
@@ -78,7 +87,6 @@ impl Problem {
         step: u32,
         registers: &'a mut Vec<Interval>,
     ) -> Interpreter<'a, &'a mut [Interval]> {
-        registers.resize(self.tape().registers, Interval::ZERO);
-        Interpreter::new(self.tape(), registers, self.parameter(step))
+        self.model.program.evaluator(self.parameter(step), registers)
     }
 }

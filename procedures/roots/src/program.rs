@@ -1,14 +1,14 @@
 //! Compiles expressions to a [`Tape`], the instructions that the device interprets.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use crate::elimination::Linear;
 use crate::error::Cause;
 use crate::expression::{Expressions, Id, Node};
-use crate::graph::{BANKS, CONSTANT, Instruction, Interval, Operation, Tape};
+use crate::graph::{BANKS, CONSTANT, Instruction, Interpreter, Interval, Operation, Tape};
 
 /// The most operations in one equation, after equal parts are shared.
-pub(crate) const MAX_OPERATIONS: usize = 1000;
+const MAX_OPERATIONS: usize = 30_000;
 
 /// Owns what a [`Tape`] borrows.
 #[derive(Clone, Debug)]
@@ -16,9 +16,10 @@ pub(crate) struct Program {
     instructions: Vec<Instruction>,
     starts: Vec<u32>,
     constants: Vec<Interval>,
+    /// The operand of each constant, by the bits of its ends.
+    known: HashMap<[u64; 2], u16>,
     variables: usize,
     longest: usize,
-    uses_parameter: bool,
 }
 
 impl Program {
@@ -29,9 +30,9 @@ impl Program {
             instructions: Vec::new(),
             starts: vec![0],
             constants,
+            known: HashMap::new(),
             variables,
             longest: 0,
-            uses_parameter: false,
         }
     }
 
@@ -46,22 +47,32 @@ impl Program {
         }
     }
 
-    /// Whether any equation depends on the swept parameter.
-    pub(crate) fn uses_parameter(&self) -> bool {
-        self.uses_parameter
+    /// The most operations of any equation.
+    pub(crate) fn longest(&self) -> usize {
+        self.longest
+    }
+
+    /// An evaluator for the host. It works in `registers`, which it resizes.
+    pub(crate) fn evaluator<'a>(
+        &'a self,
+        parameter: Interval,
+        registers: &'a mut Vec<Interval>,
+    ) -> Interpreter<'a, &'a mut [Interval]> {
+        registers.resize(self.tape().registers, Interval::ZERO);
+        Interpreter::new(self.tape(), registers, parameter)
     }
 
     /// Appends the equation `root = 0`.
     pub(crate) fn push(&mut self, expressions: &Expressions, root: Id) -> Result<(), Cause> {
         let mut operands = HashMap::new();
-        for id in reachable(expressions, root)? {
+        for id in expressions.reachable([root]) {
+            if self.current_length() == MAX_OPERATIONS {
+                return Err(Cause::TooMany { what: "operations in one equation", limit: MAX_OPERATIONS });
+            }
             let operand = match expressions.node(id) {
                 Node::Constant(value) => self.constant(value)?,
                 Node::Variable(index) => index as u16,
-                Node::Parameter => {
-                    self.uses_parameter = true;
-                    self.variables as u16
-                }
+                Node::Parameter => self.variables as u16,
                 Node::Apply(operation, x, y) => {
                     self.emit(operation, operands[&x], y.map_or(CONSTANT, |y| operands[&y]))
                 }
@@ -104,26 +115,14 @@ impl Program {
     }
 
     fn constant(&mut self, value: Interval) -> Result<u16, Cause> {
-        if self.constants.len() == usize::from(CONSTANT) {
-            return Err(Cause::TooMany { what: "constants", limit: CONSTANT.into() });
+        if let Some(&operand) = self.known.get(&bytemuck::cast::<_, [u64; 2]>(value)) {
+            return Ok(operand);
+        } else if self.constants.len() == usize::from(CONSTANT) {
+            return Err(Cause::TooMany { what: "different constants", limit: CONSTANT.into() });
         }
+        let operand = CONSTANT + self.constants.len() as u16;
         self.constants.push(value);
-        Ok(CONSTANT + (self.constants.len() - 1) as u16)
+        self.known.insert(bytemuck::cast(value), operand);
+        Ok(operand)
     }
-}
-
-/// The nodes on which `root` depends, operands first.
-fn reachable(expressions: &Expressions, root: Id) -> Result<BTreeSet<Id>, Cause> {
-    let (mut found, mut waiting, mut operations) = (BTreeSet::new(), vec![root], 0);
-    while let Some(id) = waiting.pop() {
-        if let (true, Node::Apply(_, x, y)) = (found.insert(id), expressions.node(id)) {
-            waiting.push(x);
-            waiting.extend(y);
-            operations += 1;
-        }
-        if operations > MAX_OPERATIONS {
-            return Err(Cause::TooMany { what: "operations in one equation", limit: MAX_OPERATIONS });
-        }
-    }
-    Ok(found)
 }

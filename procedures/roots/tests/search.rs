@@ -172,7 +172,7 @@ fn files_with_whole_exponents_give_their_negative_roots() {
 }
 
 #[test]
-fn dense_linear_equations_are_eliminated() {
+fn dense_linear_equations_are_solved() {
     let names: Vec<_> = (1..=16).map(|i| format!("x{i}")).collect();
     let mut equations: Vec<_> =
         names[..15].iter().map(|x| format!("{x} + {} = 17", names.join("+"))).collect();

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rand::prelude::*;
 use swingletree_roots::graph::*;
-use swingletree_roots::{Class, Paving, Problem};
+use swingletree_roots::{Class, Paving, Problem, Solve};
 
 fn expression(rng: &mut StdRng, depth: u32) -> String {
     if depth == 0 {
@@ -16,13 +16,11 @@ fn expression(rng: &mut StdRng, depth: u32) -> String {
     }
     let depths = [depth - 1, rng.random_range(0..depth)];
     let [a, b] = depths.map(|depth| expression(rng, depth));
-    match rng.random_range(0..5) {
+    match rng.random_range(0..7) {
         0 | 1 => format!("({a} {} {b})", ["+", "-", "*", "*", "/", "^"].choose(rng).unwrap()),
         2 => format!("({a}^{})", [2, 3, 4, 5, -1, -2].choose(rng).unwrap()),
-        _ => format!(
-            "{}({a})",
-            ["-", "sqrt", "exp", "log", "sin", "cos", "tan", "atan", "abs"].choose(rng).unwrap()
-        ),
+        3 => format!("-({a})"),
+        _ => format!("({})", common::FUNCTIONS.choose(rng).unwrap().replace('A', &a).replace('B', &b)),
     }
 }
 
@@ -182,7 +180,7 @@ fn settle(equation: &str, proved: &[(f64, f64)], undecided: &[(f64, f64)]) -> sw
     let regions =
         |ends: &[(f64, f64)]| ends.iter().map(|&(low, high)| vec![Interval::new(low, high)]).collect();
     let paving = Paving { proved: regions(proved), undecided: regions(undecided), pending: Vec::new() };
-    paving.settle(problem.variables(), &mut problem.evaluator(0, &mut Vec::new()))
+    problem.settle(0, paving)
 }
 
 #[test]
@@ -199,8 +197,11 @@ fn overlapping_proofs_are_told_apart() {
 
 #[test]
 fn undecided_boxes_merge_and_take_in_roots_that_they_touch() {
-    let roots =
-        settle("x^2 = 4", &[(-2.0, -2.0), (2.0, 2.0)], &[(5.0, 6.0), (1.0, 2.0), (6.0, 7.0), (8.5, 12.0)]);
+    let roots = settle(
+        "min(x + 2, 0)",
+        &[(-2.0, -2.0), (2.0, 2.0)],
+        &[(5.0, 6.0), (1.0, 2.0), (6.0, 7.0), (8.5, 12.0)],
+    );
     assert_eq!(roots.of(Class::Unique), [[Interval::point(-2.0)]]);
     let expected = [(1.0, 2.0), (5.0, 7.0), (8.5, 9.0)].map(|(low, high)| [Interval::new(low, high)]);
     assert_eq!(roots.of(Class::Undecided), expected);

@@ -5,7 +5,7 @@ mod common;
 use common::*;
 use rand::prelude::*;
 use swingletree_roots::output::{CsvWriter, PlotError, is_plot, plot, write_text};
-use swingletree_roots::{Cause, Class, Origin, Problem, SweepOptions};
+use swingletree_roots::{Cause, Class, Origin, Problem, Solve, SweepOptions};
 
 const CHAIN: &str = include_str!("data/chain.mbx");
 
@@ -88,9 +88,8 @@ fn faults_are_placed_and_named() {
         ("x + y", "x=0..1", Origin::Equations, 5, "`y=0..1`"),
         ("sine(x)", "x=0..1", Origin::Equations, 1, "no function `sine`"),
         ("sin(x, x)", "x=0..1", Origin::Equations, 1, "expected 1 value"),
-        ("x; x - 1", "x=0..1", Origin::Equations, 4, "2 equation(s) in 1 variable(s)"),
         ("x", "x=0..1, y=0..1", Origin::Equations, 2, "not square"),
-        ("x <= 1", "x=0..1", Origin::Equations, 3, "inequalities"),
+        ("x <= 1", "x=0..1", Origin::Equations, 7, "0 equation(s) in 1 variable(s)"),
         ("x - 1/0", "x=0..1", Origin::Equations, 6, "undefined"),
         ("x - 1e999", "x=0..1", Origin::Equations, 5, "outside the range"),
         ("x^1e9", "x=0..1", Origin::Equations, 2, "at most 65535"),
@@ -98,7 +97,9 @@ fn faults_are_placed_and_named() {
         ("x", "x=1..0", Origin::Box, 3, "reversed"),
         ("x", "x=0...5", Origin::Box, 4, "'.'"),
         ("x", "x=0..1 x=0..2", Origin::Box, 8, "twice"),
-        ("x", "x=-inf..0", Origin::Box, 1, "unbounded"),
+        ("x(3); x(1)", "x[2]=0..1", Origin::Equations, 3, "from 1 to 2"),
+        ("sum(x = 1:2, x)", "x=0..1", Origin::Equations, 5, "twice"),
+        ("diff(x, 2)", "x=0..1", Origin::Equations, 1, "by variables"),
         ("x; y", "x=0..1 y=0..x", Origin::Box, 13, "a constant"),
         ("x", "x", Origin::Box, 2, "a range"),
     ];
@@ -130,17 +131,84 @@ fn minibex_means_the_same_as_its_equations_however_it_is_saved() {
 }
 
 #[test]
+fn functions_matrices_and_sums_have_their_values() {
+    use std::f64::consts::PI;
+    let cases = [
+        ("acos(0.3) + 2*asin(0.3)", 0.3_f64.acos() + 2.0 * 0.3_f64.asin()),
+        (
+            "acosh(3) + 2*asinh(-3) + 4*atanh(0.3)",
+            3_f64.acosh() - 2.0 * 3_f64.asinh() + 4.0 * 0.3_f64.atanh(),
+        ),
+        ("atan2(0, -1) + 2*atan2(-1, -1) + 4*atan2(1, 0)", 1.5 * PI),
+        ("min(3, 1, 2) + 10*max((4; 6; 5)) + 100*sign(-0.1)", -39.0),
+        ("floor(-1.5) + 10*ceil(1.5) + saw(2.75) + pow(2, 3)", 25.75),
+        ("chi(0, 1, 2) + 10*chi(0.1, 1, 2)", 21.0),
+        ("inf([1, 4]) + 10*mid([1, 4]) + 100*sup(<1, 0.5>)", 176.0),
+        ("#4008000000000000", 3.0),
+        ("sum(i = 1:3, sum(j = i:2, i*j)) + sum(i = 1:0, v(9))", 7.0),
+        ("v[0] + 10*v(3) + 100*v(2:3)[0]", 231.0),
+        ("A(2, 1) + 10*A[0][2] + 100*A(2)(3)", 634.0),
+        ("(A*v)(2) + A(:, 2)'*(1; -1)", 29.0),
+        ("trace(A*A') + trace((v, v)'*A')", 137.0),
+        ("first(2*A - A)*v", 14.0),
+    ];
+    for (text, value) in cases {
+        let file = format!(
+            "Constants v[3] = (1; 2; 3); A[2][3] = ((1, 2, 3); (4, 5, 6)); Variables x;
+             function first(M[2][3]) return M(1, :); end Constraints (x = {text}); end"
+        );
+        let roots = solve_problem(&Problem::from_minibex(&file, None).unwrap());
+        let is_right =
+            matches!(roots.of(Class::Unique), [root] if (root[0].midpoint() - value).abs() < 1e-12);
+        assert!(is_right, "{text}: {roots:?}");
+    }
+}
+
+#[test]
+fn a_matrix_of_variables_has_a_range_and_a_name_for_each() {
+    let file = "Constants whole = [-oo, oo]; Variables X[2][2] in (([0, 9], whole); ([-9, 9], [0, 9]));
+                Constraints X*X = ((7, 10); (15, 22)); X(1, 2) in [1.9, oo]; end";
+    let problem = Problem::from_minibex(file, None).unwrap();
+    assert_eq!(problem.variables()[2].name, "X(2)(1)");
+    assert_eq!(classes_at(&solve_problem(&problem), &[1.0, 2.0, 3.0, 4.0]), [Class::Unique]);
+}
+
+#[test]
+fn symbolic_derivatives_agree_with_those_of_the_tape() {
+    use swingletree_roots::graph::{Evaluator, Interval};
+    for function in FUNCTIONS.map(|function| function.replace('A', "x").replace('B', "y")) {
+        let text = format!("{function}; x; diff({function}, x, y) <= 0");
+        let negated = Problem::from_equations(&text.replace("<=", ">="), "x=0..1 y=0..1", None).unwrap();
+        let problem = Problem::from_equations(&text, "x=0..1 y=0..1", None).unwrap();
+        let (mut first, mut second) = (Vec::new(), Vec::new());
+        let mut systems = [problem.evaluator(0, &mut first), negated.evaluator(0, &mut second)];
+        for system in &mut systems {
+            [0.6, 0.7]
+                .into_iter()
+                .enumerate()
+                .for_each(|(variable, x)| system.set_side(variable, Interval::point(x)));
+        }
+        let mut slopes = Vec::new();
+        systems[0].gradient(0, |_, slope| slopes.push(slope));
+        assert_eq!(slopes.len(), 2);
+        for (variable, slope) in slopes.into_iter().enumerate() {
+            // An inequality's function is by how much it fails.
+            let [positive, negative] = systems.each_mut().map(|system| system.range(2 + variable).range);
+            assert!((positive - negative - slope).magnitude() < 1e-12, "{function} by {variable}");
+        }
+    }
+}
+
+#[test]
 fn minibex_faults_name_their_line() {
     let cases = [
-        ("x[n] in [-10, 10]", "x[n]", 9, "no range"),
-        ("[-10, 10]", "[-oo, +oo]", 9, "unbounded"),
         ("[-10, 10]", "[10, -10]", 9, "reversed"),
         ("[-10, 10]", "([0, 1]; [0, 1])", 9, "expected 3 value"),
-        ("x[n]", "x[n][n]", 9, "matrices"),
+        ("x[n]", "x[n][0]", 9, "at least 1"),
         ("x(i+1)", "x(i+2)", 20, "index 4"),
-        ("x(i+1)", "x[i]", 20, "round brackets"),
+        ("x(i+1)", "x[i+1]", 20, "from 0 to 2"),
         ("= gap;", "= gab;", 23, "`gab` is unknown"),
-        ("= gap;", ">= gap;", 23, "inequalities"),
+        ("= gap;", ">= gap;", 24, "3 equation(s) in 4"),
         ("weight'*x", "weight*x", 22, "row times a column"),
         ("Constraints", "Minimize angle; Constraints", 17, "objectives"),
         ("*/", "", 1, "comment"),
@@ -158,13 +226,15 @@ fn input_past_a_limit_is_refused() {
     let texts = [
         file(&format!("{}x = 0;", "(".repeat(100_000))),
         file(&format!("{}x = 0;", "-".repeat(100_000))),
-        file(&format!("{} = 0;", vec!["x"; 5000].join("+"))),
+        file(&format!("{} = 0;", vec!["x"; 50_000].join("+"))),
         file("for i = 1:1e15; end"),
         file("for i = 1:1e15; x = i; end"),
         file("f(x) = 0;"),
+        file("sum(i = 1:1e15, x) = 0;"),
+        "Constants A[300][300] = 1; B[300][300] = A*A;".into(),
         file(&(0..60).fold("v0 = x;".to_string(), |text, i| format!("{text} v{} = (v{i}; v{i});", i + 1))),
         file(&" ".repeat(2 << 20)),
-        "Variables x[33] in [0, 1];".into(),
+        "Variables x[2049] in [0, 1];".into(),
         "Variables x[1e12] in [0, 1];".into(),
     ];
     for text in texts {
@@ -199,10 +269,10 @@ fn text_and_json_round_outward() {
     let problem = Problem::from_equations("x = 0.1", "x=0..1", None).unwrap();
     let mut paving = swingletree_roots::Paving::default();
     paving.proved.push(vec![swingletree_roots::decimal::enclose("0.1").unwrap()]);
-    let roots = paving.settle(problem.variables(), &mut problem.evaluator(0, &mut Vec::new()));
+    let roots = problem.settle(0, paving);
     let side = "[0.099999999999999991, 0.10000000000000001]";
     assert_eq!(
-        written(|out| write_text(out, problem.variables(), &roots)),
+        written(|out| write_text(out, &problem, &roots)),
         format!("unique     x = {side}\n1 unique, 0 boundary, 0 undecided, 0 pending\n")
     );
 }

@@ -23,11 +23,11 @@ use crate::session::Session;
 /// Find every root of a system of equations, with proof
 #[derive(Args)]
 pub struct Roots {
-    /// With --box, equations such as 'x^2 + y^2 = 1; y = x'. Without it, a Minibex file, or - for standard input
+    /// With --box, equations and inequalities such as 'x^2 + y^2 = 1; y = x; x > 0'. Without it, a Minibex file, or - for standard input
     #[arg(value_name = "EQUATIONS|FILE", allow_hyphen_values = true)]
     input: String,
 
-    /// Each variable's range, such as 'x=0..1 y=-5..5'
+    /// Each variable's range, such as 'x=0..1 y=-5..oo', or 'v[3]=0..1' for a vector
     #[arg(long = "box", value_name = "RANGES")]
     ranges: Option<String>,
 

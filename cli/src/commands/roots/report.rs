@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use swingletree::{Checkpoint, Runtime};
 use swingletree_roots::output::{self, CsvWriter, PlotError};
-use swingletree_roots::{Class, Ending, Listener, Problem, Roots, Settings, Solve};
+use swingletree_roots::{Class, Ending, Listener, Place, Problem, Roots, Settings, Solve};
 use tracing::warn;
 
 use super::json::Lists;
@@ -19,6 +19,8 @@ use crate::session::Answer;
 const GRACE: Duration = Duration::from_millis(25);
 /// A plot shows at most this many steps, which is several for each pixel.
 const PLOTTED_STEPS: u32 = 4096;
+/// How many undecided boxes are looked at for a curve.
+const DIAGNOSED: usize = 64;
 
 /// The note that keeps a [`Record`].
 const RECORD: &str = "roots.report";
@@ -36,6 +38,8 @@ pub struct Report<'a> {
     format: Format<'a>,
     plots: bool,
     record: Record,
+    /// Whether a step that was not finished seems to have a curve of roots.
+    has_curve: bool,
     stopping_since: Option<Instant>,
     written: io::Result<()>,
 }
@@ -57,6 +61,10 @@ impl Listener for Report<'_> {
         self.record.wide +=
             proved.filter(|region| !region.iter().all(|side| self.settings.tolerance.admits(*side))).count();
         self.record.steps += 1;
+        if !roots.of(Class::Pending).is_empty() {
+            let mut samples = roots.of(Class::Undecided).iter().take(DIAGNOSED);
+            self.has_curve |= samples.any(|region| self.problem.diagnose(step, region) == Place::Curve);
+        }
         if self.plots && step.is_multiple_of(self.problem.steps().div_ceil(PLOTTED_STEPS)) {
             self.record.plotted.push((step, roots.clone()));
         }
@@ -101,6 +109,7 @@ impl<'a> Report<'a> {
             format,
             plots,
             record: Record::default(),
+            has_curve: false,
             stopping_since: None,
             written: Ok(()),
         })
@@ -145,12 +154,13 @@ impl<'a> Report<'a> {
         let (mut text, mut result) = (Vec::new(), Value::Null);
         let (mut steps, mut complete) = (self.record.unwritten.iter(), ending == Ending::Complete);
         match self.format {
-            Format::Text => steps
-                .try_for_each(|(_, roots)| output::write_text(&mut text, self.problem.variables(), roots))?,
+            Format::Text => {
+                steps.try_for_each(|(_, roots)| output::write_text(&mut text, self.problem, roots))?
+            }
             Format::Csv(_) => complete &= self.output.finish()?,
             Format::Json => {
                 let mut lists = Lists::default();
-                steps.for_each(|(step, roots)| lists.add(*step, roots));
+                steps.for_each(|(step, roots)| lists.add(self.problem, *step, roots));
                 result = lists.into_result(self.problem, self.record.steps);
             }
         }
@@ -165,8 +175,9 @@ impl<'a> Report<'a> {
             warn!("rounding errors keep {wide} proved box(es) wider than the tolerance");
         }
         if ending == Ending::Limit {
+            let cause = if self.has_curve { "; the solutions seem to form a curve" } else { "" };
             warn!(
-                "stopped at the limit of {} undecided boxes or {} roots; the solutions may form a curve. \
+                "stopped at the limit of {} undecided boxes or {} roots{cause}. \
                  Search a smaller box, or raise `--max-undecided` or `--max-roots`",
                 limits.undecided, limits.roots
             );

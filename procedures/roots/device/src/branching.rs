@@ -1,72 +1,56 @@
-//! Choosing the variable to bisect.
+//! The rule by which a variable is chosen to be cut: that with the largest share of the equations' variation,
+//! which is called the relative smear sum.
 
 use crate::geometry::Tolerance;
-use crate::lanes::{Lanes, Shared};
-use crate::workspace::{Vector, Workspace};
+use crate::interval::Interval;
 
-/// Picks the variable that accounts for the largest share of the equations' variation (the relative
-/// smear sum), or the widest if there is no Jacobian. `None` if no cut could tell more.
+/// A side within the tolerance is cut only if it has at least this share. Otherwise the other sides, which stay as
+/// they are, would keep both halves from being decided.
+const DECISIVE_SHARE: f64 = 0.25;
+/// The score of such a side, which is below that of any other.
+const LAST_RESORT: f64 = f64::MIN_POSITIVE;
+
+/// About how much an equation can change from the middle of a side to its end, given the size of its derivative.
 #[inline(always)]
-pub(crate) fn choose_split(
-    workspace: &Workspace<impl Lanes, impl Shared + ?Sized>,
-    has_jacobian: bool,
-    tolerance: Tolerance,
-) -> Option<usize> {
-    workspace.lanes().sync();
-    if has_jacobian {
-        for equation in workspace.lane_share(workspace.variables()) {
-            let variation =
-                (0..workspace.variables()).map(|variable| smear(workspace, equation, variable)).sum();
-            workspace.set_number(Vector::Variation, equation, variation);
-        }
-        workspace.lanes().sync();
-    }
-    for variable in workspace.lane_share(workspace.variables()) {
-        let side = workspace.side(variable);
-        let score = if tolerance.admits(side) {
-            0.0
-        } else if has_jacobian {
-            share_of_variation(workspace, variable)
-        } else {
-            side.radius()
-        };
-        workspace.set_number(Vector::Score, variable, score);
-    }
-    workspace.lanes().sync();
-    let (mut chosen, mut best) = (None, 0.0);
-    for variable in 0..workspace.variables() {
-        let score = workspace.number(Vector::Score, variable);
-        if score > best {
-            (chosen, best) = (Some(variable), score);
-        }
-    }
-    chosen
+pub(crate) fn smear(slope: f64, side: Interval) -> f64 {
+    (slope.min(f64::MAX) * side.radius()).min(1e300)
 }
 
-/// About how much an equation can change from the middle of one side to its end.
-#[inline(always)]
-fn smear(workspace: &Workspace<impl Lanes, impl Shared + ?Sized>, equation: usize, variable: usize) -> f64 {
-    let (middle, radius) = workspace.entry(equation, variable);
-    ((middle.abs() + radius) * workspace.side(variable).radius()).min(1e300)
+/// Adds up one variable's shares of the equations' variation.
+#[derive(Default)]
+pub(crate) struct Smears {
+    share: f64,
+    is_visible: bool,
 }
 
-/// Zero if rounding errors hide whatever the variable does, as they do around a multiple root.
-#[inline(always)]
-fn share_of_variation(workspace: &Workspace<impl Lanes, impl Shared + ?Sized>, variable: usize) -> f64 {
-    let side = workspace.side(variable);
-    if Tolerance::NEAR_SINGULAR.admits(side)
-        && workspace.number(Vector::RoundingError, variable) >= side.radius()
-    {
-        return 0.0;
-    }
-    let (mut share, mut is_visible) = (f64::MIN_POSITIVE, false);
-    for equation in 0..workspace.variables() {
-        let (smear, (residual, error)) =
-            (smear(workspace, equation, variable), workspace.entry(equation, workspace.variables()));
+impl Smears {
+    /// `variation` is the sum of an equation's smears, and its `residual` is known to within an `error`.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, smear: f64, variation: f64, (residual, error): (f64, f64)) {
         if smear > 0.0 {
-            share += smear / workspace.number(Vector::Variation, equation);
-            is_visible |= smear > error || residual.abs() > 2.0 * error;
+            self.share += smear / variation;
+            self.is_visible |= smear > error || residual.abs() > 2.0 * error;
         }
     }
-    if is_visible { share } else { 0.0 }
+
+    /// Zero if rounding errors hide whatever the variable does, as they do around a multiple root.
+    #[inline(always)]
+    pub(crate) fn share(self) -> f64 {
+        if self.is_visible { self.share.max(1e-200) } else { 0.0 }
+    }
+}
+
+/// How much a cut of `side` promises, if rounding errors could move a root by `rounding_error` along it. It is zero
+/// if a cut could tell nothing.
+#[inline(always)]
+pub(crate) fn score(side: Interval, share: f64, rounding_error: f64, tolerance: Tolerance) -> f64 {
+    if Tolerance::NEAR_SINGULAR.admits(side) && rounding_error >= side.radius() {
+        0.0
+    } else if !tolerance.admits(side) {
+        share
+    } else if share >= DECISIVE_SHARE && !tolerance.resolves(side) {
+        LAST_RESORT * (1.0 + share)
+    } else {
+        0.0
+    }
 }

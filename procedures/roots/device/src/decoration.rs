@@ -7,7 +7,7 @@ use crate::interval::Interval;
 pub enum Decoration {
     /// It is defined nowhere in the box.
     Undefined,
-    /// It may be undefined somewhere, as at a pole.
+    /// It may be undefined somewhere, as at a pole, or it may jump.
     Partial,
     /// It is defined and continuous, but may be infinitely steep, as `sqrt` is at zero.
     Continuous,

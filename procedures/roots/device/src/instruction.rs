@@ -48,7 +48,8 @@ macro_rules! codes {
     };
 }
 
-codes!(1 Add, 2 Sub, 3 Mul, 4 Div, 5 Pow, 6 Neg, 7 Sqrt, 8 Exp, 9 Ln, 10 Sin, 11 Cos, 12 Tan, 13 Atan, 14 Abs, 15 Whole);
+codes!(1 Add, 2 Sub, 3 Mul, 4 Div, 5 Pow, 6 Neg, 7 Sqrt, 8 Exp, 9 Ln, 10 Sin, 11 Cos, 12 Tan, 13 Atan, 14 Abs, 15 Whole,
+    16 Asin, 17 Asinh, 18 Sign, 19 Floor, 20 Max, 21 Atan2);
 
 /// Evaluates `$common` with `$operation` a constant if it is a common one, and otherwise `$rare`.
 macro_rules! dispatch {
@@ -74,7 +75,7 @@ impl Instruction {
         self.x
     }
 
-    /// The second operand, which is a constant if the operation has only one.
+    /// The second operand, which is the first constant exactly if the operation has only one.
     #[inline(always)]
     pub(crate) fn y(self) -> u16 {
         self.y
@@ -110,7 +111,7 @@ impl Instruction {
 
     #[inline(always)]
     pub(crate) fn is_binary(self) -> bool {
-        matches!(self.code, 1..=5)
+        self.y != CONSTANT
     }
 
     /// The exponent of a whole power, and otherwise zero.
@@ -188,15 +189,15 @@ impl Instruction {
 
 /// A call takes a pair in registers. It takes an `Interval`, which is an array, by its address, and
 /// that would keep the operands of the common operations in memory too.
-type Ends = (f64, f64);
+pub(crate) type Ends = (f64, f64);
 
 #[inline(always)]
-fn ends(interval: Interval) -> Ends {
+pub(crate) fn ends(interval: Interval) -> Ends {
     (interval.low(), interval.high())
 }
 
 #[inline(always)]
-fn interval((low, high): Ends) -> Interval {
+pub(crate) fn interval((low, high): Ends) -> Interval {
     Interval::new(low, high)
 }
 

@@ -430,6 +430,28 @@ impl Interval {
     pub fn asin(self) -> Option<Self> {
         Some(increasing(self.intersect(Self::new(-1.0, 1.0))?, libm::asin, (0.0, 0.0)))
     }
+
+    /// The inverse hyperbolic sine.
+    #[inline(never)]
+    pub fn asinh(self) -> Self {
+        Self::new(asinh_at(self.low()).low(), asinh_at(self.high()).high())
+    }
+}
+
+/// Encloses `ln(x + √(x² + 1))`, in forms that neither cancel nor overflow.
+#[inline(never)]
+fn asinh_at(x: f64) -> Interval {
+    let size = Interval::new(x.abs().min(f64::MAX), x.abs());
+    let ln = |x: Interval| x.ln().unwrap_or(Interval::entire());
+    let hypotenuse = |x: Interval| (Interval::ONE + x.square()).sqrt().unwrap_or(Interval::NON_NEGATIVE);
+    let value = if x.abs() < 1e-5 {
+        (size - size.powi(3)).hull(size)
+    } else if x.abs() < 1e100 {
+        ln(size + hypotenuse(size))
+    } else {
+        ln(size) + ln(Interval::ONE + hypotenuse(Interval::ONE.div_nonzero(size)))
+    };
+    if x < 0.0 { -value } else { value }
 }
 
 /// A little less than π: an interval this narrow holds at most one extreme or pole.

@@ -14,8 +14,10 @@
 
 mod branching;
 mod decoration;
+mod dense;
 mod equations;
 mod geometry;
+mod hopeless;
 mod instruction;
 mod interpreter;
 mod interval;
@@ -24,23 +26,28 @@ mod lockstep;
 mod newton;
 mod number;
 mod operation;
+mod piecewise;
 mod power;
 mod projection;
+mod scratch;
 mod tape;
 mod univariate;
 mod workspace;
 
 #[doc(hidden)]
+pub mod network;
+#[doc(hidden)]
 pub mod procedures;
 
 pub use decoration::{Decorated, Decoration};
+pub use dense::refine;
 pub use equations::{Contraction, Evaluator, Form, MAX_VARIABLES, Native, System, contract};
 pub use geometry::{Grid, Tolerance};
 pub use instruction::Instruction;
 pub use interpreter::Interpreter;
 pub use interval::{Bound, Interval};
-pub use lanes::{Lanes, OneLane, Registers, Shared};
-pub use newton::{Verdict, refine};
+pub use lanes::{Lanes, OneLane, Registers, Share, Shared, Team};
+pub use newton::Verdict;
 pub use number::{Arithmetic, Dual, Number};
 pub use tape::Tape;
 pub use univariate::{Candidate, Step};

@@ -8,12 +8,10 @@
 //! Most boxes hold no root, so the first step puts [centred slopes](Form::CentredSlopes) in place of the
 //! Jacobian `J`. They exclude and trim far better, but prove nothing.
 
-use crate::branching::choose_split;
-use crate::equations::{Evaluator, Form};
+use crate::equations::Form;
 use crate::geometry::{Tolerance, widen_for_proof};
 use crate::interval::Interval;
-use crate::lanes::{Lanes, Shared};
-use crate::workspace::{Slot, Vector, Workspace};
+use crate::lanes::Lanes;
 
 /// How often a box is widened in search of a proof.
 const MAX_INFLATIONS: u32 = 10;
@@ -22,7 +20,7 @@ const MAX_STEPS: u32 = 100;
 /// With every row of `M − I` summing to less than this, steps converge and a proof is within reach.
 const NEARLY_LINEAR: f64 = 0.5;
 
-/// What [`refine`] made of a box.
+/// What [`refine`](crate::refine) made of a box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// It holds no root.
@@ -36,9 +34,30 @@ pub enum Verdict {
     Split(usize),
 }
 
+impl Verdict {
+    /// Counts a cut of a side that is within the tolerance among the `fine_cuts` that led to the box, and gives the
+    /// box up if there have been too many. A multiple root at zero would otherwise be followed to 1e-280.
+    #[inline(always)]
+    pub(crate) fn rationed(
+        self,
+        side: impl Fn(usize) -> Interval,
+        variables: usize,
+        tolerance: Tolerance,
+        fine_cuts: &mut u32,
+    ) -> Self {
+        if matches!(self, Self::Split(cut) if tolerance.admits(side(cut))) {
+            *fine_cuts += 1;
+            if *fine_cuts > tolerance.fine_cuts() * variables.min(4) as u32 {
+                return Self::Undecided;
+            }
+        }
+        self
+    }
+}
+
 /// How far a step got. All lanes agree on it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Outcome {
+pub(crate) enum Outcome {
     NoRoot,
     /// The system is not smooth on the trial box, or overflows.
     NoImage,
@@ -48,88 +67,159 @@ enum Outcome {
     },
 }
 
-/// Takes a Newton step on the bounded box whose sides `region` gives; if that shows a root to be
-/// near, goes on to prove and narrow it. [`Workspace::side`] then gives the new box.
-///
-/// All lanes call this, each with an evaluator of its own, and all get the verdict.
-#[inline(always)]
-pub fn refine(
-    workspace: &Workspace<impl Lanes, impl Shared + ?Sized>,
-    system: &mut impl Evaluator,
-    region: impl Fn(usize) -> Interval,
-    tolerance: Tolerance,
-) -> Verdict {
-    // Another lane may still be reading the previous box.
-    workspace.lanes().sync();
-    for variable in workspace.lane_share(workspace.variables()) {
-        workspace.set(Slot::Region, variable, region(variable));
-        workspace.set(Slot::Trial, variable, region(variable));
+/// The boxes of a Newton step.
+#[derive(Clone, Copy)]
+pub(crate) enum Slot {
+    /// The box being searched.
+    Region,
+    /// The box over which the system is linearised.
+    Trial,
+    /// The Newton image of the trial box.
+    Image,
+}
+
+/// A system, with the lanes and the memory to take Newton steps on it.
+pub(crate) trait NewtonStep {
+    fn lanes(&self) -> &impl Lanes;
+    fn variables(&self) -> usize;
+    fn get(&self, slot: Slot, variable: usize) -> Interval;
+    fn set(&self, slot: Slot, variable: usize, side: Interval);
+    /// Computes the image of the trial box.
+    fn step(&mut self, form: Form) -> Outcome;
+    /// The variable to cut after the last step, unless no cut could tell more.
+    fn choose_split(&self, has_jacobian: bool, tolerance: Tolerance) -> Option<usize>;
+
+    /// Runs `test` on every variable, and tells whether it held for any.
+    #[inline(always)]
+    fn any_side(&self, mut test: impl FnMut(usize) -> bool) -> bool {
+        self.lanes()
+            .any(self.lanes().share(self.variables()).fold(false, |found, variable| found | test(variable)))
     }
+}
+
+/// What one lane has seen of the image's sides.
+#[derive(Default)]
+pub(crate) struct Image {
+    is_empty: bool,
+    is_outside: bool,
+    is_curved: bool,
+}
+
+impl Image {
+    /// The image of a `side` whose row is `diagonal × (x − c) + rest`. `coupling` adds up the sizes of the row's
+    /// other entries.
+    #[inline(always)]
+    pub(crate) fn solve(
+        &mut self,
+        side: Interval,
+        diagonal: Interval,
+        rest: Interval,
+        coupling: f64,
+    ) -> Interval {
+        let centre = Interval::point(side.midpoint());
+        let image = if diagonal.contains(0.0) {
+            self.is_outside = true;
+            let offset = (centre - side).intersect_pieces(rest.div_extended(diagonal));
+            self.is_empty |= offset.is_none();
+            offset.map_or(side, |offset| centre - offset)
+        } else {
+            centre - rest.div_nonzero(diagonal)
+        };
+        self.is_outside |= !image.is_strictly_within(side);
+        self.is_curved |=
+            coupling + (diagonal - Interval::ONE).magnitude() >= NEARLY_LINEAR || !image.is_bounded();
+        image
+    }
+
+    /// How far rounding errors could move a coordinate of a root, given the preconditioned residual; zero if the
+    /// Newton step is longer than that.
+    #[inline(always)]
+    pub(crate) fn rounding_error(residual: Interval) -> f64 {
+        if residual.is_bounded() && residual.mignitude() <= residual.radius() {
+            residual.radius()
+        } else {
+            0.0
+        }
+    }
+
+    /// What all lanes have seen.
+    #[inline(always)]
+    pub(crate) fn outcome(self, lanes: &impl Lanes) -> Outcome {
+        lanes.sync();
+        if lanes.any(self.is_empty) {
+            return Outcome::NoRoot;
+        }
+        Outcome::Image {
+            is_inside: !lanes.any(self.is_outside),
+            is_nearly_linear: !lanes.any(self.is_curved),
+        }
+    }
+}
+
+/// Takes a step on the region, which the trial box equals. If that shows a root to be near, goes on to prove and
+/// narrow it.
+#[inline(always)]
+pub(crate) fn iterate(system: &mut impl NewtonStep, tolerance: Tolerance) -> Verdict {
     let (mut is_proved, mut has_rechecked, mut steps) = (false, false, 0);
     loop {
-        workspace.lanes().sync();
+        system.lanes().sync();
         let form = if steps == 0 { Form::CentredSlopes } else { Form::Derivatives };
-        let (is_inside, is_nearly_linear) = match step(workspace, system, form) {
+        let (is_inside, is_nearly_linear) = match system.step(form) {
             Outcome::NoRoot => return Verdict::Excluded,
-            Outcome::NoImage if is_proved => return accept_trial(workspace),
-            Outcome::NoImage => return split_or_give_up(workspace, false, tolerance),
+            Outcome::NoImage if is_proved => return accept_trial(system),
+            Outcome::NoImage => return split_or_give_up(system, false, tolerance),
             Outcome::Image { is_inside, is_nearly_linear } => (is_inside, is_nearly_linear),
         };
-        if !trim(workspace) {
+        if !trim(system) {
             return Verdict::Excluded;
         }
         steps += 1;
         is_proved |= is_inside && form == Form::Derivatives;
         if is_proved {
             let mut is_slow = false;
-            let is_shrinking = workspace.any_side(|variable| {
-                let trial = workspace.get(Slot::Trial, variable);
-                let next = trial.intersect(workspace.get(Slot::Image, variable)).unwrap_or(trial);
-                workspace.set(Slot::Trial, variable, next);
+            let is_shrinking = system.any_side(|variable| {
+                let trial = system.get(Slot::Trial, variable);
+                let next = trial.intersect(system.get(Slot::Image, variable)).unwrap_or(trial);
+                system.set(Slot::Trial, variable, next);
                 is_slow |= !Tolerance::NEAR_SINGULAR.admits(next) && next.radius() > 0.9 * trial.radius();
                 !tolerance.admits(next) && (is_inside || next.radius() < 0.999 * trial.radius())
             });
             // A proof on a wide, curved box may narrow very slowly. Bisection does better.
-            if steps == MAX_STEPS || (!is_nearly_linear && workspace.lanes().any(is_slow)) {
-                return split_or_give_up(workspace, true, tolerance);
+            if steps == MAX_STEPS || (!is_nearly_linear && system.lanes().any(is_slow)) {
+                return split_or_give_up(system, true, tolerance);
             }
             if !is_shrinking {
-                return accept_trial(workspace);
+                return accept_trial(system);
             }
         } else if steps <= MAX_INFLATIONS && (is_inside || is_nearly_linear) {
             // A proof needs the image strictly inside the trial box. That fails if contraction has made a range
             // very thin, or the root is on the box's boundary, so widen the box and try again.
-            for variable in workspace.lane_share(workspace.variables()) {
-                let (trial, image) =
-                    (workspace.get(Slot::Trial, variable), workspace.get(Slot::Image, variable));
-                workspace.set(Slot::Trial, variable, widen_for_proof(trial, image, steps - 1));
+            for variable in system.lanes().share(system.variables()) {
+                let (trial, image) = (system.get(Slot::Trial, variable), system.get(Slot::Image, variable));
+                system.set(Slot::Trial, variable, widen_for_proof(trial, image, steps - 1));
             }
-        } else if !has_rechecked && needs_recheck(workspace, tolerance) {
+        } else if !has_rechecked && needs_recheck(system, tolerance) {
             has_rechecked = true;
-            for variable in workspace.lane_share(workspace.variables()) {
-                workspace.set(Slot::Trial, variable, workspace.side(variable).inflate(0.25));
+            for variable in system.lanes().share(system.variables()) {
+                system.set(Slot::Trial, variable, system.get(Slot::Region, variable).inflate(0.25));
             }
         } else {
-            return split_or_give_up(workspace, true, tolerance);
+            return split_or_give_up(system, true, tolerance);
         }
     }
 }
 
 #[inline(always)]
-fn split_or_give_up(
-    workspace: &Workspace<impl Lanes, impl Shared + ?Sized>,
-    has_jacobian: bool,
-    tolerance: Tolerance,
-) -> Verdict {
-    choose_split(workspace, has_jacobian, tolerance).map_or(Verdict::Undecided, Verdict::Split)
+fn split_or_give_up(system: &impl NewtonStep, has_jacobian: bool, tolerance: Tolerance) -> Verdict {
+    system.choose_split(has_jacobian, tolerance).map_or(Verdict::Undecided, Verdict::Split)
 }
 
 /// Whether the region is within the tolerance, or within `NEAR_SINGULAR` while the trial box is not.
 /// One more step, on the region slightly widened, may still exclude it or prove a root.
 #[inline(always)]
-fn needs_recheck(workspace: &Workspace<impl Lanes, impl Shared + ?Sized>, tolerance: Tolerance) -> bool {
+fn needs_recheck(system: &impl NewtonStep, tolerance: Tolerance) -> bool {
     let fits = |slot, tolerance: Tolerance| {
-        !workspace.any_side(|variable| !tolerance.admits(workspace.get(slot, variable)))
+        !system.any_side(|variable| !tolerance.admits(system.get(slot, variable)))
     };
     let small = Tolerance::NEAR_SINGULAR;
     fits(Slot::Region, tolerance) || (fits(Slot::Region, small) && !fits(Slot::Trial, small))
@@ -137,108 +227,18 @@ fn needs_recheck(workspace: &Workspace<impl Lanes, impl Shared + ?Sized>, tolera
 
 /// Intersects the region with the image, and tells whether anything is left.
 #[inline(always)]
-fn trim(workspace: &Workspace<impl Lanes, impl Shared + ?Sized>) -> bool {
-    !workspace.any_side(|variable| {
-        let common = workspace.side(variable).intersect(workspace.get(Slot::Image, variable));
-        common.map(|side| workspace.set(Slot::Region, variable, side)).is_none()
+fn trim(system: &impl NewtonStep) -> bool {
+    !system.any_side(|variable| {
+        let common = system.get(Slot::Region, variable).intersect(system.get(Slot::Image, variable));
+        common.map(|side| system.set(Slot::Region, variable, side)).is_none()
     })
 }
 
 #[inline(always)]
-fn accept_trial(workspace: &Workspace<impl Lanes, impl Shared + ?Sized>) -> Verdict {
-    for variable in workspace.lane_share(workspace.variables()) {
-        workspace.set(Slot::Region, variable, workspace.get(Slot::Trial, variable));
+fn accept_trial(system: &impl NewtonStep) -> Verdict {
+    for variable in system.lanes().share(system.variables()) {
+        system.set(Slot::Region, variable, system.get(Slot::Trial, variable));
     }
-    workspace.lanes().sync();
+    system.lanes().sync();
     Verdict::Root
-}
-
-/// Computes the image of the trial box.
-#[inline(always)]
-fn step(
-    workspace: &Workspace<impl Lanes, impl Shared + ?Sized>,
-    system: &mut impl Evaluator,
-    form: Form,
-) -> Outcome {
-    if let Some(outcome) = linearise(workspace, system, form) {
-        return outcome;
-    }
-    workspace.invert();
-    let (mut is_empty, mut is_outside, mut is_curved) = (false, false, false);
-    for row in workspace.lane_share(workspace.variables()) {
-        let residual = workspace.preconditioned(row, workspace.variables());
-        let (mut sum, mut diagonal, mut curvature) = (residual, Interval::ONE, 0.0);
-        for column in 0..workspace.variables() {
-            let entry = workspace.preconditioned(row, column);
-            if column == row {
-                diagonal = entry;
-                curvature += (entry - Interval::ONE).magnitude();
-            } else {
-                let side = workspace.get(Slot::Trial, column);
-                sum = sum + entry * (side - Interval::point(side.midpoint()));
-                curvature += entry.magnitude();
-            }
-        }
-        let side = workspace.get(Slot::Trial, row);
-        let centre = Interval::point(side.midpoint());
-        let image = if diagonal.contains(0.0) {
-            is_outside = true;
-            let offset = (centre - side).intersect_pieces(sum.div_extended(diagonal));
-            is_empty |= offset.is_none();
-            offset.map_or(side, |offset| centre - offset)
-        } else {
-            centre - sum.div_nonzero(diagonal)
-        };
-        is_outside |= !image.is_strictly_within(side);
-        is_curved |= curvature >= NEARLY_LINEAR || !image.is_bounded();
-        workspace.set(Slot::Image, row, image);
-        let is_rounding_noise = residual.is_bounded() && residual.mignitude() <= residual.radius();
-        workspace.set_number(
-            Vector::RoundingError,
-            row,
-            if is_rounding_noise { residual.radius() } else { 0.0 },
-        );
-    }
-    workspace.lanes().sync();
-    if workspace.lanes().any(is_empty) {
-        return Outcome::NoRoot;
-    }
-    Outcome::Image {
-        is_inside: !workspace.lanes().any(is_outside),
-        is_nearly_linear: !workspace.lanes().any(is_curved),
-    }
-}
-
-/// Stores the Jacobian over the trial box and the residual at its centre, unless that ends the step.
-#[inline(always)]
-fn linearise(
-    workspace: &Workspace<impl Lanes, impl Shared + ?Sized>,
-    system: &mut impl Evaluator,
-    form: Form,
-) -> Option<Outcome> {
-    let (mut has_no_root, mut is_unusable) = (false, false);
-    for equation in workspace.shared_among(workspace.lanes().evaluators(), workspace.variables()) {
-        for variable in 0..workspace.variables() {
-            system.set_side(variable, workspace.get(Slot::Trial, variable));
-        }
-        let mut change = Interval::ZERO;
-        let (value, residual) = system.linearise(equation, form, |variable, slope| {
-            let side = workspace.get(Slot::Trial, variable);
-            change = change + slope * (side - Interval::point(side.midpoint()));
-            is_unusable |= !slope.is_bounded();
-            workspace.set_entry(equation, variable, slope);
-        });
-        has_no_root |= !value.may_vanish();
-        is_unusable |= !value.is_smooth();
-        if value.is_smooth() {
-            has_no_root |= !(residual + change).contains(0.0);
-            is_unusable |= !residual.is_bounded();
-            workspace.set_entry(equation, workspace.variables(), residual);
-        }
-    }
-    workspace.lanes().sync();
-    if workspace.lanes().any(has_no_root) {
-        return Some(Outcome::NoRoot);
-    }
-    workspace.lanes().any(is_unusable).then_some(Outcome::NoImage)
 }

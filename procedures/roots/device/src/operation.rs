@@ -4,6 +4,7 @@
 
 use crate::decoration::Decorated;
 use crate::interval::Interval;
+use crate::piecewise::{angle, floor, sign};
 use crate::power::{power, project_base};
 use crate::projection::{periodic, root};
 
@@ -15,7 +16,7 @@ pub(crate) enum Operand {
 }
 
 /// An operation on `x`, or on `x` and `y`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[doc(hidden)]
 pub enum Operation {
     Add,
@@ -35,6 +36,13 @@ pub enum Operation {
     Abs,
     /// Trims `x` to whole ends. Its true value is known to be whole, and depends on no variable.
     Whole,
+    Asin,
+    Asinh,
+    Sign,
+    Floor,
+    Max,
+    /// The angle of the point whose ordinate is `x` and whose abscissa is `y`.
+    Atan2,
 }
 
 impl Operation {
@@ -52,6 +60,12 @@ impl Operation {
             Self::Cos => x.cos(),
             Self::Atan => x.atan(),
             Self::Abs => x.abs(),
+            Self::Asinh => x.asinh(),
+            Self::Max => Interval::new(x.low().max(y.low()), x.high().max(y.high())),
+            Self::Sign => return sign(x),
+            Self::Floor => return floor(x),
+            Self::Atan2 => return angle(x, y),
+            Self::Asin => return Decorated::of(x.asin(), x.magnitude() <= 1.0, x.magnitude() < 1.0),
             Self::Div => return Decorated::of(x.checked_div(y), false, !y.contains(0.0)),
             Self::Pow => return power(x, y),
             Self::Whole => return Decorated::of(x.whole_members(), true, true),
@@ -75,9 +89,13 @@ impl Operation {
             Self::Ln => return over(seed, x),
             Self::Sqrt => return over(seed, z + z),
             Self::Atan => return over(seed, Interval::ONE + x.square()),
+            Self::Asin => return over(seed, root_of((Interval::ONE - x) * (Interval::ONE + x))),
+            Self::Asinh => return over(seed, root_of(Interval::ONE + x.square())),
+            Self::Atan2 => over(y, x.square() + y.square()),
+            Self::Max => share_in_maximum(x, y),
             Self::Mul => y,
             Self::Pow => y * power(x, y - Interval::ONE).range,
-            Self::Powi(0) | Self::Whole => Interval::ZERO,
+            Self::Powi(0) | Self::Whole | Self::Sign | Self::Floor => Interval::ZERO,
             Self::Powi(2) => x + x,
             Self::Powi(exponent) => Interval::point(exponent.into()) * x.powi(exponent - 1),
             Self::Exp => z,
@@ -100,6 +118,8 @@ impl Operation {
             Self::Mul => seed * x,
             Self::Div => -(seed * over(z, y)),
             Self::Pow => seed * z * x.ln().unwrap_or(Interval::entire()),
+            Self::Atan2 => -(seed * over(x, x.square() + y.square())),
+            Self::Max => seed * share_in_maximum(y, x),
             _ => Interval::ZERO,
         }
     }
@@ -129,6 +149,12 @@ impl Operation {
             Self::Sin => z.asin().and_then(|angle| periodic(x, 0.0, [angle, -angle])),
             Self::Cos => z.asin().and_then(|angle| periodic(x, -0.5, [angle, -angle])),
             Self::Tan => periodic(x, 0.0, [z.atan(); 2]),
+            Self::Asin => x.intersect(z.sin()),
+            Self::Asinh => x.intersect((z.exp() - (-z).exp()) * Interval::point(0.5)),
+            Self::Atan2 => x.intersect(root_of(x.square() + y.square()) * z.sin()),
+            Self::Max => project_maximum(x, y, z),
+            Self::Floor => x.intersect(z.whole_members()? + Interval::new(0.0, 1.0)),
+            Self::Sign => x.intersect(z.whole_members()? * Interval::NON_NEGATIVE),
         }
     }
 
@@ -141,6 +167,8 @@ impl Operation {
             Self::Mul => y.intersect_pieces(z.div_extended(x)),
             Self::Div => y.intersect_pieces(x.div_extended(z)),
             Self::Pow if x.low() > 0.0 => y.intersect_pieces(z.ln()?.div_extended(x.ln()?)),
+            Self::Atan2 => y.intersect(root_of(x.square() + y.square()) * z.cos()),
+            Self::Max => project_maximum(y, x, z),
             _ => Some(y),
         }
     }
@@ -173,6 +201,22 @@ pub(crate) fn power_slope(x: Interval, c: Interval, n: u32) -> Interval {
     }
     // Horner's rule does not know that an even power is never negative; the derivative does.
     if n == 2 { slope } else { slope.intersect(Interval::point(n.into()) * x.powi(n - 1)).unwrap_or(slope) }
+}
+
+/// The derivative of `max(x, y)` by `x`. As with `abs`, the corner has all slopes between those of its sides.
+#[inline]
+fn share_in_maximum(x: Interval, y: Interval) -> Interval {
+    Interval::new(if x.low() > y.high() { 1.0 } else { 0.0 }, if x.high() < y.low() { 0.0 } else { 1.0 })
+}
+
+#[inline]
+fn project_maximum(x: Interval, y: Interval, z: Interval) -> Option<Interval> {
+    x.intersect(if y.high() < z.low() { z } else { z - Interval::NON_NEGATIVE })
+}
+
+#[inline]
+fn root_of(square: Interval) -> Interval {
+    square.sqrt().unwrap_or(Interval::ZERO)
 }
 
 #[inline]

@@ -6,7 +6,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::equations::Evaluator;
-use crate::geometry::{Tolerance, bisect, widen_for_proof};
+use crate::geometry::{Tolerance, bisect, bisect_scales, widen_for_proof};
+use crate::hopeless::is_hopeless;
 use crate::interval::Interval;
 use crate::number::Dual;
 
@@ -22,7 +23,8 @@ pub struct Candidate {
     pub range: Interval,
     /// `PROVED`, or how often the interval has been widened.
     stage: u32,
-    padding: u32,
+    /// How many tasks have worked on it and on what it was cut from.
+    age: u32,
 }
 
 /// What one Newton step made of a [`Candidate`].
@@ -45,7 +47,19 @@ impl Candidate {
     /// The start of a search over a bounded interval.
     #[inline]
     pub fn new(range: Interval) -> Self {
-        Self { range, stage: 0, padding: 0 }
+        Self { range, stage: 0, age: 0 }
+    }
+
+    /// Itself, as left over by a task that began with `first`.
+    #[inline(always)]
+    pub fn after(self, first: Self) -> Self {
+        Self { age: first.age.saturating_add(1), ..self }
+    }
+
+    /// Whether the search has been long in coming here, and this interval is not worth going on with.
+    #[inline(always)]
+    pub fn is_hopeless(self, function: &mut impl Evaluator, tolerance: Tolerance) -> bool {
+        self.age >= 2 && self.stage == 0 && is_hopeless(self.range, function, tolerance)
     }
 
     /// Takes one step. Searching, proving and narrowing share it, so that a warp does not diverge.
@@ -78,9 +92,15 @@ impl Candidate {
         }
         let is_nearly_linear = slope.magnitude() <= 2.0 * slope.mignitude();
         if self.stage > 0 || is_narrow || (is_stalled && is_nearly_linear) {
-            let may_widen = self.stage < MAX_INFLATIONS && image.is_bounded() && is_nearly_linear;
+            // Where the function is flat, rounding errors make the image far larger than the slope is known for.
+            let stays_linear = slope.width() * image.radius() <= 0.25 * slope.mignitude() * x.radius()
+                || Tolerance::NEAR_SINGULAR.admits(image);
+            let may_widen =
+                self.stage < MAX_INFLATIONS && image.is_bounded() && is_nearly_linear && stays_linear;
             return if may_widen {
                 self.go_on(widen_for_proof(x, image, self.stage), self.stage + 1)
+            } else if self.stage == 0 && !is_nearly_linear {
+                self.split(tolerance)
             } else {
                 Step::Undecided(range)
             };
@@ -116,17 +136,18 @@ impl Candidate {
             (Some(left), Some(right)) => (left, Some(right)),
         };
         if self.stage > 0 || tolerance.admits(x) {
-            return self.give_up();
+            return self.split(tolerance);
         }
         second.map_or(self.go_on(first, 0), |second| Step::Split(first, second))
     }
 
     #[inline(always)]
     fn split(self, tolerance: Tolerance) -> Step {
-        if self.stage > 0 || tolerance.admits(self.range) {
+        let is_fine = tolerance.admits(self.range);
+        if self.stage > 0 || (is_fine && tolerance.resolves(self.range)) {
             return self.give_up();
         }
-        let [left, right] = bisect(self.range);
+        let [left, right] = if is_fine { bisect_scales(self.range) } else { bisect(self.range) };
         Step::Split(left, right)
     }
 

@@ -1,22 +1,13 @@
 //! The shared memory of a Newton step, and the linear algebra on it.
 
+use swingletree_device::rounding::DirectedRounding;
+
 use crate::interval::Interval;
 use crate::lanes::{Lanes, Shared};
-use swingletree_device::rounding::DirectedRounding;
+use crate::newton::Slot;
 
 /// Bounds the relative rounding error of a dot product of up to 32 terms, with a factor of two to spare.
 const DOT_ERROR: f64 = 32.0 * f64::EPSILON;
-
-/// The boxes that a workspace holds.
-#[derive(Clone, Copy)]
-pub(crate) enum Slot {
-    /// The box being searched.
-    Region,
-    /// The box over which the system is linearised.
-    Trial,
-    /// The Newton image of the trial box.
-    Image,
-}
 
 /// The vectors that a workspace holds.
 #[derive(Clone, Copy)]
@@ -69,31 +60,10 @@ impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
         self.n
     }
 
-    /// Runs `test` on every variable, and tells whether it held for any.
-    #[inline(always)]
-    pub(crate) fn any_side(&self, mut test: impl FnMut(usize) -> bool) -> bool {
-        self.lanes.any(self.lane_share(self.n).fold(false, |found, variable| found | test(variable)))
-    }
-
     /// A side of the box, as [`refine`](crate::refine) left it.
     #[inline(always)]
     pub fn side(&self, variable: usize) -> Interval {
         self.get(Slot::Region, variable)
-    }
-
-    /// This lane's share of `0..count`.
-    #[inline(always)]
-    pub(crate) fn lane_share(&self, count: usize) -> impl Iterator<Item = usize> + use<L, S> {
-        self.shared_among(self.lanes.size(), count)
-    }
-
-    /// This lane's share of `0..count`, if only the first `lanes` take part.
-    #[inline(always)]
-    pub(crate) fn shared_among(&self, lanes: usize, count: usize) -> impl Iterator<Item = usize> + use<L, S> {
-        let first = if self.lanes.lane() < lanes { self.lanes.lane() } else { count };
-        // `step_by` would divide, which a GPU does slowly.
-        core::iter::successors(Some(first), move |index| Some(index + lanes))
-            .take_while(move |&index| index < count)
     }
 
     #[inline(always)]
@@ -185,7 +155,7 @@ impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
             let scale = if pivot == 0.0 { 1.0 } else { 1.0 / pivot };
             self.lanes.sync();
             if best != k {
-                for offset in self.lane_share(3 * n + 2) {
+                for offset in self.lanes.share(3 * n + 2) {
                     let (upper, lower) = (self.row(k) + offset, self.row(best) + offset);
                     let moved = memory.get(upper);
                     memory.set(upper, memory.get(lower));
@@ -194,14 +164,14 @@ impl<'a, L: Lanes, S: Shared + ?Sized> Workspace<'a, L, S> {
                 self.lanes.sync();
             }
             let pivot_row = self.inverse_row(k);
-            for column in self.lane_share(n) {
+            for column in self.lanes.share(n) {
                 memory.set(
                     pivot_row + column,
                     if column == k { scale } else { memory.get(pivot_row + column) * scale },
                 );
             }
             self.lanes.sync();
-            for row in self.lane_share(n).filter(|&row| row != k) {
+            for row in self.lanes.share(n).filter(|&row| row != k) {
                 let row = self.inverse_row(row);
                 let factor = memory.get(row + k);
                 memory.set(row + k, 0.0);

@@ -2,12 +2,13 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::formula::FormulaParser;
-use super::lexer::Token;
 use super::scope::Scope;
 use super::system::{ParsedSystem, SystemBuilder};
 use crate::domain::SweepOptions;
 use crate::error::Origin;
 use crate::expression::Constant;
+
+const NAMED_RANGE: &str = "a range such as `x=0..1`";
 
 pub(crate) fn read_equations(
     equations: &str,
@@ -18,10 +19,12 @@ pub(crate) fn read_equations(
 
     let mut cursor = Cursor::new(Origin::Box, ranges)?;
     while !cursor.is_at_end() {
-        let (name, ends) = named_range(&mut cursor, &mut scope, &mut system)?;
+        let name = cursor.name(NAMED_RANGE)?;
+        let size = FormulaParser::new(&mut cursor, &mut scope, system.expressions()).size()?;
+        let range = ends(&mut cursor, &mut scope, &mut system)?;
         system
-            .add_variable(name.text.into(), ends)
-            .and_then(|variable| scope.declare(name.text, variable.into()))
+            .add_variable(name.text, size, |_| range)
+            .and_then(|variable| scope.declare(name.text, variable))
             .map_err(|cause| cursor.error(name, cause))?;
         while cursor.accept(",") || cursor.accept(";") {}
     }
@@ -29,8 +32,8 @@ pub(crate) fn read_equations(
     let mut cursor = Cursor::new(Origin::Equations, equations)?;
     loop {
         let start = cursor.peek();
-        let value = FormulaParser::new(&mut cursor, &mut scope, system.expressions()).equation()?;
-        system.add_equations(start, &value);
+        let constraints = FormulaParser::new(&mut cursor, &mut scope, system.expressions()).constraints()?;
+        system.add_constraints(start, constraints);
         if !cursor.is_at_end() && !cursor.peek().is(";") {
             return Err(cursor.expected_after_operand("an operator or `;`"));
         }
@@ -46,7 +49,7 @@ pub(super) fn read_sweep(options: Option<SweepOptions<'_>>) -> Parsed<(Scope<'_>
     let (mut scope, mut system) = (Scope::default(), SystemBuilder::default());
     if let Some(SweepOptions { range, steps }) = options {
         let mut cursor = Cursor::new(Origin::Sweep, range)?;
-        let (name, ends) = named_range(&mut cursor, &mut scope, &mut system)?;
+        let (name, ends) = (cursor.name(NAMED_RANGE)?, ends(&mut cursor, &mut scope, &mut system)?);
         if !cursor.is_at_end() {
             return Err(cursor.expected("the end, as a sweep has one parameter"));
         }
@@ -56,13 +59,13 @@ pub(super) fn read_sweep(options: Option<SweepOptions<'_>>) -> Parsed<(Scope<'_>
     Ok((scope, system))
 }
 
-fn named_range<'a>(
+/// Reads the `=0..1` after a name.
+fn ends<'a>(
     cursor: &mut Cursor<'a>,
     scope: &mut Scope<'a>,
     system: &mut SystemBuilder,
-) -> Parsed<(Token<'a>, [Constant; 2])> {
-    let name = cursor.name("a range such as `x=0..1`")?;
+) -> Parsed<[Constant; 2]> {
     cursor.expect("=", "`=` and a range, as in `x=0..1`")?;
     let mut formula = FormulaParser::new(cursor, scope, system.expressions());
-    Ok((name, formula.ends("..", "`..` between the ends, as in `x=0..1`")?))
+    formula.ends("..", "`..` between the ends, as in `x=0..1`")
 }

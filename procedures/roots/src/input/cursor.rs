@@ -61,6 +61,14 @@ impl<'a> Cursor<'a> {
         self.tokens[(self.position + ahead).min(self.tokens.len() - 1)]
     }
 
+    /// The tokens up to the `)` that closes the innermost open bracket, each with how many more are open around it.
+    pub(super) fn rest_of_bracket(&self, skipped: usize) -> impl Iterator<Item = (Token<'a>, i32)> {
+        self.tokens.iter().skip(self.position + skipped).scan(0, |depth, &token| {
+            *depth += i32::from(token.is("(")) - i32::from(token.is(")"));
+            (*depth >= 0 && token.kind != Kind::End).then_some((token, *depth))
+        })
+    }
+
     pub(super) fn is_at_end(&self) -> bool {
         self.peek().kind == Kind::End
     }

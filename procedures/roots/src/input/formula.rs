@@ -1,9 +1,14 @@
-//! Expressions and equations, by recursive descent.
+//! Expressions and constraints, by recursive descent.
+
+use std::ops::{Range, RangeInclusive};
 
 use super::cursor::{Cursor, Parsed};
+use super::derivative::derivative;
+use super::functions::Builtin;
 use super::lexer::{Kind, Token};
 use super::scope::{Function, Locals, Scope};
-use super::value::Value;
+use super::value::{Size, Value};
+use crate::constraint::{Constraint, Relation};
 use crate::decimal;
 use crate::error::{Cause, Origin};
 use crate::expression::{Constant, Expressions, Id};
@@ -11,6 +16,9 @@ use crate::graph::{Interval, Operation};
 
 const SUM: [(&str, Operation); 2] = [("+", Operation::Add), ("-", Operation::Sub)];
 const PRODUCT: [(&str, Operation); 2] = [("*", Operation::Mul), ("/", Operation::Div)];
+const INEQUALITIES: [&str; 4] = ["<", "<=", ">", ">="];
+/// The most items that a vector or a matrix may be declared with.
+const MAX_ITEMS: usize = 100_000;
 
 /// Reads from a cursor, and adds what it reads to the expressions.
 pub(super) struct FormulaParser<'p, 'a> {
@@ -28,19 +36,96 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
         Self { cursor, scope, expressions }
     }
 
-    /// Reads `lhs = rhs` or, outside a file, a bare expression. Returns what is to be zero.
-    pub(super) fn equation(&mut self) -> Parsed<Value> {
-        let mut value = self.sum()?;
-        let sign = self.cursor.peek();
-        if self.cursor.accept("=") {
-            let right = self.sum()?;
-            value = self.combine(sign, Operation::Sub, &value, &right)?;
-        } else if ["<", "<=", ">", ">="].contains(&sign.text) {
-            return Err(self.cursor.error(sign, Cause::Unsupported("inequalities")));
-        } else if self.cursor.origin() == Origin::File {
-            return Err(self.cursor.expected_after_operand("`=`"));
+    /// Reads `lhs = rhs`, a chain of inequalities, `f in [a, b]` or, outside a file, a bare expression. Vectors give
+    /// a constraint for each item.
+    pub(super) fn constraints(&mut self) -> Parsed<Vec<Constraint>> {
+        let is_relation =
+            |(token, depth): (Token, i32)| depth == 0 && ["=", "<=", ">=", "in"].contains(&token.text);
+        if self.cursor.peek().is("(") && self.cursor.rest_of_bracket(1).any(is_relation) {
+            self.cursor.advance();
+            self.cursor.enter()?;
+            let constraints = self.constraints()?;
+            self.cursor.leave();
+            return self.cursor.close().map(|()| constraints);
         }
-        self.cursor.charge(value.len()).map(|()| value)
+        let (mut left, mut constraints) = (self.sum()?, Vec::new());
+        let mut add = |value: &Value, relation| {
+            constraints.extend(value.items().iter().map(|&function| Constraint { function, relation }));
+        };
+        let sign = self.cursor.peek();
+        if self.cursor.accept("in") {
+            return self.membership(sign, &left);
+        } else if self.cursor.accept("=") {
+            let right = self.sum()?;
+            add(&self.difference(sign, &left, &right)?, Relation::Zero);
+        } else if INEQUALITIES.contains(&sign.text) {
+            while INEQUALITIES.contains(&self.cursor.peek().text) {
+                let (sign, right) = (self.cursor.advance(), self.sum()?);
+                let (less, more) = if sign.text.starts_with('<') { (&left, &right) } else { (&right, &left) };
+                let relation =
+                    if sign.text.ends_with('=') { Relation::NonPositive } else { Relation::Negative };
+                add(&self.difference(sign, less, more)?, relation);
+                left = right;
+            }
+        } else if self.cursor.origin() == Origin::File {
+            return Err(self.cursor.expected_after_operand("`=`, `<=`, `>=` or `in`"));
+        } else {
+            add(&left, Relation::Zero);
+        }
+        self.cursor.charge(constraints.len()).map(|()| constraints)
+    }
+
+    /// One side of a constraint less the other. A scalar stands for each item of a vector.
+    fn difference(&mut self, at: Token, left: &Value, right: &Value) -> Parsed<Value> {
+        self.combine(at, Operation::Sub, &left.spread(right.size()), &right.spread(left.size()))
+    }
+
+    /// Reads the range after `value in`. One with equal ends gives an equation.
+    fn membership(&mut self, at: Token, value: &Value) -> Parsed<Vec<Constraint>> {
+        let mut constraints = Vec::new();
+        for (&item, [low, high]) in value.items().iter().zip(self.ranges(value.size())?) {
+            let sides = match low.id == high.id {
+                true => vec![(item, low.id, low, Relation::Zero)],
+                false => vec![
+                    (low.id, item, low, Relation::NonPositive),
+                    (item, high.id, high, Relation::NonPositive),
+                ],
+            };
+            for (less, more, _, relation) in sides.into_iter().filter(|side| side.2.enclosure.is_bounded()) {
+                let function = self.combine(at, Operation::Sub, &less.into(), &more.into())?.items()[0];
+                constraints.push(Constraint { function, relation });
+            }
+        }
+        Ok(constraints)
+    }
+
+    /// Reads a range for each item of a value of some size, or one for all.
+    pub(super) fn ranges(&mut self, size: Size) -> Parsed<Vec<[Constant; 2]>> {
+        let (start, value) = (self.cursor.peek(), self.sum()?.spread(size));
+        value.check_size(size).map_err(|cause| self.cursor.error(start, cause))?;
+        let ranges: Option<_> = value.items().iter().map(|&range| self.expressions.ends(range)).collect();
+        ranges.ok_or_else(|| self.cursor.error(start, Cause::MustBe("a range such as `[0, 1]`")))
+    }
+
+    /// Reads the `[3]` of a vector's declaration, or the `[2][3]` of a matrix's.
+    pub(super) fn size(&mut self) -> Parsed<Option<Size>> {
+        let (mut size, mut given) = ([1, 1], 0);
+        while given < 2 && self.cursor.accept("[") {
+            let at = self.cursor.peek();
+            size[given] = usize::try_from(self.integer()?).unwrap_or(0);
+            self.cursor.expect("]", "`]`")?;
+            let cause = match size[0].saturating_mul(size[1]) {
+                0 => Cause::MustBe("at least 1"),
+                items @ 1..=MAX_ITEMS => {
+                    self.cursor.charge(items)?;
+                    given += 1;
+                    continue;
+                }
+                _ => Cause::TooMany { what: "items in a vector or a matrix", limit: MAX_ITEMS },
+            };
+            return Err(self.cursor.error(at, cause));
+        }
+        Ok((given > 0).then_some(size))
     }
 
     pub(super) fn sum(&mut self) -> Parsed<Value> {
@@ -60,7 +145,7 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
         found.ok_or_else(|| self.cursor.error(start, Cause::MustBe(kind)))
     }
 
-    pub(super) fn integer(&mut self) -> Parsed<i64> {
+    fn integer(&mut self) -> Parsed<i64> {
         self.scalar("a constant whole number", |parser, id| parser.expressions.integer(id))
     }
 
@@ -125,8 +210,9 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
         let (mut value, is_file) = (self.primary()?, self.cursor.origin() == Origin::File);
         loop {
             let at = self.cursor.peek();
-            if is_file && self.cursor.accept("'") {
-                value.transpose();
+            if self.cursor.accept("'") {
+                self.cursor.charge(value.len())?;
+                value = value.transposed();
             } else if self.cursor.accept("^") {
                 let is_signed = self.cursor.peek().is("+") || self.cursor.peek().is("-");
                 let exponent =
@@ -140,28 +226,53 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
 
     fn primary(&mut self) -> Parsed<Value> {
         let token = self.cursor.peek();
-        match token.kind {
-            Kind::Number => {
-                let value = decimal::enclose(self.cursor.advance().text)
-                    .ok_or_else(|| self.cursor.error(token, Cause::Number))?;
-                Ok(self.expressions.literal(token.text, value).into())
-            }
-            Kind::Name => self.reference(),
-            _ if self.cursor.accept("(") => self.bracketed(),
-            _ if self.cursor.origin() == Origin::File && self.cursor.accept("[") => {
-                let [low, high] = self.ends(",", "`,`")?;
+        let value = match token.kind {
+            Kind::Number => return self.number().map(Value::from),
+            Kind::Name => self.reference()?,
+            _ if self.cursor.accept("(") => self.bracketed()?,
+            _ if self.cursor.accept("[") => {
+                let ends = self.ends(",", "`,` between the ends")?;
                 self.cursor.expect("]", "`]`")?;
-                Ok(self.expressions.member_of(low.enclosure.hull(high.enclosure)).into())
+                return Ok(self.expressions.interval(ends).into());
             }
-            _ => Err(self.cursor.expected("a number, a name or `(`")),
-        }
+            _ if self.cursor.origin() == Origin::File && self.cursor.accept("<") => return self.ball(token),
+            _ => return Err(self.cursor.expected("a number, a name or `(`")),
+        };
+        // After any other scalar, a bracket is more likely a product without its `*`.
+        let is_name = self.cursor.origin() == Origin::File && self.scope.value(token.text).is_some();
+        if is_name || value.len() > 1 { self.indexed(value) } else { Ok(value) }
     }
 
-    /// An expression in brackets or, in a file, a column `(a; b)` or a row `(a, b)`.
+    fn number(&mut self) -> Parsed<Id> {
+        let token = self.cursor.advance();
+        let value = match token.text.strip_prefix('#') {
+            Some(bits) => {
+                u64::from_str_radix(bits, 16).ok().map(|bits| Interval::point(f64::from_bits(bits)))
+            }
+            None => decimal::enclose(token.text),
+        };
+        let value = value
+            .filter(|value| value.is_bounded())
+            .ok_or_else(|| self.cursor.error(token, Cause::Number))?;
+        Ok(self.expressions.literal(token.text, value))
+    }
+
+    /// The rest of `<centre, radius>`, which is an interval.
+    fn ball(&mut self, at: Token) -> Parsed<Value> {
+        let centre = self.sum()?;
+        self.cursor.expect(",", "`,` and a radius")?;
+        let radius = self.scalar("a constant", |parser, id| parser.expressions.constant(id))?.magnitude();
+        self.cursor.expect(">", "`>`")?;
+        let offsets = centre.map(|_, _| Ok(self.expressions.member_of(Interval::new(-radius, radius))));
+        let offsets = offsets.map_err(|cause| self.cursor.error(at, cause))?;
+        self.combine(at, Operation::Add, &centre, &offsets)
+    }
+
+    /// An expression in brackets, a column `(a; b)` or a row `(a, b)`.
     fn bracketed(&mut self) -> Parsed<Value> {
         let mut value = self.sum()?;
         let separator = self.cursor.peek();
-        if self.cursor.origin() == Origin::File && (separator.is(";") || separator.is(",")) {
+        if separator.is(";") || separator.is(",") {
             let (is_row, mut parts) = (separator.is(","), vec![value]);
             while self.cursor.accept(separator.text) {
                 parts.push(self.sum()?);
@@ -174,11 +285,11 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
         Ok(value)
     }
 
-    /// A name, alone or with an index or arguments.
+    /// A name, alone or with arguments.
     fn reference(&mut self) -> Parsed<Value> {
         let name = self.cursor.advance();
-        if let Some(value) = self.scope.value(name.text).cloned() {
-            return if self.cursor.origin() == Origin::File { self.indexed(value) } else { Ok(value) };
+        if let Some(value) = self.scope.value(name.text) {
+            return Ok(value.clone());
         }
         if name.is("pi") {
             return Ok(self.expressions.literal("pi", Interval::PI).into());
@@ -187,46 +298,135 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
             return self.call(name);
         }
         let cause = match self.cursor.origin() {
-            // Infinity is not a member of any interval; this stands in for it as an end.
-            Origin::File | Origin::Box if ["oo", "inf"].iter().any(|word| name.is(word)) => {
-                return Ok(self.expressions.member_of(Interval::new(f64::MAX, f64::INFINITY)).into());
-            }
+            _ if name.is("oo") || name.is("inf") => return Ok(self.expressions.infinity(1.0).id.into()),
             Origin::Equations => Cause::NotInBox(name.text.into()),
             _ => Cause::UnknownName(name.text.into()),
         };
         Err(self.cursor.error(name, cause))
     }
 
-    fn indexed(&mut self, vector: Value) -> Parsed<Value> {
-        if self.cursor.peek().is("[") {
-            return Err(self.cursor.expected("an index in round brackets, counted from 1"));
+    /// Reads any indices: from 1 in round brackets, and from 0 in square ones. One alone picks rows of a matrix.
+    fn indexed(&mut self, mut value: Value) -> Parsed<Value> {
+        loop {
+            let first = match self.cursor.peek().text {
+                "(" => 1,
+                "[" => 0,
+                _ => return Ok(value),
+            };
+            self.cursor.advance();
+            let [rows, columns] = value.size();
+            let is_comma = |(token, depth): (Token, i32)| depth == 0 && token.is(",");
+            value = if first == 1 && self.cursor.rest_of_bracket(0).any(is_comma) {
+                let rows = self.indices(first, rows)?;
+                self.cursor.expect(",", "`,`")?;
+                value.part(rows, self.indices(first, columns)?)
+            } else if rows == 1 {
+                value.part(0..1, self.indices(first, columns)?)
+            } else {
+                value.part(self.indices(first, rows)?, 0..columns)
+            };
+            self.cursor.charge(value.len())?;
+            if first == 1 { self.cursor.close()? } else { self.cursor.expect("]", "`]`")? }
         }
-        if !self.cursor.accept("(") {
-            return Ok(vector);
+    }
+
+    /// Reads an index, a range `a:b` of them, or `:` for all. The result counts from zero.
+    fn indices(&mut self, first: usize, length: usize) -> Parsed<Range<usize>> {
+        if self.cursor.accept(":") {
+            return Ok(0..length);
         }
-        let (at, index, length) = (self.cursor.peek(), self.integer()?, vector.len());
-        if self.cursor.peek().is(",") {
-            return Err(self.cursor.error(at, Cause::Unsupported("matrices")));
-        }
-        self.cursor.close()?;
-        let item = usize::try_from(index).ok().and_then(|index| vector.items().get(index.checked_sub(1)?));
-        item.map(|&item| item.into()).ok_or_else(|| self.cursor.error(at, Cause::Index { index, length }))
+        let (at, last) = (self.cursor.peek(), first + length - 1);
+        let index = |parser: &mut Self| {
+            let (at, index) = (parser.cursor.peek(), parser.integer()?);
+            let valid = usize::try_from(index).ok().filter(|index| (first..=last).contains(index));
+            Ok(valid.ok_or_else(|| parser.cursor.error(at, Cause::Index { index, first, last }))? - first)
+        };
+        let start = index(self)?;
+        let end = if self.cursor.accept(":") { index(self)? } else { start };
+        if start <= end { Ok(start..end + 1) } else { Err(self.cursor.error(at, Cause::ReversedRange)) }
     }
 
     fn call(&mut self, name: Token<'a>) -> Parsed<Value> {
+        let function = self.scope.function(name.text);
+        if function.is_none() && name.is("sum") {
+            return self.series(name);
+        }
         let mut arguments = vec![self.sum()?];
         while self.cursor.accept(",") {
             arguments.push(self.sum()?);
         }
         self.cursor.close()?;
-        if let Some(function) = self.scope.function(name.text) {
+        if let Some(function) = function {
             return self.expand(name, &function, arguments);
+        } else if name.is("diff") {
+            return self.jacobian(name, &arguments);
         }
-        let result = self.expressions.call(name.text, arguments[0].items()[0]);
-        let result = result.unwrap_or_else(|| Err(Cause::UnknownFunction(name.text.into())));
-        let result = result.map_err(|cause| self.cursor.error(name, cause))?;
-        self.cursor.check_size(name, 1, arguments.iter().map(Value::len).sum())?;
-        Ok(result.into())
+        let items: Vec<_> = arguments.iter().flat_map(Value::items).copied().collect();
+        self.cursor.charge(items.len())?;
+        let result = match (Builtin::named(name.text), &arguments[..]) {
+            (None, [matrix]) if name.is("trace") => matrix.trace(self.expressions),
+            (None, _) => Err(Cause::UnknownFunction(name.text.into())),
+            (Some(Builtin::Fold(_)), [_, _, ..]) if items.len() > arguments.len() => {
+                Err(Cause::MustBe("of scalars"))
+            }
+            (Some(builtin), _) => builtin.call(self.expressions, &items),
+        };
+        result.map(Value::from).map_err(|cause| self.cursor.error(name, cause))
+    }
+
+    /// Reads `name = first:last`, as a loop or a sum begins.
+    pub(super) fn counter(&mut self) -> Parsed<(Token<'a>, RangeInclusive<i64>)> {
+        let name = self.cursor.name("a counter, as in `i = 1:n`")?;
+        if self.scope.value(name.text).is_some() || name.is("pi") {
+            return Err(self.cursor.error(name, Cause::Duplicate(name.text.into())));
+        }
+        self.cursor.expect("=", "`=`")?;
+        let first = self.integer()?;
+        self.cursor.expect(":", "`:`")?;
+        Ok((name, first..=self.integer()?))
+    }
+
+    /// The rest of `sum(i = 1:n, term)`. It reads the term again for each value of the counter.
+    fn series(&mut self, at: Token) -> Parsed<Value> {
+        let (counter, values) = self.counter()?;
+        self.cursor.expect(",", "`,` and a term")?;
+        let (term, outside, mut total) = (self.cursor.position(), self.scope.locals().clone(), None);
+        let length = self.cursor.rest_of_bracket(0).count();
+        self.cursor.charge(length + outside.len())?;
+        self.cursor.seek(term + length);
+        for value in values {
+            self.cursor.seek(term);
+            self.scope.set_local(counter.text, self.expressions.exact(value as f64).into());
+            let term = self.sum()?;
+            total = Some(match total {
+                Some(total) => self.combine(at, Operation::Add, &total, &term)?,
+                None => term,
+            });
+        }
+        self.scope.replace_locals(outside);
+        self.cursor.close()?;
+        Ok(total.unwrap_or_else(|| self.expressions.exact(0.0).into()))
+    }
+
+    /// `diff(f, x, y)` has a row for each item of `f`, and a column for each variable.
+    fn jacobian(&mut self, at: Token, arguments: &[Value]) -> Parsed<Value> {
+        let variables: Vec<_> = arguments[1..].iter().flat_map(Value::items).copied().collect();
+        if variables.is_empty() {
+            return Err(self.cursor.error(at, Cause::Size { expected: 2, found: 1 }));
+        } else if self.scope.is_in_function() {
+            // Parameters stand for the arguments themselves, which need not be independent.
+            return Err(self.cursor.error(at, Cause::Unsupported("derivatives in a function's body")));
+        }
+        let mut items = Vec::new();
+        for &function in arguments[0].items() {
+            for &variable in &variables {
+                let found = derivative(self.expressions, function, variable);
+                let (item, work) = found.map_err(|cause| self.cursor.error(at, cause))?;
+                self.cursor.charge(work)?;
+                items.push(item);
+            }
+        }
+        Ok(Value::new([arguments[0].len(), variables.len()], items))
     }
 
     /// Reads a function's body with its parameters bound to `arguments`.
@@ -234,10 +434,10 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
         self.cursor.check_size(at, function.parameters.len(), arguments.len())?;
         let mut locals = Locals::new();
         for (&(name, size), argument) in function.parameters.iter().zip(arguments) {
-            self.cursor.check_size(at, size, argument.len())?;
+            argument.check_size(size).map_err(|cause| self.cursor.error(at, cause))?;
             locals.insert(name, argument);
         }
-        let (after_call, callers_locals) = (self.cursor.position(), self.scope.replace_locals(locals));
+        let (after_call, callers_locals) = (self.cursor.position(), self.scope.enter(locals));
         self.cursor.seek(function.body);
         while !self.cursor.accept("return") {
             self.assignment()?;
@@ -247,7 +447,7 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
         self.cursor.end_of_statement()?;
         self.cursor.expect("end", "`end`")?;
         self.cursor.seek(after_call);
-        self.scope.replace_locals(callers_locals);
+        self.scope.leave(callers_locals);
         Ok(value)
     }
 
@@ -261,7 +461,7 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
     }
 
     fn combine(&mut self, at: Token, operation: Operation, left: &Value, right: &Value) -> Parsed<Value> {
-        self.cursor.charge(left.len().max(right.len()))?;
+        self.cursor.charge(left.cost(operation, right))?;
         left.combine(operation, right, self.expressions).map_err(|cause| self.cursor.error(at, cause))
     }
 

@@ -94,8 +94,11 @@ pub(super) fn tokenize(origin: Origin, text: &str) -> Result<Vec<Token<'_>>, Inp
     }
 }
 
-/// The length of the number with which `text` starts.
+/// The length of the number with which `text` starts: a decimal, or `#` and the bits of an `f64` in hexadecimal.
 fn number_length(text: &str) -> Option<usize> {
+    if let Some(bits) = text.strip_prefix('#') {
+        return Some(1 + bits.bytes().take_while(u8::is_ascii_hexdigit).count()).filter(|&length| length > 1);
+    }
     let digits = |from: usize| text[from..].bytes().take_while(u8::is_ascii_digit).count();
     let mut end = digits(0);
     if text[end..].starts_with('.') && !text[end..].starts_with("..") && end + digits(end + 1) > 0 {

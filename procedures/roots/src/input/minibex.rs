@@ -1,4 +1,4 @@
-//! The scalar and vector subset of IBEX's Minibex: constants, variables, functions and equations.
+//! IBEX's Minibex: constants, variables, functions and constraints.
 
 use super::command_line::read_sweep;
 use super::cursor::{Cursor, Parsed};
@@ -6,13 +6,10 @@ use super::formula::FormulaParser;
 use super::lexer::{Kind, Token};
 use super::scope::{Function, Scope};
 use super::system::{ParsedSystem, SystemBuilder};
-use super::value::Value;
+use super::value::{Size, Value};
 use crate::domain::SweepOptions;
 use crate::error::{Cause, Origin};
-use crate::expression::Constant;
 
-/// The most items that a vector may be declared with.
-const MAX_VECTOR: usize = 10_000;
 const BLOCKS: [&str; 5] = ["constants", "variables", "function", "minimize", "constraints"];
 
 pub(crate) fn read_minibex(text: &str, sweep: Option<SweepOptions>) -> Parsed<ParsedSystem> {
@@ -54,9 +51,9 @@ impl<'a> FileParser<'a> {
         self.scope.declare(name.text, value).map_err(|cause| self.cursor.error(name, cause))
     }
 
-    fn declarations(&mut self, declare: fn(&mut Self, Token<'a>, Option<usize>) -> Parsed<()>) -> Parsed<()> {
+    fn declarations(&mut self, declare: fn(&mut Self, Token<'a>, Option<Size>) -> Parsed<()>) -> Parsed<()> {
         while !self.cursor.is_at_end() && !BLOCKS.iter().any(|block| self.cursor.peek().is(block)) {
-            let (name, size) = (self.cursor.name("a name to declare")?, self.size()?);
+            let (name, size) = (self.cursor.name("a name to declare")?, self.formula().size()?);
             declare(self, name, size)?;
             if !self.cursor.accept(",") {
                 self.cursor.expect(";", "`;`")?;
@@ -65,67 +62,34 @@ impl<'a> FileParser<'a> {
         Ok(())
     }
 
-    /// The `[3]` of a vector's declaration.
-    fn size(&mut self) -> Parsed<Option<usize>> {
-        if !self.cursor.accept("[") {
-            return Ok(None);
-        }
-        let at = self.cursor.peek();
-        let size = usize::try_from(self.formula().integer()?).unwrap_or(0);
-        self.cursor.expect("]", "`]`")?;
-        let cause = match size {
-            _ if self.cursor.peek().is("[") => Cause::Unsupported("matrices"),
-            0 => Cause::MustBe("at least 1"),
-            1..=MAX_VECTOR => return self.cursor.charge(size).map(|()| Some(size)),
-            _ => Cause::TooMany { what: "items in a vector", limit: MAX_VECTOR },
-        };
-        Err(self.cursor.error(at, cause))
-    }
-
-    fn constant(&mut self, name: Token<'a>, size: Option<usize>) -> Parsed<()> {
+    fn constant(&mut self, name: Token<'a>, size: Option<Size>) -> Parsed<()> {
         if !self.cursor.accept("in") {
             self.cursor.expect("=", "`=` or `in`")?;
         }
         let (at, mut value) = (self.cursor.peek(), self.formula().sum()?);
         if let (Some(size), &[item]) = (size, value.items()) {
             // Items that share an interval need not be equal, so each is a node of its own.
-            value = Value::column((0..size).map(|_| self.system.expressions().duplicate(item)));
+            value =
+                Value::new(size, (0..size[0] * size[1]).map(|_| self.system.expressions().duplicate(item)));
         }
-        self.cursor.check_size(at, size.unwrap_or(1), value.len())?;
+        value.check_size(size.unwrap_or([1, 1])).map_err(|cause| self.cursor.error(at, cause))?;
         if self.system.is_swept(name.text) {
             return self.cursor.check_size(at, 1, value.len());
         }
         self.declare(name, value)
     }
 
-    fn variable(&mut self, name: Token<'a>, size: Option<usize>) -> Parsed<()> {
-        if self.cursor.peek().is(";") || self.cursor.peek().is(",") {
-            return Err(self.cursor.error(name, Cause::NoRange(name.text.into())));
-        }
-        self.cursor.expect("in", "`in` and a range")?;
-        let (at, count) = (self.cursor.peek(), size.unwrap_or(1));
-        let mut ranges = Vec::new();
-        if self.cursor.accept("(") {
-            ranges.push(self.range()?);
-            while self.cursor.accept(";") || self.cursor.accept(",") {
-                ranges.push(self.range()?);
-            }
-            self.cursor.close()?;
-            self.cursor.check_size(at, count, ranges.len())?;
+    /// A variable without a range may be any real number.
+    fn variable(&mut self, name: Token<'a>, size: Option<Size>) -> Parsed<()> {
+        let value = if self.cursor.peek().is(";") || self.cursor.peek().is(",") {
+            let ends = [-1.0, 1.0].map(|sign| self.system.expressions().infinity(sign));
+            self.system.add_variable(name.text, size, |_| ends)
         } else {
-            ranges.resize(count, self.range()?);
-        }
-        let label = |index| if size.is_some() { format!("{}({index})", name.text) } else { name.text.into() };
-        let items = (1..).zip(ranges).map(|(index, ends)| self.system.add_variable(label(index), ends));
-        let items: Result<Vec<_>, _> = items.collect();
-        self.declare(name, Value::column(items.map_err(|cause| self.cursor.error(name, cause))?))
-    }
-
-    fn range(&mut self) -> Parsed<[Constant; 2]> {
-        self.cursor.expect("[", "a range such as `[0, 1]`")?;
-        let ends = self.formula().ends(",", "`,` between the ends")?;
-        self.cursor.expect("]", "`]`")?;
-        Ok(ends)
+            self.cursor.expect("in", "`in` and a range")?;
+            let ranges = self.formula().ranges(size.unwrap_or([1, 1]))?;
+            self.system.add_variable(name.text, size, |index| ranges[index])
+        };
+        self.declare(name, value.map_err(|cause| self.cursor.error(name, cause))?)
     }
 
     fn function_definitions(&mut self) -> Parsed<()> {
@@ -134,7 +98,8 @@ impl<'a> FileParser<'a> {
             self.cursor.expect("(", "`(`")?;
             let mut parameters = Vec::new();
             while parameters.is_empty() || self.cursor.accept(",") {
-                parameters.push((self.cursor.name("a parameter")?.text, self.size()?.unwrap_or(1)));
+                parameters
+                    .push((self.cursor.name("a parameter")?.text, self.formula().size()?.unwrap_or([1, 1])));
             }
             self.cursor.expect(")", "`,` or `)`")?;
             let function = Function { parameters, body: self.cursor.position() };
@@ -144,7 +109,7 @@ impl<'a> FileParser<'a> {
         Ok(())
     }
 
-    /// Reads equations, temporaries and loops, up to and including their `end`.
+    /// Reads constraints, temporaries and loops, up to and including their `end`.
     fn statements(&mut self) -> Parsed<()> {
         while !self.cursor.accept("end") {
             let first = self.cursor.peek();
@@ -158,8 +123,8 @@ impl<'a> FileParser<'a> {
             } else if first.kind == Kind::Name && self.cursor.peek_at(1).is("=") && self.is_free(first) {
                 self.formula().assignment()?;
             } else {
-                let value = self.formula().equation()?;
-                self.system.add_equations(first, &value);
+                let constraints = self.formula().constraints()?;
+                self.system.add_constraints(first, constraints);
             }
             self.cursor.end_of_statement()?;
         }
@@ -173,20 +138,13 @@ impl<'a> FileParser<'a> {
     }
 
     fn for_loop(&mut self) -> Parsed<()> {
-        let counter = self.cursor.name("the loop's counter")?;
-        if !self.is_free(counter) {
-            return Err(self.cursor.error(counter, Cause::Duplicate(counter.text.into())));
-        }
-        self.cursor.expect("=", "`=`")?;
-        let first = self.formula().integer()?;
-        self.cursor.expect(":", "`:`")?;
-        let last = self.formula().integer()?;
+        let (counter, values) = self.formula().counter()?;
         self.cursor.expect(";", "`;`")?;
-        if first > last {
+        if values.is_empty() {
             return self.skip_block();
         }
         let (body, outside) = (self.cursor.position(), self.scope.locals().clone());
-        for index in first..=last {
+        for index in values {
             self.cursor.charge(1 + outside.len())?;
             self.cursor.seek(body);
             self.scope.set_local(counter.text, self.system.expressions().exact(index as f64).into());

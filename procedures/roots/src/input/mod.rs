@@ -1,11 +1,13 @@
 //! Reading equations, boxes and Minibex files.
 //!
 //! `command_line` and `minibex` read the two formats. Both move a `cursor` over the `lexer`'s tokens, leave
-//! expressions to `formula`, keep names in a `scope`, and collect what they find in a `system`.
+//! expressions to `formula` and its `functions`, keep names in a `scope`, and collect what they find in a `system`.
 
 mod command_line;
 mod cursor;
+mod derivative;
 mod formula;
+mod functions;
 mod lexer;
 mod minibex;
 mod scope;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::value::Value;
+use super::value::{Size, Value};
 use crate::error::Cause;
 
 /// Loop counters, temporaries and the current function's parameters.
@@ -12,7 +12,7 @@ pub(super) type Locals<'a> = HashMap<&'a str, Value>;
 /// A Minibex function. Each call reads its body again.
 pub(super) struct Function<'a> {
     /// Each parameter's name and size.
-    pub parameters: Vec<(&'a str, usize)>,
+    pub parameters: Vec<(&'a str, Size)>,
     /// The position of the body's first token.
     pub body: usize,
 }
@@ -23,6 +23,8 @@ pub(super) struct Scope<'a> {
     globals: HashMap<&'a str, Value>,
     locals: Locals<'a>,
     functions: HashMap<&'a str, Rc<Function<'a>>>,
+    /// How many calls are being read.
+    calls: usize,
 }
 
 impl<'a> Scope<'a> {
@@ -49,6 +51,21 @@ impl<'a> Scope<'a> {
 
     pub(super) fn locals(&self) -> &Locals<'a> {
         &self.locals
+    }
+
+    pub(super) fn is_in_function(&self) -> bool {
+        self.calls > 0
+    }
+
+    /// Begins a function's body, and returns the caller's locals.
+    pub(super) fn enter(&mut self, arguments: Locals<'a>) -> Locals<'a> {
+        self.calls += 1;
+        self.replace_locals(arguments)
+    }
+
+    pub(super) fn leave(&mut self, callers_locals: Locals<'a>) {
+        self.calls -= 1;
+        self.locals = callers_locals;
     }
 
     /// Returns the old ones.

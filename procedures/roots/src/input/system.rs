@@ -1,20 +1,18 @@
-//! Collects the variables and equations that a reader finds, and compiles them.
+//! Collects the variables and constraints that a reader finds.
 
 use super::cursor::{Cursor, Parsed};
 use super::lexer::Token;
-use super::value::Value;
+use super::value::{Size, Value};
+use crate::constraint::{Constraint, Relation};
 use crate::domain::{Sweep, Variable};
-use crate::elimination::eliminate;
 use crate::error::{Cause, InputError};
-use crate::expression::{Constant, Expressions, Id};
-use crate::graph::{Grid, Interpreter, Interval, MAX_VARIABLES};
-use crate::program::Program;
+use crate::expression::{Constant, Expressions, Id, Node};
+use crate::graph::Grid;
+use crate::model::{MAX_VARIABLES, Model};
 
 /// What a text says.
 pub(crate) struct ParsedSystem {
-    pub variables: Vec<Variable>,
-    pub sweep: Option<Sweep>,
-    pub program: Program,
+    pub model: Model,
     pub warning: Option<InputError>,
 }
 
@@ -23,7 +21,7 @@ pub(super) struct SystemBuilder<'a> {
     expressions: Expressions,
     variables: Vec<Variable>,
     /// Each with its first token.
-    equations: Vec<(Token<'a>, Id)>,
+    constraints: Vec<(Token<'a>, Constraint)>,
     sweep: Option<Sweep>,
     /// The error to give if no equation uses the swept parameter. It points into another text than they do.
     unused_parameter: Option<InputError>,
@@ -55,50 +53,50 @@ impl<'a> SystemBuilder<'a> {
         Ok(self.expressions.parameter(ends.map(|end| end.id), steps))
     }
 
-    pub(super) fn add_variable(&mut self, name: String, ends: [Constant; 2]) -> Result<Id, Cause> {
-        let [low, high] = ends.map(|end| end.enclosure);
-        if self.variables.len() == MAX_VARIABLES {
+    /// Adds a scalar variable, or one for each item of a vector or a matrix. `ends` gives each item's range.
+    pub(super) fn add_variable(
+        &mut self,
+        name: &str,
+        size: Option<Size>,
+        ends: impl Fn(usize) -> [Constant; 2],
+    ) -> Result<Value, Cause> {
+        let [rows, columns] = size.unwrap_or([1, 1]);
+        if self.variables.len() + rows * columns > MAX_VARIABLES {
             return Err(Cause::TooMany { what: "variables", limit: MAX_VARIABLES });
         }
-        if !low.hull(high).is_bounded() {
-            return Err(Cause::UnboundedRange(name));
-        }
-        self.variables.push(Variable { name, low, high });
-        Ok(self.expressions.variable(self.variables.len() - 1))
+        let item = |index: usize| {
+            let name = match size {
+                None => name.into(),
+                Some([1, _] | [_, 1]) => format!("{name}({})", index + 1),
+                Some(_) => format!("{name}({})({})", index / columns + 1, index % columns + 1),
+            };
+            let [low, high] = ends(index).map(|end| end.enclosure);
+            self.variables.push(Variable { name, low, high });
+            self.expressions.variable(self.variables.len() - 1)
+        };
+        Ok(Value::new([rows, columns], (0..rows * columns).map(item)))
     }
 
-    /// Adds the equation `item = 0` for each item.
-    pub(super) fn add_equations(&mut self, at: Token<'a>, value: &Value) {
-        self.equations.extend(value.items().iter().map(|&item| (at, item)));
+    pub(super) fn add_constraints(&mut self, at: Token<'a>, constraints: Vec<Constraint>) {
+        self.constraints.extend(constraints.into_iter().map(|constraint| (at, constraint)));
     }
 
-    /// `cursor` is at the end of the equations.
+    /// `cursor` is at the end of the constraints.
     pub(super) fn finish(self, cursor: Cursor) -> Parsed<ParsedSystem> {
-        let (equations, variables) = (self.equations.len(), self.variables.len());
-        if equations != variables || variables == 0 {
-            let at = self.equations.get(variables).map_or(cursor.peek(), |extra| extra.0);
-            return Err(cursor.error(at, Cause::NotSquare { equations, variables }));
+        let (tokens, constraints): (Vec<_>, Vec<_>) = self.constraints.into_iter().unzip();
+        let equations = constraints.iter().filter(|constraint| constraint.relation == Relation::Zero).count();
+        let variables = self.variables.len();
+        if equations < variables || variables == 0 {
+            return Err(cursor.error(cursor.peek(), Cause::NotSquare { equations, variables }));
         }
-        let mut program = Program::new(variables);
-        for &(at, root) in &self.equations {
-            program.push(&self.expressions, root).map_err(|cause| cursor.error(at, cause))?;
+        let nodes = self.expressions.reachable(constraints.iter().map(|constraint| constraint.function));
+        let uses_parameter = nodes.into_iter().any(|id| matches!(self.expressions.node(id), Node::Parameter));
+        if let Some(error) = self.unused_parameter.filter(|_| !uses_parameter) {
+            return Err(error);
         }
-        if let Some(error) = self.unused_parameter.as_ref().filter(|_| !program.uses_parameter()) {
-            return Err(error.clone());
-        }
-        let region: Vec<_> = self.variables.iter().map(Variable::range).collect();
-        let parameter = self.sweep.as_ref().map_or(Interval::ZERO, Sweep::range);
-        let mut registers = vec![Interval::ZERO; program.tape().registers];
-        for linear in
-            eliminate(&mut Interpreter::new(program.tape(), registers.as_mut_slice(), parameter), &region)
-        {
-            program.push_linear(&linear).map_err(|cause| cursor.error(cursor.peek(), cause))?;
-        }
-        Ok(ParsedSystem {
-            variables: self.variables,
-            sweep: self.sweep,
-            program,
-            warning: cursor.into_warning(),
-        })
+        let model = Model::new(self.expressions, constraints, self.variables, self.sweep).map_err(
+            |(index, cause)| cursor.error(index.map_or(cursor.peek(), |index| tokens[index]), cause),
+        )?;
+        Ok(ParsedSystem { model, warning: cursor.into_warning() })
     }
 }

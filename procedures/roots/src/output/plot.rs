@@ -35,7 +35,7 @@ pub fn plot<'a>(
 ) -> Result<String, PlotError> {
     let mut registers = Vec::new();
     let mut system = problem.evaluator(0, &mut registers);
-    let axis = |index: usize| Axis::new(&problem.variables()[index].name, problem.variables()[index].range());
+    let axis = |index: usize| Axis::new(&problem.variables()[index].name, problem.region()[index]);
     let (axes, curves) = match (problem.sweep(), problem.variables().len()) {
         (None, 1) => {
             let (vertical, curve) = graph(&mut system, &axis(0));

@@ -7,17 +7,21 @@ use crate::domain::Variable;
 use crate::graph::Interval;
 use crate::paving::{Class, Roots};
 use crate::problem::Problem;
+use crate::search::Solve;
 
 fn bracketed(side: Interval) -> String {
     format!("[{}, {}]", decimal::down(side.low()), decimal::up(side.high()))
 }
 
-/// Writes a line for each box, and then the count of each class.
-pub fn write_text(mut out: impl Write, variables: &[Variable], roots: &Roots) -> io::Result<()> {
+/// Writes a line for each box, and then the count of each class. An undecided box ends with what it seems to be.
+pub fn write_text(mut out: impl Write, problem: &Problem, roots: &Roots) -> io::Result<()> {
     for (class, region) in roots.iter() {
         write!(out, "{class:9}")?;
-        for (variable, side) in variables.iter().zip(region) {
+        for (variable, side) in problem.variables().iter().zip(region) {
             write!(out, "  {} = {}", variable.name, bracketed(*side))?;
+        }
+        if class == Class::Undecided {
+            write!(out, "  ({}?)", problem.diagnose(0, region))?;
         }
         writeln!(out)?;
     }

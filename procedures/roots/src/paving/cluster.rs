@@ -2,6 +2,9 @@
 
 use crate::graph::Interval;
 
+/// The widest gap between two boxes that are merged, relative to the larger of 1 and the coordinate's size.
+const WIDEST_GAP: f64 = 1e-3;
+
 /// A box: an interval, or *side*, for each variable.
 pub type Region = Vec<Interval>;
 
@@ -17,6 +20,11 @@ pub(super) fn hull(regions: impl IntoIterator<Item = impl AsRef<[Interval]>>) ->
         hull.iter_mut().zip(region.as_ref()).for_each(|(side, other)| *side = side.hull(*other));
     }
     hull
+}
+
+/// Intersects two enclosures of the same root.
+pub(super) fn trim(region: &mut Region, other: &Region) {
+    region.iter_mut().zip(other).for_each(|(side, other)| *side = side.intersect(*other).unwrap_or(*side));
 }
 
 /// Divides items into groups that no plane along the axes separates. So boxes that touch share a group,
@@ -48,4 +56,29 @@ pub(super) fn clusters<T>(items: Vec<T>, region: impl Fn(&T) -> &Region) -> Vec<
         waiting.extend(parts.into_iter().rev().map(|part| (part, (axis + 1) % axes, gapless)));
     }
     done
+}
+
+/// Groups boxes that touch, and then groups that lie within their own size of each other: rounding errors leave
+/// gaps between the boxes around a multiple root. Each group comes after its hull.
+pub(crate) fn merged_groups(boxes: Vec<Region>) -> Vec<(Region, Vec<Region>)> {
+    let with_hull = |group: Vec<Region>| (hull(&group), group);
+    let mut merged: Vec<_> = clusters(boxes, |region| region).into_iter().map(with_hull).collect();
+    loop {
+        let count = merged.len();
+        let widened = merged.into_iter().map(|(whole, group)| (with_margin(&whole), group)).collect();
+        let join =
+            |groups: Vec<(Region, Vec<Region>)>| groups.into_iter().flat_map(|group| group.1).collect();
+        merged = clusters(widened, |group| &group.0).into_iter().map(join).map(with_hull).collect();
+        if merged.len() == count {
+            return merged;
+        }
+    }
+}
+
+fn with_margin(region: &Region) -> Region {
+    let widen = |side: &Interval| {
+        let margin = side.width().min(WIDEST_GAP * side.mignitude().max(1.0));
+        *side + Interval::new(-margin, margin)
+    };
+    region.iter().map(widen).collect()
 }

@@ -39,6 +39,21 @@ impl Batch {
         Self { steps, ending, region, buffered, lists, unstarted }
     }
 
+    /// One step with this paving.
+    pub(super) fn of(step: u32, early: Ending, region: &[Interval], paving: &Paving) -> Self {
+        let lists = [&paving.proved, &paving.undecided, &paving.pending].map(|boxes| {
+            let mut list = BoxList::new(region.len());
+            boxes.iter().for_each(|sides| list.push(0, sides));
+            list
+        });
+        Self::new(step..step + 1, early, region.to_vec(), BufferedRoots::default(), lists, Vec::new())
+    }
+
+    /// How many boxes were given up, in all steps.
+    pub(super) fn undecided(&self) -> u64 {
+        self.lists[Status::Undecided as usize].len()
+    }
+
     pub(super) fn steps(&self) -> Range<u32> {
         self.steps.clone()
     }

@@ -7,13 +7,15 @@ use bytemuck::{Pod, Zeroable};
 use swingletree::{Result, Runtime};
 
 use super::batch::Batch;
+use super::by_lane::ByLane;
 use super::job::Plan;
 use super::settings::{Settings, Start};
 use super::solve::Solve;
+use super::survey::search_fairly;
 use crate::domain::Variable;
 use crate::graph::procedures::{Rust, Search};
 use crate::graph::{Grid, Interval, Native, System, Tape};
-use crate::paving::{Paving, Roots};
+use crate::paving::{Examiner, Paving, Place, Roots};
 
 /// A [`System`] written in Rust, and the box to search. `G` is its [`search_graph!`](crate::graph::search_graph).
 ///
@@ -81,6 +83,11 @@ impl<G: Search<Source = Rust<S, N>>, S: System + Pod, const N: usize> Compiled<G
         let grid = Grid::new(Interval::point(range.low()), Interval::point(range.high()), steps.get());
         Self { grid, steps: steps.get(), ..self }
     }
+
+    fn examiner(&self, step: u32) -> Examiner<'_, Native<'_, S, N>> {
+        let system = bytemuck::from_bytes(&bytemuck::cast_slice(&self.system)[..size_of::<S>()]);
+        Examiner::new(&self.variables, Native::new(system, self.grid.value(step)))
+    }
 }
 
 #[track_caller]
@@ -95,12 +102,16 @@ impl<G: Search<Source = Rust<S, N>>, S: System + Pod, const N: usize> Solve for 
 
     fn search(&self, runtime: &mut Runtime, start: Start<'_>, settings: &Settings) -> Result<Batch> {
         let tape = Tape { variables: N, instructions: &[], starts: &[], constants: &[], registers: 0 };
-        let region = self.variables.iter().map(Variable::range).collect();
-        Plan::new(tape, &self.system, region, self.grid, start, settings).run::<G>(runtime)
+        let region: Vec<_> = self.variables.iter().map(Variable::range).collect();
+        let plan = Plan::new(&region, self.grid, start, settings);
+        search_fairly(runtime, &plan, &ByLane::<G>::new(tape, &self.system), |step| self.examiner(step))
     }
 
     fn settle(&self, step: u32, paving: Paving) -> Roots {
-        let system = bytemuck::from_bytes(&bytemuck::cast_slice(&self.system)[..size_of::<S>()]);
-        paving.settle(&self.variables, &mut Native::<S, N>::new(system, self.grid.value(step)))
+        paving.settle(&mut self.examiner(step))
+    }
+
+    fn diagnose(&self, step: u32, region: &[Interval]) -> Place {
+        self.examiner(step).diagnose(region)
     }
 }

@@ -1,6 +1,7 @@
 //! The boxes that a job has found, as flat arrays: a sweep may have millions.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use swingletree::{Result, Runtime};
@@ -59,8 +60,33 @@ impl BoxList {
     }
 }
 
+/// What a paused job has left to search.
+pub(super) struct Waiting {
+    boxes: BoxList,
+    /// The problems whose search did not begin.
+    unstarted: Vec<Range<u64>>,
+}
+
+impl Waiting {
+    pub(super) fn new(variables: usize) -> Self {
+        Self { boxes: BoxList::new(variables), unstarted: Vec::new() }
+    }
+
+    /// Only a job's first task has more than one problem.
+    pub(super) fn push(&mut self, problems: Range<u64>, sides: &[Interval]) {
+        match problems.end - problems.start {
+            1 => self.boxes.push(problems.start as u32, sides),
+            _ => self.unstarted.push(problems),
+        }
+    }
+
+    pub(super) fn into_parts(self) -> (BoxList, Vec<Range<u64>>) {
+        (self.boxes, self.unstarted)
+    }
+}
+
 /// The first roots of each problem of one variable, which tasks store in a buffer and do not stream.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct BufferedRoots {
     /// How many roots each problem has, with those that were streamed.
     counts: Vec<u32>,

@@ -1,11 +1,15 @@
 //! Running a search on a runtime.
 
 mod batch;
+mod by_lane;
+mod by_team;
 mod compiled;
 mod found;
 mod job;
+mod migration;
 mod settings;
 mod solve;
+mod survey;
 mod text;
 
 pub use self::batch::Batch;

@@ -6,7 +6,8 @@ use swingletree::{Checkpoint, Result, Runtime};
 
 use super::batch::Batch;
 use super::settings::{Ending, Settings, Start};
-use crate::paving::{Paving, Roots};
+use crate::graph::Interval;
+use crate::paving::{Paving, Place, Roots};
 
 /// The most steps of a sweep that [`Solve::solve_each`] searches in one job.
 const MOST_STEPS: u32 = 1 << 16;
@@ -20,7 +21,8 @@ pub trait Solve {
     /// The number of steps of the sweep, or 1 if there is none.
     fn steps(&self) -> u32;
 
-    /// Searches some steps in one job, to which the limits apply as a whole.
+    /// Searches some steps in one job, to which the limits apply as a whole. If a single step reaches that on
+    /// undecided boxes, coarser searches then look for its roots elsewhere.
     ///
     /// # Errors
     /// If the runtime fails, or is cancelled.
@@ -28,6 +30,9 @@ pub trait Solve {
 
     /// Makes the paving of one step into its answer: it removes duplicates, merges, classifies and sorts.
     fn settle(&self, step: u32, paving: Paving) -> Roots;
+
+    /// What an [undecided](crate::Class::Undecided) box of one step seems to be. It is a guess.
+    fn diagnose(&self, step: u32, region: &[Interval]) -> Place;
 
     /// Finds the roots; of a sweep, those of its first step. If the search ends early, some are
     /// [`Pending`](crate::Class::Pending).

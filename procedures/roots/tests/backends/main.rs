@@ -5,4 +5,5 @@ mod common;
 mod operations;
 #[path = "../oracle/mod.rs"]
 mod oracle;
+mod planted;
 mod searches;

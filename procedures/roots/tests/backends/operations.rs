@@ -55,6 +55,32 @@ fn elementary([a, b]: [f64; 2], constants: &mut Consts) -> [Option<BigFloat>; 8]
     ]
 }
 
+fn others([a, b]: [f64; 2], constants: &mut Consts) -> [Option<BigFloat>; 5] {
+    let (fast, pi) = (RoundingMode::None, constants.pi(BITS, NEAREST));
+    let size = big(a.abs());
+    // The sum is exact, so that the logarithm of one near 1 has all its bits.
+    let root = sum(&size.mul_full_prec(&size), &big(1.0)).sqrt(BITS, NEAREST);
+    let asinh = if a.abs() < 1e-30 { None } else { Some(sum(&size, &root).ln(BITS, fast, constants)) };
+    let angle = (b != 0.0).then(|| {
+        let turn = if b > 0.0 {
+            0.0
+        } else if a < 0.0 {
+            -1.0
+        } else {
+            1.0
+        };
+        sum(&big(a).div(&big(b), BITS, NEAREST).atan(BITS, fast, constants), &pi.mul_full_prec(&big(turn)))
+    });
+    let sign = if a == 0.0 { 0.0 } else { a.signum() };
+    [
+        asinh.map(|size| size.mul_full_prec(&big(sign))),
+        angle,
+        Some(big(a.max(b))),
+        Some(big(sign)),
+        Some(big(a.floor())),
+    ]
+}
+
 fn operations_enclose(runtime: &mut Runtime) {
     let (rng, constants) = (&mut StdRng::seed_from_u64(7), &mut Consts::new().unwrap());
     let (operands, members): (Vec<_>, Vec<_>) = (0..20_000).map(|_| case(rng)).unzip();
@@ -73,8 +99,15 @@ fn operations_enclose(runtime: &mut Runtime) {
         if row >= 1000 {
             continue;
         }
-        let exact = [&arithmetic(double)[..], &arithmetic(single), &elementary(double, constants)].concat();
-        let found = [&found.double[..], &found.single.map(widened), &found.elementary].concat();
+        let exact = [
+            &arithmetic(double)[..],
+            &arithmetic(single),
+            &elementary(double, constants),
+            &others(double, constants),
+        ]
+        .concat();
+        let found =
+            [&found.double[..], &found.single.map(widened), &found.elementary, &found.others].concat();
         for (operation, (found, exact)) in found.into_iter().zip(exact).enumerate() {
             assert!(exact.is_none_or(|exact| holds(found, &exact)), "operation {operation} of {operands:?}");
         }

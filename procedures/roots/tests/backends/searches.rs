@@ -132,9 +132,11 @@ fn a_paused_runtime_leaves_the_box_pending(runtime: &mut Runtime) {
 }
 
 fn a_sweep_agrees_with_the_formula(runtime: &mut Runtime) {
-    for (equations, ranges, steps) in
-        [("(x - 1)^2 = t*x", "x=0.01..4", 1000), ("(x - 1)^2 = t*y; y = x", "x=0.01..4 y=0..4", 50)]
-    {
+    for (equations, ranges, steps) in [
+        ("(x - 1)^2 = t*x", "x=0.01..4", 1000),
+        ("(x - 1)^2 = t*y; y = x", "x=0.01..4 y=0..4", 50),
+        ("(x(1) - 1)^2 = t*x(13); x(1:12) = x(2:13)", "x[13]=0.01..4", 3),
+    ] {
         let (all, ending) = each(runtime, &swept(equations, ranges, "t=0..1", steps), &Settings::default());
         assert_eq!((all.len(), ending, counts(&all[0])), (steps as usize, Ending::Complete, [0, 0, 1, 0]));
         for (step, roots) in all.iter().enumerate().skip(1) {

@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 
 use swingletree::{Backend, Options, Runtime};
+use swingletree_roots::graph::{Decoration, Evaluator, Interval};
 use swingletree_roots::{Class, Problem, Region, Roots, Settings, Solve};
 
 pub fn runtime(backend: Backend) -> Runtime {
@@ -39,6 +40,56 @@ pub fn counts(roots: &Roots) -> [usize; 4] {
 pub fn classes_at(roots: &Roots, point: &[f64]) -> Vec<Class> {
     let holds = |region: &Region| region.iter().zip(point).all(|(side, x)| side.contains(*x));
     roots.iter().filter(|(_, region)| holds(region)).map(|(class, _)| class).collect()
+}
+
+/// Every function and operator, of the operands `A` and `B`.
+pub const FUNCTIONS: [&str; 30] = [
+    "abs(A)",
+    "acos(A)",
+    "acosh(1 + A)",
+    "asin(A)",
+    "asinh(A)",
+    "atan(A)",
+    "atan2(A, B)",
+    "atanh(A)",
+    "ceil(A)",
+    "chi(A - 0.5, B, -B)",
+    "cos(A)",
+    "cosh(A)",
+    "exp(A)",
+    "floor(3*A)",
+    "ln(A)",
+    "max(A, B^2)",
+    "min(A, 0.5, -B)",
+    "pow(A, B)",
+    "saw(A)",
+    "sign(A - 0.5)",
+    "sin(3*A)",
+    "sinh(A)",
+    "sqrt(A)",
+    "tan(A)",
+    "tanh(A)",
+    "A/(2 + B)",
+    "A*B",
+    "A^3 - 2*A^2 + A",
+    "A*(1 - A*(A^2 + 0.3))",
+    "A^-2",
+];
+
+/// The system in which each function equals its value at `point`, if all have one. Its variables are `x0`, `x1`, ….
+pub fn planted(functions: &[String], point: &[f64], ranges: &str) -> Option<Problem> {
+    let unset = Problem::from_equations(&functions.join(";"), ranges, None).ok()?;
+    let mut registers = Vec::new();
+    let mut system = unset.evaluator(0, &mut registers);
+    point.iter().enumerate().for_each(|(variable, &x)| system.set_side(variable, Interval::point(x)));
+    let equation = |(index, function): (usize, &String)| {
+        let value = system.range(index);
+        let [low, high] = [value.range.low(), value.range.high()].map(f64::to_bits);
+        let is_defined = value.decoration >= Decoration::Continuous && value.range.is_bounded();
+        is_defined.then(|| format!("{function} = [#{low:x}, #{high:x}]"))
+    };
+    let equations: Vec<_> = functions.iter().enumerate().map(equation).collect::<Option<_>>()?;
+    Some(Problem::from_equations(&equations.join(";"), ranges, None).unwrap())
 }
 
 /// Makes each function of a runtime a test on each back end.

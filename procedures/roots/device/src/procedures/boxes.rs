@@ -3,24 +3,26 @@
 use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
-use swingletree_device::{Cells, Group, Kind, Procedure, Task, Threads};
+use swingletree_device::{Cells, Kind, Procedure, Task, Threads};
 
-use super::env::{BoxPayload, BoxSide, Status, next_serial};
-use super::scratch::{Register, Scratch};
+use super::env::{BoxPayload, Status, emit_box};
+use super::lanes::TaskLanes;
 use super::search::Search;
 use super::source::Source;
 use crate::geometry::bisect;
+use crate::scratch::{Register, Scratch};
 use crate::{Contraction, Interval, Lanes, Verdict, Workspace, contract, refine, workspace_cells};
 
-/// The problem's number as a point, and then the sides: a generic type is `Pod` only as one array.
+/// A header and then the sides: a generic type is `Pod` only as one array. The header's lower end is the problem's
+/// number, and its width counts the cuts below the tolerance that led to the box.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Region<const CELLS: usize>([Interval; CELLS]);
 
 impl<const CELLS: usize> Region<CELLS> {
     #[inline(always)]
-    fn of(problem: u32, variables: usize, side: impl Fn(usize) -> Interval) -> Self {
-        let mut cells = [Interval::point(problem.into()); CELLS];
+    fn of(problem: u32, fine_cuts: u32, variables: usize, side: impl Fn(usize) -> Interval) -> Self {
+        let mut cells = [Interval::new(problem.into(), f64::from(problem) + f64::from(fine_cuts)); CELLS];
         for (variable, cell) in cells[1..].iter_mut().enumerate() {
             if variable < variables {
                 *cell = side(variable);
@@ -28,11 +30,16 @@ impl<const CELLS: usize> Region<CELLS> {
         }
         Self(cells)
     }
+
+    #[inline(always)]
+    fn fine_cuts(&self) -> u32 {
+        self.0[0].width() as u32
+    }
 }
 
 impl<const CELLS: usize> BoxPayload for Region<CELLS> {
     fn new(sides: &[Interval]) -> Self {
-        Self::of(0, sides.len(), |variable| sides[variable])
+        Self::of(0, 0, sides.len(), |variable| sides[variable])
     }
 
     #[inline(always)]
@@ -158,12 +165,11 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
     #[inline(always)]
     fn run(region: Region<CELLS>, task: &impl Task<Self>) {
         let (env, problem, scratch) = (task.env(), region.problem(), task.scratch());
-        let (variables, lane, size) =
-            (env.code.variables as usize, task.lane() as usize, task.size() as usize);
-        let lanes = TaskLanes { group: task, evaluators: size.min(env.evaluators as usize) };
+        let (variables, lane) = (env.code.variables as usize, task.lane() as usize);
+        let lanes = TaskLanes::new(task, env.evaluators as usize);
         let layout = NewtonScratch::new(variables, env.code.registers as usize);
         // Lanes without registers evaluate nothing, so they may borrow the last lane's.
-        let evaluator = lane.min(lanes.evaluators - 1);
+        let evaluator = lane.min(lanes.evaluators() - 1);
         let mut local;
         let registers = if has_several_equations(CELLS - 1) && layout.each == 0 {
             local = [Register::zeroed(); MOST_LOCAL_REGISTERS];
@@ -176,6 +182,8 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
         let workspace = Workspace::new(&lanes, &memory, variables);
 
         let verdict = refine(&workspace, &mut system, |variable| region.sides()[variable], env.tolerance);
+        let mut fine_cuts = region.fine_cuts();
+        let verdict = verdict.rationed(|cut| workspace.side(cut), variables, env.tolerance, &mut fine_cuts);
         if lane == 0 {
             task.accumulate(if matches!(verdict, Verdict::Split(_)) { 1 } else { -1 });
         }
@@ -185,50 +193,14 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
             Verdict::Undecided => Status::Undecided,
             Verdict::Split(cut) => {
                 let [lower, upper] = bisect(workspace.side(cut));
-                for half in workspace.lane_share(2) {
+                for half in lanes.share(2) {
                     let part = if half == 0 { lower } else { upper };
                     let side = |variable| if variable == cut { part } else { workspace.side(variable) };
-                    task.spawn::<Contract<G, CELLS>>(Region::of(problem, variables, side));
+                    task.spawn::<Contract<G, CELLS>>(Region::of(problem, fine_cuts, variables, side));
                 }
                 return;
             }
         };
-        let serial = task.broadcast(if lane == 0 { next_serial(task, status) } else { 0 });
-        for variable in workspace.lane_share(variables) {
-            let side = workspace.side(variable);
-            task.emit(BoxSide { side, serial, problem, variable: variable as u16, status: status as u16 });
-        }
-    }
-}
-
-struct TaskLanes<'a, T> {
-    group: &'a T,
-    evaluators: usize,
-}
-
-impl<T: Group> Lanes for TaskLanes<'_, T> {
-    #[inline(always)]
-    fn lane(&self) -> usize {
-        self.group.lane() as usize
-    }
-
-    #[inline(always)]
-    fn size(&self) -> usize {
-        self.group.size() as usize
-    }
-
-    #[inline(always)]
-    fn evaluators(&self) -> usize {
-        self.evaluators
-    }
-
-    #[inline(always)]
-    fn sync(&self) {
-        self.group.sync();
-    }
-
-    #[inline(always)]
-    fn any(&self, vote: bool) -> bool {
-        self.group.any(vote)
+        emit_box(task, env, status, problem, variables, |variable| workspace.side(variable));
     }
 }

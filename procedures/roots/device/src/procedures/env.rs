@@ -3,9 +3,11 @@
 use bytemuck::{Pod, Zeroable};
 use swingletree_device::{Buffer, Graph, Input, Procedure, Task};
 
+use super::lanes::TaskLanes;
 use crate::geometry::{Grid, Tolerance};
 use crate::instruction::Instruction;
 use crate::interval::Interval;
+use crate::lanes::Lanes;
 
 /// The equations on the device: the parts of a [`Tape`](crate::Tape), or the bytes of a [`System`](crate::System).
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -69,14 +71,31 @@ pub struct BoxSide {
 
 /// Numbers a box that is about to be streamed, and pauses the job at the limit.
 #[inline(always)]
-pub(super) fn next_serial<P: Procedure<Graph: Graph<Env = Env>>>(task: &impl Task<P>, status: Status) -> u64 {
-    let Env { streamed, limits: [roots, undecided], .. } = *task.env();
+pub(super) fn next_serial<P: Procedure>(task: &impl Task<P>, env: &Env, status: Status) -> u64 {
+    let Env { streamed, limits: [roots, undecided], .. } = *env;
     let serial = task.cells(streamed).fetch_add(status as usize, 1);
     if serial + 1 >= if status == Status::Proved { roots } else { undecided } {
         task.pause();
     }
     // Each device counts for itself.
     serial ^ u64::from(task.device()) << 40
+}
+
+/// Streams a box. All lanes of the task call this.
+#[inline(always)]
+pub(super) fn emit_box<P: Procedure<Graph: Graph<Output = BoxSide>>>(
+    task: &impl Task<P>,
+    env: &Env,
+    status: Status,
+    problem: u32,
+    variables: usize,
+    side: impl Fn(usize) -> Interval,
+) {
+    let serial = task.broadcast(if task.lane() == 0 { next_serial(task, env, status) } else { 0 });
+    for variable in TaskLanes::new(task, 0).share(variables) {
+        let side = side(variable);
+        task.emit(BoxSide { side, serial, problem, variable: variable as u16, status: status as u16 });
+    }
 }
 
 /// A payload that stands for a box.

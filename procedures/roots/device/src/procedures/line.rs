@@ -5,9 +5,9 @@ use core::marker::PhantomData;
 use swingletree_device::{Kind, Procedure, Task};
 
 use super::env::{BoxPayload, BoxSide, Status, next_serial};
-use super::scratch::Register;
 use super::search::Search;
 use super::source::Source;
+use crate::scratch::Register;
 use crate::{Candidate, Interval, Step};
 
 /// How many roots of each problem go to a buffer, before the rest are streamed. A sweep finds billions a
@@ -42,7 +42,12 @@ impl<G: Search<Begin = Self>> Procedure for Narrow<G> {
     fn run(mut candidate: Candidate, task: &impl Task<Self>) {
         let (env, problem) = (task.env(), task.index() as u32);
         let mut function = G::Source::evaluator(task, task.scratch(), 1, env.parameter(problem));
-        let spawn = |candidate| task.spawn_range::<Self>(candidate, task.index()..task.index() + 1);
+        if candidate.is_hopeless(&mut function, env.tolerance) {
+            return record(task, Status::Undecided, candidate.range);
+        }
+        let first = candidate;
+        let spawn =
+            |rest: Candidate| task.spawn_range::<Self>(rest.after(first), task.index()..task.index() + 1);
         // The second half of the latest split.
         let (mut held, mut is_held) = (candidate.range, false);
         for _ in 0..STEPS {
@@ -84,6 +89,6 @@ fn record<G: Search<Begin = Narrow<G>>>(task: &impl Task<Narrow<G>>, status: Sta
             return task.cells(env.roots).set(index as usize * env.problems as usize + problem, side);
         }
     }
-    let serial = next_serial(task, status);
+    let serial = next_serial(task, env, status);
     task.emit(BoxSide { side, serial, problem: problem as u32, variable: 0, status: status as u16 });
 }

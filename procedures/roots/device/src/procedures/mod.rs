@@ -9,14 +9,15 @@
 
 mod boxes;
 mod env;
+mod lanes;
 mod line;
-mod scratch;
 mod search;
 mod source;
+pub mod teams;
 
-pub use self::boxes::{Begin, Contract, Newton, NewtonScratch};
+pub use self::boxes::{Begin, Contract, Newton, NewtonScratch, Region};
 pub use self::env::{BoxPayload, BoxSide, Code, Env, Status};
 pub use self::line::{BUFFERED_ROOTS, Narrow};
-pub use self::scratch::Register;
 pub use self::search::Search;
 pub use self::source::{Rust, Source, Text};
+pub use crate::scratch::Register;

@@ -3,8 +3,8 @@
 use swingletree_device::{Graph, Lists, Procedure};
 
 use super::env::{BoxPayload, BoxSide, Env};
-use super::scratch::Register;
 use super::source::Source;
+use crate::scratch::Register;
 
 /// A graph that [`search_graph!`](crate::search_graph!) has declared. With one variable, all three
 /// procedures are `Narrow`. With more, its total is the number of boxes that wait.

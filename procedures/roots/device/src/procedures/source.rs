@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use swingletree_device::{Cells, Graph, Procedure, Task};
 
 use super::env::Env;
-use super::scratch::{Register, Scratch};
+use crate::scratch::{Register, Scratch};
 use crate::{Evaluator, Interpreter, Interval, Native, System, Tape};
 
 /// A way to evaluate the equations of a job.

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use swingletree::{Buffer, Input, Kind, Procedure, Task, graph};
-use swingletree_roots_device::{Bound, Interval, Number, System, search_graph};
+use swingletree_roots_device::{Bound, Interval, Number, Operation, System, search_graph};
 
 /// Kepler's equation, whose parameter is the mean anomaly.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -60,6 +60,8 @@ pub struct Results {
     pub single: [Interval<f32>; 7],
     /// `exp`, `ln`, `sin`, `cos`, `tan`, `atan`, `asin` and the real power.
     pub elementary: [Interval; 8],
+    /// `asinh`, `atan2`, `max`, `sign` and `floor`.
+    pub others: [Interval; 5],
 }
 
 fn arithmetic<T: Bound>([x, y]: [Interval<T>; 2]) -> [Interval<T>; 7] {
@@ -81,7 +83,14 @@ impl Operands {
             or_zero(x.asin()),
             or_zero(x.pow(y)),
         ];
-        Results { double: arithmetic(self.double), single: arithmetic(self.single), elementary }
+        let others = [
+            x.asinh(),
+            Operation::Atan2.apply(x, y).range,
+            Operation::Max.apply(x, y).range,
+            Operation::Sign.apply(x, y).range,
+            Operation::Floor.apply(x, y).range,
+        ];
+        Results { double: arithmetic(self.double), single: arithmetic(self.single), elementary, others }
     }
 
     /// The product of the lower ends plus the first upper end, fused, in each precision.

@@ -1,0 +1,52 @@
+//! A search that is stopped and resumed finds each root once.
+
+mod common;
+
+use std::path::Path;
+
+use common::*;
+use swingletree::{Backend, Checkpoint, Options, Runtime};
+use swingletree_roots::{Ending, Problem, Settings, Solve, Start};
+
+/// It has 100 roots.
+fn lattice(variables: usize) -> Problem {
+    let links: String = (3..=variables).map(|i| format!(";x{i}=x{}+1", i - 1)).collect();
+    let ranges: String = (3..=variables).map(|i| format!(" x{i}=-99..99")).collect();
+    Problem::from_equations(
+        &format!("sin(x1);sin(x2){links}"),
+        &format!("x1=0.5..32 x2=0.5..32{ranges}"),
+        None,
+    )
+    .unwrap()
+}
+
+fn assert_is_finished(problem: &Problem, file: &Path) {
+    let checkpoint = Checkpoint::read(file).unwrap();
+    let batch =
+        problem.search(&mut runtime(Backend::Cpu), Start::Checkpoint(&checkpoint), &Settings::default());
+    assert_eq!(counts(&problem.settle(0, batch.unwrap().paving(0))), [100, 0, 0, 0]);
+}
+
+/// Release 0.1 searched these sizes on a tape. The files are never rewritten.
+#[test]
+fn jobs_of_the_earlier_graphs_are_migrated() {
+    for variables in [5, 13] {
+        let file = format!("{}/tests/data/tape-{variables}.ckpt", env!("CARGO_MANIFEST_DIR"));
+        assert_is_finished(&lattice(variables), Path::new(&file));
+    }
+}
+
+#[test]
+fn a_network_is_saved_by_warp_and_by_block() {
+    for variables in [5, 68] {
+        let (folder, problem) = (tempfile::tempdir().unwrap(), lattice(variables));
+        let (file, mut options, mut settings) =
+            (folder.path().join("saved"), Options::on(Backend::Cpu), Settings::default());
+        (options.checkpoint, options.threads, settings.limits.roots) = (Some(file.clone()), Some(1), 10);
+        let batch =
+            problem.search(&mut Runtime::with(options).unwrap(), Start::Steps(0..1), &settings).unwrap();
+        let roots = problem.settle(0, batch.paving(0));
+        assert!(batch.ending() == Ending::Limit && matches!(counts(&roots), [(10..100), 0, 0, (1..)]));
+        assert_is_finished(&problem, &file);
+    }
+}

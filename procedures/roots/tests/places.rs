@@ -1,0 +1,123 @@
+//! Bad spots: the search must end, find the roots elsewhere, and say what each spot is.
+
+mod common;
+
+use common::*;
+use swingletree_roots::{Class, Place, Problem, Roots, Solve};
+
+fn places(problem: &Problem, roots: &Roots) -> Vec<Place> {
+    roots.of(Class::Undecided).iter().map(|region| problem.diagnose(0, region)).collect()
+}
+
+fn assert_first_coordinates(roots: &Roots, expected: &[f64], case: &str) {
+    let found: Vec<_> = roots.of(Class::Unique).iter().map(|root| root[0]).collect();
+    let is_near = |(side, x): (&swingletree_roots::graph::Interval, &f64)| {
+        [side.low(), side.high()].iter().all(|end| (end - x).abs() <= 1e-5 * x.abs())
+    };
+    assert!(found.len() == expected.len() && found.iter().zip(expected).all(is_near), "{case}: {roots:?}");
+}
+
+#[test]
+#[expect(clippy::approx_constant, reason = "the roots are given as they were reported")]
+fn reported_files_give_their_roots() {
+    // Each file, its roots, and what is undecided with a range that holds that.
+    type Case<'a> = (&'a str, &'a [f64], Option<(Place, f64, f64)>);
+    let cases: [Case; 7] = [
+        (include_str!("data/steep-pole.mbx"), &[0.053471], Some((Place::Pole, -1.001, -0.999))),
+        (include_str!("data/cancelling.mbx"), &[-0.693147], Some((Place::Cancellation, 20.0, 50.0))),
+        (include_str!("data/flat-tail.mbx"), &[], Some((Place::Flat, -30.0, -18.0))),
+        (include_str!("data/small-scale.mbx"), &[1e-20, 3e-20, 5e-20], None),
+        (include_str!("data/minibex-syntax.mbx"), &[0.5], None),
+        (include_str!("data/missing-function.mbx"), &[0.642093], None),
+        (include_str!("data/unbounded-range.mbx"), &[-1.414214, 1.414214], None),
+    ];
+    for (text, expected, spot) in cases {
+        let problem = Problem::from_minibex(text, None).unwrap();
+        let roots = solve_problem(&problem);
+        assert_first_coordinates(&roots, expected, text);
+        assert_eq!(counts(&roots), [expected.len(), 0, usize::from(spot.is_some()), 0], "{text}: {roots:?}");
+        if let Some((place, low, high)) = spot {
+            let side = roots.of(Class::Undecided)[0][0];
+            assert!(low <= side.low() && side.high() <= high, "{text}: {side:?}");
+            assert_eq!(places(&problem, &roots), [place], "{text}");
+        }
+    }
+}
+
+#[test]
+fn simple_roots_are_proved_however_small_or_close() {
+    assert_eq!(counts(&solve("sin(1/x)", "x=0.000002..0.0000021")), [7578, 0, 0, 0]);
+    let cases = [
+        ("(x - 1e-100)*(x - 3e-100)", "x=-1..1", 1e-100),
+        ("(x - 1e-20)*(x - 3e-20); y = 1 + x", "x=-1..1 y=0..2", 1e-20),
+        ("(x - 1e-60)*(y - 6e-60); y = 2*x", "x=0..1e-59 y=0..1e-58", 1e-60),
+        ("(v(1) - 1e-20)*(v(2) - 3e-20); v(1:12) = v(2:13)", "v[13]=0..1e-19", 1e-20),
+    ];
+    for (equations, ranges, scale) in cases {
+        assert_first_coordinates(&solve(equations, ranges), &[scale, 3.0 * scale], equations);
+    }
+}
+
+#[test]
+fn each_kind_of_place_is_named() {
+    let cases = [
+        ("(x - 1)^2", "x=-3..3", Place::Multiple),
+        ("x^3 - 3*x^2 + 3*x - 1", "x=-3..3", Place::Multiple),
+        ("x^2 + y^2 = 2; x + y = 2", "x=-3..3 y=-3..3", Place::Multiple),
+        ("1/(x - 1)", "x=-3..3", Place::Pole),
+        ("x^1.5", "x=-1..0", Place::Edge),
+        ("floor(x) = 0.5", "x=-3..3", Place::Edge),
+        ("max(x, 0)", "x=-3..3", Place::Flat),
+        ("sin(x)^2 + cos(x)^2 = 1", "x=1..3", Place::Flat),
+        ("(x + 1e12)^2 - x^2 - 2e12*x - 1e24 + 1", "x=1..3", Place::Cancellation),
+        ("exp(2*x) - 3*exp(x) + 3", "x=0..1000", Place::Overflow),
+        ("x^2 = 2; x^4 = 4", "x=0..3", Place::Overdetermined),
+    ];
+    for (equations, ranges, place) in cases {
+        let problem = Problem::from_equations(equations, ranges, None).unwrap();
+        assert_eq!(places(&problem, &solve_problem(&problem)), [place], "{equations}");
+    }
+}
+
+#[test]
+fn infinite_ranges_are_bounded_or_reported() {
+    let cases = [
+        ("x^3 - x^2 - 2*x", "x=-oo..oo", 3, 0),
+        ("exp(x) - x - 2", "x=-oo..oo", 2, 0),
+        ("x - ln(x) - sqrt(x) = 3", "x=1..inf", 1, 0),
+        ("1/x", "x=1..oo", 0, 0),
+        ("x*y = 1; x + y = 3", "x=-oo..oo y=-oo..oo", 2, 0),
+        ("x^3 - y - x; y^3 + x - 3*y", "x=-oo..oo y=-oo..oo", 1, 0),
+        ("x*ln(x) = 1e30", "x=1..oo", 1, 0),
+        // The root is beyond every `f64`.
+        ("x/4 = 1e308", "x=0..oo", 0, 1),
+        ("atan(x) = pi/2", "x=0..oo", 0, 1),
+        ("exp(-x)", "x=0..oo", 0, 0),
+    ];
+    for (equations, ranges, unique, unbounded) in cases {
+        let problem = Problem::from_equations(equations, ranges, None).unwrap();
+        let roots = solve_problem(&problem);
+        assert!(roots.of(Class::Unique).len() >= unique, "{equations}: {roots:?}");
+        assert_eq!(places(&problem, &roots), vec![Place::Unbounded; unbounded], "{equations}");
+    }
+}
+
+/// The limits are low, so that each bad spot alone passes them.
+#[test]
+fn a_bad_spot_does_not_hide_the_roots_elsewhere() {
+    let mut settings = swingletree_roots::Settings::default();
+    settings.limits.undecided = 3000;
+    let cpu = &mut runtime(swingletree::Backend::Cpu);
+    let mut solve = |equations| {
+        let problem = Problem::from_equations(equations, "x=-2..3 y=-2..3", None).unwrap();
+        let roots = problem.solve(cpu, &settings).unwrap();
+        (places(&problem, &roots), roots)
+    };
+    let (kinds, roots) = solve("(x^2 + y^2 - 1)*(x - 2)*(x + 1.5); (x^2 + y^2 - 1)*(y - 2)*(y + 1.5)");
+    assert!(matches!(counts(&roots), [4, 0, (1..), (1..)]) && kinds.contains(&Place::Curve), "{kinds:?}");
+    let circle = (0..100).map(f64::from).map(|angle| [angle.cos(), angle.sin()]);
+    assert!(circle.into_iter().all(|point| !classes_at(&roots, &point).is_empty()));
+
+    let (kinds, roots) = solve("1/(1 + x)^47 - 2/(1 + x)^46; y = x");
+    assert_eq!((kinds, counts(&roots)), (vec![Place::Pole], [1, 0, 1, 0]));
+}
