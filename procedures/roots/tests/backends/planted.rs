@@ -15,7 +15,7 @@ crate::on_every_backend!(
 
 /// One variable has a graph of its own, a few take a tape, and many make a network.
 fn every_function_keeps_a_planted_root(runtime: &mut Runtime) {
-    let (rng, mut proved) = (&mut StdRng::seed_from_u64(1), 0);
+    let rng = &mut StdRng::seed_from_u64(1);
     let rounds = if runtime.backend() == Backend::Sim { 1 } else { 4 };
     for (n, functions) in
         [1, 3, 13].repeat(rounds).into_iter().flat_map(|n| FUNCTIONS.chunks(n).map(move |all| (n, all)))
@@ -28,13 +28,8 @@ fn every_function_keeps_a_planted_root(runtime: &mut Runtime) {
         let ranges: Vec<_> = (0..n).map(|i| format!("x{i}=-1.5..2")).collect();
         let problem = planted(&(0..n).map(equation).collect::<Vec<_>>(), &point, &ranges.join(" ")).unwrap();
         let classes = classes_at(&problem.solve(runtime, &Settings::default()).unwrap(), &point);
-        assert!(
-            matches!(classes[..], [Class::Unique | Class::Undecided]),
-            "{functions:?} at {point:?}: {classes:?}"
-        );
-        proved += usize::from(classes == [Class::Unique]);
+        assert_eq!(classes, [Class::Unique], "{functions:?} at {point:?}");
     }
-    assert!(proved >= rounds * FUNCTIONS.len() * 3 / 2 - rounds, "{proved} were proved");
 }
 
 fn side_conditions_choose_among_the_roots(runtime: &mut Runtime) {

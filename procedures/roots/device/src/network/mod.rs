@@ -1,7 +1,7 @@
 //! The search of systems with more than a few variables, where the lanes of a task share one box.
 //!
 //! The equations form one [`Network`], in which each subexpression occurs once and has a range of its own.
-//! [`prune`] trims a box in four ways:
+//! `prune` trims a box in four ways:
 //!
 //! | module | method |
 //! |---|---|
