@@ -57,6 +57,20 @@ def read_problems(path: Path) -> list[Problem]:
         ]
 
 
+def objective_of(text: bytes) -> bytes | None:
+    """The name of the variable that a FlatZinc model optimises."""
+    goal = re.search(rb"(?:minimize|maximize)\s+(\w+)\s*;\s*\Z", text[-4096:])
+    return goal[1] if goal else None
+
+
+def print_objective(model: Path) -> None:
+    """Makes the objective an output. MiniZinc leaves it out where it can work it out from the others."""
+    text = model.read_bytes()
+    if name := objective_of(text):
+        declaration = rb"^(var [^:]*: " + name + rb")\b(?!.*\boutput_var\b)"
+        model.write_bytes(re.sub(declaration, rb"\1 :: output_var", text, count=1, flags=re.MULTILINE))
+
+
 def flatten(problems: Path, out: Path, program: str, peer: str | None) -> None:
     out.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(problems, out / LIST)
@@ -67,17 +81,16 @@ def flatten(problems: Path, out: Path, program: str, peer: str | None) -> None:
             files = [str(problems.parent / name) for name in (problem.model, problem.data) if name != "-"]
             for side, solver in solvers.items():
                 target = out / f"{problem.name}.{side}.fzn"
-                flags = ["--solver", solver, "--output-mode", "dzn", "--output-objective", "--no-output-ozn"]
-                done = subprocess.run(
-                    ["minizinc", "-c", *flags, "--fzn", str(target), *files], capture_output=True, text=True, check=False
-                )
+                words = ["minizinc", "-c", "--solver", solver, "--no-output-ozn", "--fzn", str(target), *files]
+                done = subprocess.run(words, capture_output=True, text=True, check=False)
                 if done.returncode != 0:
                     sys.exit(f"cannot flatten {problem.name} for {solver}:\n{done.stderr}")
+                print_objective(target)
 
 
 def solve(command: str, model: Path, seconds: float) -> Result:
     """Runs a FlatZinc solver. `{ms}` in its command stands for the time limit."""
-    goal = re.search(rb"(?:minimize|maximize)\s+(\w+)\s*;\s*\Z", model.read_bytes()[-4096:])
+    goal = objective_of(model.read_bytes())
     words = [*shlex.split(command.replace("{ms}", str(round(1000 * seconds)))), str(model)]
     started = time.monotonic()
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
@@ -95,7 +108,7 @@ def solve(command: str, model: Path, seconds: float) -> Result:
         return Result("unsat" if is_refuted else None, is_refuted, elapsed)
     if goal is None:
         return Result("sat", True, elapsed)
-    value = re.search(rb"^" + goal[1] + rb"\s*=\s*(-?\d+);", solutions[-1], re.MULTILINE)
+    value = re.search(rb"^" + goal + rb"\s*=\s*(-?\d+);", solutions[-1], re.MULTILINE)
     if value is None:
         sys.exit(f"{words[0]} did not print the objective of {model.name}")
     return Result(value[1].decode(), b"==========" in rest, elapsed)
