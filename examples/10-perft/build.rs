@@ -1,4 +1,4 @@
 fn main() {
-    // Listing moves takes local memory, but only once for some tens of them.
+    // The iterators over moves are in local memory, but the last ply's loop does not use them.
     swingletree_builder::Kernels::new("src/graph.rs").allow_local_memory().build();
 }

@@ -7,7 +7,6 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use foldhash::fast::RandomState;
-use perft::graph::chess::Move;
 use perft::{Position, START};
 use rayon::prelude::*;
 use swingletree::Backend;
@@ -64,7 +63,7 @@ fn merge_children(ply: &[(Position, u64)]) -> Vec<(Position, u64)> {
         || Mutex::new(HashMap::with_capacity_and_hasher(12 * ply.len() / SHARDS, RandomState::default()));
     let (shards, hasher): (Vec<_>, _) = ((0..SHARDS).map(|_| shard()).collect(), RandomState::default());
     ply.par_iter().for_each(|(position, paths)| {
-        for chosen in moves(position) {
+        for chosen in position.targets().moves() {
             let child = position.play(chosen);
             let shard = &shards[hasher.hash_one(child) as usize % SHARDS];
             *shard.lock().expect("no thread panics").entry(child).or_default() += paths;
@@ -75,20 +74,11 @@ fn merge_children(ply: &[(Position, u64)]) -> Vec<(Position, u64)> {
 
 fn search(position: &Position, depth: u8) -> u64 {
     if depth == 1 {
-        return position.count_moves().into();
+        return position.targets().count.into();
     }
     if depth <= CUT_OFF {
-        let mut paths = 0;
-        position.targets().for_each(|_, chosen| paths += search(&position.play(chosen), depth - 1));
-        return paths;
+        return position.targets().moves().map(|chosen| search(&position.play(chosen), depth - 1)).sum();
     }
-    let moves = moves(position);
+    let moves: Vec<_> = position.targets().moves().collect();
     moves.into_par_iter().map(|chosen| search(&position.play(chosen), depth - 1)).sum()
-}
-
-fn moves(position: &Position) -> Vec<Move> {
-    let targets = position.targets();
-    let mut moves = Vec::with_capacity(targets.count as usize);
-    targets.for_each(|_, chosen| moves.push(chosen));
-    moves
 }

@@ -27,18 +27,18 @@ pub fn count(runtime: &mut Runtime, position: Position, depth: u8, has_table: bo
 /// Merges each ply that is expected to have fewer than `room` positions.
 pub fn count_within(runtime: &mut Runtime, position: Position, depth: u8, room: usize) -> Result<u128> {
     let (mut ply, mut expected) = (runtime.map(1)?, GROWTH);
-    runtime.job::<Perft>(Goal(None)).spawn::<Seed>([Seed { ply, position }]).run()?.complete()?;
+    runtime.job::<Perft>(Goal { table: None }).spawn::<Seed>([Seed { ply, position }]).run()?.complete()?;
     for depth in (2..=depth).rev() {
         let table = (depth > 2 && expected < room).then(|| runtime.map(expected)).transpose()?;
         let slots = runtime.pin(ply)?;
         let (open, parts) = (Open { ply, slots, depth }, 0..slots.div_ceil(SLOTS));
         let counts =
-            runtime.job::<Perft>(Goal(table)).spawn_range::<Open>(open, parts).run()?.complete()?.totals;
+            runtime.job::<Perft>(Goal { table }).spawn_range::<Open>(open, parts).run()?.complete()?.totals;
         runtime.free_container(ply);
         let Some(table) = table else { return Ok(counts.paths) };
         // No entry can have wrapped around unless their sum has passed 64 bits.
         ensure!(counts.paths <= u64::MAX.into(), "the table cannot count 2^64 paths; lower the depth");
         (ply, expected) = (table, counts.positions * GROWTH);
     }
-    Ok(if depth == 0 { 1 } else { position.count_moves().into() })
+    Ok(if depth == 0 { 1 } else { position.targets().count.into() })
 }

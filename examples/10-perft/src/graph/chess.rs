@@ -1,10 +1,9 @@
 //! The rules of chess. The moves of all pieces in one direction are found together, by shifts and
 //! with hardly a branch, so that the lanes of a warp stay together whatever their positions.
 
-use core::array;
+use core::{array, iter};
 
 use bytemuck::{Pod, Zeroable};
-use swingletree::math::Bits;
 
 /// A bit for each square: a1, b1, and so on to h8.
 pub type Squares = u64;
@@ -97,17 +96,7 @@ impl Position {
         plane(0) & plane(1) & plane(2)
     }
 
-    /// A copy for each caller would push the last ply's loop out of the GPU's instruction cache.
-    #[inline(never)]
-    pub fn targets(self) -> Targets {
-        self.find_targets()
-    }
-
-    pub fn count_moves(&self) -> u32 {
-        self.find_targets().count
-    }
-
-    fn find_targets(&self) -> Targets {
+    pub fn targets(&self) -> Targets {
         let (all, pawns, knights) = (self.occupied(), self.pieces(PAWN), self.pieces(KNIGHT));
         let (own, theirs, king) = (all & self.own, all & !self.own, self.pieces(KING) & self.own);
         let sliders = [self.planes[2] & !self.pieces(BISHOP), self.pieces(BISHOP) | self.pieces(QUEEN)];
@@ -198,34 +187,26 @@ impl Position {
 }
 
 impl Targets {
-    /// Visits the moves, with their numbers.
-    pub fn for_each(&self, mut visit: impl FnMut(u32, Move)) {
-        let mut number = 0;
-        let used = (0..16)
-            .fold(0u32, |used, direction| used | u32::from(self.by_direction[direction] != 0) << direction);
-        for direction in used.set_bits().map(|direction| direction as usize % 16) {
-            let stride = STRIDES[direction];
-            for to in self.by_direction[direction].set_bits().rev() {
-                let mut from = to as i32 - stride;
-                while self.all >> from & 1 == 0 {
-                    from -= stride;
-                }
-                let mut kinds = if self.promoting >> from & 1 == 1 { PROMOTIONS } else { 0 };
-                loop {
-                    visit(number, (from as u32 | to << 6) as Move | (kinds & 7) << 12);
-                    (number, kinds) = (number + 1, kinds >> 3);
-                    if kinds == 0 {
-                        break;
-                    }
-                }
+    /// Each turn of a loop over these takes one move, so the lanes of a warp go round it together.
+    pub fn moves(self) -> impl Iterator<Item = Move> {
+        let Self { by_direction, all, promoting, .. } = self;
+        let (mut direction, mut targets, mut promotions) = (0, by_direction[0], PROMOTIONS);
+        iter::from_fn(move || {
+            while targets == 0 {
+                direction += 1;
+                targets = *by_direction.get(direction)?;
             }
-        }
-    }
-
-    /// The move with a number below `count`.
-    pub fn nth(&self, wanted: u32) -> Move {
-        let mut found = 0;
-        self.for_each(|number, chosen| found = if number == wanted { chosen } else { found });
-        found
+            let (to, stride) = (targets.ilog2() as i32, STRIDES[direction % 16]);
+            let mut from = to - stride;
+            while all >> from & 1 == 0 {
+                from -= stride;
+            }
+            let kinds = if promoting >> from & 1 == 1 { promotions } else { 0 };
+            promotions = kinds >> 3;
+            if promotions == 0 {
+                (targets, promotions) = (targets ^ 1 << to, PROMOTIONS);
+            }
+            Some((from | to << 6) as Move | (kinds & 7) << 12)
+        })
     }
 }
