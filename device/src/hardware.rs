@@ -160,6 +160,12 @@ pub trait Hardware: Atomics + Lanes + Copy {
     #[inline(always)]
     fn mark_converged<P: Procedure<Graph: Lists<P>>, const PLACE: u32>() {}
 
+    /// Returns `value`. The compiler cannot hoist what depends on the result out of a loop.
+    #[inline(always)]
+    fn opaque(value: u32) -> u32 {
+        value
+    }
+
     /// Adds to a sum that only the host reads, after the launch.
     #[inline(always)]
     fn add_unread(cell: &AtomicU64, value: u64) {

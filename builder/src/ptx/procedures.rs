@@ -54,14 +54,8 @@ pub fn procedures(module: &Module, kernel: &Item) -> Vec<Procedure> {
     let parts: Vec<_> = places.into_iter().map(|(procedure, places)| (procedure, part(places))).collect();
     let is_cold = |id: u32| kernel.text.contains(&format!("{COLD} {id}\n"));
     let (live, fixed) = (live_values(&lines, &flow), fixed_addresses(&lines));
-    // What LLVM has moved out of a cold procedure's loop is live in the others too, where it can be spilled.
-    let mut hot_lines = lines.clone();
-    let cold_lines = parts.iter().filter(|((id, _), _)| is_cold(*id)).flat_map(|(_, part)| part);
-    cold_lines.for_each(|index| hot_lines[*index] = "");
-    let live_in_hot = (hot_lines != lines).then(|| live_values(&hot_lines, &flow));
 
     let describe = |((id, name), part): ((_, String), HashSet<usize>)| {
-        let live = live_in_hot.as_ref().filter(|_| !is_cold(id)).unwrap_or(&live);
         let code = || part.iter().map(|&index| lines[index]);
         let callees: HashSet<_> = code().filter_map(callee).filter(|name| !is_in_a_library(name)).collect();
         let called = module.bodies().filter(|function| callees.contains(&*function.name));

@@ -393,6 +393,13 @@ impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
     }
 
     #[inline(always)]
+    fn opaque(mut value: u32) -> u32 {
+        // SAFETY: a comment.
+        unsafe { asm!("// {}", inout(reg32) value, options(nomem, nostack)) };
+        value
+    }
+
+    #[inline(always)]
     fn add_unread(cell: &AtomicU64, value: u64) {
         // SAFETY: an atomic access through a reference to an atomic, which is in global memory.
         unsafe {

@@ -185,7 +185,8 @@ impl<P: Procedure, H: Hardware, Threads> Sealed for Context<'_, '_, P, H, Thread
 impl<P: Procedure, H: Hardware, Threads: Group> Group for Context<'_, '_, P, H, Threads> {
     #[inline(always)]
     fn lane(&self) -> u32 {
-        self.threads.lane()
+        // Values that are hoisted out of the scheduler's loop take registers from every procedure.
+        if P::COLD { H::opaque(self.threads.lane()) } else { self.threads.lane() }
     }
 
     #[inline(always)]
