@@ -28,6 +28,10 @@ fn count_in(function: &mut Item) {
     let (mut before, mut reads) = (BTreeMap::new(), HashSet::new());
     for read in marked(READ) {
         let task = flow.leading_to(&[read], &starts);
+        // Where the task lives in memory, LLVM leaves a branch around the start, and the task's code is not known.
+        if task.contains(&0) {
+            continue;
+        }
         let (base, additions) = weigh(&lines, &task, &loops(&lines, &task, &flow, &starts));
         if !additions.is_empty() {
             let own = starts.iter().filter(|start| task.contains(&(*start + 1)));
@@ -125,6 +129,16 @@ mod tests {
             .skip(1)
             .map(|line| line.trim().to_owned())
             .collect()
+    }
+
+    #[test]
+    fn a_task_whose_start_can_be_passed_by_counts_nothing() {
+        let (task, end) = (format!("$L__BB0_2:\n{WORK}\t@%p2 bra $L__BB0_2;\n"), "\tret;\n}\n");
+        let mut module = Module::parse(&format!(
+            ".entry k()\n{{\n\t@%p1 bra $L__BB0_2;\n\t{START}\n{task}\tmov.u32 %r9, {READ}\n{end}"
+        ));
+        count_steps(&mut module);
+        assert_eq!(module.to_string().matches("%steps").count(), 1, "only its declaration");
     }
 
     #[test]
