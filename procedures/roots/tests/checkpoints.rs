@@ -27,11 +27,11 @@ fn assert_is_finished(problem: &Problem, file: &Path) {
     assert_eq!(counts(&problem.settle(0, batch.unwrap().paving(0))), [100, 0, 0, 0]);
 }
 
-/// Release 0.1 searched these sizes on a tape. The files are never rewritten.
+/// There is a file for each graph. Those of a tape are migrated. None is ever rewritten.
 #[test]
-fn jobs_of_the_earlier_graphs_are_migrated() {
-    for variables in [5, 13] {
-        let file = format!("{}/tests/data/tape-{variables}.ckpt", env!("CARGO_MANIFEST_DIR"));
+fn stored_jobs_are_finished() {
+    for (graph, variables) in [("tape", 5), ("tape", 13), ("network", 5), ("network", 68)] {
+        let file = format!("{}/tests/data/{graph}-{variables}.ckpt", env!("CARGO_MANIFEST_DIR"));
         assert_is_finished(&lattice(variables), Path::new(&file));
     }
 }

@@ -97,7 +97,12 @@ fn long_equations_share_their_registers(runtime: &mut Runtime) {
 
 fn a_curve_ends_at_the_limit_and_stays_covered(runtime: &mut Runtime) {
     let problem = Problem::from_equations("x = y; y = x", "x=-1..1 y=-1..1", None).unwrap();
-    let (all, ending) = each(runtime, &problem, &limited(1000, 200));
+    let mut settings = limited(1000, 200);
+    if runtime.backend() == Backend::Sim {
+        // That spares it the finer surveys, which take it seconds each.
+        settings.tolerance = Tolerance::new(1e-3).unwrap();
+    }
+    let (all, ending) = each(runtime, &problem, &settings);
     assert_eq!(ending, Ending::Limit);
     assert!(matches!(counts(&all[0]), [0, 0, (1..), 1..=1024]));
     assert!((-512..=512).all(|k| !classes_at(&all[0], &[f64::from(k) / 512.0; 2]).is_empty()));
