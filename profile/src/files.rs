@@ -4,40 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use swingletree::Runtime;
 
-use crate::summary::{FORMAT, Summary};
+use crate::error::Error;
+use crate::summary::{FILE_NAME as SUMMARY, MOST_BYTES, Summary};
 use crate::{page, trace};
 
-const SUMMARY: &str = "summary.json";
 const TRACE: &str = "trace.json";
 const REPORT: &str = "report.html";
-const MOST_SUMMARY_BYTES: u64 = 16 << 20;
-
-/// Why a profile could not be saved or loaded.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
-pub enum Error {
-    #[error("this runtime records no profile; start it with `Options::profile`")]
-    NotProfiled,
-
-    #[error("cannot write {}: {reason}", path.display())]
-    Write { path: PathBuf, reason: io::Error },
-
-    #[error("{} is not part of a profile, and would be lost; move it, or name another folder", path.display())]
-    Foreign { path: PathBuf },
-
-    #[error("cannot read {}: {reason}; name a folder that `--profile` wrote", path.display())]
-    Read { path: PathBuf, reason: io::Error },
-
-    #[error("{} is not the summary of a profile: {reason}", path.display())]
-    Malformed { path: PathBuf, reason: String },
-
-    #[error("{} has format {found}, and this version reads format {FORMAT}; profile the run again", path.display())]
-    Format { path: PathBuf, found: u64 },
-}
 
 /// Writes `summary.json`, `trace.json` and `report.html` for all of `runtime`'s jobs so far, under
 /// a `title` such as the command line. It makes `folder` if need be, and replaces an earlier profile there.
@@ -83,12 +57,7 @@ fn is_replaceable(folder: &Path, name: &str) -> io::Result<bool> {
     match fs::metadata(&path) {
         Ok(existing) if existing.is_file() => {
             let mut start = Vec::new();
-            File::options()
-                .read(true)
-                .write(true)
-                .open(&path)?
-                .take(MOST_SUMMARY_BYTES)
-                .read_to_end(&mut start)?;
+            File::options().read(true).write(true).open(&path)?.take(MOST_BYTES).read_to_end(&mut start)?;
             Ok(is_own(name, &String::from_utf8_lossy(&start)))
         }
         Err(_) if !path.is_symlink() => {
@@ -109,36 +78,6 @@ pub fn prepare_folder(folder: &Path) -> Result<(), Error> {
         Ok(false) => Err(Error::Foreign { path: folder.join(name) }),
         Err(reason) => Err(Error::Write { path: folder.join(name), reason }),
     })
-}
-
-impl Summary {
-    /// Reads the summary in a profile's folder, or the file itself.
-    ///
-    /// # Errors
-    /// If it is not there, is no summary, or has another format.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u64,
-        }
-
-        let path =
-            if path.as_ref().is_dir() { path.as_ref().join(SUMMARY) } else { path.as_ref().to_owned() };
-        let mut bytes = Vec::new();
-        File::open(&path)
-            .and_then(|file| file.take(MOST_SUMMARY_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|reason| Error::Read { path: path.clone(), reason })?;
-        let malformed =
-            |reason: &dyn ToString| Error::Malformed { path: path.clone(), reason: reason.to_string() };
-        if bytes.len() as u64 > MOST_SUMMARY_BYTES {
-            return Err(malformed(&"it has more than 16 MiB"));
-        }
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        match serde_json::from_slice::<Version>(json).map_err(|error| malformed(&error))?.format {
-            found if found != u64::from(FORMAT) => Err(Error::Format { path, found }),
-            _ => serde_json::from_slice(json).map_err(|error| malformed(&error)),
-        }
-    }
 }
 
 #[cfg(test)]

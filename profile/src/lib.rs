@@ -18,6 +18,8 @@
 //! ```
 
 mod compare;
+mod error;
+mod figures;
 mod files;
 mod findings;
 mod layout;
@@ -25,15 +27,18 @@ mod measure;
 mod page;
 pub mod summary;
 mod table;
+mod terms;
 mod timeline;
 mod trace;
 mod units;
 
 pub use compare::Comparison;
-pub use files::{Error, prepare_folder, save};
+pub use error::Error;
+pub use files::{prepare_folder, save};
 pub use summary::Summary;
 
-/// The manual's example, compiled.
+/// The manual's examples, compiled.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/tuning.md")]
+#[doc = include_str!("../../docs/profiling.md")]
 struct Manual;

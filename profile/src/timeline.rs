@@ -11,6 +11,12 @@ pub fn procedures(profile: &Profile) -> impl Iterator<Item = &ProcedureProfile> 
     profile.graphs.iter().flat_map(|graph| &graph.procedures)
 }
 
+/// The share of the time of a procedure's filled lanes in which they waited for the longest task of their batch.
+pub fn divergence(procedure: &ProcedureProfile) -> f64 {
+    let in_tasks = 1.0 - share(procedure.scheduling_ticks as f64, procedure.ticks as f64);
+    in_tasks * share(procedure.longest_steps - procedure.steps, procedure.longest_steps)
+}
+
 /// Some neighbouring columns.
 pub struct Stretch<'a> {
     profile: &'a Profile,
@@ -46,10 +52,19 @@ impl Stretch<'_> {
     }
 
     pub fn busy(&self) -> f64 {
-        procedures(self.profile)
-            .flat_map(|procedure| &procedure.running)
-            .map(|series| self.mean(series))
-            .sum()
+        procedures(self.profile).map(|procedure| self.running(procedure)).sum()
+    }
+
+    fn running(&self, procedure: &ProcedureProfile) -> f64 {
+        procedure.running.iter().map(|series| self.mean(series)).sum()
+    }
+
+    /// The busy warps, each counted as the share of its lanes at work. A procedure's divergence is known only as
+    /// its mean over the run.
+    pub fn working(&self) -> f64 {
+        let waiting =
+            procedures(self.profile).map(|procedure| self.running(procedure) * divergence(procedure));
+        self.mean(&self.profile.filled) * (1.0 - share(waiting.sum(), self.busy()))
     }
 
     /// The procedure that a track's warps were in most, and the busy share of those warps.

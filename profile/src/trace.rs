@@ -30,7 +30,7 @@ pub fn write(out: &mut impl Write, summary: &Summary, profile: &Profile) -> io::
         vec![json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "name": summary.heading() } })];
     for track in 0..profile.resident.len() {
         // Viewers take thread 0 for the kernel's own, and 1 for the process.
-        let (tid, name) = (track + 2, format!("{} {track}", summary.track()));
+        let (tid, name) = (track + 2, format!("{} {track}", summary.terms().track));
         events.push(
             json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": tid, "args": { "name": name } }),
         );
@@ -91,7 +91,7 @@ fn counters(stretch: &Stretch<'_>, profile: &Profile, names: &[String]) -> [Valu
     let occupancy = json!({
         "resident": percentage(share(resident, stretch.mean(&profile.capacity))),
         "busy": percentage(share(busy, resident)),
-        "lanes": percentage(share(stretch.mean(&profile.filled), busy)),
+        "lanes": percentage(share(stretch.working(), busy)),
     });
     let depths = procedures(profile).map(|procedure| json!(stretch.mean(&procedure.depth).round()));
     let depths: Map<_, _> = names.iter().cloned().zip(depths).collect();

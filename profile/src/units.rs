@@ -1,5 +1,7 @@
 //! Numbers and names, for people to read.
 
+use bytesize::ByteSize;
+
 /// `part / whole`, or zero where there is no whole.
 pub fn ratio(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { part / whole } else { 0.0 }
@@ -27,6 +29,34 @@ pub fn count(count: u64) -> String {
     groups.join(",")
 }
 
+pub fn tasks(tasks: u64) -> String {
+    format!("{} task{}", count(tasks), if tasks == 1 { "" } else { "s" })
+}
+
+pub fn bytes(bytes: impl Into<u64>) -> String {
+    ByteSize(bytes.into()).to_string()
+}
+
+/// A figure that may not have been measured.
+pub fn or_dash<T>(figure: Option<T>, show: impl Fn(T) -> String) -> String {
+    figure.map_or_else(|| "-".to_owned(), show)
+}
+
+/// A type's name as people write it. `stringify!` may put a space around each of its tokens.
+pub fn as_written(name: &str) -> String {
+    let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut written = String::new();
+    for token in name.split_whitespace() {
+        let separates_words = written.ends_with(is_in_word) && token.starts_with(is_in_word);
+        let is_in_braces = written.matches('{').count() > written.matches('}').count();
+        if separates_words || is_in_braces || written.ends_with([',', ';']) {
+            written.push(' ');
+        }
+        written += token;
+    }
+    written
+}
+
 /// Text that cannot steer a terminal.
 pub fn plain(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
@@ -40,5 +70,17 @@ mod tests {
     fn numbers_read_well() {
         assert_eq!([0.0, 2.5e-7, 0.012_34, 600.0].map(duration), ["0 ns", "250 ns", "12.3 ms", "600 s"]);
         assert_eq!([0, 999, 1_234_567].map(count), ["0", "999", "1,234,567"]);
+    }
+
+    #[test]
+    fn types_are_named_as_written() {
+        for (spaced, written) in [
+            ("Step < 10 >", "Step<10>"),
+            ("walk :: Pair < [u8 ; 4], Step < - 1 >\n>", "walk::Pair<[u8; 4], Step<-1>>"),
+            ("Step < { N + 1 } , true >", "Step<{ N + 1 }, true>"),
+            ("< A as B > :: C", "<A as B>::C"),
+        ] {
+            assert_eq!([spaced, written].map(as_written), [written; 2]);
+        }
     }
 }

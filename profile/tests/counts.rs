@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use swingletree::{Backend, End, Options, Runtime};
 use swingletree_profile::Summary;
-use swingletree_profile_known::{Fork, Known, Link, Mixed, Spin, Stuck};
+use swingletree_profile_known::{Fork, Known, Link, Mixed, Node, Rounds, Row, Spin, Stuck, Uneven};
 
 /// Two graphs, one of which runs twice and is paused again and again.
 fn counts_are_exact(backend: Backend, seed: u64, height: u32) {
@@ -21,7 +21,7 @@ fn counts_are_exact(backend: Backend, seed: u64, height: u32) {
     let (summary, leaves) = (Summary::of(&runtime, "").unwrap(), 2 << height);
     println!("seed {seed}, {summary}\n");
     let tasks: Vec<_> = summary.procedures.iter().map(|procedure| procedure.tasks.0).collect();
-    assert_eq!(tasks, [2 * leaves - 2, 5 * leaves, leaves, leaves, 10, 0, 0]);
+    assert_eq!(tasks, [2 * leaves - 2, 5 * leaves, leaves, leaves, 10, 0, 0, 0]);
     assert_eq!(summary.tasks.0, runtime.stats().tasks);
     let spawns = summary.procedures.iter().flat_map(|parent| {
         parent.spawns.iter().map(|child| (parent.name.as_str(), child.name.as_str(), child.tasks.0))
@@ -59,6 +59,43 @@ fn counts_are_exact_on_sim() {
 #[ignore = "needs a GPU"]
 fn counts_are_exact_on_cuda() {
     counts_are_exact(Backend::Cuda, 0, 18);
+}
+
+/// Checks the counts, and returns whether the spans have a quarter and three quarters of the time, as of the rounds.
+fn probes_are_recorded(mut options: Options, rounds: u32, rows: u64) -> bool {
+    (options.profile, options.threads) = (true, Some(1));
+    let mut runtime = Runtime::with(options).unwrap();
+    let job = runtime.job::<Uneven>(Rounds { short: rounds, long: rounds });
+    job.spawn_range::<Row>((), 0..rows).spawn::<Node>([[3, 0]]).run().unwrap();
+    let summary = Summary::of(&runtime, "").unwrap();
+    println!("{summary}");
+    for (procedure, tasks) in summary.procedures.iter().zip([rows, 15]) {
+        let spans: Vec<_> = procedure.spans.iter().map(|span| (span.name.as_str(), span.entries.0)).collect();
+        assert_eq!(spans, [("FIRST", tasks), ("REST", tasks)]);
+        let counters: Vec<_> =
+            procedure.counters.iter().map(|own| (own.name.as_str(), own.total.0)).collect();
+        assert_eq!(counters, [("ROUNDS", tasks * u64::from(rounds))]);
+    }
+    let [first, rest] = [0, 1].map(|span| summary.procedures[0].spans[span].share.unwrap());
+    // The simulator stalls lanes at random, and the others then wait outside the spans.
+    (first / (first + rest) - 0.25).abs() < 0.1 && (summary.virtual_time || first + rest > 0.7)
+}
+
+#[test]
+fn probes_are_recorded_on_cpu() {
+    // A thread that loses its core is sampled again and again in one place.
+    assert!((0..10).any(|_| probes_are_recorded(Options::on(Backend::Cpu), 4000, 8000)));
+}
+
+#[test]
+fn probes_are_recorded_on_sim() {
+    assert!(probes_are_recorded(Options::on(Backend::Sim), 400, 512));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn probes_are_recorded_on_cuda() {
+    assert!(probes_are_recorded(Options::on(Backend::Cuda), 400, 1 << 20));
 }
 
 fn a_stuck_run_explains_itself(backend: Backend) {

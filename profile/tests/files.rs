@@ -6,14 +6,15 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use swingletree::{Backend, Options, Runtime};
+use swingletree::{Backend, Device, Options, Runtime};
 use swingletree_profile::{Comparison, Error, Summary, save};
-use swingletree_profile_known::{Fork, Mixed};
+use swingletree_profile_known::*;
 use tempfile::{TempDir, tempdir};
 
 use crate::browser::Browser;
 
 const TITLE: &str = "count '</script><img src=x onerror=alert(1)> & <!--.cnf'";
+const GPU_WORDS: [&str; 9] = ["warp", "lane", "batch", "block", "SM", "GPU", "ernel", "esident", "ccupancy"];
 
 fn profiled(backend: Backend) -> Runtime {
     let mut options = Options::on(backend);
@@ -38,7 +39,7 @@ fn the_summary_has_its_promised_fields() {
     let json = read(folder.path(), "summary.json");
     assert_eq!(
         [&json["format"], &json["tasks"], &json["virtual_time"]],
-        [&json!(1), &json!("143"), &json!(true)]
+        [&json!(2), &json!("143"), &json!(true)]
     );
     assert_eq!([&json["procedures"][0]["name"], &json["procedures"][0]["tasks"]], ["Fork", "31"]);
     for name in ["resident", "busy", "lanes"] {
@@ -93,8 +94,8 @@ fn a_summary_loads_as_editors_save_it_and_others_are_refused() {
     let load = |text: String| fs::write(&path, text).map(|()| Summary::load(&path)).unwrap();
     assert_eq!(load(format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap(), clean);
     assert!(matches!(
-        load(text.replace("\"format\": 1", "\"format\": 2")),
-        Err(Error::Format { found: 2, .. })
+        load(text.replace("\"format\": 2", "\"format\": 3")),
+        Err(Error::Format { found: 3, .. })
     ));
     for broken in [
         String::new(),
@@ -135,6 +136,46 @@ fn a_profile_replaces_an_earlier_one_and_no_other_file() {
 }
 
 #[test]
+fn a_summary_of_the_release_opens_whole() {
+    fn assert_kept(stored: &Value, loaded: &Value) {
+        match stored {
+            Value::Object(fields) => {
+                fields.iter().for_each(|(name, field)| assert_kept(field, &loaded[name]))
+            }
+            Value::Array(items) => {
+                assert_eq!(Some(items.len()), loaded.as_array().map(Vec::len));
+                items.iter().enumerate().for_each(|(index, item)| assert_kept(item, &loaded[index]));
+            }
+            _ => assert_eq!(stored, loaded),
+        }
+    }
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/summaries");
+    let old = Summary::load(folder.join("format-1.json")).unwrap();
+    assert_kept(&read(&folder, "format-1.json"), &serde_json::to_value(&old).unwrap());
+    assert_eq!((old.occupancy.filled, old.procedures[0].divergence), (old.occupancy.lanes, None));
+
+    // What the release called `lanes` is set beside the filled ones, and it has no figure for those at work.
+    let text = Comparison(&old, &saved(Backend::Sim, 2).1).to_string();
+    let starts = |row: &str| {
+        text.lines().any(|line| line.split_whitespace().collect::<Vec<_>>().join(" ").starts_with(row))
+    };
+    assert!(
+        starts(&format!("lanes filled {:.1}%", 100.0 * old.occupancy.lanes)) && starts("lanes at work - "),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_table_of_the_cpu_has_no_words_of_a_gpu_and_the_costliest_first() {
+    let mut runtime = profiled(Backend::Cpu);
+    runtime.job::<Mixed>(()).spawn::<Fork>([1]).run().unwrap();
+    runtime.job::<Uneven>(Rounds { short: 4000, long: 4000 }).spawn::<Node>([[11, 0]]).run().unwrap();
+    let text = Summary::of(&runtime, "").unwrap().to_string();
+    assert!(GPU_WORDS.iter().all(|word| !text.contains(word)), "{text}");
+    assert!(text.find("Uneven::Node").unwrap() < text.find("Mixed::Fork").unwrap(), "{text}");
+}
+
+#[test]
 #[ignore = "needs chromium"]
 fn the_page_zooms_offline_in_chromium() {
     let ((folder, summary), empty) = (saved(Backend::Sim, 6), tempdir().unwrap());
@@ -150,7 +191,7 @@ fn the_page_zooms_offline_in_chromium() {
     assert_eq!(browser.evaluate("drawn.then(() => byId('findings').textContent)"), "No task ran.");
     browser.open(&pages[1]);
     assert_eq!(browser.evaluate("drawn.then(() => byId('title').textContent)"), TITLE);
-    assert_eq!(browser.evaluate("byId('legend').lastChild.textContent"), "<b>Crew</b>%{x}");
+    assert_eq!(browser.evaluate("byId('legend').textContent.includes('<b>Crew</b>%{x}')"), true);
     assert_eq!(browser.evaluate("document.querySelectorAll('img, #legend b, #procedures b').length"), 0);
 
     let shown = |browser: &mut Browser| {
@@ -179,8 +220,85 @@ fn the_page_zooms_offline_in_chromium() {
     for event in &browser.events {
         let address = event["params"]["request"]["url"].as_str().unwrap_or("data:");
         assert!(address.starts_with("data:") || pages.iter().any(|page| page == address), "{event}");
-        let complaints = ["Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded"];
-        assert!(!complaints.iter().any(|method| event["method"] == *method), "{event}");
     }
+    browser.assert_no_complaint();
     assert!(browser.events.iter().any(|event| event["params"]["request"]["url"] == pages[1]));
+}
+
+/// Saves a profile, and waits until its page is drawn.
+fn open(browser: &mut Browser, runtime: &Runtime) -> TempDir {
+    let folder = tempdir().unwrap();
+    save(runtime, "", &folder).unwrap();
+    browser.open(&format!("file://{}", folder.path().join("report.html").display()));
+    browser.evaluate("drawn");
+    folder
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn the_tail_is_marked_and_the_keyboard_reads_the_charts_in_chromium() {
+    let (mut browser, mut runtime) = (Browser::start(), profiled(Backend::Sim));
+    runtime.job::<Known>(300).spawn::<Stint>([1; 16]).run().unwrap();
+    runtime.job::<Known>(300).spawn::<Stint>([1; 15].into_iter().chain([100])).run().unwrap();
+    let (_folder, profile) = (open(&mut browser, &runtime), runtime.profile().unwrap());
+    let tail = profile.steady[1].end as f64 / profile.nanos as f64;
+    assert!(tail < 0.5, "the tail starts at {tail} of the run");
+    let near = |browser: &mut Browser, script: &str, expected: f64| {
+        let found = browser.evaluate(script).as_f64().unwrap();
+        assert!((found - expected).abs() < 0.01, "{script} is {found}, not {expected}");
+    };
+    let band =
+        "byId('timeline').layout.shapes.findLast(({ type }) => type === 'rect').x0 * axisNanos / runNanos";
+    near(&mut browser, band, tail);
+    browser.evaluate("[...byId('views').children].find((button) => button.textContent === 'Tail').click()");
+    near(&mut browser, "view[0] / runNanos", tail - (1.0 - tail) / 20.0);
+
+    browser.evaluate("byId('timeline').focus()");
+    for (key, shown) in [("Escape", 1.0), ("+", 0.5), ("+", 0.25), ("-", 0.5), ("Escape", 1.0), ("End", 1.0)]
+    {
+        browser.press(key);
+        near(&mut browser, "(view[1] - view[0]) / runNanos", shown);
+    }
+    for (chart, key, expected) in [
+        ("timeline", "ArrowLeft", "in the tail"),
+        ("load", "ArrowRight", "block 1: "),
+        ("histogram", "End", "1 of Stint"),
+    ] {
+        browser.evaluate(&format!("byId('{chart}').focus()"));
+        browser.press(key);
+        let readout = browser.evaluate(&format!("byId('{chart}-readout').textContent"));
+        assert!(readout.as_str().unwrap().contains(expected), "{readout}");
+    }
+    browser.assert_no_complaint();
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn many_procedures_on_two_cpus_fit_a_narrow_window_in_chromium() {
+    let mut options = Options::on(Backend::Cpu);
+    (options.profile, options.threads, options.devices) = (true, Some(1), vec![Device::Cpu; 2]);
+    let (mut browser, mut runtime) = (Browser::start(), Runtime::with(options).unwrap());
+    runtime.job::<Mixed>(()).spawn::<Fork>([3]).run().unwrap();
+    runtime.job::<Known>(9).spawn::<Eight>([1]).spawn::<Relay>([[1; 3]]).run().unwrap();
+    runtime
+        .job::<Shapes>(9)
+        .spawn_range::<Wide<16>>((), 0..9)
+        .spawn_range::<Tally<64>>((), 0..9)
+        .run()
+        .unwrap();
+    runtime.job::<Uneven>(Rounds { short: 4000, long: 4000 }).spawn::<Node>([[11, 0]]).run().unwrap();
+    let phone = json!({ "width": 360, "height": 800, "deviceScaleFactor": 1, "mobile": false });
+    browser.call("Emulation.setDeviceMetricsOverride", phone);
+    let _folder = open(&mut browser, &runtime);
+
+    assert_eq!(browser.evaluate("document.documentElement.scrollWidth"), 360);
+    let outside = "[...byId('spawns').querySelectorAll('text, rect')].map((part) => part.getBoundingClientRect())\
+                   .filter(({ left, right }) => left < 0 || right > innerWidth).length";
+    assert_eq!(browser.evaluate(outside), 0);
+    assert_eq!(browser.evaluate("byId('procedures').querySelector('td').textContent"), "Uneven::Node");
+    assert_eq!(browser.evaluate("byId('legend').lastChild.textContent"), "1 more");
+    let text = browser.evaluate("document.querySelector('main').innerText");
+    let has = |word: &&str| text.as_str().unwrap().contains(word);
+    assert!(!GPU_WORDS.iter().any(has) && ["Shapes::Wide<16>", "ROUNDS", "FIRST"].iter().all(has), "{text}");
+    browser.assert_no_complaint();
 }

@@ -3,7 +3,7 @@
 use swingletree::{Backend, Job, Options, Runtime};
 use swingletree_profile::Summary;
 use swingletree_profile::summary::FindingKind;
-use swingletree_profile_known::{Eight, Fan, Fans, Known, Link, Stint};
+use swingletree_profile_known::{Eight, Known, Link, Rounds, Row, Stint, Uneven};
 
 /// The warps of a block.
 const WARPS: u32 = 4;
@@ -49,7 +49,7 @@ fn eight_lanes(on: (Backend, u64), blocks: Option<u32>, warps: usize, rounds: u3
     let summary = profile(on, blocks, rounds, |job| job.spawn::<Eight>(vec![10; warps]));
     assert_near("eight lanes, lanes", summary.occupancy.lanes, 0.25);
     assert_eq!(findings(&summary)[0], FindingKind::ShortQueue);
-    assert!(summary.findings.iter().any(|finding| finding.text.starts_with("Link fills 8 of 32 lanes")));
+    assert!(summary.findings.iter().any(|finding| finding.text.starts_with("`Link` fills 8 of 32 lanes")));
     summary
 }
 
@@ -62,6 +62,26 @@ fn long_tail(on: (Backend, u64), blocks: u32, rounds: u32, more: u32, tail: f64)
     assert_near("tail, lanes", summary.occupancy.lanes, 1.0);
     assert_near("tail, length", summary.scheduler.tail_seconds / summary.seconds.kernel, tail);
     assert_eq!(findings(&summary), [FindingKind::Tail]);
+}
+
+/// One lane of 32 works four times as long as the others.
+fn one_long_task_in_each_batch((backend, seed): (Backend, u64), short: u32, batches: u64) {
+    let mut options = Options::on(backend);
+    (options.profile, options.seed, options.blocks, options.block_threads) = (true, seed, Some(1), Some(32));
+    let mut runtime = Runtime::with(options).unwrap();
+    runtime
+        .job::<Uneven>(Rounds { short, long: 4 * short })
+        .spawn_range::<Row>((), 0..32 * batches)
+        .run()
+        .unwrap();
+    let (summary, recorded) =
+        (Summary::of(&runtime, "").unwrap(), &runtime.profile().unwrap().graphs[0].procedures[0]);
+    println!("seed {seed}, {summary}\n");
+    assert_near("one long task, filled", summary.occupancy.filled, 1.0);
+    assert_near("one long task, steps", recorded.steps / recorded.longest_steps, 35.0 / 128.0);
+    if backend == Backend::Cuda {
+        assert_near("one long task, lanes", summary.occupancy.lanes, 35.0 / 128.0);
+    }
 }
 
 #[test]
@@ -81,16 +101,14 @@ fn a_long_tail_on_sim() {
 }
 
 #[test]
-fn a_loop_of_spawns_is_recognised_from_its_third_child_on() {
-    for (width, height, late_children) in [(2, 12, 0), (5, 6, 3 * (5u64.pow(6) - 1) / 4)] {
-        let mut options = Options::on(Backend::Sim);
-        (options.profile, options.blocks, options.block_threads) = (true, Some(1), Some(32));
-        let mut runtime = Runtime::with(options).unwrap();
-        runtime.job::<Fans>(width).spawn::<Fan>([height]).run().unwrap();
-        assert_eq!(runtime.profile().unwrap().graphs[0].procedures[0].late_children, late_children);
-        let summary = Summary::of(&runtime, "").unwrap();
-        assert_eq!(findings(&summary).contains(&FindingKind::SpawnLoop), late_children != 0, "{summary}");
-    }
+fn one_long_task_in_each_batch_on_sim() {
+    (0..3).for_each(|seed| one_long_task_in_each_batch((Backend::Sim, seed), 100, 8));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn one_long_task_in_each_batch_on_cuda() {
+    one_long_task_in_each_batch((Backend::Cuda, 0), 400, 400);
 }
 
 #[test]

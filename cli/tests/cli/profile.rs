@@ -17,7 +17,7 @@ fn two_runs_are_profiled_and_compared() {
     let run = |arguments| swingletree(folder.path(), arguments);
     let (code, out, errors) = run("queens 8 -b cpu --profile a/new");
     assert_eq!((code, out.as_str()), (0, "solutions: 92\n"));
-    assert!(errors.contains("resident") && errors.contains("Finish<true>"), "{errors}");
+    assert!(errors.contains("of the threads' time") && errors.contains("Finish<true>"), "{errors}");
 
     let (code, out, errors) = run("queens 7 -b sim --profile b --json");
     assert_eq!((code, errors.as_str()), (0, ""));

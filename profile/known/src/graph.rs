@@ -46,12 +46,36 @@ impl Procedure for Stint {
     const THREADS: Threads = Threads::preferably(32);
 
     fn run(length: u32, task: &impl Task<Self>) {
-        let work = |state: u32, _| task.shuffle(state.wrapping_mul(state) ^ 5, task.lane() ^ 1);
-        task.accumulate((0..length * *task.env()).fold(task.lane(), work).into());
+        stint(length, task);
     }
 }
 
-graph! { /** Chains and stints. */ pub Known { env: u32, totals: u64, procedures: [Link, Eight, Stint] } }
+fn stint(length: u32, task: &impl TaskOf<Known>) {
+    let work = |state: u32, _| task.shuffle(state.wrapping_mul(state) ^ 5, task.lane() ^ 1);
+    task.accumulate((0..length * *task.env()).fold(task.lane(), work).into());
+}
+
+/// A whole warp that works for a length, and then spawns a number of short [`Stint`]s, and last one of
+/// a third length, which runs first.
+pub struct Relay;
+
+impl Procedure for Relay {
+    type Graph = Known;
+    type Payload = [u32; 3];
+    type Scratch = ();
+    const THREADS: Threads = Threads::preferably(32);
+
+    fn run([length, stints, last]: [u32; 3], task: &impl Task<Self>) {
+        stint(length, task);
+        (task.lane()..stints).step_by(task.size() as usize).for_each(|_| task.spawn::<Stint>(1));
+        task.sync();
+        if task.lane() == 0 {
+            task.spawn::<Stint>(last);
+        }
+    }
+}
+
+graph! { /** Chains and stints. */ pub Known { env: u32, totals: u64, procedures: [Link, Eight, Stint, Relay] } }
 
 /// A binary tree of its payload's height. A leaf joins a range of five [`Item`]s, and hands over a [`Crew`].
 pub struct Fork;
@@ -202,4 +226,44 @@ impl Procedure for Node {
 graph! {
     /// Tasks of any size, and of equal or unequal lengths.
     pub Uneven { env: Rounds, procedures: [Row, Node], spans: [FIRST, REST], counters: [ROUNDS] }
+}
+
+/// A task of `THREADS` threads, which work for the environment's rounds. Each job sizes its scratch.
+pub struct Wide<const THREADS: u32>;
+
+impl<const THREADS: u32> Procedure for Wide<THREADS> {
+    type Graph = Shapes;
+    type Payload = ();
+    type Scratch = [u32];
+    const KIND: Kind = Kind::Range;
+    const THREADS: Threads = Threads::preferably(THREADS);
+
+    fn run((): (), task: &impl Task<Self>) {
+        let work = |state: u32, _| task.shuffle(state.wrapping_mul(state) ^ 5, task.lane() ^ 1);
+        task.accumulate((0..*task.env()).fold(task.lane(), work).into());
+    }
+}
+
+/// Counts random numbers in `BINS` bins. More than one are an array with a variable index.
+pub struct Tally<const BINS: usize>;
+
+impl<const BINS: usize> Procedure for Tally<BINS> {
+    type Graph = Shapes;
+    type Payload = ();
+    type Scratch = ();
+    const KIND: Kind = Kind::Range;
+
+    fn run((): (), task: &impl Task<Self>) {
+        let (mut bins, mut random) = ([0u32; BINS], task.index() as u32);
+        for _ in 0..*task.env() {
+            random = random.wrapping_mul(random) ^ 0x9e37_79b9;
+            bins[(random >> 16) as usize % BINS] ^= random;
+        }
+        task.accumulate(bins[random as usize % BINS].into());
+    }
+}
+
+graph! {
+    /// Widths, scratch and arrays that suit a GPU, and that do not.
+    pub Shapes { env: u32, totals: u64, procedures: [Wide<16>, Wide<20>, Tally<1>, Tally<64>] }
 }

@@ -15,26 +15,28 @@ const byId = (id) => present(document.getElementById(id));
 
 /** @type {Data} */
 const data = JSON.parse(byId("data").textContent);
-const summary = data.summary;
+const { summary, terms } = data;
 
 /** @param {string} name */
 const theme = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 /** @param {number[]} values */
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-// The procedures that ran, and the colours of all: the costliest get the first.
+const isNarrow = () => innerWidth < 640;
+
 const procedures = summary.procedures.map((procedure, index) => ({ ...procedure, index, label: data.labels[index] }));
-const ran = procedures.filter((procedure) => procedure.tasks !== "0");
 const byCost = [...procedures].sort((a, b) => b.seconds - a.seconds);
+const ran = byCost.filter((procedure) => procedure.tasks !== "0");
 /** @type {(graph: string, name: string) => Procedure} */
 const find = (graph, name) =>
   present(procedures.find((procedure) => procedure.graph === graph && procedure.name === name));
 
-/** @param {Procedure} procedure */
-function colour(procedure) {
-  const palette = theme("palette").split(/\s+/);
-  return palette[byCost.indexOf(procedure) % palette.length];
-}
+const palette = () => theme("palette").split(/\s+/);
+/**
+ * The costliest procedures have a colour of their own, and the others share one.
+ * @param {Procedure} procedure
+ */
+const colour = (procedure) => palette()[byCost.indexOf(procedure)] ?? theme("other");
 
 /**
  * Strings among the children become text, never markup.
@@ -43,7 +45,7 @@ function colour(procedure) {
  * @param {Child[]} children
  */
 function element(tag, attributes, ...children) {
-  const isDrawing = ["svg", "path", "rect", "text", "marker"].includes(tag);
+  const isDrawing = ["svg", "g", "title", "path", "rect", "text", "marker"].includes(tag);
   const node = isDrawing ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
   node.append(...children);
@@ -85,6 +87,12 @@ function bytes(value) {
   return `${Number((Number(value) / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
+/**
+ * Text in which `backticks` mark code.
+ * @param {string} text
+ */
+const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+
 /** @type {(fill: string, text: string) => Element} */
 const keyed = (fill, text) =>
   element("span", {}, element("span", { class: "swatch", style: `background:${fill}` }), text);
@@ -106,6 +114,11 @@ const axis = (more) => ({
   fixedrange: true,
   ...more,
 });
+/**
+ * The step that gives an axis of so many tracks at most ten ticks.
+ * @param {number} tracks
+ */
+const tickStep = (tracks) => Math.max(1, 2 ** Math.ceil(Math.log2(tracks / 10)));
 /** @param {string} text */
 const caption = (text) => ({ text, font: { size: 12 }, standoff: 10 });
 
@@ -120,7 +133,7 @@ function plot(id, traces, layout) {
     plot_bgcolor: theme("card"),
     font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: theme("soft") },
     hoverlabel: { bgcolor: theme("card"), bordercolor: theme("line"), font: { color: theme("ink") }, namelength: -1 },
-    margin: { l: 56, r: 8, t: 8, b: 40 },
+    margin: { l: 48, r: 8, t: 8, b: 40 },
     showlegend: false,
   };
   return Plotly.react(

@@ -1,85 +1,90 @@
-// The text of the page, and the order of drawing.
+// The head of the page, and the order of drawing.
 
 function drawTiles() {
   const { occupancy, scheduler, graphs } = summary;
   const longest = graphs.findIndex((graph) => graph.seconds === Math.max(...graphs.map(({ seconds }) => seconds)));
-  /** @type {[name: Occupancy, of: string, note: string][]} */
+  /** @type {[name: string, share: number | null, fill: string, whole: string, note: string][]} */
   const tiles = [
-    ["resident", `of all possible ${data.workers}`, data.residencies[longest] ?? ""],
+    [
+      "resident",
+      terms.hasWarps ? occupancy.resident : null,
+      "resident",
+      "the warps that the GPU can hold",
+      data.residencies[longest],
+    ],
     [
       "busy",
-      `of the resident ${data.workers}`,
+      occupancy.busy,
+      "busy",
+      `the ${terms.workers}' time`,
       `queue work ${percent(scheduler.queue_work)}, hand-over ${percent(scheduler.hand_over)}, idle ${percent(scheduler.idle)}`,
     ],
     [
+      "lanes at work",
+      terms.hasWarps ? occupancy.lanes : null,
       "lanes",
-      `filled in busy ${data.workers}`,
-      `${(data.width * occupancy.lanes).toFixed(1)} of ${data.width} have a task`,
+      "the busy warps' lanes",
+      `${percent(1 - occupancy.filled)} have no task, ${percent(occupancy.filled - occupancy.lanes)} wait for a longer one`,
     ],
+    ["own code", data.ownCode, "busy", `the time that ${terms.workers} are not idle`, "the rest is scheduling"],
   ];
   /** @param {(typeof tiles)[number]} tile */
-  const tile = ([name, of, note]) =>
-    element(
-      "div",
-      { class: "tile" },
-      element(
-        "p",
-        {},
-        element("strong", {}, percent(occupancy[name])),
-        element("b", {}, name),
-        name === "lanes" ? " " : ", ",
-        of,
-      ),
-      stack([[occupancy[name], theme(name)]]),
-      element("p", { class: "note" }, note),
-    );
-  byId("tiles").replaceChildren(...tiles.map(tile));
+  const tile = ([name, share, fill, whole, note]) =>
+    share === null
+      ? []
+      : element(
+          "div",
+          { class: "tile" },
+          element("p", {}, element("strong", {}, percent(share)), element("b", {}, name)),
+          element("p", {}, `of ${whole}`),
+          stack([[share, theme(fill)]]),
+          element("p", { class: "note" }, ...withCode(note)),
+        );
+  byId("tiles").replaceChildren(...tiles.flatMap(tile));
 }
 
 function drawFindings() {
-  /** @param {string} text */
-  const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
   const items = summary.findings.map(({ text, advice }) =>
-    element("li", {}, element("p", {}, text), element("p", { class: "note" }, ...withCode(advice))),
+    element("li", {}, element("p", {}, ...withCode(text)), element("p", { class: "note" }, ...withCode(advice))),
   );
-  const verdict = ran.length ? "Nothing stands out: the time is in the procedures' own code." : "No task ran.";
-  byId("findings").replaceChildren(...(items.length ? items : [element("li", { class: "fine" }, verdict)]));
+  byId("findings").replaceChildren(...(items.length ? items : [element("li", { class: "fine" }, data.verdict)]));
 }
 
-function drawProcedures() {
-  /** @type {Record<string, (procedure: Procedure) => Child>} */
-  const columns = {
-    procedure: (procedure) => keyed(colour(procedure), procedure.label),
-    threads: ({ threads }) => count(threads),
-    tasks: ({ tasks }) => count(tasks),
-    batches: ({ batches }) => count(batches),
-    "lanes filled": ({ lanes }) => `${(data.width * lanes).toFixed(1)} of ${data.width}`,
-    "share of time": ({ share }) => percent(share),
-    [`time of all ${data.workers}`]: ({ seconds }) => duration(seconds),
-    "mean queue": ({ mean_depth }) => count(mean_depth),
-    "peak queue": ({ peak_depth }) => count(peak_depth),
-  };
-  /** @type {(tag: string, cells: Child[]) => Element} */
-  const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
-  const rows = ran.map((procedure) =>
-    row(
-      "td",
-      Object.values(columns).map((cell) => cell(procedure)),
-    ),
-  );
-  byId("procedures").replaceChildren(row("th", Object.keys(columns)), ...rows);
-  byId("legend").replaceChildren(...ran.map(columns.procedure));
-}
+/** What the sections of the page may need. */
+const has = {
+  tasks: ran.length > 0 && runNanos > 0,
+  warps: terms.hasWarps && summary.graphs.length > 0,
+  spans: spans.length > 0,
+  counters: counters.length > 0,
+};
 
 async function draw() {
-  for (const part of [drawTiles, drawFindings, drawProcedures, drawSpawns, drawScheduler, drawMemory]) part();
-  if (hasPlots) await Promise.all([drawTimeline(), drawHistogram(), drawLoad()]);
+  drawFindings();
+  if (has.warps) drawKernels();
+  if (!has.tasks) return;
+  for (const part of [drawTiles, drawProcedures, drawProbes, drawSpawns, drawScheduler]) part();
+  await Promise.all([drawTimeline(), drawHistogram(), drawLoad()]);
 }
 
-const hasPlots = ran.length > 0 && runNanos > 0;
+function followInput() {
+  followZooms();
+  followTimelineKeys();
+  followChartKeys();
+  // Plotly resizes its own charts, but the ticks and the spawn diagram are fitted here.
+  let width = innerWidth;
+  addEventListener("resize", () => {
+    if (width !== innerWidth) requestAnimationFrame(draw);
+    width = innerWidth;
+  });
+}
+
+for (const [need, isMet] of Object.entries(has)) {
+  for (const part of document.querySelectorAll(`[data-needs=${need}]`)) part.toggleAttribute("hidden", !isMet);
+}
 document.title = `${summary.title} · swingletree profile`;
 byId("title").textContent = summary.title;
-byId("heading").textContent = data.heading;
-byId("load-title").textContent = `Load on each ${data.track}`;
+byId("heading").textContent =
+  data.heading + (summary.devices.length > 1 ? ". Counts are of all devices, and times of the first." : "");
+byId("load-title").textContent = `Load on each ${terms.track}`;
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
-const drawn = draw().then(() => hasPlots && followZooms());
+const drawn = draw().then(() => has.tasks && followInput());

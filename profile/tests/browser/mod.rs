@@ -89,6 +89,20 @@ impl Browser {
         reply["result"]["value"].clone()
     }
 
+    pub fn press(&mut self, key: &str) {
+        for kind in ["keyDown", "keyUp"] {
+            self.call("Input.dispatchKeyEvent", json!({ "type": kind, "key": key }));
+        }
+        self.evaluate("new Promise(requestAnimationFrame)");
+    }
+
+    pub fn assert_no_complaint(&self) {
+        let complaints = ["Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded"];
+        for event in &self.events {
+            assert!(!complaints.iter().any(|method| event["method"] == *method), "{event}");
+        }
+    }
+
     pub fn drag(&mut self, from: f64, to: f64, y: f64) {
         for (kind, x) in [
             ("mousePressed", from),
