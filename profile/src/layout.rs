@@ -33,6 +33,7 @@ pub fn describe(graph: &GraphProfile) -> Graph {
 pub fn needs(graph: &GraphProfile, limit: Limit) -> Vec<u32> {
     let need = |(id, procedure): (usize, &ProcedureDescription)| match limit {
         Limit::BlockSize if procedure.threads > 32 => procedure.threads,
+        _ if graph.procedures[id].is_cold => 0,
         Limit::Registers => graph.code.as_ref().map_or(0, |code| code.procedures[id].registers),
         Limit::SharedMemory => {
             let stack = procedure.stack_offset.map_or(0, |_| procedure.capacity * procedure.slot_bytes);

@@ -85,6 +85,8 @@ pub struct GraphProfile {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ProcedureProfile {
+    /// Whether it is [cold](swingletree_device::Procedure::COLD), and so sets no limit on the resident warps.
+    pub is_cold: bool,
     /// Its tasks, by the time of the batch that they ran in: entry `n` counts those under `2^n`
     /// nanoseconds. Batches that ran back to back all count with their mean time.
     pub histogram: Vec<u64>,

@@ -83,7 +83,9 @@ impl Trace {
                 description: describe(),
                 residency,
                 nanos: 0,
-                procedures: vec![ProcedureProfile::default(); graph_info.procedures.len()],
+                procedures: (graph_info.procedures.iter())
+                    .map(|info| ProcedureProfile { is_cold: info.is_cold, ..Default::default() })
+                    .collect(),
                 code: self.code.clone(),
                 spans: graph_info.spans,
                 counters: graph_info.counters,

@@ -14,7 +14,7 @@ const START: &str = "// swingletree starts steps";
 /// It ends a line that moves 0 to a register.
 const READ: &str = "0; // swingletree reads steps";
 /// So many instructions make a block long. A call counts as that many too, whatever its function does.
-const LONG: u32 = 32;
+const LONG: u32 = 64;
 
 pub fn count_steps(module: &mut Module) {
     module.bodies_mut().filter(|function| function.text.contains(READ)).for_each(count_in);
@@ -155,11 +155,11 @@ mod tests {
     #[test]
     fn only_a_long_branch_is_counted() {
         let task =
-            |len| format!("{}\t@%p2 bra $L__BB0_2;\n{}$L__BB0_2:\n", WORK.repeat(40), WORK.repeat(len));
-        assert_eq!(counted(&task(31)), [""; 0]);
+            |len| format!("{}\t@%p2 bra $L__BB0_2;\n{}$L__BB0_2:\n", WORK.repeat(70), WORK.repeat(len));
+        assert_eq!(counted(&task(63)), [""; 0]);
         assert_eq!(
-            counted(&task(32)),
-            ["mov.u32 %steps, 43;", "add.u32 %steps, %steps, 32;", "mov.u32 %r9, %steps;"]
+            counted(&task(64)),
+            ["mov.u32 %steps, 73;", "add.u32 %steps, %steps, 64;", "mov.u32 %r9, %steps;"]
         );
     }
 

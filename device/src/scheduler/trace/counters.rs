@@ -156,14 +156,12 @@ impl<'a, H: Hardware> Counters<'a, H> {
         }
     }
 
-    /// Just after the lanes have met again.
+    /// Just after they have run.
     #[inline(always)]
     pub fn after_batch(&self, has_task: bool) {
         if let Some(counts) = self.counts() {
-            // Unlike a GPU's, the simulator's lanes wait for each other only when they are told to.
-            if H::HOOKS.is_some() {
-                self.warp.sync();
-            }
+            // A lane may have run ahead of the others, and must not read the clock before they have finished.
+            self.warp.sync();
             counts.divergence.after_batch::<H>(has_task);
             self.stopwatch(counts).set_in_task(false);
             self.stopwatch(counts).restart();
@@ -174,7 +172,7 @@ impl<'a, H: Hardware> Counters<'a, H> {
     #[inline(always)]
     pub fn sample_lanes(&self, batches: u32) {
         if let Some(counts) = self.counts().filter(|_| H::LANES > 1) {
-            counts.divergence.sample(self.warp, batches);
+            counts.divergence.sample(self.warp, batches, self.stopwatch(counts).noise());
         }
     }
 

@@ -10,6 +10,11 @@ use crate::abi::trace::total;
 use crate::hardware::Hardware;
 use crate::scheduler::sync::Warp;
 
+/// Comparing the lanes takes some fifty instructions. That is little beside a batch of so many steps.
+const MANY_STEPS: u32 = 4096;
+/// Of the shorter batches, a GPU compares one in so many, which then weighs as much more.
+const ODDS: u32 = 8;
+
 #[derive(Default)]
 pub struct Divergence {
     began: Cell<u32>,
@@ -32,15 +37,17 @@ impl Divergence {
         self.steps.set(if has_task { steps } else { 0 });
     }
 
-    /// From all lanes: lets the last batch stand for so many `batches`.
+    /// From all lanes: lets the last batch stand for so many `batches`, or by a `random` choice skips it.
     #[inline(always)]
-    pub fn sample<H: Hardware>(&self, warp: Warp<'_, H>, batches: u32) {
-        let lanes = warp.ballot((batches != 0) & (self.steps.get() != 0)).count_ones();
-        if lanes != 0 {
-            let steps = self.steps.get() as f32;
-            let [sum, most] = reduce(warp, [steps; 2], |a, b| [a[0] + b[0], a[1].max(b[1])]);
-            self.taken.set(self.taken.get() + batches as f32 * sum);
-            self.longest.set(self.longest.get() + (batches * lanes) as f32 * most);
+    pub fn sample<H: Hardware>(&self, warp: Warp<'_, H>, batches: u32, random: u32) {
+        let (steps, odds) = (self.steps.get(), if H::HOOKS.is_some() { 1 } else { ODDS });
+        let least = if random.is_multiple_of(odds) { 1 } else { MANY_STEPS };
+        if warp.any((batches != 0) & (steps >= least)) {
+            let lanes = warp.ballot(steps != 0).count_ones();
+            let [sum, most] = reduce(warp, [steps as f32; 2], |a, b| [a[0] + b[0], a[1].max(b[1])]);
+            let weight = (batches * if most < MANY_STEPS as f32 { odds } else { 1 }) as f32;
+            self.taken.set(self.taken.get() + weight * sum);
+            self.longest.set(self.longest.get() + weight * lanes as f32 * most);
         }
     }
 

@@ -81,6 +81,12 @@ impl<'a, H: Hardware> Stopwatch<'a, H> {
         self.lap(batches - self.ticks.batches.replace(batches));
     }
 
+    /// Bits of the clock's last reading, which serve as a random number.
+    #[inline(always)]
+    pub fn noise(self) -> u32 {
+        self.ticks.since.get() >> 3
+    }
+
     /// Returns what it was.
     #[inline(always)]
     pub fn set_in_task(self, is_in_task: bool) -> bool {

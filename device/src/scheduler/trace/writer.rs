@@ -33,10 +33,12 @@ pub fn reduce<H: Hardware, T: Pod>(warp: Warp<'_, H>, value: T, combine: impl Fn
     (0..H::LANES.ilog2()).fold(value, |value, bit| combine(value, warp.shuffle(value, H::lane() ^ 1 << bit)))
 }
 
-/// From the first lane, without a mark: adds to one of the track's totals for the procedure `id`.
+/// From the first lane, without a mark: adds to one of the totals for the procedure `id`.
 #[inline(always)]
 pub fn add_procedure_total<H: Hardware>(warp: Warp<'_, H>, id: u32, total: u32, value: u64) {
-    let totals = warp.trace_layout().procedure(own_words(warp).get(own::TRACK), id);
+    // The host sums these over all tracks, so any will do. Reading the worker's own would wait for global memory.
+    let (layout, worker) = (warp.trace_layout(), warp.state().worker.get());
+    let totals = layout.procedure(H::track(worker).min(layout.tracks - 1), id);
     H::add_unread(warp.trace_word(totals + total), value);
 }
 
