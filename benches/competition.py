@@ -34,7 +34,7 @@ DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     ".bz2": bz2.decompress,
     ".xz": lzma.decompress,
 }
-# Published logarithms have about eight digits.
+# Between two logarithms, unless a published one has fewer digits.
 TOLERANCE = 1e-6
 # For a process to stop by itself after its time limit.
 GRACE_SECONDS = 10
@@ -123,16 +123,19 @@ def measure(counter: str, count: Callable[[Path], Outcome], paths: list[Path], j
 
 
 def disagreements(runs: list[Run], folder: Path) -> list[str]:
-    first: dict[str, tuple[str, float]] = {}
+    # For each file, every logarithm so far: its source, its value and how far off it may be.
+    claims: dict[str, list[tuple[str, float, float]]] = {}
     if (table := folder / "expected.tsv").exists():
-        rows = csv.DictReader(table.read_text().splitlines(), delimiter="\t")
-        first = {row["file"]: (table.name, float(row["log10"])) for row in rows if row.get("log10", "-") != "-"}
+        for row in csv.DictReader(table.read_text().splitlines(), delimiter="\t"):
+            if (text := row.get("log10", "-")) != "-":
+                last_digit = 10.0 ** -len(text.partition(".")[2])
+                claims[row["file"]] = [(table.name, float(text), max(last_digit, TOLERANCE))]
     found = []
-    for run in runs:
-        if not math.isnan(run.log10):
-            source, expected = first.setdefault(run.file, (run.counter, run.log10))
-            if not math.isclose(run.log10, expected, rel_tol=0, abs_tol=TOLERANCE):
+    for run in (run for run in runs if not math.isnan(run.log10)):
+        for source, expected, tolerance in claims.setdefault(run.file, []):
+            if not math.isclose(run.log10, expected, rel_tol=0, abs_tol=tolerance):
                 found.append(f"{run.file}: log10 is {run.log10} by {run.counter}, and {expected} by {source}")
+        claims[run.file].append((run.counter, run.log10, TOLERANCE))
     return found
 
 
