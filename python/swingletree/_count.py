@@ -7,13 +7,12 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from fractions import Fraction
 from typing import TYPE_CHECKING, Literal
 
 from ._call import Options, Path, Run, call, existing, source
 
 if TYPE_CHECKING:
-    from fractions import Fraction
-
     from typing_extensions import Unpack
 
 
@@ -22,6 +21,7 @@ class CountResult:
     """What `count` found. What a time limit left unknown is None.
 
     value: an exact int, or for weights a Decimal that is good to 1e-10 and cannot underflow.
+    fraction: a weighted count's exact value, if `exact` asked for it or weights cancel.
     kind: "mc", with a "p" if it is projected and a "w" if it is weighted.
     width: that of the widest tree decomposition that was evaluated.
     """
@@ -31,6 +31,7 @@ class CountResult:
     width: int | None
     complete: bool
     run: Run = field(repr=False, compare=False)
+    fraction: Fraction | None = None
 
 
 def count(
@@ -42,6 +43,7 @@ def count(
     projection: Iterable[int] | None = None,
     td: Path | None = None,
     allow_missing_clauses: bool = False,
+    exact: bool = False,
     **options: Unpack[Options],
 ) -> CountResult:
     """Counts the models of a formula in conjunctive normal form.
@@ -53,6 +55,7 @@ def count(
     projection: with clauses, count only the assignments of these variables that extend to a model.
     td: a file with a tree decomposition to follow, in PACE's format.
     allow_missing_clauses: count a file that has fewer clauses than its header declares.
+    exact: give a weighted count as a fraction too, which takes longer.
     options: see `Options`.
     """
     if formula is None or isinstance(formula, str | bytes | os.PathLike):
@@ -64,13 +67,21 @@ def count(
     else:
         raise TypeError("count() takes either its first argument or `text`")
     td = None if td is None else existing(td)
-    report = call("count", argument, options, td=td, allow_missing_clauses=allow_missing_clauses)
+    report = call("count", argument, options, td=td, allow_missing_clauses=allow_missing_clauses, exact=exact)
     result = report.result or {}
     value: int | Decimal | None = None
     if report.complete:
-        # `int` alone refuses a string of more than 4300 digits.
-        value = Decimal(result["count"]) if "w" in result["kind"] else int(Decimal(result["count"]))
-    return CountResult(value, result.get("kind"), result.get("width"), report.complete, report.run)
+        value = Decimal(result["count"]) if "w" in result["kind"] else _integer(result["count"])
+    fraction = None
+    if "fraction" in result:
+        numerator, denominator = map(_integer, result["fraction"].split("/"))
+        fraction = Fraction(numerator, denominator)
+    return CountResult(value, result.get("kind"), result.get("width"), report.complete, report.run, fraction)
+
+
+def _integer(digits: str) -> int:
+    # `int` alone refuses a string of more than 4300 digits.
+    return int(Decimal(digits))
 
 
 def _literals(items: Iterable[int]) -> list[int]:

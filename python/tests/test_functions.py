@@ -64,7 +64,9 @@ def test_counts_agree_with_enumeration(options: Options) -> None:
     assert projected.value == len({frozenset(v for v in model if abs(v) < 7) for model in models})
     weighted = count(clauses, variables=12, weights=weights, **options).value
     assert isinstance(weighted, Decimal)
-    assert float(weighted) == pytest.approx(sum(math.prod(weights.get(v, 1) for v in model) for model in models))
+    expected = sum(math.prod(weights.get(v, 1) for v in model) for model in models)
+    assert float(weighted) == pytest.approx(expected)
+    assert count(clauses, variables=12, weights=weights, exact=True, **options).fraction == expected
 
 
 def test_counts_keep_their_digits_and_their_exponent() -> None:
