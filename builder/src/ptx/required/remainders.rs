@@ -21,17 +21,30 @@ pub fn call_exact_remainders(module: &mut Module) {
 fn call_in(function: &mut Item) {
     let instructions = function.text.lines().filter(|line| !line.contains("//")).map(words);
     let sources: HashMap<_, _> =
-        instructions.filter(|words| words.len() > 2).map(|words| (words[1], (words[0], words[2]))).collect();
-    // The first operand of the instruction `name`, if that is what writes `register`.
-    let operand =
-        |register, name| sources.get(register).filter(|(own, _)| own.starts_with(name)).map(|found| found.1);
+        instructions.filter(|words| words.len() > 2).map(|words| (words[1], words)).collect();
+    // The operands of the instruction `name`, if that is what writes `register`.
+    let operands = |register, name| {
+        sources.get(register).filter(|words| words[0].starts_with(name)).map(|words| &words[2..])
+    };
+    let operand = |register, name| operands(register, name).map(|all| all[0]);
     let is_quotient = |register| {
         let truncated = operand(register, "neg.f").unwrap_or(register);
         operand(truncated, "cvt.rzi.f").and_then(|quotient| operand(quotient, "div.rn.f")).is_some()
     };
+    let tested_for_infinity = |predicate| match operands(predicate, "setp.eq.f") {
+        Some(&[magnitude, "0f7F800000" | "0d7FF0000000000000"]) => operand(magnitude, "abs.f"),
+        _ => operand(predicate, "testp.infinite.f"),
+    };
+    // LLVM selects `x` for an infinite `y`, which is wrong if `x` is infinite too.
+    let is_guard = |selected, rest, predicate| {
+        matches!(operands(rest, "fma.rn.f"), Some(&[quotient, y, x])
+            if is_quotient(quotient) && selected == x && tested_for_infinity(predicate) == Some(y))
+    };
     let rewrite = |line| match words(line)[..] {
         ["fma.rn.f32", to, quotient, y, x] if is_quotient(quotient) => call(REMAINDERS[0], 32, to, x, y),
         ["fma.rn.f64", to, quotient, y, x] if is_quotient(quotient) => call(REMAINDERS[1], 64, to, x, y),
+        ["selp.f32", to, x, rest, test] if is_guard(x, rest, test) => format!("\tmov.f32 {to}, {rest};\n"),
+        ["selp.f64", to, x, rest, test] if is_guard(x, rest, test) => format!("\tmov.f64 {to}, {rest};\n"),
         _ => format!("{line}\n"),
     };
     function.text = function.text.lines().map(rewrite).collect();
@@ -56,6 +69,22 @@ mod tests {
         ));
         call_exact_remainders(&mut module);
         module.to_string()
+    }
+
+    #[test]
+    fn the_call_alone_answers_for_an_infinite_divisor() {
+        const SELECT: &str = "selp.f32 %r7, %r1, %r6, %p1;";
+        let tested_by = |test| {
+            let rest = format!("neg.f32 %r5, %r4;\n\tfma.rn.f32 %r6, %r5, %r2, %r1;\n\t{test}\n\t{SELECT}");
+            rewritten("cvt.rzi.f32.f32 %r4, %r3;", &rest)
+        };
+        for test in ["testp.infinite.f32 %p1, %r2;", "abs.f32 %r8, %r2;\n\tsetp.eq.f32 %p1, %r8, 0f7F800000;"]
+        {
+            assert!(tested_by(test).contains("mov.f32 %r7, %r6;"), "{test}");
+        }
+        for test in ["setp.lt.f32 %p1, %r1, %r2;", "testp.infinite.f32 %p1, %r9;"] {
+            assert!(tested_by(test).contains(SELECT), "{test}");
+        }
     }
 
     #[test]
