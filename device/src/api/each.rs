@@ -54,6 +54,7 @@ impl<T: Payload, I: Payload + Iterator> EachOf for Each<T, I> {
 }
 
 /// It names no heap blocks, since a block that travelled would have one owner for all the items.
+#[diagnostic::do_not_recommend]
 impl<T: Payload, I: Payload + Iterator> Payload for Each<T, I> {
     type Bits = Both<Bits<T>, Bits<I>>;
 
