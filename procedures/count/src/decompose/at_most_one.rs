@@ -1,82 +1,27 @@
-//! Recognises at-most-one constraints that are written as a binary clause for each pair. Such a *group* is a
-//! clique in the graph that links the literals that exclude each other.
+//! Finds the at-most-one groups that are better written as chains.
 
 use crate::formula::{Formula, Lit};
+use crate::simplify::Exclusions;
 
 /// A smaller group fits a bag as well as its chain would.
 const LEAST_GROUP: usize = 8;
 
+fn exclusions(formula: &Formula) -> Exclusions {
+    Exclusions::new(formula.variables.len(), formula.clauses.iter().map(Vec::as_slice))
+}
+
 /// Whether [`take_groups`] would find any.
 pub(super) fn has_group(formula: &Formula, longest: usize) -> bool {
-    Exclusions::new(formula).groups(longest).next().is_some()
+    exclusions(formula).groups(LEAST_GROUP.max(longest + 1)).next().is_some()
 }
 
 /// Finds groups of more than `longest` literals, and removes their clauses.
 pub(super) fn take_groups(formula: &mut Formula, longest: usize) -> Vec<Vec<Lit>> {
-    let mut exclusions = Exclusions::new(formula);
-    let groups = exclusions.groups(longest).collect();
+    let mut exclusions = exclusions(formula);
+    let groups = exclusions.groups(LEAST_GROUP.max(longest + 1)).collect();
     formula.clauses.retain(|clause| match clause[..] {
         [one, other] => exclusions.has(!one, !other),
         _ => true,
     });
     groups
-}
-
-/// For each literal, in order, those that cannot hold with it and are in none of its groups so far.
-struct Exclusions(Vec<Vec<Lit>>);
-
-impl Exclusions {
-    fn new(formula: &Formula) -> Self {
-        let mut lists = vec![Vec::new(); 2 * formula.variables.len()];
-        for clause in &formula.clauses {
-            if let [one, other] = clause[..] {
-                lists[(!one).index()].push(!other);
-                lists[(!other).index()].push(!one);
-            }
-        }
-        for list in &mut lists {
-            list.sort_unstable();
-            list.dedup();
-        }
-        Self(lists)
-    }
-
-    fn has(&self, one: Lit, other: Lit) -> bool {
-        self.0[one.index()].binary_search(&other).is_ok()
-    }
-
-    fn groups(&mut self, longest: usize) -> impl Iterator<Item = Vec<Lit>> {
-        let (least, mut seed) = (LEAST_GROUP.max(longest + 1), 0);
-        std::iter::from_fn(move || {
-            while seed < self.0.len() {
-                match self.grow(Lit::from_index(seed), least) {
-                    Some(group) => return Some(group),
-                    None => seed += 1,
-                }
-            }
-            None
-        })
-    }
-
-    /// Grows a clique greedily, and takes it out if it reaches `least` literals.
-    fn grow(&mut self, seed: Lit, least: usize) -> Option<Vec<Lit>> {
-        let is_promising = |literal: &Lit| self.0[literal.index()].len() + 1 >= least;
-        let mut group = vec![Some(seed).filter(is_promising)?];
-        let mut candidates: Vec<Lit> = self.0[seed.index()].iter().copied().filter(is_promising).collect();
-        while let Some(member) = candidates.pop() {
-            group.push(member);
-            candidates.retain(|&other| self.has(member, other));
-            if group.len() + candidates.len() < least {
-                return None;
-            }
-        }
-        if group.len() < least {
-            return None;
-        }
-        group.sort_unstable();
-        for member in &group {
-            self.0[member.index()].retain(|other| group.binary_search(other).is_err());
-        }
-        Some(group)
-    }
 }

@@ -3,11 +3,11 @@
 mod builder;
 mod options;
 mod planner;
-mod quote;
 mod split;
+mod subplan;
 mod unplanned;
 
 pub use options::Options;
 pub(crate) use planner::prepare;
-pub(crate) use quote::Quote;
+pub(crate) use subplan::Subplan;
 pub use unplanned::Unplanned;

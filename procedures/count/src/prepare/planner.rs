@@ -269,8 +269,8 @@ impl Planner<'_> {
         let formula = self.guided(formula.clone(), best, Duration::ZERO);
         let mut agenda = Agenda::new(&formula);
         let resources =
-            Resources { threads: self.options.threads, cache_bytes: self.options.cache, tables: None };
-        search(&formula, &mut agenda, resources, |team| team.wait(time.min(self.until_deadline())));
+            Resources { threads: self.options.threads, cache_bytes: self.options.cache, planner: None };
+        search(&formula, &mut agenda, resources, |pool| pool.wait(time.min(self.until_deadline())));
         let count = agenda.count()?.clone();
         info!(variables = formula.variables.len(), "a short search counted a component on the host");
         Some(if agenda.has_model() { Expression::Constant(count) } else { Expression::UNSATISFIABLE })

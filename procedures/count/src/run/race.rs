@@ -11,7 +11,7 @@ use super::launch::Halt;
 use crate::compile::Packed;
 use crate::graph::search::{Branch, Entry, Problem, Search, Searched, Semiring, Start, Value, scratch_words};
 use crate::number::Number;
-use crate::search::{Agenda, Progress, Team};
+use crate::search::{Agenda, Pool, Progress};
 
 /// If the device is behind the host after this long, and has done less than that share, it leaves the race and is
 /// free for the host's tables.
@@ -26,7 +26,7 @@ pub(super) const TICK: Duration = Duration::from_millis(2);
 
 pub(super) struct Race<'a> {
     pub packed: &'a Packed,
-    pub team: &'a Team,
+    pub pool: &'a Pool,
     /// The most bytes for the cache.
     pub memory: u64,
     /// The job returns to the host this often. Each return writes a checkpoint, if any are kept.
@@ -45,10 +45,10 @@ impl Race<'_> {
         let (remote, is_over) = (runtime.remote(), AtomicBool::new(false));
         let outcome = std::thread::scope(|scope| {
             let watcher = scope.spawn(|| {
-                while !is_over.load(Relaxed) && !self.team.is_stopped() {
-                    self.team.wait(TICK);
+                while !is_over.load(Relaxed) && !self.pool.is_stopped() {
+                    self.pool.wait(TICK);
                 }
-                self.team.is_stopped().then(|| remote.cancel()).is_some()
+                self.pool.is_stopped().then(|| remote.cancel()).is_some()
             });
             let outcome = runtime.scoped(|runtime| self.search(runtime, report, note));
             is_over.store(true, Relaxed);
@@ -61,7 +61,7 @@ impl Race<'_> {
         match outcome {
             Ok(Some(count)) => {
                 info!("the device's search finished first");
-                self.team.finish(count);
+                self.pool.finish(count);
             }
             Ok(None) => info!("the device has left the search to the host"),
             Err(Halt::Failed(error @ Error::OutOfMemory { .. })) => warn!("the host searches alone: {error}"),
@@ -105,7 +105,7 @@ impl Race<'_> {
                 // A pause, or the runtime's deadline.
                 _ => return Err(Halt::Stopped),
             }
-            if elapsed >= FAIR_TRIAL && done < HOPEFUL_SHARE.min(self.team.progress().done) {
+            if elapsed >= FAIR_TRIAL && done < HOPEFUL_SHARE.min(self.pool.progress().done) {
                 return Ok(None);
             }
         }

@@ -15,9 +15,9 @@ use super::race::{Race, TICK};
 use crate::compile::{BagTree, Packed, memory_for_tables};
 use crate::formula::Formula;
 use crate::number::Number;
-use crate::prepare::{Options, Quote};
+use crate::prepare::{Options, Subplan};
 use crate::program::{Precision, Program};
-use crate::search::{Agenda, Offer, Progress, Resources, Team, search};
+use crate::search::{Agenda, PlannedTables, Pool, Progress, Resources, search};
 
 /// The name of the searches' agendas in a checkpoint.
 pub(super) const NOTE: &str = "count.searched";
@@ -90,22 +90,22 @@ impl<'a> Searcher<'a> {
         // Cleared by this thread when the race is over, and read by the searching ones.
         let is_racing = AtomicBool::new(packed.is_some());
         let (requests, received) = mpsc::channel();
-        let tables = |formula| {
-            let quote =
-                (!is_racing.load(Relaxed)).then(|| Quote::new(formula, program.precision, &options))?;
-            offer(quote?, &options, &requests)
+        let planner = |formula| {
+            let subplan =
+                (!is_racing.load(Relaxed)).then(|| Subplan::new(formula, program.precision, &options))?;
+            planned_tables(subplan?, &options, &requests)
         };
         let resources =
-            Resources { threads: options.threads, cache_bytes: options.cache, tables: Some(&tables) };
-        let outcome = search(formula, &mut agenda, resources, |team| {
-            let raced = packed.map_or(Ok(()), |packed| self.race(number, &packed, team, memory, runtime));
+            Resources { threads: options.threads, cache_bytes: options.cache, planner: Some(&planner) };
+        let outcome = search(formula, &mut agenda, resources, |pool| {
+            let raced = packed.map_or(Ok(()), |packed| self.race(number, &packed, pool, memory, runtime));
             is_racing.store(false, Relaxed);
             // Dropping `received` ends the wait of each thread that has asked for tables.
             let outcome = match options.threads {
                 0 => raced,
-                _ => raced.and_then(|()| self.supervise(number, team, received, memory, runtime)),
+                _ => raced.and_then(|()| self.supervise(number, pool, received, memory, runtime)),
             };
-            self.progress = total(self.progress, team.progress(), number, self.agendas.len());
+            self.progress = total(self.progress, pool.progress(), number, self.agendas.len());
             outcome
         });
         self.agendas[number] = agenda;
@@ -119,28 +119,30 @@ impl<'a> Searcher<'a> {
         if backend == Backend::Cpu || precision != Precision::Rounded && formula.is_weighted() {
             return None;
         }
-        let is_near = |quote: Quote| quote.seconds() < NEARLY_IN_REACH * options.table_limit.as_secs_f64();
-        Packed::new(formula).filter(|_| !Quote::new(formula.clone(), precision, options).is_some_and(is_near))
+        let is_near =
+            |subplan: Subplan| subplan.seconds() < NEARLY_IN_REACH * options.table_limit.as_secs_f64();
+        Packed::new(formula)
+            .filter(|_| !Subplan::new(formula.clone(), precision, options).is_some_and(is_near))
     }
 
     fn race(
         &mut self,
         number: usize,
         packed: &Packed,
-        team: &Team,
+        pool: &Pool,
         memory: u64,
         runtime: &mut Runtime,
     ) -> Result<(), Halt> {
         let slice = if runtime.keeps_checkpoints() { self.options.checkpoint_every } else { Duration::ZERO };
-        let race = Race { packed, team, memory: memory / 2, slice: slice.max(PROGRESS_INTERVAL) };
+        let race = Race { packed, pool, memory: memory / 2, slice: slice.max(PROGRESS_INTERVAL) };
         let (agendas, mut decisions) = (&self.agendas, 0);
         let report = |device: Progress| {
-            let mut both = team.progress();
+            let mut both = pool.progress();
             (both.done, both.decisions) = (both.done.max(device.done), both.decisions + device.decisions);
             decisions = device.decisions;
             (self.on_progress)(&total(self.progress, both, number, agendas.len()));
         };
-        let note = || [&agendas[..number], &[team.snapshot()], &agendas[number + 1..]].concat();
+        let note = || [&agendas[..number], &[pool.snapshot()], &agendas[number + 1..]].concat();
         let outcome = race.run(runtime, report, (NOTE, note));
         self.progress.decisions += decisions;
         outcome
@@ -149,12 +151,12 @@ impl<'a> Searcher<'a> {
     fn supervise(
         &mut self,
         number: usize,
-        team: &Team,
+        pool: &Pool,
         requests: Receiver<Request>,
         memory: u64,
         runtime: &mut Runtime,
     ) -> Result<(), Halt> {
-        while !team.is_stopped() {
+        while !pool.is_stopped() {
             if runtime.should_stop() {
                 return Err(Halt::Stopped);
             }
@@ -163,12 +165,12 @@ impl<'a> Searcher<'a> {
                 fill_tables(batch, self.program.precision, memory, runtime)?;
             }
             if self.last_report.elapsed() >= PROGRESS_INTERVAL {
-                (self.on_progress)(&total(self.progress, team.progress(), number, self.agendas.len()));
+                (self.on_progress)(&total(self.progress, pool.progress(), number, self.agendas.len()));
                 self.last_report = Instant::now();
             }
             if runtime.keeps_checkpoints()
                 && self.last_save.elapsed() >= self.options.checkpoint_every
-                && let Some(agenda) = team.try_snapshot()
+                && let Some(agenda) = pool.try_snapshot()
             {
                 self.agendas[number] = agenda;
                 runtime.note(NOTE, &self.agendas);
@@ -192,14 +194,18 @@ fn total(before: Progress, now: Progress, number: usize, searches: usize) -> Pro
 }
 
 /// All threads share the runtime, so each must reckon with a part of it.
-fn offer<'a>(quote: Quote, options: &Options, requests: &'a Sender<Request>) -> Option<Offer<'a>> {
-    let seconds = LAUNCH_SECONDS + quote.seconds() * options.threads.div_ceil(2) as f64;
+fn planned_tables<'a>(
+    subplan: Subplan,
+    options: &Options,
+    requests: &'a Sender<Request>,
+) -> Option<PlannedTables<'a>> {
+    let seconds = LAUNCH_SECONDS + subplan.seconds() * options.threads.div_ceil(2) as f64;
     let count = move || {
-        let ((factor, trees), (counts, received)) = (quote.compile(), mpsc::channel());
+        let ((factor, trees), (counts, received)) = (subplan.compile(), mpsc::channel());
         requests.send(Request { trees, counts }).ok()?;
         Some(received.recv().ok()?.into_iter().chain([factor]).product())
     };
-    Some(Offer { price: Duration::try_from_secs_f64(seconds).ok()?, count: Box::new(count) })
+    Some(PlannedTables { break_even: Duration::try_from_secs_f64(seconds).ok()?, count: Box::new(count) })
 }
 
 fn fill_tables(

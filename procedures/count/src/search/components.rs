@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::cache::Key;
 use super::index::Index;
+use super::permutation::Permutation;
 use crate::formula::{Formula, Lit};
 use crate::number::Number;
 use crate::sat::Cdcl;
@@ -22,7 +23,8 @@ pub(super) struct Component {
     binaries: Range<usize>,
     longs: Range<usize>,
     pub key: Key,
-    pub has_projected: bool,
+    /// How many of its variables are projected.
+    pub projected: usize,
 }
 
 impl Component {
@@ -75,13 +77,13 @@ impl<'a> Components<'a> {
     }
 
     pub fn variables(&self, component: &Component) -> &[u32] {
-        &self.variables.items[component.variables.clone()]
+        self.variables.get(component.variables.clone())
     }
 
     /// They may have literals of other variables, which are false.
     pub fn clauses(&self, component: &Component) -> impl Iterator<Item = &[Lit]> {
-        let binaries = self.binaries.items[component.binaries.clone()].iter().map(|pair| &pair[..]);
-        binaries.chain(self.longs.items[component.longs.clone()].iter().map(|&id| self.index.long_clause(id)))
+        let binaries = self.binaries.get(component.binaries.clone()).iter().map(|pair| &pair[..]);
+        binaries.chain(self.longs.get(component.longs.clone()).iter().map(|&id| self.index.long_clause(id)))
     }
 
     /// How many clauses had each literal of the variable when its component was split off.
@@ -118,8 +120,8 @@ impl<'a> Components<'a> {
         let touches = |clause: &[Lit]| clause.iter().any(|literal| is_member[literal.variable()]);
         Component {
             variables: self.variables.keep(0..is_member.len(), |variable| is_member[variable as usize]),
-            binaries: self.binaries.keep(0..self.binaries.items.len(), |pair| touches(&pair)),
-            longs: self.longs.keep(0..self.longs.items.len(), |id| touches(self.index.long_clause(id))),
+            binaries: self.binaries.keep(self.binaries.all(), |pair| touches(&pair)),
+            longs: self.longs.keep(self.longs.all(), |id| touches(self.index.long_clause(id))),
             ..Component::default()
         }
     }
@@ -131,14 +133,14 @@ impl<'a> Components<'a> {
         let variables = self
             .variables
             .keep(whole.variables.clone(), |variable| is_open(Lit::new(variable as usize, true)));
-        for &variable in &self.variables.items[variables.clone()] {
+        for &variable in self.variables.get(variables.clone()) {
             vertices[variable as usize] =
                 Vertex { label: variable, next: variable, size: 1, occurrences: [0; 2] };
             keys[variable as usize] = index.variable_key(variable);
         }
         let binaries =
             self.binaries.keep(whole.binaries.clone(), |[one, other]| is_open(one) & is_open(other));
-        self.binaries.items[binaries.clone()].iter().for_each(|pair| connect(vertices, pair, BINARY_WEIGHT));
+        self.binaries.get(binaries.clone()).iter().for_each(|pair| connect(vertices, pair, BINARY_WEIGHT));
         let longs = self.longs.keep(whole.longs.clone(), |id| {
             let (clause, mut length) = (index.long_clause(id), 0);
             if rest.len() < clause.len() {
@@ -184,18 +186,18 @@ impl<'a> Components<'a> {
         let is_used = |variable: u32| vertices[variable as usize].occurrences != [0; 2];
         let used = self.variables.keep(left.variables.clone(), is_used);
         let mut weight = Number::ONE;
-        for &free in &self.variables.items[used.end..left.variables.end] {
+        for &free in self.variables.get(used.end..left.variables.end) {
             weight *= index.free_weight(free);
         }
         if index.is_weighted() {
-            for &assigned in &self.variables.items[left.variables.end..whole.variables.end] {
+            for &assigned in self.variables.get(left.variables.end..whole.variables.end) {
                 weight *=
                     index.weight(assigned, solver.value(Lit::new(assigned as usize, true)) == Some(true));
             }
         }
 
         let first = parts.len();
-        for &variable in &self.variables.items[used.clone()] {
+        for &variable in self.variables.get(used.clone()) {
             if vertices[variable as usize].label == variable {
                 vertices[variable as usize].size = (parts.len() - first) as u32;
                 parts.push(Component { variables: used.clone(), ..left.clone() });
@@ -203,10 +205,10 @@ impl<'a> Components<'a> {
         }
         let parts = &mut parts[first..];
         let part_of = |variable: usize| vertices[vertices[variable].label as usize].size as usize;
-        for &variable in &self.variables.items[used.clone()] {
+        for &variable in self.variables.get(used.clone()) {
             let part = &mut parts[part_of(variable as usize)];
             part.key ^= keys[variable as usize];
-            part.has_projected |= !index.is_existential(variable);
+            part.projected += usize::from(!index.is_existential(variable));
         }
         if parts.len() > 1 {
             let part_of_long = |id| {
@@ -258,55 +260,4 @@ fn join(vertices: &mut [Vertex], one: u32, other: u32) -> u32 {
     vertices[small as usize].next = std::mem::replace(&mut vertices[large as usize].next, after_small);
     vertices[large as usize].size += size;
     large
-}
-
-/// An array whose items are only ever moved.
-struct Permutation<T> {
-    items: Vec<T>,
-    /// Items with their parts, during [`group`](Self::group).
-    scratch: Vec<(T, u32)>,
-}
-
-impl<T: Copy> Permutation<T> {
-    fn new(items: impl Iterator<Item = T>) -> Self {
-        Self { items: items.collect(), scratch: Vec::new() }
-    }
-
-    /// Moves the items of `range` that are `wanted` to its front, and returns their range.
-    #[inline(always)]
-    fn keep(&mut self, range: Range<usize>, mut wanted: impl FnMut(T) -> bool) -> Range<usize> {
-        let (start, items, mut kept) = (range.start, &mut self.items[range], 0);
-        // Swapping every item avoids a branch that cannot be predicted.
-        for place in 0..items.len() {
-            let is_wanted = wanted(items[place]);
-            items.swap(place, kept);
-            kept += usize::from(is_wanted);
-        }
-        start..start + kept
-    }
-
-    /// Sorts `range` by part, and sets that `field` of each part to its range.
-    fn group(
-        &mut self,
-        range: Range<usize>,
-        parts: &mut [Component],
-        part_of: impl Fn(T) -> usize,
-        field: impl Fn(&mut Component) -> &mut Range<usize>,
-    ) {
-        parts.iter_mut().for_each(|part| *field(part) = 0..0);
-        self.scratch.clear();
-        for &item in &self.items[range.clone()] {
-            let part = part_of(item);
-            field(&mut parts[part]).end += 1;
-            self.scratch.push((item, part as u32));
-        }
-        parts
-            .iter_mut()
-            .fold(range.start, |start, part| start + std::mem::replace(field(part), start..start).end);
-        for &(item, part) in &self.scratch {
-            let filled = field(&mut parts[part as usize]);
-            self.items[filled.end] = item;
-            filled.end += 1;
-        }
-    }
 }

@@ -1,17 +1,17 @@
 //! Counts a formula with few models by listing them. Such a formula is hard mostly as a SAT problem, at which
 //! CaDiCaL is far better than the search's own solver.
 
-use super::team::Team;
+use super::pool::Pool;
 use crate::formula::{Formula, Lit};
 use crate::number::Number;
 use crate::sat::Oracle;
 
 const MAX_MODELS: usize = 500;
 
-/// Finishes the team's search, unless the projection has too many models or the others finish first.
-pub(super) fn enumerate(formula: &Formula, team: &Team) {
-    let mut oracle = Oracle::new(formula.variables.len(), || team.is_stopped());
-    for clause in formula.clauses.iter().take_while(|_| !team.is_stopped()) {
+/// Finishes the pool's search, unless the projection has too many models or the others finish first.
+pub(super) fn enumerate(formula: &Formula, pool: &Pool) {
+    let mut oracle = Oracle::new(formula.variables.len(), || pool.is_stopped());
+    for clause in formula.clauses.iter().take_while(|_| !pool.is_stopped()) {
         oracle.add(clause.iter().copied());
     }
     let projected = || formula.variables.iter().enumerate().filter(|(_, variable)| !variable.existential);
@@ -19,8 +19,8 @@ pub(super) fn enumerate(formula: &Formula, team: &Team) {
     for _ in 0..=MAX_MODELS {
         match oracle.solve([], None) {
             None => return,
-            Some(false) => return team.update(|agenda| agenda.finish(count)),
-            Some(true) => team.update(|agenda| agenda.note_model()),
+            Some(false) => return pool.update(|agenda| agenda.finish(count)),
+            Some(true) => pool.update(|agenda| agenda.note_model()),
         }
         let model: Vec<Lit> =
             projected().map(|(index, _)| Lit::new(index, oracle.holds(Lit::new(index, true)))).collect();

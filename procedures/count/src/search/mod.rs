@@ -15,15 +15,18 @@ mod branching;
 mod cache;
 mod components;
 mod enumerate;
+mod frame;
 mod index;
-mod team;
+mod permutation;
+mod pool;
+mod projection;
 mod truth_table;
 mod worker;
 
 pub(crate) use agenda::Agenda;
-pub use team::Progress;
-pub(crate) use team::Team;
-pub(crate) use worker::{Offer, Tables};
+pub(crate) use frame::{PlannedTables, TablePlanner};
+pub(crate) use pool::Pool;
+pub use pool::Progress;
 
 use self::branching::Branching;
 use self::cache::Cache;
@@ -36,7 +39,7 @@ use crate::formula::Formula;
 pub(crate) struct Resources<'a> {
     pub threads: usize,
     pub cache_bytes: u64,
-    pub tables: Option<Tables<'a>>,
+    pub planner: Option<TablePlanner<'a>>,
 }
 
 /// Works through `agenda` on other threads, while this one runs `supervise`. When that returns, the threads
@@ -45,27 +48,27 @@ pub(crate) fn search<T>(
     formula: &Formula,
     agenda: &mut Agenda,
     resources: Resources,
-    supervise: impl FnOnce(&Team) -> T,
+    supervise: impl FnOnce(&Pool) -> T,
 ) -> T {
-    let Resources { threads, cache_bytes, tables } = resources;
+    let Resources { threads, cache_bytes, planner } = resources;
     let (index, branching, cache) = (Index::new(formula), Branching::new(formula), Cache::new(cache_bytes));
-    let team = Team::new(std::mem::take(agenda), threads);
+    let pool = Pool::new(std::mem::take(agenda), threads);
     let outcome = std::thread::scope(|scope| {
         for thread in 0..threads {
-            let (index, branching, cache, team) = (&index, &branching, &cache, &team);
+            let (index, branching, cache, pool) = (&index, &branching, &cache, &pool);
             scope.spawn(move || {
-                let _stop = team.stop_on_drop();
+                let _stop = pool.stop_on_drop();
                 // One thread first tries whether the formula has only a few models.
                 if thread == 1 {
-                    enumerate::enumerate(formula, team);
+                    enumerate::enumerate(formula, pool);
                 }
-                Worker::new(index, branching, cache, team, thread, tables).run();
+                Worker::new(index, branching, cache, pool, thread, planner).run();
             });
         }
-        let _stop = team.stop_on_drop();
-        supervise(&team)
+        let _stop = pool.stop_on_drop();
+        supervise(&pool)
     });
-    *agenda = team.into_agenda();
+    *agenda = pool.into_agenda();
     // Freeing millions of entries takes a while, and nothing needs to wait for it.
     rayon::spawn(move || drop(cache));
     outcome

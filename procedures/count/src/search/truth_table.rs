@@ -5,7 +5,7 @@ use super::components::{Component, Components};
 use super::index::Index;
 use crate::formula::{TRUTH_TABLES, WORD_VARIABLES};
 use crate::number::Number;
-use crate::sat::Cdcl;
+use crate::sat::{Cdcl, Rows};
 
 const MAX_VARIABLES: usize = 14;
 /// Weights are summed a model at a time.
@@ -36,10 +36,22 @@ impl<'a> TruthTable<'a> {
     /// `None` if it has no model. The solver is as it was when the component was split off.
     pub fn count(&mut self, component: &Component, components: &Components, solver: &Cdcl) -> Option<Number> {
         self.fill(component, components, solver);
-        self.has_model(0, self.variables.len()).then(|| match self.index.is_weighted() {
+        self.has_model(0, self.variables.len()).then(|| self.total())
+    }
+
+    /// The weight of some rows of the table of projected `variables`. There is at least one.
+    pub fn weigh(&mut self, variables: &[u32], rows: Rows) -> Number {
+        variables.clone_into(&mut self.variables);
+        rows.words().clone_into(&mut self.words);
+        self.existential = 0;
+        self.total()
+    }
+
+    fn total(&self) -> Number {
+        match self.index.is_weighted() {
             true => self.weight(0, self.variables.len()),
             false => Number::Small(self.projected_models().into()),
-        })
+        }
     }
 
     fn fill(&mut self, component: &Component, components: &Components, solver: &Cdcl) {

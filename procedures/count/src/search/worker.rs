@@ -7,14 +7,16 @@ use super::agenda::{Agenda, Operation, Parent, Task};
 use super::branching::Branching;
 use super::cache::{Cache, Key};
 use super::components::{Component, Components};
+use super::frame::{Branch, Frame, PlannedTables, TablePlanner};
 use super::index::Index;
-use super::team::{Progress, Team};
+use super::pool::{Pool, Progress};
+use super::projection::Projection;
 use super::truth_table::TruthTable;
 use crate::formula::{Formula, Lit};
 use crate::number::Number;
 use crate::sat::Cdcl;
 
-/// A thread looks at the clock and the team after about this many clauses have been read.
+/// A thread looks at the clock and the pool after about this many clauses have been read.
 const WORK_PER_POLL: usize = 4000;
 /// And after this many conflicts in one call of the solver.
 const CONFLICTS_PER_POLL: u32 = 500;
@@ -22,64 +24,22 @@ const CONFLICTS_PER_POLL: u32 = 500;
 const LEAST_SHARED_AGE: Duration = Duration::from_micros(200);
 /// The frames that a thread shares at once, times the formula's variables.
 const MAX_SHARED_VARIABLES: usize = 1 << 22;
-/// The tables are asked about a component once it has taken this long.
-const LEAST_OFFER_AGE: Duration = Duration::from_millis(5);
-/// After asking, a thread searches for this many times as long as that took.
-const SEARCH_PER_OFFER: u32 = 16;
-
-/// Gives the terms on which tables would count a formula, if they can.
-pub(crate) type Tables<'a> = &'a (dyn Fn(Formula) -> Option<Offer<'a>> + Sync);
-
-pub(crate) struct Offer<'a> {
-    /// The time for which a search may go on before the tables are the better choice.
-    pub price: Duration,
-    /// It gives `None` if the runtime has stopped.
-    pub count: Box<dyn FnOnce() -> Option<Number> + 'a>,
-}
-
-/// A component that is being counted, as the sum of two branches.
-struct Frame<'a> {
-    component: Component,
-    /// The first frame of a task has none, and only one branch.
-    key: Option<Key>,
-    /// The solver's level outside the branches.
-    level: u32,
-    /// The literal of the second branch, until that begins.
-    second: Option<Lit>,
-    /// The first branch's count, once it is known.
-    sum: Number,
-    branch: Branch,
-    /// See [`Task::share`]. This is that of one branch.
-    share: f64,
-    started: Instant,
-    /// `None` until the tables have been asked.
-    offer: Option<Option<Offer<'a>>>,
-}
-
-/// The branch that a frame is in.
-struct Branch {
-    /// Whether it is known to have a model. If it turns out to have none, it ends.
-    has_model: bool,
-    /// The solver's level within it.
-    level: u32,
-    /// The product of its components that are counted.
-    product: Number,
-    /// Where the others start in [`Worker::pending`].
-    first_pending: usize,
-    /// The share of each of those.
-    share: f64,
-}
+/// Tables are planned for a component once it has taken this long.
+const LEAST_PLANNED_AGE: Duration = Duration::from_millis(5);
+/// After planning, a thread searches for this many times as long as that took.
+const SEARCH_PER_PLAN: u32 = 16;
 
 pub(super) struct Worker<'a, 't> {
     index: &'a Index<'a>,
     branching: &'a Branching,
     cache: &'a Cache,
-    team: &'a Team,
+    pool: &'a Pool,
     thread: usize,
-    tables: Option<Tables<'t>>,
+    planner: Option<TablePlanner<'t>>,
     solver: Cdcl,
     components: Components<'a>,
     truth_table: TruthTable<'a>,
+    projection: Projection<'a>,
     /// Who waits for the count of the first frame.
     parent: Parent,
     frames: VecDeque<Frame<'t>>,
@@ -93,7 +53,7 @@ pub(super) struct Worker<'a, 't> {
     work_since_poll: usize,
     /// As of the last poll.
     now: Instant,
-    next_offer: Instant,
+    next_plan: Instant,
 }
 
 impl<'a, 't> Worker<'a, 't> {
@@ -101,21 +61,22 @@ impl<'a, 't> Worker<'a, 't> {
         index: &'a Index<'a>,
         branching: &'a Branching,
         cache: &'a Cache,
-        team: &'a Team,
+        pool: &'a Pool,
         thread: usize,
-        tables: Option<Tables<'t>>,
+        planner: Option<TablePlanner<'t>>,
     ) -> Self {
         let Formula { variables, clauses } = index.formula();
         Self {
             index,
             branching,
             cache,
-            team,
+            pool,
             thread,
-            tables,
+            planner,
             solver: Cdcl::new(variables.len(), clauses),
             components: Components::new(index),
             truth_table: TruthTable::new(index),
+            projection: Projection::new(index),
             parent: None,
             frames: VecDeque::new(),
             pending: Vec::new(),
@@ -125,13 +86,13 @@ impl<'a, 't> Worker<'a, 't> {
             progress: Progress::default(),
             work_since_poll: 0,
             now: Instant::now(),
-            next_offer: Instant::now(),
+            next_plan: Instant::now(),
         }
     }
 
     /// Takes tasks until the search stops.
     pub fn run(mut self) {
-        while self.team.with_next_task(|task| self.count(task)) {}
+        while self.pool.with_next_task(|task| self.count(task)) {}
     }
 
     fn count(&mut self, task: Task) {
@@ -174,7 +135,7 @@ impl<'a, 't> Worker<'a, 't> {
             branch,
             share,
             started,
-            offer: None,
+            tables: None,
         });
     }
 
@@ -182,8 +143,16 @@ impl<'a, 't> Worker<'a, 't> {
     fn enter_component(&mut self) {
         let component = self.pending.pop().expect("one is pending");
         let (key, share) = (component.key, self.top().branch.share);
-        if !component.has_projected {
+        if component.projected == 0 {
             return self.cache.insert(key, Number::ONE);
+        }
+        if Projection::suits(&component) {
+            self.work_since_poll += WORK_PER_POLL;
+            let found = self.projection.find(&component, &self.components, &mut self.solver);
+            if let Some((variables, rows)) = found {
+                let count = self.truth_table.weigh(variables, rows);
+                return self.pass_on(Some(key), count);
+            }
         }
         let variable = self.branching.choose(&component, &self.components, &self.solver);
         let first = variable.map(|variable| self.solver.witness(variable));
@@ -232,7 +201,7 @@ impl<'a, 't> Worker<'a, 't> {
     ) -> Option<Number> {
         for place in (first..self.pending.len()).rev() {
             let component = &self.pending[place];
-            let count = if has_model && !component.has_projected {
+            let count = if has_model && component.projected == 0 {
                 Some(Number::ONE)
             } else if self.truth_table.suits(component) {
                 Some(self.truth_table.count(component, &self.components, &self.solver)?)
@@ -258,13 +227,13 @@ impl<'a, 't> Worker<'a, 't> {
             Some(true) => {
                 self.top().branch.has_model = true;
                 if !std::mem::replace(&mut self.has_seen_model, true) {
-                    self.team.update(Agenda::note_model);
+                    self.pool.update(Agenda::note_model);
                 }
             }
             Some(false) => self.refute_branch(),
             None => {
                 self.poll();
-                if self.frames.len() == 1 && !self.top().branch.has_model && self.team.wants_tasks() {
+                if self.frames.len() == 1 && !self.top().branch.has_model && self.pool.wants_tasks() {
                     self.share_question();
                 }
             }
@@ -307,18 +276,18 @@ impl<'a, 't> Worker<'a, 't> {
         key.into_iter().for_each(|key| self.cache.insert(key, count.clone()));
         match self.frames.back_mut() {
             Some(frame) => frame.branch.product *= &count,
-            None => self.team.update(|agenda| agenda.deliver(self.parent, count, self.cache)),
+            None => self.pool.update(|agenda| agenda.deliver(self.parent, count, self.cache)),
         }
     }
 
     fn poll(&mut self) {
         (self.work_since_poll, self.now) = (0, Instant::now());
-        if self.team.wants_everything() {
+        if self.pool.wants_everything() {
             self.share_everything();
         }
         self.use_tables();
         while self.frames.len() > 1
-            && self.team.wants_tasks()
+            && self.pool.wants_tasks()
             && self.now - self.frames[0].started > LEAST_SHARED_AGE
         {
             self.share_first_frame(&[]);
@@ -333,7 +302,7 @@ impl<'a, 't> Worker<'a, 't> {
         };
         // Deeper frames have too small a share to show.
         let left = (0..self.frames.len().min(64)).map(waiting).sum();
-        self.team.report(self.thread, left, Progress { conflicts: self.solver.conflicts(), ..self.progress });
+        self.pool.report(self.thread, left, Progress { conflicts: self.solver.conflicts(), ..self.progress });
     }
 
     fn pending_of(&self, place: usize) -> &[Component] {
@@ -364,7 +333,7 @@ impl<'a, 't> Worker<'a, 't> {
             share,
         };
         let Frame { component, key, level, second, sum, branch, share, .. } = &self.frames[0];
-        self.parent = self.team.update(|agenda| {
+        self.parent = self.pool.update(|agenda| {
             let sum = agenda.add_node(self.parent, Operation::Sum, sum.clone(), *key);
             if second.is_some() {
                 agenda.add_task(task(sum, component, *level, *second, *share));
@@ -392,16 +361,16 @@ impl<'a, 't> Worker<'a, 't> {
     /// Hands a component to the tables once its search has taken as long as they would. That takes at most
     /// about twice as long as the better of the two, with no need to predict the search.
     fn use_tables(&mut self) {
-        let (Some(tables), now) = (self.tables, self.now) else { return };
-        let is_old = |frame: &&mut Frame| now - frame.started >= LEAST_OFFER_AGE;
+        let (Some(planner), now) = (self.planner, self.now) else { return };
+        let is_old = |frame: &&mut Frame| now - frame.started >= LEAST_PLANNED_AGE;
         for (place, frame) in self.frames.iter_mut().take_while(is_old).enumerate() {
-            if frame.offer.is_none() && frame.key.is_some() && now >= self.next_offer {
-                frame.offer = Some(tables(self.components.formula(&frame.component)));
-                self.next_offer = now + now.elapsed() * SEARCH_PER_OFFER;
+            if frame.tables.is_none() && frame.key.is_some() && now >= self.next_plan {
+                frame.tables = Some(planner(self.components.formula(&frame.component)));
+                self.next_plan = now + now.elapsed() * SEARCH_PER_PLAN;
             }
-            let is_due = |offer: &mut Offer| now - frame.started >= offer.price;
-            if let Some(offer) = frame.offer.as_mut().and_then(|offer| offer.take_if(is_due))
-                && let Some(count) = (offer.count)()
+            let is_due = |planned: &mut PlannedTables| now - frame.started >= planned.break_even;
+            if let Some(planned) = frame.tables.as_mut().and_then(|planned| planned.take_if(is_due))
+                && let Some(count) = (planned.count)()
             {
                 let key = frame.key;
                 self.solver.backtrack(frame.level);

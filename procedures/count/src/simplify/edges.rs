@@ -7,6 +7,7 @@ pub(crate) enum Edges {
     /// They are deleted or contracted, which cannot raise the treewidth. Only the rule for parities does more.
     #[default]
     Contracted,
-    /// Any may be added. A formula that is far too wide for tables gains more from having fewer variables.
+    /// Any may be added. A formula that is far too wide for tables gains more from fewer variables, and
+    /// from clauses that propagate.
     Any,
 }

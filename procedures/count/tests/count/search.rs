@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use num_bigint::BigUint;
+use rand::{Rng, SeedableRng, rngs::StdRng};
 use swingletree::{Backend, Checkpoint, Runtime};
 use swingletree_count::{Answer, Cnf, Count, Options, Plan};
 
@@ -64,6 +65,39 @@ fn a_projection_needs_only_one_model_of_the_rest() {
     for threads in [1, 3] {
         assert_eq!(search(&cnf, &searching(threads), &mut runtime(Backend::Cpu)).count.to_string(), "1320");
     }
+}
+
+/// Random colourings: each vertex has a colour, neighbours share none, and a few of the variables are projected.
+/// They are dense enough that some assignments of those extend to a model only after conflicts, or not at all.
+#[test]
+fn the_last_projected_variables_are_counted_together() {
+    let (mut runtime, mut conflicts) = (runtime(Backend::Cpu), 0);
+    for seed in 0..60 {
+        let (mut random, vertices, colours) = (StdRng::seed_from_u64(seed), 7, 4);
+        let has = |vertex: i32, colour: i32| vertex * colours + colour + 1;
+        let mut clauses =
+            Vec::from_iter((0..vertices).map(|one| (0..colours).map(|it| has(one, it)).collect()));
+        for (one, other) in (0..vertices).flat_map(|one| (0..one).map(move |other| (one, other))) {
+            if random.random_bool(0.7) {
+                clauses.extend((0..colours).map(|colour| vec![-has(one, colour), -has(other, colour)]));
+            }
+        }
+        let variables = (vertices * colours) as usize;
+        let mut text = dimacs(variables, &clauses);
+        for shown in rand::seq::index::sample(&mut random, variables, 1 + seed as usize % 12).into_vec() {
+            text += &format!("c p show {} 0\n", shown + 1);
+            if seed >= 36 {
+                text += &format!("c p weight {} 0.{} 0\n", shown + 1, random.random_range(1..10));
+            }
+        }
+        let (cnf, mut by_tables, mut options) = (read(&text), Options::default(), searching(1));
+        (by_tables.exact, options.exact, by_tables.table_limit) = (true, true, Duration::MAX);
+        let [found, expected] =
+            [options, by_tables].map(|options| answer(&Plan::new(&cnf, &options).unwrap(), &mut runtime));
+        assert_eq!((found.count, found.fraction), (expected.count, expected.fraction), "seed {seed}");
+        conflicts += found.search.conflicts;
+    }
+    assert!(conflicts > 60, "{conflicts}");
 }
 
 /// Whichever wins, the runtime is fit for the next job. 2^200 is too large for the device.

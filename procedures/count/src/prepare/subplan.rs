@@ -9,24 +9,24 @@ use crate::number::Number;
 use crate::program::Precision;
 use crate::simplify::{Rules, Simplified, simplify};
 
-pub(crate) struct Quote {
+pub(crate) struct Subplan {
     factor: Number,
     parts: Vec<(Formula, Schedule)>,
     seconds: f64,
 }
 
-impl Quote {
+impl Subplan {
     /// `None` if the tables do not fit in memory. `formula` has a model.
     pub fn new(formula: Formula, precision: Precision, options: &Options) -> Option<Self> {
         let Simplified { factor, components } = simplify(formula, None, Rules::default()).ok()?;
-        let mut quote = Self { factor, parts: Vec::new(), seconds: 0.0 };
+        let mut subplan = Self { factor, parts: Vec::new(), seconds: 0.0 };
         for component in components {
             let best = OrderSearch::new(component).best();
             let schedule = schedule(&best, options)?;
-            quote.seconds += seconds(&best.formula, best.work, precision, options);
-            quote.parts.push((best.formula, schedule));
+            subplan.seconds += seconds(&best.formula, best.work, precision, options);
+            subplan.parts.push((best.formula, schedule));
         }
-        Some(quote)
+        Some(subplan)
     }
 
     pub fn seconds(&self) -> f64 {

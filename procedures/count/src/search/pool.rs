@@ -40,7 +40,7 @@ struct State {
     idle: usize,
 }
 
-pub(crate) struct Team {
+pub(crate) struct Pool {
     state: Mutex<State>,
     /// The idle threads wait on this, and the supervisor on `ended`.
     changed: Condvar,
@@ -52,8 +52,8 @@ pub(crate) struct Team {
     reports: Vec<Report>,
 }
 
-/// Stops the team, so that no thread waits for one that has returned or panicked.
-pub(super) struct StopOnDrop<'a>(&'a Team);
+/// Stops the pool, so that no thread waits for one that has returned or panicked.
+pub(super) struct StopOnDrop<'a>(&'a Pool);
 
 impl Drop for StopOnDrop<'_> {
     fn drop(&mut self) {
@@ -61,7 +61,7 @@ impl Drop for StopOnDrop<'_> {
     }
 }
 
-impl Team {
+impl Pool {
     pub(super) fn new(agenda: Agenda, threads: usize) -> Self {
         Self {
             is_stopped: AtomicBool::new(agenda.count().is_some()),
