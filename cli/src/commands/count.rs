@@ -153,7 +153,6 @@ impl Count {
 fn planning_options(mut planning: Options, options: &swingletree::Options, devices: u32) -> Options {
     planning.devices = devices;
     if let Some(every) = options.checkpoint.as_ref().and(options.checkpoint_every) {
-        planning.checkpoint_every = every;
         planning.case_limit = every.saturating_mul(INTERVALS_PER_CASE).max(LEAST_CASE_LIMIT);
     }
     planning

@@ -10,7 +10,8 @@ use crate::program::{EarlierProgram, Estimate, Program};
 use crate::run::{self, Saved};
 use crate::search::Progress;
 
-/// A checkpoint keeps the plan under this name, the results of finished passes, and what is left of each search.
+/// A checkpoint keeps the plan under this name, the results of finished passes, and what is left of each search,
+/// on the host and on the device.
 /// It keeps no table and no cache.
 const NOTE: &str = "count.program";
 /// The name of an [`EarlierProgram`].

@@ -220,6 +220,18 @@ impl Runtime {
         self.host.saver.as_mut().map_or(Ok(()), |saver| saver.write(None))
     }
 
+    /// Whether [`Options::checkpoint_every`] has passed, or a [`Remote`] has asked for a checkpoint. Long work on
+    /// the host asks this between jobs. It stays true until [`save_notes_in_background`](Self::save_notes_in_background).
+    pub fn is_checkpoint_due(&mut self) -> bool {
+        self.host.saver.as_mut().is_some_and(|saver| saver.is_due(&self.host.remote))
+    }
+
+    /// Like [`save_notes`](Self::save_notes), for a program that goes on. It begins the next interval, does not
+    /// wait for the file, and only logs a failure.
+    pub fn save_notes_in_background(&mut self) {
+        self.host.saver.iter_mut().for_each(|saver| saver.write_in_background(None));
+    }
+
     /// Copies `values` to the device, for tasks to read, until [`free_input`](Self::free_input).
     ///
     /// # Errors

@@ -24,7 +24,7 @@ const GROUP_MODE: u32 = 0o070;
 
 pub type Notes = BTreeMap<String, ByteBuf>;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Body {
     pub notes: Notes,
     pub job: Option<SavedJob>,

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::state::SavedJob;
 
 /// A checkpoint that has been read, for [`Runtime::resume`](crate::Runtime::resume).
+#[derive(Clone)]
 pub struct Checkpoint {
     path: PathBuf,
     body: Body,

@@ -48,7 +48,7 @@ pub struct JobImage {
 }
 
 /// The job of a checkpoint: its image, and its results so far.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct SavedJob {
     pub image: JobImage,
     pub totals: Vec<u8>,

@@ -35,8 +35,6 @@ pub struct Options {
     pub threads: usize,
     /// The bytes of host memory in which a search caches counts.
     pub cache: u64,
-    /// How often a search saves itself, if the runtime keeps checkpoints.
-    pub checkpoint_every: Duration,
     /// With several, tables that take long are split into cases, so that each device can have some.
     pub devices: u32,
     /// Tables that would take longer than this are split, since a checkpoint keeps only finished cases.
@@ -72,7 +70,6 @@ impl Default for Options {
             table_limit: Duration::from_secs(8),
             threads: rayon::current_num_threads(),
             cache: 2 << 30,
-            checkpoint_every: Duration::from_secs(60),
             devices: 1,
             case_limit: Duration::MAX,
             deadline: None,

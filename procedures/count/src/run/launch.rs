@@ -28,6 +28,8 @@ const PART_SECONDS: f64 = 2.0;
 /// Why there is no result.
 pub(super) enum Halt {
     Stopped,
+    /// Stopped, and a resumable job has written the checkpoint. One of the notes alone would drop that job.
+    Saved,
     Failed(swingletree::Error),
 }
 

@@ -13,6 +13,7 @@ use self::batch::Weighing;
 use self::finished::Finished;
 use self::launch::{Halt, Launcher};
 use self::passes::{floats, integers};
+use self::race::SavedRace;
 use self::searches::Searcher;
 use crate::answer::Answer;
 use crate::graph::ExtFloat;
@@ -27,6 +28,7 @@ pub(crate) struct Saved {
     passes: Finished,
     /// One for each search that has begun.
     agendas: Vec<Agenda>,
+    race: Option<SavedRace>,
 }
 
 impl Saved {
@@ -34,6 +36,7 @@ impl Saved {
         Ok(Self {
             passes: checkpoint.note(Finished::NOTE)?.unwrap_or_default(),
             agendas: checkpoint.note(searches::NOTE)?.unwrap_or_default(),
+            race: SavedRace::read(checkpoint)?,
         })
     }
 }
@@ -41,7 +44,7 @@ impl Saved {
 /// Does what is not yet `saved`. It is `None` if the runtime was stopped first.
 pub(crate) fn count(
     program: &Program,
-    Saved { mut passes, agendas }: Saved,
+    Saved { mut passes, agendas, race }: Saved,
     runtime: &mut Runtime,
     options: &Options,
     on_progress: &mut dyn FnMut(&Progress),
@@ -50,13 +53,14 @@ pub(crate) fn count(
     runtime.note(searches::NOTE, &agendas);
     let answer = on_tables(program, &mut passes, runtime).and_then(|trees| {
         runtime.note(Finished::NOTE, &passes);
-        let mut searcher = Searcher::new(program, agendas, options, on_progress);
+        let mut searcher = Searcher::new(program, agendas, race, options, on_progress);
         searcher.finish(runtime)?;
         Ok(answer(program, &trees, searcher.agendas(), searcher.progress()))
     });
     match answer {
         Ok(answer) => Ok(Some(answer)),
         Err(Halt::Failed(error)) => Err(error),
+        Err(Halt::Saved) => Ok(None),
         Err(Halt::Stopped) => {
             runtime.note(Finished::NOTE, &passes);
             runtime.save_notes().map(|()| None)

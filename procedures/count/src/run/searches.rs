@@ -6,12 +6,13 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use swingletree::{Backend, Runtime};
+use tracing::warn;
 
 use super::batch::Weighing;
 use super::finished::Finished;
 use super::launch::{Halt, Launcher};
 use super::passes::{floats, integers};
-use super::race::{Race, TICK};
+use super::race::{Race, SavedRace, TICK};
 use crate::compile::{BagTree, Packed, memory_for_tables};
 use crate::formula::Formula;
 use crate::number::Number;
@@ -40,22 +41,23 @@ pub(super) struct Searcher<'a> {
     options: &'a Options,
     on_progress: &'a mut dyn FnMut(&Progress),
     agendas: Vec<Agenda>,
+    saved_race: Option<SavedRace>,
     /// Of the searches that this process has finished.
     progress: Progress,
     last_report: Instant,
-    last_save: Instant,
 }
 
 impl<'a> Searcher<'a> {
     pub fn new(
         program: &'a Program,
         mut agendas: Vec<Agenda>,
+        saved_race: Option<SavedRace>,
         options: &'a Options,
         on_progress: &'a mut dyn FnMut(&Progress),
     ) -> Self {
         agendas.extend(program.searches.iter().skip(agendas.len()).map(Agenda::new));
-        let (last_report, last_save) = (Instant::now(), Instant::now());
-        Self { program, options, on_progress, agendas, progress: Progress::default(), last_report, last_save }
+        let (progress, last_report) = (Progress::default(), Instant::now());
+        Self { program, options, on_progress, agendas, saved_race, progress, last_report }
     }
 
     pub fn agendas(&self) -> &[Agenda] {
@@ -87,6 +89,11 @@ impl<'a> Searcher<'a> {
         let (formula, options) =
             (&program.searches[number], Options { memory, threads, ..self.options.clone() });
         let packed = self.packed_for_race(formula, &options, runtime.backend());
+        if packed.is_none() && self.saved_race.take_if(|saved| saved.is_of(number)).is_some() {
+            warn!(
+                "the checkpoint holds a GPU's part of the search, which is dropped here; the host's goes on"
+            );
+        }
         // Cleared by this thread when the race is over, and read by the searching ones.
         let is_racing = AtomicBool::new(packed.is_some());
         let (requests, received) = mpsc::channel();
@@ -133,8 +140,8 @@ impl<'a> Searcher<'a> {
         memory: u64,
         runtime: &mut Runtime,
     ) -> Result<(), Halt> {
-        let slice = if runtime.keeps_checkpoints() { self.options.checkpoint_every } else { Duration::ZERO };
-        let race = Race { packed, pool, memory: memory / 2, slice: slice.max(PROGRESS_INTERVAL) };
+        let saved = self.saved_race.take_if(|saved| saved.is_of(number));
+        let race = Race { search: number, saved, packed, pool, memory: memory / 2 };
         let (agendas, mut decisions) = (&self.agendas, 0);
         let report = |device: Progress| {
             let mut both = pool.progress();
@@ -168,15 +175,12 @@ impl<'a> Searcher<'a> {
                 (self.on_progress)(&total(self.progress, pool.progress(), number, self.agendas.len()));
                 self.last_report = Instant::now();
             }
-            if runtime.keeps_checkpoints()
-                && self.last_save.elapsed() >= self.options.checkpoint_every
+            if runtime.is_checkpoint_due()
                 && let Some(agenda) = pool.try_snapshot()
             {
                 self.agendas[number] = agenda;
                 runtime.note(NOTE, &self.agendas);
-                // The search is worth more than its checkpoint.
-                runtime.save_notes().unwrap_or_else(|error| tracing::warn!("{error}"));
-                self.last_save = Instant::now();
+                runtime.save_notes_in_background();
             }
         }
         Ok(())

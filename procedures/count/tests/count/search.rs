@@ -1,5 +1,6 @@
 //! Formulas that are too wide for tables, or are treated as if they were.
 
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use num_bigint::BigUint;
@@ -131,25 +132,69 @@ fn narrow_components_go_to_the_tables(runtime: &mut Runtime) {
     }
 }
 
+/// Stops and resumes until there is a count. Every other run stops at once, and the rest get ever longer. Returns
+/// the count, and the decisions that each stopped run reported.
+fn in_slices(cnf: &Cnf, options: &Options, backend: Backend) -> (String, Vec<u64>) {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut plan) = (folder.path().join("saved"), Plan::new(cnf, options).unwrap());
+    let mut decisions = Vec::new();
+    loop {
+        let mut limits = swingletree::Options::on(backend);
+        (limits.checkpoint, limits.checkpoint_every) = (Some(path.clone()), Some(Duration::from_millis(20)));
+        limits.memory = Some(4 << 30);
+        let (mut runtime, stops, mut made) = (Runtime::with(limits).unwrap(), decisions.len(), 0);
+        let slice =
+            if stops % 2 == 0 { Duration::from_millis(1) * (1 << (stops / 2)) } else { Duration::ZERO };
+        let (remote, (_running, end)) = (runtime.remote(), mpsc::channel::<()>());
+        std::thread::spawn(move || end.recv_timeout(slice).inspect_err(|_| remote.pause()));
+        if let Some(answer) = plan.count_with(&mut runtime, options, |now| made = now.decisions).unwrap() {
+            return (answer.count.to_string(), decisions);
+        }
+        plan = Plan::resume(&Checkpoint::read(&path).unwrap()).unwrap().unwrap();
+        decisions.push(made);
+    }
+}
+
 #[test]
 fn a_search_goes_on_from_each_checkpoint() {
-    let folder = tempfile::tempdir().unwrap();
-    let (path, mut options) = (folder.path().join("saved"), searching(3));
-    options.checkpoint_every = Duration::from_millis(20);
-    let mut plan = Plan::new(&latin_squares(5), &options).unwrap();
-    let mut stops = 0;
-    let answer = loop {
-        let mut limits = swingletree::Options::on(Backend::Cpu);
-        limits.checkpoint = Some(path.clone());
-        limits.deadline = Some(Instant::now() + Duration::from_micros(500 << stops));
-        match plan.count_with(&mut Runtime::with(limits).unwrap(), &options, |_| ()).unwrap() {
-            Some(answer) => break answer,
-            None => plan = Plan::resume(&Checkpoint::read(&path).unwrap()).unwrap().unwrap(),
-        }
-        stops += 1;
+    let (count, decisions) = in_slices(&latin_squares(5), &searching(3), Backend::Cpu);
+    assert!(count == "8064" && !decisions.is_empty(), "{count}");
+}
+
+/// The device counts its decisions from the first run on, so they would fall if it began again.
+fn the_device_keeps_its_search(backend: Backend, cnf: &Cnf, expected: &str) {
+    let (count, decisions) = in_slices(cnf, &searching(0), backend);
+    assert_eq!(count, expected);
+    assert!(decisions.is_sorted() && decisions.last() > Some(&0), "{decisions:?}");
+}
+
+#[test]
+fn the_device_keeps_its_search_on_sim() {
+    the_device_keeps_its_search(Backend::Sim, &read(&pigeons(6, 6)), "720");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_device_keeps_its_search_on_cuda() {
+    // Of 812,851,200 in all.
+    the_device_keeps_its_search(Backend::Cuda, &latin_squares(6), "27095040");
+}
+
+#[test]
+fn a_search_writes_a_checkpoint_when_asked_and_goes_on() {
+    let (folder, options) = (tempfile::tempdir().unwrap(), searching(2));
+    let (path, mut limits) = (folder.path().join("saved"), swingletree::Options::on(Backend::Cpu));
+    (limits.checkpoint, limits.checkpoint_every) = (Some(path.clone()), None);
+    limits.deadline = Some(Instant::now() + Duration::from_secs(60));
+    let mut runtime = Runtime::with(limits).unwrap();
+    let (plan, remote, mut was_saved) =
+        (Plan::new(&latin_squares(9), &options).unwrap(), runtime.remote(), false);
+    let ask = |_: &swingletree_count::Progress| {
+        was_saved = path.exists();
+        if was_saved { remote.pause() } else { remote.checkpoint() }
     };
-    assert_eq!(answer.count.to_string(), "8064");
-    assert!(stops > 0);
+    assert_eq!(plan.count_with(&mut runtime, &options, ask).unwrap(), None);
+    assert!(was_saved);
 }
 
 #[test]
