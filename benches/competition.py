@@ -7,7 +7,8 @@ Our time is that of the whole process. Ganak's is that of its count alone, witho
 file. If the folder has an `expected.tsv` with the columns `file` and `log10`, each count is checked against it. The
 counters are checked against each other in any case, and the exit code is 1 if two disagree.
 
-Each run is appended to the results file at once, and is not repeated. So the script can be stopped and started again.
+Each run is appended to the results file at once, and is repeated only if it found no count and the limit is now longer.
+So the script can be stopped and started again. With `--counters` and no name, it only reports on that file.
 """
 
 import argparse
@@ -22,7 +23,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import astuple, dataclass
 from decimal import Decimal
 from functools import partial
@@ -38,6 +39,7 @@ DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
 TOLERANCE = 1e-6
 # For a process to stop by itself after its time limit.
 GRACE_SECONDS = 10
+LABELS = {"gpu": "swingletree, GPU", "cpu": "swingletree, CPU", "earlier": "earlier release, GPU", "ganak": "Ganak"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Run:
     counter: str
     file: str
     kind: str
+    limit: float
     seconds: float
     log10: float
 
@@ -89,9 +92,9 @@ def ours(program: str, options: list[str], limit: float, path: Path) -> Outcome:
     if text is None:
         return UNFINISHED
     report = json.loads(text)
-    if report["fallback"]:
+    if report.get("fallback"):
         sys.exit(f"{program} used the CPU, because {report['fallback']}; leave out `gpu` with --counters")
-    return seconds, logarithm(report["result"]["count"])
+    return (seconds, logarithm(report["result"]["count"])) if seconds <= limit else UNFINISHED
 
 
 def ganak(limit: float, path: Path) -> Outcome:
@@ -108,18 +111,28 @@ def ganak(limit: float, path: Path) -> Outcome:
 
 
 def read_runs(results: Path) -> list[Run]:
+    """The best of each counter on each file."""
     rows = csv.reader(results.read_text().splitlines(), delimiter="\t") if results.exists() else iter(())
-    return [Run(counter, file, kind, float(seconds), float(log10)) for counter, file, kind, seconds, log10 in rows]
+    runs = [Run(counter, file, kind, *map(float, numbers)) for counter, file, kind, *numbers in rows]
+    runs.sort(key=lambda run: (run.seconds < math.inf, run.limit))
+    return list({(run.counter, run.file): run for run in runs}.values())
 
 
-def measure(counter: str, count: Callable[[Path], Outcome], paths: list[Path], jobs: int, results: Path) -> None:
-    known = {run.file for run in read_runs(results) if run.counter == counter}
-    paths = [path for path in paths if path.name not in known]
+def measure(
+    counter: str, count: Callable[[float, Path], Outcome], limit: float, paths: list[Path], jobs: int, results: Path
+) -> None:
+    own = [run for run in read_runs(results) if run.counter == counter]
+    known = {run.file for run in own if run.seconds < math.inf or run.limit >= limit}
     with ThreadPoolExecutor(jobs) as pool, results.open("a", buffering=1) as out:
-        for path, outcome in zip(paths, pool.map(count, paths)):
-            row = "\t".join(map(str, astuple(Run(counter, path.name, kind_of(path), *outcome))))
-            print(row, file=out)
-            print(row, file=sys.stderr)
+        started = {pool.submit(count, limit, path): path for path in paths if path.name not in known}
+        try:
+            for future in as_completed(started):
+                path = started[future]
+                row = "\t".join(map(str, astuple(Run(counter, path.name, kind_of(path), limit, *future.result()))))
+                print(row, file=out)
+                print(row, file=sys.stderr)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def disagreements(runs: list[Run], folder: Path) -> list[str]:
@@ -147,13 +160,14 @@ def by_counter(runs: Iterable[Run]) -> dict[str, list[Run]]:
 
 
 def summarize(runs: list[Run]) -> None:
-    print("| counter | in 1 s | in 10 s | projected, in 10 s | in its limit | of Ganak's, missed |")
-    print("|---|---|---|---|---|---|")
+    print("| counter | run | in 1 s | in 10 s | projected, in 10 s | in its limit | of Ganak's, missed |")
+    print("|---|---|---|---|---|---|---|")
     by_ganak = {run.file for run in runs if run.counter == "ganak" and run.seconds < math.inf}
     for counter, own in by_counter(runs).items():
         counted = [run for run in own if run.seconds < math.inf]
         quick = [run for run in counted if run.seconds <= 10]
         cells = [
+            len(own),
             sum(run.seconds <= 1 for run in quick),
             len(quick),
             sum("p" in run.kind for run in quick),
@@ -163,18 +177,16 @@ def summarize(runs: list[Run]) -> None:
         print("|", " | ".join([counter, *map(str, cells), missed]), "|")
 
 
-def plot(runs: list[Run], limits: dict[str, float], total: int, target: Path) -> None:
+def plot(runs: list[Run], total: int, target: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
-    labels = {"gpu": "swingletree, GPU", "cpu": "swingletree, CPU", "ganak": "Ganak"}
-    for counter, own in by_counter(runs).items():
-        times = sorted(run.seconds for run in own if run.seconds < math.inf)
-        end = max([limits.get(counter, 0), *times])
-        axes.step(
-            [*times, end], [*range(1, len(times) + 1), len(times)], where="post", label=labels.get(counter, counter)
-        )
+    for counter, own in sorted(by_counter(runs).items(), key=lambda group: list(LABELS).index(group[0])):
+        # Beyond the shortest limit that it missed, the curve is unknown.
+        end = min((run.limit for run in own if run.seconds == math.inf), default=max(run.limit for run in own))
+        times = sorted(run.seconds for run in own if run.seconds <= end)
+        axes.step([*times, end], [*range(1, len(times) + 1), len(times)], where="post", label=LABELS[counter])
     axes.set(xscale="log", xlabel="seconds for each formula", ylabel=f"formulas counted, of {total}", ylim=(0, total))
     axes.grid(alpha=0.3)
     axes.legend(loc="upper left")
@@ -184,10 +196,14 @@ def plot(runs: list[Run], limits: dict[str, float], total: int, target: Path) ->
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="CNF files in the competition's format, which may be compressed")
-    parser.add_argument("--counters", nargs="*", choices=["gpu", "cpu", "ganak"], default=["gpu", "cpu", "ganak"])
+    parser.add_argument("--counters", nargs="*", choices=list(LABELS), default=["gpu", "cpu", "ganak"])
     parser.add_argument("--program", default="swingletree")
+    parser.add_argument("--earlier", metavar="PROGRAM", help="another release, for the counter `earlier`")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="run only these files, in this order")
     parser.add_argument("--limit", type=float, default=30, help="our seconds for each formula [30]")
     parser.add_argument("--ganak-limit", type=float, default=120, help="Ganak's [120]")
+    parser.add_argument("--options", type=shlex.split, default=[], help="more for us, as in --options='--threads 4'")
+    parser.add_argument("--jobs", type=int, default=1, help="run this many of ours at once [1]")
     parser.add_argument("--ganak-jobs", type=int, default=1, help="Ganak has one thread, so run this many at once [1]")
     parser.add_argument("--results", type=Path, default=Path("competition.tsv"), help="[competition.tsv]")
     parser.add_argument("--plot", type=Path, help="an image to write, in the format of its extension")
@@ -196,22 +212,28 @@ def main() -> int:
     paths = sorted(path for path in options.folder.glob("*") if ".cnf" in path.suffixes)
     if not paths:
         parser.error(f"{options.folder} has no .cnf file")
-    counters = {
-        "gpu": partial(ours, options.program, [], options.limit),
-        "cpu": partial(ours, options.program, ["--backend", "cpu"], options.limit),
-        "ganak": partial(ganak, options.ganak_limit),
+    chosen = [options.folder / name for name in options.only] if options.only else paths
+    if missing := [path.name for path in chosen if path not in paths]:
+        parser.error(f"{options.folder} has no {', '.join(missing)}")
+    if "earlier" in options.counters and not options.earlier:
+        parser.error("the counter `earlier` needs --earlier")
+    counters: dict[str, tuple[Callable[[float, Path], Outcome], float, int]] = {
+        "gpu": (partial(ours, options.program, options.options), options.limit, options.jobs),
+        "cpu": (partial(ours, options.program, ["--backend", "cpu", *options.options]), options.limit, options.jobs),
+        "earlier": (partial(ours, options.earlier, options.options), options.limit, options.jobs),
+        "ganak": (ganak, options.ganak_limit, options.ganak_jobs),
     }
     if "ganak" in options.counters and output([sys.executable, "-c", "import pyganak"], 0) is None:
         parser.error("`pip install pyganak`, or leave out `ganak` with --counters")
     for counter in options.counters:
-        measure(counter, counters[counter], paths, options.ganak_jobs if counter == "ganak" else 1, options.results)
+        count, limit, jobs = counters[counter]
+        measure(counter, count, limit, chosen, jobs, options.results)
 
     names = {path.name for path in paths}
     runs = [run for run in read_runs(options.results) if run.file in names]
     summarize(runs)
     if options.plot:
-        limits = {"gpu": options.limit, "cpu": options.limit, "ganak": options.ganak_limit}
-        plot(runs, limits, len(paths), options.plot)
+        plot(runs, len(paths), options.plot)
     wrong = disagreements(runs, options.folder)
     for message in wrong:
         print(message, file=sys.stderr)

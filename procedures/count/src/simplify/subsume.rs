@@ -4,6 +4,8 @@ use super::store::{Outcome, Store};
 use crate::formula::Lit;
 
 const STEPS_PER_LITERAL: usize = 100;
+/// A clause whose variables are all in more clauses than this, as in a large at-most-one group, is not tried.
+const MAX_FREQUENCY: usize = 500;
 
 enum Effect {
     Subsumes,
@@ -37,6 +39,9 @@ pub(super) fn subsume(store: &mut Store) -> Outcome {
             continue;
         };
         budget.spend(store.clause(id).len());
+        if store.frequency(rarest.variable()) > MAX_FREQUENCY {
+            continue;
+        }
         for literal in [rarest, !rarest] {
             for place in 0..store.occurrences(literal).len() {
                 let other = store.occurrences(literal)[place];
