@@ -106,6 +106,10 @@ impl Formula {
         self.clauses.iter().map(Vec::len).sum()
     }
 
+    pub fn has_existential(&self) -> bool {
+        self.variables.iter().any(|variable| variable.existential)
+    }
+
     /// Whether any literal has a weight other than 1.
     pub fn is_weighted(&self) -> bool {
         self.variables.iter().flat_map(|variable| &variable.weights).any(|weight| !weight.is_one())

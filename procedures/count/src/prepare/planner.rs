@@ -39,6 +39,9 @@ const HOPEFUL_ROUNDS: f64 = 4.0;
 const HOPEFUL_BITS: f64 = 6.0;
 /// If the tables are this many times beyond their limit, the simplifier may widen the formula.
 const HOPELESS_EXCESS: f64 = 1e4;
+/// No better order gains this factor. Such a formula gets a trial of this length in place of the rounds.
+const UNREACHABLE_EXCESS: f64 = 1e20;
+const LONE_TRIAL: Duration = Duration::from_millis(32);
 /// Shares of [`Options::search_limit`]: for [`Effort::Solving`], and for the order that guides a search.
 const SOLVER_SHARE: f64 = 1.0 / 4.0;
 const GUIDE_SHARE: f64 = 1.0 / 32.0;
@@ -178,7 +181,7 @@ impl Planner<'_> {
         match orders.and_then(|orders| self.improve(orders, &formula, &mut best, stage)) {
             Some(Shortcut::Counted(count)) => return Ok(count),
             Some(Shortcut::Split(split)) => return self.cases(split, stage),
-            None => self.log("improved", &formula, &best, stage),
+            None => {}
         }
         if self.solver_pays(&best, stage) {
             let effort = Effort::Solving(self.time(SOLVER_SHARE));
@@ -216,6 +219,12 @@ impl Planner<'_> {
         best: &mut Decomposed,
         stage: Stage,
     ) -> Option<Shortcut> {
+        // A search still needs an order, but the solver will change the formula, and a projection gets its own.
+        if self.excess(best) > UNREACHABLE_EXCESS
+            && (self.solver_pays(best, stage) || formula.has_existential())
+        {
+            return self.try_search(formula, best, stage, LONE_TRIAL.min(self.time(GUIDE_SHARE)));
+        }
         // Each split doubles the cases, and they inherit a good order, so each gets a quarter of the time.
         let limit = self.options.search_limit.div_f64(4f64.powi(stage.depth as i32));
         let (mut spent, mut round) = (Duration::ZERO, FIRST_ROUND.min(self.options.search_limit));
@@ -236,12 +245,12 @@ impl Planner<'_> {
             {
                 return Some(Shortcut::Split(split));
             }
-            if stage.depth == 0
-                && self.options.threads > 0
-                && self.excess(best) > 1.0
-                && let Some(count) = self.try_search(formula, best, start.elapsed().mul_f64(TRIAL_SHARE))
+            self.log("improved", formula, best, stage);
+            if self.excess(best) > 1.0
+                && let Some(counted) =
+                    self.try_search(formula, best, stage, start.elapsed().mul_f64(TRIAL_SHARE))
             {
-                return Some(Shortcut::Counted(count));
+                return Some(counted);
             }
             let hope = HOPEFUL_BITS + HOPEFUL_ROUNDS * (before / best.work).log2();
             if spent >= self.time(GUIDE_SHARE) && self.excess(best).log2() > hope
@@ -258,14 +267,23 @@ impl Planner<'_> {
     fn guided(&self, formula: Formula, best: &Decomposed, time: Duration) -> Formula {
         let mut formula = ranked(formula, best);
         // Without a projection the tables' order is as good.
-        if !self.order_is_given && formula.variables.iter().any(|variable| variable.existential) {
+        if !self.order_is_given && formula.has_existential() {
             formula.set_order(&order_for_search(&formula, time));
         }
         formula
     }
 
     /// The count, if a search finds it within `time`.
-    fn try_search(&self, formula: &Formula, best: &Decomposed, time: Duration) -> Option<Expression> {
+    fn try_search(
+        &self,
+        formula: &Formula,
+        best: &Decomposed,
+        stage: Stage,
+        time: Duration,
+    ) -> Option<Shortcut> {
+        if stage.depth > 0 || self.options.threads == 0 || time.is_zero() {
+            return None;
+        }
         let formula = self.guided(formula.clone(), best, Duration::ZERO);
         let mut agenda = Agenda::new(&formula);
         let resources =
@@ -273,7 +291,9 @@ impl Planner<'_> {
         search(&formula, &mut agenda, resources, |pool| pool.wait(time.min(self.until_deadline())));
         let count = agenda.count()?.clone();
         info!(variables = formula.variables.len(), "a short search counted a component on the host");
-        Some(if agenda.has_model() { Expression::Constant(count) } else { Expression::UNSATISFIABLE })
+        let counted =
+            if agenda.has_model() { Expression::Constant(count) } else { Expression::UNSATISFIABLE };
+        Some(Shortcut::Counted(counted))
     }
 
     fn may_split(&self, stage: Stage) -> bool {

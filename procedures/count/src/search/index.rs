@@ -36,7 +36,7 @@ impl<'a> Index<'a> {
             clause_keys: keys(starts.len() - 1),
             literals,
             starts,
-            has_existential: existential.contains(&true),
+            has_existential: formula.has_existential(),
             existential,
             free_weights: formula.variables.iter().map(|variable| variable.free_weight()).collect(),
             is_weighted: formula.is_weighted(),
