@@ -12,6 +12,10 @@ use std::time::Duration;
 const DEGREE_COEFFICIENTS: [i8; 8] = [-3, 0, -5, -1, -4, 1, -2, -8];
 /// The last is nested dissection.
 const HEURISTICS: usize = DEGREE_COEFFICIENTS.len() + 1;
+/// Nested dissection takes five times as long as the others, and all threads wait for the slowest order. So it is
+/// tried only if it fits the round, or takes no more than a moment.
+const DISSECTION_PER_VERTEX: Duration = Duration::from_micros(50);
+const BRIEF_DISSECTION: Duration = Duration::from_millis(20);
 /// `goatd` gets at least this long for an order. When its time is up, it finishes by a cheaper rule.
 const MIN_TIME_LIMIT: Duration = Duration::from_millis(100);
 
@@ -31,7 +35,10 @@ pub(super) struct Portfolio {
 }
 
 impl Portfolio {
-    pub fn next(&self) -> Trial {
+    /// For a round of `time` on a graph of so many `vertices`.
+    pub fn next(&self, vertices: usize, time: Duration) -> Trial {
+        let can_dissect = DISSECTION_PER_VERTEX * vertices as u32 <= time.max(BRIEF_DISSECTION);
+        let heuristics = if can_dissect { HEURISTICS } else { DEGREE_COEFFICIENTS.len() };
         let seed = self.count.fetch_add(1, Ordering::Relaxed);
         let best = *self.best.lock().expect("no holder panics");
         let heuristic = match best.filter(|_| seed >= HEURISTICS as u64) {
@@ -39,7 +46,7 @@ impl Portfolio {
             Some((_, best)) => best as u64,
             None => seed,
         };
-        Trial { seed, heuristic: heuristic as usize % HEURISTICS }
+        Trial { seed, heuristic: heuristic as usize % heuristics }
     }
 
     pub fn report(&self, trial: Trial, work: f64) {

@@ -100,7 +100,8 @@ fn improve(graph: &Graph, best: Scored, time: Duration, portfolio: &Portfolio) -
     };
     // The deadline is shared, so that a search inside a busy pool takes no longer than any other.
     let sample = |_| {
-        let trials = std::iter::from_fn(|| (start.elapsed() < time / 2).then(|| portfolio.next()));
+        let trials =
+            std::iter::from_fn(|| (start.elapsed() < time / 2).then(|| portfolio.next(graph.len(), time)));
         trials.filter_map(sample_one).reduce(Scored::better)
     };
     let threads = rayon::current_num_threads();

@@ -143,8 +143,7 @@ fn in_slices(cnf: &Cnf, options: &Options, backend: Backend) -> (String, Vec<u64
         (limits.checkpoint, limits.checkpoint_every) = (Some(path.clone()), Some(Duration::from_millis(20)));
         limits.memory = Some(4 << 30);
         let (mut runtime, stops, mut made) = (Runtime::with(limits).unwrap(), decisions.len(), 0);
-        let slice =
-            if stops % 2 == 0 { Duration::from_millis(1) * (1 << (stops / 2)) } else { Duration::ZERO };
+        let slice = if stops % 2 == 0 { Duration::from_millis(1) * (1 << stops) } else { Duration::ZERO };
         let (remote, (_running, end)) = (runtime.remote(), mpsc::channel::<()>());
         std::thread::spawn(move || end.recv_timeout(slice).inspect_err(|_| remote.pause()));
         if let Some(answer) = plan.count_with(&mut runtime, options, |now| made = now.decisions).unwrap() {
@@ -176,6 +175,8 @@ fn the_device_keeps_its_search_on_sim() {
 #[test]
 #[ignore = "needs a GPU"]
 fn the_device_keeps_its_search_on_cuda() {
+    // Without this, each run would start the driver anew.
+    let _context = runtime(Backend::Cuda);
     // Of 812,851,200 in all.
     the_device_keeps_its_search(Backend::Cuda, &latin_squares(6), "27095040");
 }
