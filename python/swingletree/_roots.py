@@ -39,9 +39,11 @@ class RootsResult:
     """What `roots` found. Every root lies in one of these boxes.
 
     unique: each holds exactly one root.
-    boundary: each holds exactly one root, which may lie just outside the box that was searched.
+    boundary: each holds exactly one root, which may lie just outside the box, or just miss an inequality.
     undecided: each may hold any number, as at a multiple root or a pole.
     pending: not searched, because of a limit.
+    kinds: a guess at each undecided box, in their order: "multiple", "pole", "edge", "flat", "cancellation",
+        "overflow", "unbounded", "curve", "overdetermined" or "unknown".
     steps: how many steps of a sweep these cover. A limit leaves the later ones out.
     """
 
@@ -49,6 +51,7 @@ class RootsResult:
     boundary: list[Box]
     undecided: list[Box]
     pending: list[Box]
+    kinds: list[str]
     steps: int
     complete: bool
     run: Run = field(repr=False, compare=False)
@@ -69,7 +72,7 @@ def roots(
 ) -> RootsResult:
     """Finds every root of a system of equations in a box, with proof.
 
-    equations: with `box`, such as "x^2 + y^2 = 1; y = x", or a list of them. Without it, a Minibex file.
+    equations: with `box`, such as "x^2 + y^2 = 1; y = x; x > 0", or a list of them. Without it, a Minibex file.
     box: each variable's range, as in {"x": (0, 1), "y": ("-pi", "pi")} or "x=0..1 y=-pi..pi".
     text: the contents of a Minibex file, in place of both.
     tolerance: the width to narrow roots to, relative to the larger of 1 and their size; by default 1e-12.
@@ -102,7 +105,7 @@ def roots(
         ]
 
     found = boxes("unique"), boxes("boundary"), boxes("undecided"), boxes("pending")
-    return RootsResult(*found, int(result.get("reported_steps", 1)), report.complete, report.run)
+    return RootsResult(*found, result["kinds"], int(result.get("reported_steps", 1)), report.complete, report.run)
 
 
 def _argument(equations: Path | Iterable[str] | None, box: Ranges | None, text: str | bytes | None) -> str | bytes:
