@@ -2,7 +2,7 @@
 
 use crate::error::Cause;
 use crate::expression::{Expressions, Id};
-use crate::graph::{Evaluator, Interval, Operation};
+use crate::graph::{Evaluator, Interval, Operation, Tolerance, contract};
 
 /// How a function compares with zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,9 @@ pub(crate) fn independent_first(
 ) -> Vec<usize> {
     const GOLDEN_RATIO: f64 = 1.618_033_988_749_895;
     const NEGLIGIBLE: f64 = 1e-9;
+    // Contraction moves the box towards the roots, and into the equations' domains.
+    let mut region = region.to_vec();
+    contract(system, &mut region, Tolerance::default());
     for (variable, side) in region.iter().enumerate() {
         // The point is irregular, and near the origin, where nothing overflows.
         let nearest = 0.0_f64.clamp(side.low(), side.high());

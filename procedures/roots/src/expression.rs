@@ -168,6 +168,8 @@ impl Expressions {
     /// Some number between two ends.
     pub(crate) fn interval(&mut self, ends: [Constant; 2]) -> Id {
         if ends[0].id == ends[1].id {
+            // As a range, `[pi, pi]` is that one number, and not all of its enclosure.
+            self.intervals.entry(ends[0].id).or_insert(ends);
             return ends[0].id;
         }
         let id = self.member_of(ends[0].enclosure.hull(ends[1].enclosure));

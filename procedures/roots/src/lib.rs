@@ -23,6 +23,7 @@ mod domain;
 mod elimination;
 mod error;
 mod expression;
+mod factoring;
 mod fraction;
 pub mod graph;
 mod input;
@@ -40,6 +41,6 @@ pub use error::{Cause, InputError, Origin};
 pub use input::MAX_INPUT_BYTES;
 #[doc(hidden)]
 pub use network::Tables;
-pub use paving::{Class, Paving, Place, Region, Roots};
+pub use paving::{Class, Diagnosis, Paving, Region, Roots};
 pub use problem::Problem;
 pub use search::{Batch, Compiled, Ending, Limits, Listener, Settings, Solve, Start, describe, graphs};

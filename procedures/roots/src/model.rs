@@ -2,9 +2,10 @@
 
 use crate::constraint::{Constraint, Relation, independent_first};
 use crate::domain::{Sweep, Variable};
-use crate::elimination::eliminate;
+use crate::elimination::{Linear, eliminate};
 use crate::error::Cause;
 use crate::expression::Expressions;
+use crate::factoring::{self, Quadratics};
 use crate::graph::Interval;
 use crate::network::{self, Tables};
 use crate::program::Program;
@@ -40,8 +41,8 @@ pub(crate) struct Model {
     pub constraints: usize,
     /// What is searched, unless the program is.
     pub network: Option<Tables>,
-    /// Whether the program is worth a short search before the network.
-    pub tries_tape: bool,
+    /// Another form of the program, if that is worth a short search before the network.
+    pub factored: Option<Program>,
 }
 
 impl Model {
@@ -79,29 +80,47 @@ impl Model {
         let Bounded { region, tails } = tails::bound(&expressions, &constraints, system, &whole, parameter);
         let of_all = |cause| (None, cause);
         let fits = n <= MOST_TRIED_ON_A_TAPE && program.longest() <= LONGEST_ON_A_TAPE;
-        let network = (!fits || n > MOST_ON_A_TAPE)
-            .then(|| network::compile(&mut expressions, &constraints, &region, parameter).map_err(of_all))
-            .transpose()?;
-        // A shared sum is structure that only the network can use.
-        let tries_tape = fits
-            && network.as_ref().is_some_and(|tables| tables.network().variables() == n)
-            && region.iter().all(|side| side.width() <= WIDEST_TRIED * side.mignitude().max(1.0));
-        if network.is_none() || tries_tape {
-            eliminate(system, &region)
-                .iter()
-                .try_for_each(|linear| program.push_linear(linear))
-                .map_err(of_all)?;
+        let (mut network, mut factored) = (None, None);
+        if fits && n <= MOST_ON_A_TAPE {
+            let implied = eliminate(system, &region);
+            implied.iter().try_for_each(|linear| program.push_linear(linear)).map_err(of_all)?;
+        } else {
+            let tables =
+                network::compile(&mut expressions, &constraints, &region, parameter).map_err(of_all)?;
+            // A shared sum is structure that only the network can use.
+            let is_plain = tables.network().variables() == n;
+            let is_narrow =
+                region.iter().all(|side| side.width() <= WIDEST_TRIED * side.mignitude().max(1.0));
+            if fits && is_plain && is_narrow {
+                // If factoring takes the tape past a limit, the network does without it.
+                factored = factored_program(&mut expressions, &constraints, n, &eliminate(system, &region))
+                    .ok()
+                    .filter(|program| program.longest() <= LONGEST_ON_A_TAPE);
+            }
+            network = Some(tables);
         }
-        Ok(Self {
-            variables,
-            sweep,
-            region,
-            tails,
-            program,
-            equations,
-            constraints: constraints.len(),
-            network,
-            tries_tape,
-        })
+        let constraints = constraints.len();
+        Ok(Self { variables, sweep, region, tails, program, equations, constraints, network, factored })
     }
+}
+
+/// The constraints with their common factors taken out, and then redundant equations. Completed squares are among
+/// those, so that their rounding errors stay out of the Newton step.
+fn factored_program(
+    expressions: &mut Expressions,
+    constraints: &[Constraint],
+    variables: usize,
+    implied: &[Linear],
+) -> Result<Program, Cause> {
+    let (mut program, mut redundant) = (Program::new(variables), Vec::new());
+    for constraint in constraints {
+        let root = constraint.violation(expressions)?;
+        let [kept, completed] = [Quadratics::Kept, Quadratics::Completed]
+            .map(|form| factoring::factored(expressions, root, form));
+        let kept = kept?;
+        program.push(expressions, kept)?;
+        redundant.extend(Some(completed?).filter(|&completed| completed != kept));
+    }
+    redundant.into_iter().try_for_each(|root| program.push(expressions, root))?;
+    implied.iter().try_for_each(|linear| program.push_linear(linear)).map(|()| program)
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use swingletree::{Checkpoint, Runtime};
 use swingletree_roots::output::{self, CsvWriter, PlotError};
-use swingletree_roots::{Class, Ending, Listener, Place, Problem, Roots, Settings, Solve};
+use swingletree_roots::{Class, Diagnosis, Ending, Listener, Problem, Roots, Settings, Solve};
 use tracing::warn;
 
 use super::json::Lists;
@@ -63,7 +63,7 @@ impl Listener for Report<'_> {
         self.record.steps += 1;
         if !roots.of(Class::Pending).is_empty() {
             let mut samples = roots.of(Class::Undecided).iter().take(DIAGNOSED);
-            self.has_curve |= samples.any(|region| self.problem.diagnose(step, region) == Place::Curve);
+            self.has_curve |= samples.any(|region| self.problem.diagnose(step, region) == Diagnosis::Curve);
         }
         if self.plots && step.is_multiple_of(self.problem.steps().div_ceil(PLOTTED_STEPS)) {
             self.record.plotted.push((step, roots.clone()));

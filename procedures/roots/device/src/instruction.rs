@@ -5,8 +5,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::bound::Ends;
 use crate::decoration::{Decorated, Decoration};
-use crate::interval::Interval;
+use crate::interval::{Interval, ends, interval};
 use crate::number::Dual;
 use crate::operation::{Operand, Operation};
 
@@ -185,20 +186,6 @@ impl Instruction {
             (trimmed.0 <= trimmed.1).then_some(interval(trimmed))
         })
     }
-}
-
-/// A call takes a pair in registers. It takes an `Interval`, which is an array, by its address, and
-/// that would keep the operands of the common operations in memory too.
-pub(crate) type Ends = (f64, f64);
-
-#[inline(always)]
-pub(crate) fn ends(interval: Interval) -> Ends {
-    (interval.low(), interval.high())
-}
-
-#[inline(always)]
-pub(crate) fn interval((low, high): Ends) -> Interval {
-    Interval::new(low, high)
 }
 
 #[inline(never)]

@@ -1,38 +1,12 @@
 //! Closed intervals, with their arithmetic and elementary functions, all rounded outward.
 
-use core::f64::consts::{FRAC_PI_2, PI};
+use core::f64::consts::PI;
 use core::ops::{Add, Mul, Neg, Sub};
 
 use bytemuck::{Pod, Zeroable};
-use swingletree_device::rounding::DirectedRounding;
 
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for f32 {}
-    impl Sealed for f64 {}
-}
-
-/// The type of an interval's ends: `f32` or `f64`.
-pub trait Bound: DirectedRounding + PartialOrd + Neg<Output = Self> + Pod + sealed::Sealed {
-    /// Zero.
-    const ZERO: Self;
-    /// One.
-    const ONE: Self;
-    /// Positive infinity.
-    const INFINITY: Self;
-}
-
-impl Bound for f32 {
-    const ZERO: Self = 0.0;
-    const ONE: Self = 1.0;
-    const INFINITY: Self = f32::INFINITY;
-}
-
-impl Bound for f64 {
-    const ZERO: Self = 0.0;
-    const ONE: Self = 1.0;
-    const INFINITY: Self = f64::INFINITY;
-}
+use crate::bound::{Bound, Ends, max, min, power_down, zero_if_nan};
+use crate::elementary;
 
 /// A set of real numbers `low ≤ x ≤ high`, which may be unbounded but is never empty.
 ///
@@ -41,22 +15,6 @@ impl Bound for f64 {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Interval<T = f64>([T; 2]);
-
-#[inline(always)]
-pub(crate) fn min<T: Bound>(a: T, b: T) -> T {
-    if a < b { a } else { b }
-}
-
-#[inline(always)]
-pub(crate) fn max<T: Bound>(a: T, b: T) -> T {
-    if a > b { a } else { b }
-}
-
-/// An infinite end is not a member, so its product with zero is zero and not NaN.
-#[inline(always)]
-pub(crate) fn zero_if_nan<T: Bound>(product: T) -> T {
-    if product.partial_cmp(&product).is_some() { product } else { T::ZERO }
-}
 
 impl<T: Bound> Interval<T> {
     /// Zero alone.
@@ -261,24 +219,6 @@ impl<T: Bound> Interval<T> {
     }
 }
 
-/// A lower bound of `sign(base) * |base|^exponent`.
-fn power_down<T: Bound>(base: T, mut exponent: u32) -> T {
-    // Keeping the sign on one operand makes rounding down move every product the same way.
-    let size = |value: T| max(value, -value);
-    let mut result = if base < T::ZERO { -T::ONE } else { T::ONE };
-    let mut power = base;
-    loop {
-        if exponent % 2 == 1 {
-            result = result.mul_down(size(power));
-        }
-        exponent /= 2;
-        if exponent == 0 {
-            return result;
-        }
-        power = power.mul_down(size(power));
-    }
-}
-
 impl<T: Bound> Neg for Interval<T> {
     type Output = Self;
 
@@ -332,6 +272,9 @@ impl<T: Bound> Mul for Interval<T> {
 }
 
 impl Interval {
+    /// Encloses π.
+    pub const PI: Self = Self::new(PI, PI.next_up());
+
     /// A member near the middle of a bounded interval.
     #[inline]
     pub fn midpoint(self) -> f64 {
@@ -350,38 +293,6 @@ impl Interval {
         let margin = share * self.radius() + 4.0 * f64::EPSILON * self.magnitude() + 1e-290;
         Self::new((self.low() - margin).max(f64::MIN), (self.high() + margin).min(f64::MAX))
     }
-}
-
-/// The elementary functions all rest on the `libm` crate, which runs the same code on the CPU and the GPU. Its `exp`, `log`,
-/// `sin`, `cos`, `tan`, `asin` and `atan` descend from fdlibm and err by less than one unit in the last
-/// place, for any argument. Each end is moved outward by two floats, which covers that error even at
-/// a power of two. The signs of `sin` and `cos` are therefore exact, and locate extremes and poles.
-///
-/// They stay out of line: each is long, and an interpreter names it in several places.
-impl Interval {
-    /// Encloses π.
-    pub const PI: Self = Self::new(PI, PI.next_up());
-
-    /// The exponential.
-    #[inline(never)]
-    pub fn exp(self) -> Self {
-        clamp(increasing(self, libm::exp, (0.0, 1.0)), 0.0, f64::INFINITY)
-    }
-
-    /// The natural logarithms of the positive members.
-    #[inline(never)]
-    pub fn ln(self) -> Option<Self> {
-        (self.high() > 0.0).then(|| increasing(clamp(self, 0.0, f64::INFINITY), libm::log, (1.0, 0.0)))
-    }
-
-    /// The real power `x^y`, which exists where `x > 0`, and where `x = 0` and `y > 0`.
-    #[inline(never)]
-    pub fn pow(self, exponent: Self) -> Option<Self> {
-        match self.ln() {
-            Some(logarithm) => Some((logarithm * exponent).exp()),
-            None => (self.high() == 0.0 && exponent.high() > 0.0).then_some(Self::ZERO),
-        }
-    }
 
     /// The hull of the whole numbers in this interval, if it has any.
     #[inline]
@@ -390,117 +301,64 @@ impl Interval {
         (low <= high).then_some(Self::new(low, high))
     }
 
-    /// The sine.
-    #[inline(never)]
-    pub fn sin(self) -> Self {
-        sinusoid(self, |x| {
-            let (sin, cos) = sincos(x);
-            (if x == 0.0 { Self::ZERO } else { enclose_libm(sin) }, cos > 0.0)
-        })
+    /// The exponential.
+    #[inline]
+    pub fn exp(self) -> Self {
+        interval(elementary::exp(ends(self)))
     }
 
-    /// The cosine.
-    #[inline(never)]
-    pub fn cos(self) -> Self {
-        sinusoid(self, |x| {
-            let (sin, cos) = sincos(x);
-            (if x == 0.0 { Self::ONE } else { enclose_libm(cos) }, sin < 0.0)
-        })
+    /// The natural logarithms of the positive members.
+    #[inline]
+    pub fn ln(self) -> Option<Self> {
+        (self.high() > 0.0).then(|| interval(elementary::ln((self.low().max(0.0), self.high()))))
     }
 
-    /// The tangent. It is unbounded exactly when the interval may hold a pole.
-    #[inline(never)]
-    pub fn tan(self) -> Self {
-        let side = |x: f64| sincos(x).1 > 0.0;
-        if self.width() < UNDER_PI && side(self.low()) == side(self.high()) {
-            increasing(self, tan, (0.0, 0.0))
-        } else {
-            Self::entire()
+    /// The real power `x^y`, which exists where `x > 0`, and where `x = 0` and `y > 0`.
+    #[inline]
+    pub fn pow(self, exponent: Self) -> Option<Self> {
+        match self.ln() {
+            Some(logarithm) => Some((logarithm * exponent).exp()),
+            None => (self.high() == 0.0 && exponent.high() > 0.0).then_some(Self::ZERO),
         }
     }
 
+    /// The sine.
+    #[inline]
+    pub fn sin(self) -> Self {
+        interval(elementary::sin(ends(self)))
+    }
+
+    /// The cosine.
+    #[inline]
+    pub fn cos(self) -> Self {
+        interval(elementary::cos(ends(self)))
+    }
+
+    /// The tangent. It is unbounded exactly when the interval may hold a pole.
+    #[inline]
+    pub fn tan(self) -> Self {
+        interval(elementary::tan(ends(self)))
+    }
+
     /// The inverse tangent.
-    #[inline(never)]
+    #[inline]
     pub fn atan(self) -> Self {
-        clamp(increasing(self, libm::atan, (0.0, 0.0)), -FRAC_PI_2.next_up(), FRAC_PI_2.next_up())
+        interval(elementary::atan(ends(self)))
     }
 
     /// The inverse sines of the members that have one.
-    #[inline(never)]
+    #[inline]
     pub fn asin(self) -> Option<Self> {
-        Some(increasing(self.intersect(Self::new(-1.0, 1.0))?, libm::asin, (0.0, 0.0)))
-    }
-
-    /// The inverse hyperbolic sine.
-    #[inline(never)]
-    pub fn asinh(self) -> Self {
-        Self::new(asinh_at(self.low()).low(), asinh_at(self.high()).high())
+        self.intersect(Self::new(-1.0, 1.0)).map(|domain| interval(elementary::asin(ends(domain))))
     }
 }
 
-/// Encloses `ln(x + √(x² + 1))`, in forms that neither cancel nor overflow.
-#[inline(never)]
-fn asinh_at(x: f64) -> Interval {
-    let size = Interval::new(x.abs().min(f64::MAX), x.abs());
-    let ln = |x: Interval| x.ln().unwrap_or(Interval::entire());
-    let hypotenuse = |x: Interval| (Interval::ONE + x.square()).sqrt().unwrap_or(Interval::NON_NEGATIVE);
-    let value = if x.abs() < 1e-5 {
-        (size - size.powi(3)).hull(size)
-    } else if x.abs() < 1e100 {
-        ln(size + hypotenuse(size))
-    } else {
-        ln(size) + ln(Interval::ONE + hypotenuse(Interval::ONE.div_nonzero(size)))
-    };
-    if x < 0.0 { -value } else { value }
+#[inline(always)]
+pub(crate) fn ends(interval: Interval) -> Ends {
+    (interval.low(), interval.high())
 }
 
-/// A little less than π: an interval this narrow holds at most one extreme or pole.
-const UNDER_PI: f64 = 3.125;
-
-/// Encloses the exact value behind a result of `libm`.
-#[inline]
-fn enclose_libm(value: f64) -> Interval {
-    Interval::new(value.next_down().next_down(), value.next_up().next_up())
-}
-
-/// One copy of the long code that reduces an angle.
-#[inline(never)]
-fn sincos(x: f64) -> (f64, f64) {
-    libm::sincos(x)
-}
-
-#[inline(never)]
-fn tan(x: f64) -> f64 {
-    libm::tan(x)
-}
-
-/// Encloses an increasing function that takes the value `exact.1` at `exact.0`.
-#[inline]
-fn increasing(x: Interval, function: impl Fn(f64) -> f64, exact: (f64, f64)) -> Interval {
-    let at = |x: f64| if x == exact.0 { Interval::point(exact.1) } else { enclose_libm(function(x)) };
-    let low = at(x.low());
-    Interval::new(low.low(), if x.low() == x.high() { low.high() } else { at(x.high()).high() })
-}
-
-#[inline]
-fn clamp(x: Interval, low: f64, high: f64) -> Interval {
-    Interval::new(x.low().max(low), x.high().min(high))
-}
-
-/// Encloses the sine or cosine, given its enclosure at a point and whether it rises there.
-#[inline]
-fn sinusoid(x: Interval, at: impl Fn(f64) -> (Interval, bool)) -> Interval {
-    let (width, whole) = (x.width(), Interval::new(-1.0, 1.0));
-    if width >= 2.0 * UNDER_PI {
-        return whole;
-    }
-    let (first, rises_first) = at(x.low());
-    let (last, rises_last) = if width == 0.0 { (first, rises_first) } else { at(x.high()) };
-    let ends = clamp(first.hull(last), -1.0, 1.0);
-    match (rises_first, rises_last) {
-        (true, false) => Interval::new(ends.low(), 1.0),
-        (false, true) => Interval::new(-1.0, ends.high()),
-        _ if width < UNDER_PI => ends,
-        _ => whole,
-    }
+#[inline(always)]
+pub(crate) fn interval((low, high): Ends) -> Interval {
+    Interval::new(low, high)
 }

@@ -61,9 +61,9 @@ pub trait Team: Lanes {
     /// The largest value of any lane.
     fn max(&self, value: u64) -> u64;
 
-    /// As [`Lanes::share`], but with as many turns for each lane, so that a loop over it may make calls together.
+    /// As [`Lanes::share`], but with as many rounds for each lane, so that a loop over it may make calls together.
     #[inline(always)]
-    fn turns(&self, count: usize) -> impl Iterator<Item = Option<usize>>
+    fn rounds(&self, count: usize) -> impl Iterator<Item = Option<usize>>
     where
         Self: Sized,
     {

@@ -6,18 +6,21 @@
 //! An [`Evaluator`] gives the ranges and derivatives of equations: [`Interpreter`] for text compiled
 //! to a [`Tape`], [`Native`] for a [`System`]. One variable is searched by [`Candidate::step`].
 //! A system alternates [`contract`], which is cheap and takes one lane, with [`refine`],
-//! which shares its linear algebra among many.
+//! which shares its linear algebra among many. A larger one is searched as a `network` of shared subexpressions.
 //!
 //! A *box* has an interval, its *side*, for each variable. A *lane* is one thread of a task.
 
 #![no_std]
 
+mod bound;
 mod branching;
 mod decoration;
 mod dense;
+mod elementary;
 mod equations;
 mod geometry;
 mod hopeless;
+mod hyperbolic;
 mod instruction;
 mod interpreter;
 mod interval;
@@ -39,13 +42,14 @@ pub mod network;
 #[doc(hidden)]
 pub mod procedures;
 
+pub use bound::Bound;
 pub use decoration::{Decorated, Decoration};
 pub use dense::refine;
 pub use equations::{Contraction, Evaluator, Form, MAX_VARIABLES, Native, System, contract};
 pub use geometry::{Grid, Tolerance};
 pub use instruction::Instruction;
 pub use interpreter::Interpreter;
-pub use interval::{Bound, Interval};
+pub use interval::Interval;
 pub use lanes::{Lanes, OneLane, Registers, Share, Shared, Team};
 pub use newton::Verdict;
 pub use number::{Arithmetic, Dual, Number};

@@ -8,8 +8,9 @@ use core::hint::select_unpredictable;
 
 use swingletree_device::rounding::DirectedRounding;
 
+use crate::bound::{max, min, zero_if_nan};
 use crate::instruction::Instruction;
-use crate::interval::{Interval, max, min, zero_if_nan};
+use crate::interval::Interval;
 use crate::operation::Operation;
 
 /// End by end, since a choice between two arrays would be made in memory.

@@ -38,7 +38,7 @@ impl Verdict {
     /// Counts a cut of a side that is within the tolerance among the `fine_cuts` that led to the box, and gives the
     /// box up if there have been too many. A multiple root at zero would otherwise be followed to 1e-280.
     #[inline(always)]
-    pub(crate) fn rationed(
+    pub(crate) fn limit_fine_cuts(
         self,
         side: impl Fn(usize) -> Interval,
         variables: usize,

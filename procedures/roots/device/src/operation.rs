@@ -3,6 +3,7 @@
 //! A projection runs an operation backwards: it trims an operand to what can give a result in `z`.
 
 use crate::decoration::Decorated;
+use crate::hyperbolic::asinh;
 use crate::interval::Interval;
 use crate::piecewise::{angle, floor, sign};
 use crate::power::{power, project_base};
@@ -60,7 +61,7 @@ impl Operation {
             Self::Cos => x.cos(),
             Self::Atan => x.atan(),
             Self::Abs => x.abs(),
-            Self::Asinh => x.asinh(),
+            Self::Asinh => asinh(x),
             Self::Max => Interval::new(x.low().max(y.low()), x.high().max(y.high())),
             Self::Sign => return sign(x),
             Self::Floor => return floor(x),

@@ -2,6 +2,7 @@
 
 use super::cursor::{Cursor, Parsed};
 use super::formula::FormulaParser;
+use super::relation::constraints;
 use super::scope::Scope;
 use super::system::{ParsedSystem, SystemBuilder};
 use crate::domain::SweepOptions;
@@ -32,7 +33,8 @@ pub(crate) fn read_equations(
     let mut cursor = Cursor::new(Origin::Equations, equations)?;
     loop {
         let start = cursor.peek();
-        let constraints = FormulaParser::new(&mut cursor, &mut scope, system.expressions()).constraints()?;
+        let constraints =
+            constraints(&mut FormulaParser::new(&mut cursor, &mut scope, system.expressions()))?;
         system.add_constraints(start, constraints);
         if !cursor.is_at_end() && !cursor.peek().is(";") {
             return Err(cursor.expected_after_operand("an operator or `;`"));

@@ -1,4 +1,4 @@
-//! Expressions and constraints, by recursive descent.
+//! Expressions, by recursive descent.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -8,7 +8,6 @@ use super::functions::Builtin;
 use super::lexer::{Kind, Token};
 use super::scope::{Function, Locals, Scope};
 use super::value::{Size, Value};
-use crate::constraint::{Constraint, Relation};
 use crate::decimal;
 use crate::error::{Cause, Origin};
 use crate::expression::{Constant, Expressions, Id};
@@ -16,7 +15,6 @@ use crate::graph::{Interval, Operation};
 
 const SUM: [(&str, Operation); 2] = [("+", Operation::Add), ("-", Operation::Sub)];
 const PRODUCT: [(&str, Operation); 2] = [("*", Operation::Mul), ("/", Operation::Div)];
-const INEQUALITIES: [&str; 4] = ["<", "<=", ">", ">="];
 /// The most items that a vector or a matrix may be declared with.
 const MAX_ITEMS: usize = 100_000;
 
@@ -36,67 +34,8 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
         Self { cursor, scope, expressions }
     }
 
-    /// Reads `lhs = rhs`, a chain of inequalities, `f in [a, b]` or, outside a file, a bare expression. Vectors give
-    /// a constraint for each item.
-    pub(super) fn constraints(&mut self) -> Parsed<Vec<Constraint>> {
-        let is_relation =
-            |(token, depth): (Token, i32)| depth == 0 && ["=", "<=", ">=", "in"].contains(&token.text);
-        if self.cursor.peek().is("(") && self.cursor.rest_of_bracket(1).any(is_relation) {
-            self.cursor.advance();
-            self.cursor.enter()?;
-            let constraints = self.constraints()?;
-            self.cursor.leave();
-            return self.cursor.close().map(|()| constraints);
-        }
-        let (mut left, mut constraints) = (self.sum()?, Vec::new());
-        let mut add = |value: &Value, relation| {
-            constraints.extend(value.items().iter().map(|&function| Constraint { function, relation }));
-        };
-        let sign = self.cursor.peek();
-        if self.cursor.accept("in") {
-            return self.membership(sign, &left);
-        } else if self.cursor.accept("=") {
-            let right = self.sum()?;
-            add(&self.difference(sign, &left, &right)?, Relation::Zero);
-        } else if INEQUALITIES.contains(&sign.text) {
-            while INEQUALITIES.contains(&self.cursor.peek().text) {
-                let (sign, right) = (self.cursor.advance(), self.sum()?);
-                let (less, more) = if sign.text.starts_with('<') { (&left, &right) } else { (&right, &left) };
-                let relation =
-                    if sign.text.ends_with('=') { Relation::NonPositive } else { Relation::Negative };
-                add(&self.difference(sign, less, more)?, relation);
-                left = right;
-            }
-        } else if self.cursor.origin() == Origin::File {
-            return Err(self.cursor.expected_after_operand("`=`, `<=`, `>=` or `in`"));
-        } else {
-            add(&left, Relation::Zero);
-        }
-        self.cursor.charge(constraints.len()).map(|()| constraints)
-    }
-
-    /// One side of a constraint less the other. A scalar stands for each item of a vector.
-    fn difference(&mut self, at: Token, left: &Value, right: &Value) -> Parsed<Value> {
-        self.combine(at, Operation::Sub, &left.spread(right.size()), &right.spread(left.size()))
-    }
-
-    /// Reads the range after `value in`. One with equal ends gives an equation.
-    fn membership(&mut self, at: Token, value: &Value) -> Parsed<Vec<Constraint>> {
-        let mut constraints = Vec::new();
-        for (&item, [low, high]) in value.items().iter().zip(self.ranges(value.size())?) {
-            let sides = match low.id == high.id {
-                true => vec![(item, low.id, low, Relation::Zero)],
-                false => vec![
-                    (low.id, item, low, Relation::NonPositive),
-                    (item, high.id, high, Relation::NonPositive),
-                ],
-            };
-            for (less, more, _, relation) in sides.into_iter().filter(|side| side.2.enclosure.is_bounded()) {
-                let function = self.combine(at, Operation::Sub, &less.into(), &more.into())?.items()[0];
-                constraints.push(Constraint { function, relation });
-            }
-        }
-        Ok(constraints)
+    pub(super) fn cursor(&mut self) -> &mut Cursor<'a> {
+        self.cursor
     }
 
     /// Reads a range for each item of a value of some size, or one for all.
@@ -239,8 +178,9 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
             _ => return Err(self.cursor.expected("a number, a name or `(`")),
         };
         // After any other scalar, a bracket is more likely a product without its `*`.
-        let is_name = self.cursor.origin() == Origin::File && self.scope.value(token.text).is_some();
-        if is_name || value.len() > 1 { self.indexed(value) } else { Ok(value) }
+        let is_index = self.cursor.origin() == Origin::File || self.cursor.peek().is("[");
+        let is_name = self.scope.value(token.text).is_some();
+        if (is_name && is_index) || value.len() > 1 { self.indexed(value) } else { Ok(value) }
     }
 
     fn number(&mut self) -> Parsed<Id> {
@@ -460,7 +400,13 @@ impl<'p, 'a> FormulaParser<'p, 'a> {
         Ok(())
     }
 
-    fn combine(&mut self, at: Token, operation: Operation, left: &Value, right: &Value) -> Parsed<Value> {
+    pub(super) fn combine(
+        &mut self,
+        at: Token,
+        operation: Operation,
+        left: &Value,
+        right: &Value,
+    ) -> Parsed<Value> {
         self.cursor.charge(left.cost(operation, right))?;
         left.combine(operation, right, self.expressions).map_err(|cause| self.cursor.error(at, cause))
     }

@@ -4,6 +4,7 @@ use super::command_line::read_sweep;
 use super::cursor::{Cursor, Parsed};
 use super::formula::FormulaParser;
 use super::lexer::{Kind, Token};
+use super::relation::constraints;
 use super::scope::{Function, Scope};
 use super::system::{ParsedSystem, SystemBuilder};
 use super::value::{Size, Value};
@@ -123,7 +124,7 @@ impl<'a> FileParser<'a> {
             } else if first.kind == Kind::Name && self.cursor.peek_at(1).is("=") && self.is_free(first) {
                 self.formula().assignment()?;
             } else {
-                let constraints = self.formula().constraints()?;
+                let constraints = constraints(&mut self.formula())?;
                 self.system.add_constraints(first, constraints);
             }
             self.cursor.end_of_statement()?;

@@ -1,7 +1,8 @@
 //! Reading equations, boxes and Minibex files.
 //!
 //! `command_line` and `minibex` read the two formats. Both move a `cursor` over the `lexer`'s tokens, leave
-//! expressions to `formula` and its `functions`, keep names in a `scope`, and collect what they find in a `system`.
+//! constraints to `relation` and expressions to `formula` and its `functions`, keep names in a `scope`, and collect
+//! what they find in a `system`.
 
 mod command_line;
 mod cursor;
@@ -10,6 +11,7 @@ mod formula;
 mod functions;
 mod lexer;
 mod minibex;
+mod relation;
 mod scope;
 mod system;
 mod value;

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::critical::critical_points;
 use super::terms::{Atom, AtomId, Power, Sum};
-use super::turns::turns;
 use crate::constraint::{Constraint, Relation};
 use crate::error::Cause;
 use crate::expression::{Expressions, Id};
@@ -68,7 +68,7 @@ pub(super) fn draft(
         drafts,
         of_atom: vec![0; atoms.len()],
         polynomials: HashMap::new(),
-        turns: HashMap::new(),
+        critical_points: HashMap::new(),
     };
     let mut users = vec![0; atoms.len()];
     atoms
@@ -144,7 +144,7 @@ struct Drafter<'a> {
     drafts: Drafts,
     of_atom: Vec<usize>,
     polynomials: HashMap<(Power, LowerTerms), usize>,
-    turns: HashMap<(u32, LowerTerms), Vec<Interval>>,
+    critical_points: HashMap<(u32, LowerTerms), Vec<Interval>>,
 }
 
 impl Drafter<'_> {
@@ -209,9 +209,12 @@ impl Drafter<'_> {
                 lower
                     .iter()
                     .for_each(|&(own, factor)| constants[(degree - own) as usize] = self.enclosure(factor));
-                let turns = self.turns.entry((degree, lower)).or_insert_with(|| turns(&constants));
-                let range = Polynomial::new(&constants, turns).range(self.drafts.nodes[base].range);
-                constants.extend_from_slice(turns);
+                let critical_points = self
+                    .critical_points
+                    .entry((degree, lower))
+                    .or_insert_with(|| critical_points(&constants));
+                let range = Polynomial::new(&constants, critical_points).range(self.drafts.nodes[base].range);
+                constants.extend_from_slice(critical_points);
                 let operation = Operation::Powi(degree);
                 self.push(Draft {
                     kind: NodeKind::POLYNOMIAL,

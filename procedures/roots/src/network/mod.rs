@@ -3,12 +3,12 @@
 //! `terms` rewrites the expressions as sums of terms, and `sharing` finds the sums that several have in common.
 //! `drafts` makes nodes of them, and `tables` lays those out for the device.
 
+mod critical;
 mod drafts;
 mod ordering;
 mod sharing;
 mod tables;
 mod terms;
-mod turns;
 
 pub use self::tables::Tables;
 

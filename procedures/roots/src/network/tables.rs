@@ -77,9 +77,9 @@ impl Tables {
             .iter()
             .for_each(|&row| ranges[row as usize] = self.ranges[row as usize]);
         let layout = Layout::new(&network, 1);
-        let [mut near, mut far] =
-            [layout.near_cells(), layout.far_cells()].map(|len| vec![Register::zeroed(); len]);
-        let memory = [Cells::from_mut(&mut near), Cells::from_mut(&mut far)];
+        let [mut node_area, mut matrix_area] =
+            [layout.node_cells(), layout.matrix_cells()].map(|len| vec![Register::zeroed(); len]);
+        let memory = [Cells::from_mut(&mut node_area), Cells::from_mut(&mut matrix_area)];
         work(&Space::new(&OneLane, network, &layout, memory, |node| ranges[node]))
     }
 

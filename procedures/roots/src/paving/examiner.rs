@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::cluster::Region;
-use super::place::{self, Place};
+use super::diagnosis::{self, Diagnosis};
 use crate::domain::Variable;
 use crate::graph::network::{propagate_forward, prove};
 use crate::graph::{
@@ -139,13 +139,13 @@ impl<'a, E: Evaluator> Examiner<'a, E> {
     }
 
     /// What an undecided box seems to be.
-    pub(crate) fn diagnose(&mut self, region: &[Interval]) -> Place {
+    pub(crate) fn diagnose(&mut self, region: &[Interval]) -> Diagnosis {
         if !region.iter().all(|side| side.is_bounded()) {
-            Place::Unbounded
+            Diagnosis::Unbounded
         } else if !self.surplus.is_empty() && self.prove(region).is_some() {
-            Place::Overdetermined
+            Diagnosis::Overdetermined
         } else {
-            place::diagnose(&mut self.system, self.surplus.end, self.variables, region)
+            diagnosis::diagnose(&mut self.system, self.surplus.end, self.variables, region)
         }
     }
 }

@@ -2,15 +2,15 @@
 
 mod cluster;
 mod cover;
+mod diagnosis;
 mod examiner;
-mod place;
 mod roots;
 mod settle;
 
 pub use self::cluster::Region;
 pub(crate) use self::cluster::merged_groups;
 pub(crate) use self::cover::cover;
+pub use self::diagnosis::Diagnosis;
 pub(crate) use self::examiner::Examiner;
-pub use self::place::Place;
 pub use self::roots::{Class, Roots};
 pub use self::settle::Paving;

@@ -23,7 +23,7 @@ const IS_NETWORK: &str = "roots.network";
 /// Whether all the working memory of a box fits in a warp's scratch.
 pub(super) fn fits_a_warp(tables: &Tables) -> bool {
     let layout = Layout::new(&tables.network(), 32);
-    layout.near_cells() + layout.far_cells() <= MOST_SCRATCH
+    layout.node_cells() + layout.matrix_cells() <= MOST_SCRATCH
 }
 
 /// What differs between the two graphs.
@@ -41,7 +41,7 @@ impl Sizing for ByWarp {
     const THREADS: u32 = 32;
 
     fn with_scratch<'r>(job: Job<'r, Self>, layout: &Layout) -> Job<'r, Self> {
-        job.scratch::<Self::Prune>(layout.near_cells() + layout.far_cells())
+        job.scratch::<Self::Prune>(layout.node_cells() + layout.matrix_cells())
     }
 
     fn has_joins(_: &mut Job<Self>) -> Result<bool> {
@@ -53,7 +53,7 @@ impl Sizing for ByBlock {
     const THREADS: u32 = BLOCK_THREADS;
 
     fn with_scratch<'r>(job: Job<'r, Self>, layout: &Layout) -> Job<'r, Self> {
-        let cells = if layout.near_cells() <= MOST_SCRATCH { layout.near_cells() } else { 0 };
+        let cells = if layout.node_cells() <= MOST_SCRATCH { layout.node_cells() } else { 0 };
         job.scratch::<Self::Prune>(cells).scratch::<Shave<Self>>(cells)
     }
 
@@ -128,9 +128,8 @@ impl<G: Sizing> Engine for ByTeam<'_, G> {
         }
         job.pending_ranges::<Load<G>>()?.into_iter().for_each(|(_, problems)| waiting.push(problems, region));
         for branch in job.pending::<G::Prune>()? {
-            let clipped = |(variable, side): (usize, &Interval)| {
-                side.intersect(branch.outline(variable)).unwrap_or(*side)
-            };
+            let clipped =
+                |(variable, side): (usize, &Interval)| side.intersect(branch.side(variable)).unwrap_or(*side);
             let (problem, sides): (u64, Vec<_>) =
                 (branch.problem().into(), region.iter().enumerate().map(clipped).collect());
             waiting.push(problem..problem + 1, &sides);

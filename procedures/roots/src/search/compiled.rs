@@ -8,14 +8,14 @@ use swingletree::{Result, Runtime};
 
 use super::batch::Batch;
 use super::by_lane::ByLane;
+use super::coarse::search_fairly;
 use super::job::Plan;
 use super::settings::{Settings, Start};
 use super::solve::Solve;
-use super::survey::search_fairly;
 use crate::domain::Variable;
 use crate::graph::procedures::{Rust, Search};
 use crate::graph::{Grid, Interval, Native, System, Tape};
-use crate::paving::{Examiner, Paving, Place, Roots};
+use crate::paving::{Diagnosis, Examiner, Paving, Roots};
 
 /// A [`System`] written in Rust, and the box to search. `G` is its [`search_graph!`](crate::graph::search_graph).
 ///
@@ -111,7 +111,7 @@ impl<G: Search<Source = Rust<S, N>>, S: System + Pod, const N: usize> Solve for 
         paving.settle(&mut self.examiner(step))
     }
 
-    fn diagnose(&self, step: u32, region: &[Interval]) -> Place {
+    fn diagnose(&self, step: u32, region: &[Interval]) -> Diagnosis {
         self.examiner(step).diagnose(region)
     }
 }

@@ -67,7 +67,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Another search of one step, which leaves any checkpoint as it is.
-    pub(super) fn aside(&self, step: u32, settings: Settings) -> Self {
+    pub(super) fn rerun(&self, step: u32, settings: Settings) -> Self {
         Self { start: Start::Steps(step..step + 1), settings, is_saved: false, ..*self }
     }
 

@@ -3,13 +3,13 @@
 mod batch;
 mod by_lane;
 mod by_team;
+mod coarse;
 mod compiled;
 mod found;
 mod job;
 mod migration;
 mod settings;
 mod solve;
-mod survey;
 mod text;
 
 pub use self::batch::Batch;

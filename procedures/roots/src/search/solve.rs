@@ -7,7 +7,7 @@ use swingletree::{Checkpoint, Result, Runtime};
 use super::batch::Batch;
 use super::settings::{Ending, Settings, Start};
 use crate::graph::Interval;
-use crate::paving::{Paving, Place, Roots};
+use crate::paving::{Diagnosis, Paving, Roots};
 
 /// The most steps of a sweep that [`Solve::solve_each`] searches in one job.
 const MOST_STEPS: u32 = 1 << 16;
@@ -32,7 +32,7 @@ pub trait Solve {
     fn settle(&self, step: u32, paving: Paving) -> Roots;
 
     /// What an [undecided](crate::Class::Undecided) box of one step seems to be. It is a guess.
-    fn diagnose(&self, step: u32, region: &[Interval]) -> Place;
+    fn diagnose(&self, step: u32, region: &[Interval]) -> Diagnosis;
 
     /// Finds the roots; of a sweep, those of its first step. If the search ends early, some are
     /// [`Pending`](crate::Class::Pending).

@@ -8,12 +8,12 @@ use swingletree::{AnyGraph, Description, Result, Runtime};
 use super::batch::Batch;
 use super::by_lane::ByLane;
 use super::by_team::{ByTeam, fits_a_warp};
+use super::coarse::search_fairly;
 use super::job::Plan;
 use super::settings::{Ending, Settings, Start};
 use super::solve::Solve;
-use super::survey::search_fairly;
 use crate::graph::{ByBlock, ByWarp, Evaluator, Grid, Interpreter, Interval, Line, Registers, UpTo4, UpTo12};
-use crate::paving::{Examiner, Paving, Place, Roots};
+use crate::paving::{Diagnosis, Examiner, Paving, Roots};
 use crate::problem::Problem;
 
 /// How long a system of middling size is searched on its tape before its network takes over. A GPU gets through a
@@ -30,10 +30,10 @@ impl Solve for Problem {
         let grid = self.sweep().map_or(Grid::zeroed(), |sweep| sweep.grid);
         let model = self.model();
         let plan = &Plan::new(&model.region, grid, start.clone(), settings);
-        if let (true, Start::Steps(steps)) = (model.tries_tape, start) {
+        if let (Some(program), Start::Steps(steps)) = (&model.factored, start) {
             let start_up = if runtime.is_gpu_starting() { TRIAL / 2 } else { Duration::ZERO };
             let trial = plan.trial(start_up + TRIAL + TRIAL_OF_A_STEP * steps.len() as u32);
-            let batch = trial.run(runtime, &ByLane::<UpTo12>::new(self.tape(), &[]))?;
+            let batch = trial.run(runtime, &ByLane::<UpTo12>::new(program.tape(), &[]))?;
             // A checkpoint must have a job, so a stop then takes the network's.
             if batch.ending() == Ending::Complete || (runtime.should_stop() && !runtime.keeps_checkpoints()) {
                 return Ok(batch);
@@ -57,7 +57,7 @@ impl Solve for Problem {
         paving.settle(&mut examiner(self, step))
     }
 
-    fn diagnose(&self, step: u32, region: &[Interval]) -> Place {
+    fn diagnose(&self, step: u32, region: &[Interval]) -> Diagnosis {
         examiner(self, step).diagnose(region)
     }
 }

@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod functions;
 mod operations;
 #[path = "../oracle/mod.rs"]
 mod oracle;

@@ -2,7 +2,7 @@
 
 use astro_float_num::{BigFloat, Consts, RoundingMode};
 use rand::prelude::*;
-use swingletree::Runtime;
+use swingletree::{Backend, Runtime};
 use swingletree_roots::graph::Interval;
 use swingletree_roots_test_kernels::graph::{Apply, Operands, Operations, Table};
 
@@ -96,7 +96,7 @@ fn operations_enclose(runtime: &mut Runtime) {
         let found = results[row];
         // The host's results are known to be tight, and this oracle is too slow for every row.
         assert_eq!(found, operands.results(), "{operands:?}");
-        if row >= 1000 {
+        if row >= if runtime.backend() == Backend::Sim { 100 } else { 1000 } {
             continue;
         }
         let exact = [

@@ -4,21 +4,22 @@ use rand::prelude::*;
 use swingletree::{Backend, Runtime};
 use swingletree_roots::{Class, Problem, Settings, Solve};
 
-use crate::common::{FUNCTIONS, classes_at, counts, planted};
+use crate::common::{FUNCTIONS, broyden, classes_at, counts, planted};
 
 crate::on_every_backend!(
     every_function_keeps_a_planted_root,
+    every_contractor_keeps_a_planted_root,
     side_conditions_choose_among_the_roots,
     a_large_sparse_system_is_solved,
     a_shared_sum_makes_a_dense_system_sparse,
 );
 
-/// One variable has a graph of its own, a few take a tape, and many make a network.
+/// One variable has a graph of its own, a few take a tape, six a factored one, and many make a network.
 fn every_function_keeps_a_planted_root(runtime: &mut Runtime) {
     let rng = &mut StdRng::seed_from_u64(1);
     let rounds = if runtime.backend() == Backend::Sim { 1 } else { 4 };
     for (n, functions) in
-        [1, 3, 13].repeat(rounds).into_iter().flat_map(|n| FUNCTIONS.chunks(n).map(move |all| (n, all)))
+        [1, 3, 6, 13].repeat(rounds).into_iter().flat_map(|n| FUNCTIONS.chunks(n).map(move |all| (n, all)))
     {
         let point: Vec<f64> = (0..n).map(|_| rng.random_range(0.2..0.8)).collect();
         let equation = |i: usize| {
@@ -54,26 +55,46 @@ fn side_conditions_choose_among_the_roots(runtime: &mut Runtime) {
     }
 }
 
+/// No variable dominates here, so boxes go through the relaxation and shaving, with each function among their nodes.
+/// The copies of `x0` make the system too large for a tape, and then for a warp.
+fn every_contractor_keeps_a_planted_root(runtime: &mut Runtime) {
+    let rng = &mut StdRng::seed_from_u64(2);
+    let by_warp = FUNCTIONS.chunks(3).map(|functions| (10, functions));
+    // The simulator takes seconds over a block's 256 lanes.
+    let blocks = if runtime.backend() == Backend::Sim { 1 } else { usize::MAX };
+    for (copies, functions) in by_warp.chain(FUNCTIONS.chunks(3).map(|all| (70, all)).take(blocks)) {
+        let mut point: Vec<f64> = (0..3).map(|_| rng.random_range(0.2..0.8)).collect();
+        point.resize(3 + copies, point[0]);
+        let equation = |i: usize| {
+            let [a, b] = [1, 2].map(|step| format!("x{}", (i + step) % 3));
+            let function = functions.get(i).map(|function| function.replace('A', &a).replace('B', &b));
+            function.map_or(format!("x{i} - x0"), |function| format!("x{i}*({a} - x{i}) + {function}"))
+        };
+        let ranges: Vec<_> = (0..point.len()).map(|i| format!("x{i}=-0.5..1.5")).collect();
+        let equations: Vec<_> = (0..point.len()).map(equation).collect();
+        let (problem, before) =
+            (planted(&equations, &point, &ranges.join(" ")).unwrap(), runtime.stats().tasks);
+        let classes = classes_at(&problem.solve(runtime, &Settings::default()).unwrap(), &point);
+        assert_eq!(classes, [Class::Unique], "{functions:?} at {point:?}");
+        // Two tasks would be the first box, proved by a Newton step alone.
+        assert!(runtime.stats().tasks - before > 2, "{functions:?}");
+    }
+}
+
 /// Broyden's tridiagonal system has two roots. These sizes take a block for each box.
 fn a_large_sparse_system_is_solved(runtime: &mut Runtime) {
-    let n = match runtime.backend() {
-        Backend::Cuda => 1000,
-        Backend::Cpu => 100,
-        _ => 56,
+    let (wide, narrow) = (("-100, 100", 2), ("-0.8, -0.3", 1));
+    let cases = match runtime.backend() {
+        Backend::Cuda => vec![(1000, wide)],
+        Backend::Cpu => vec![(100, wide), (1000, narrow)],
+        _ => vec![(56, narrow)],
     };
-    // The simulator would take minutes over the wide box.
-    let (range, roots) = if runtime.backend() == Backend::Sim { ("-0.8, -0.3", 1) } else { ("-100, 100", 2) };
-    let text = format!(
-        "Variables x[{n}] in [{range}];
-         Constraints
-           (3 - 2*x(1))*x(1) - 2*x(2) + 1 = 0;
-           for i = 2:{n} - 1; (3 - 2*x(i))*x(i) - x(i-1) - 2*x(i+1) + 1 = 0; end
-           (3 - 2*x({n}))*x({n}) - x({n} - 1) + 1 = 0;
-         end"
-    );
-    let found = Problem::from_minibex(&text, None).unwrap().solve(runtime, &Settings::default()).unwrap();
-    assert_eq!(counts(&found), [roots, 0, 0, 0]);
-    assert!((found.of(Class::Unique)[0][n / 2].midpoint() + 0.5_f64.sqrt()).abs() < 1e-6);
+    for (n, (range, roots)) in cases {
+        let problem = Problem::from_minibex(&broyden(n, range), None).unwrap();
+        let found = problem.solve(runtime, &Settings::default()).unwrap();
+        assert_eq!(counts(&found), [roots, 0, 0, 0]);
+        assert!((found.of(Class::Unique)[0][n / 2].midpoint() + 0.5_f64.sqrt()).abs() < 1e-6);
+    }
 }
 
 /// Brown's almost linear system has two roots if its size is even.

@@ -99,7 +99,7 @@ fn a_curve_ends_at_the_limit_and_stays_covered(runtime: &mut Runtime) {
     let problem = Problem::from_equations("x = y; y = x", "x=-1..1 y=-1..1", None).unwrap();
     let mut settings = limited(1000, 200);
     if runtime.backend() == Backend::Sim {
-        // That spares it the finer surveys, which take it seconds each.
+        // That spares it the finer of the coarse searches, which take it seconds each.
         settings.tolerance = Tolerance::new(1e-3).unwrap();
     }
     let (all, ending) = each(runtime, &problem, &settings);

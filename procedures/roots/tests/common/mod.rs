@@ -42,6 +42,18 @@ pub fn classes_at(roots: &Roots, point: &[f64]) -> Vec<Class> {
     roots.iter().filter(|(_, region)| holds(region)).map(|(class, _)| class).collect()
 }
 
+/// Broyden's tridiagonal system as a file, with the ends of each variable's `range`.
+pub fn broyden(n: usize, range: &str) -> String {
+    format!(
+        "Variables x[{n}] in [{range}];
+         Constraints
+           (3 - 2*x(1))*x(1) - 2*x(2) + 1 = 0;
+           for i = 2:{n} - 1; (3 - 2*x(i))*x(i) - x(i-1) - 2*x(i+1) + 1 = 0; end
+           (3 - 2*x({n}))*x({n}) - x({n} - 1) + 1 = 0;
+         end"
+    )
+}
+
 /// Every function and operator, of the operands `A` and `B`.
 pub const FUNCTIONS: [&str; 30] = [
     "abs(A)",

@@ -1,16 +1,17 @@
 //! What a nonlinear node computes: its value, its derivatives and its projections.
 
 use super::polynomial::Polynomial;
+use crate::bound::Ends;
 use crate::decoration::{Decorated, Decoration};
-use crate::instruction::{Ends, Instruction, ends, interval};
-use crate::interval::Interval;
+use crate::instruction::Instruction;
+use crate::interval::{Interval, ends, interval};
 use crate::operation::{Operand, Operation};
 
 /// An operation, or a polynomial. One of a single operand ignores `y`.
 #[derive(Clone, Copy)]
 pub(super) struct Function<'a> {
     instruction: Instruction,
-    /// Only a polynomial has any: its coefficients, and then its turns.
+    /// Only a polynomial has any: its coefficients, and then its critical points.
     constants: &'a [Interval],
 }
 
@@ -69,8 +70,8 @@ impl<'a> Function<'a> {
 
 #[inline(always)]
 fn polynomial(instruction: Instruction, constants: &[Interval]) -> Option<Polynomial<'_>> {
-    let (coefficients, turns) = constants.split_at_checked(instruction.exponent() as usize + 1)?;
-    Some(Polynomial::new(coefficients, turns))
+    let (coefficients, critical_points) = constants.split_at_checked(instruction.exponent() as usize + 1)?;
+    Some(Polynomial::new(coefficients, critical_points))
 }
 
 #[inline(never)]

@@ -1,14 +1,14 @@
 //! Where the arrays of a box's working memory lie.
 //!
-//! There are two areas, since only the first may fit in shared memory. Propagation uses only the *near* one. The
-//! *far* one has the linear algebra.
+//! There are two areas, since only the first may fit in shared memory. The *node area* has all that propagation
+//! uses, and the *matrix area* has the linear algebra.
 
 use bytemuck::{Pod, Zeroable};
 
 use super::tables::Network;
 use crate::interval::Interval;
 
-/// An interval for each node, in the near area.
+/// An interval for each node, in the node area.
 #[derive(Clone, Copy)]
 pub(super) struct Bank(u32);
 
@@ -27,7 +27,7 @@ impl Bank {
     const COUNT: usize = 3;
 }
 
-/// Arrays of intervals in the far area.
+/// Arrays of intervals in the matrix area.
 #[derive(Clone, Copy)]
 pub(super) enum Intervals {
     Entries,
@@ -41,7 +41,7 @@ pub(super) enum Intervals {
     Bounds,
 }
 
-/// Arrays of numbers in the far area.
+/// Arrays of numbers in the matrix area.
 #[derive(Clone, Copy)]
 pub(super) enum Numbers {
     Tableau,
@@ -63,7 +63,7 @@ pub(super) enum Numbers {
     Radius,
 }
 
-/// Arrays of indices in the far area.
+/// Arrays of indices in the matrix area.
 #[derive(Clone, Copy)]
 pub(super) enum Indices {
     /// The unknown that each of the tableau's rows gives.
@@ -90,7 +90,7 @@ pub struct Layout {
     numbers: [u32; 9],
     indices: [u32; 7],
     batch: u32,
-    far_cells: u32,
+    matrix_cells: u32,
 }
 
 impl Layout {
@@ -111,20 +111,20 @@ impl Layout {
             numbers: [tableau, rows, rows + 1, unknowns, rows * batch, n, n, n, n].map(|len| place(8, len)),
             indices: [rows, columns, unknowns, rows + 1, columns, batch, 2 * n].map(|len| place(4, len)),
             batch: batch as u32,
-            far_cells: bytes.div_ceil(size_of::<Interval>()) as u32,
+            matrix_cells: bytes.div_ceil(size_of::<Interval>()) as u32,
         }
     }
 
-    /// The size of the near area, in intervals.
+    /// The size of the node area, in intervals.
     #[inline(always)]
-    pub fn near_cells(&self) -> usize {
+    pub fn node_cells(&self) -> usize {
         (self.queue() + self.nodes as usize).div_ceil(4)
     }
 
-    /// The size of the far area, in intervals.
+    /// The size of the matrix area, in intervals.
     #[inline(always)]
-    pub fn far_cells(&self) -> usize {
-        self.far_cells as usize
+    pub fn matrix_cells(&self) -> usize {
+        self.matrix_cells as usize
     }
 
     /// An odd distance keeps lanes that take a row of the tableau each in different banks of shared memory.

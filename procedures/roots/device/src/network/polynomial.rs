@@ -1,36 +1,36 @@
 //! Polynomials in one variable, whose ranges and inverses are exact but for rounding.
 //!
 //! Term by term, `x³ − 4x² + 5x` is overestimated, and running it backwards hardly trims `x`. But between its
-//! turning points it is monotonic, so the values at the ends of each such piece tell everything.
+//! critical points it is monotonic, so the values at the ends of each such piece tell everything.
 
-use crate::instruction::{Ends, ends, interval};
-use crate::interval::Interval;
+use crate::bound::Ends;
+use crate::interval::{Interval, ends, interval};
 use crate::lockstep::product;
 
 /// An inverse is found to this many bits of the piece's width. Propagation repeats it if that was a gain.
 const BISECTIONS: u32 = 12;
 
-/// A polynomial, and where it may turn.
+/// A polynomial, and enclosures of its critical points.
 #[derive(Clone, Copy, Debug)]
 pub struct Polynomial<'a> {
     coefficients: &'a [Interval],
-    turns: &'a [Interval],
+    critical_points: &'a [Interval],
 }
 
 impl<'a> Polynomial<'a> {
-    /// The `coefficients` start with that of the highest power. The `turns` are disjoint and ascending, and hold
+    /// The `coefficients` start with that of the highest power. The `critical_points` are disjoint and ascending, and hold
     /// every zero of the derivative.
     #[inline]
-    pub fn new(coefficients: &'a [Interval], turns: &'a [Interval]) -> Self {
-        Self { coefficients, turns }
+    pub fn new(coefficients: &'a [Interval], critical_points: &'a [Interval]) -> Self {
+        Self { coefficients, critical_points }
     }
 
     /// Encloses the values over `x`.
     #[inline]
     pub fn range(self, x: Interval) -> Interval {
         let at_ends = self.at(x.low()).hull(self.at(x.high()));
-        let turns = self.turns.iter().filter_map(|turn| turn.intersect(x));
-        turns.fold(at_ends, |range, turn| range.hull(self.over(turn)))
+        let critical_points = self.critical_points.iter().filter_map(|point| point.intersect(x));
+        critical_points.fold(at_ends, |range, point| range.hull(self.over(point)))
     }
 
     /// Encloses the derivative over `x`.
@@ -63,14 +63,17 @@ impl<'a> Polynomial<'a> {
         if !from.is_finite() {
             return Some(from);
         }
-        for index in 0..=self.turns.len() {
-            let turn =
-                self.turns.get(if is_upwards { index } else { self.turns.len().wrapping_sub(index + 1) });
-            let turn = match turn.map(|turn| turn.intersect(x)) {
+        for index in 0..=self.critical_points.len() {
+            let point = self.critical_points.get(if is_upwards {
+                index
+            } else {
+                self.critical_points.len().wrapping_sub(index + 1)
+            });
+            let point = match point.map(|point| point.intersect(x)) {
                 Some(None) => continue,
-                turn => turn.flatten(),
+                point => point.flatten(),
             };
-            let to = turn.map_or(last, |turn| oriented(turn).0);
+            let to = point.map_or(last, |point| oriented(point).0);
             let start = self.at(from);
             if start.intersect(z).is_some() {
                 return Some(from);
@@ -78,11 +81,11 @@ impl<'a> Polynomial<'a> {
             if start.hull(self.at(to)).intersect(z).is_some() {
                 return Some(self.approach(from, to, start.high() < z.low(), z));
             }
-            let turn = turn?;
-            if self.over(turn).intersect(z).is_some() {
+            let point = point?;
+            if self.over(point).intersect(z).is_some() {
                 return Some(to);
             }
-            from = oriented(turn).1;
+            from = oriented(point).1;
         }
         None
     }

@@ -94,7 +94,7 @@ pub fn propagate(space: &Space<impl Team>, reach: usize) -> bool {
 fn take_marks(space: &Space<impl Team>) -> usize {
     let (team, mut count) = (space.team(), 0);
     team.sync();
-    for word in team.turns(space.mark_words()) {
+    for word in team.rounds(space.mark_words()) {
         let mut bits = word.map_or(0, |word| space.marks(word));
         let (before, total) = team.offsets(bits.count_ones());
         if let Some(word) = word {

@@ -17,37 +17,37 @@ use crate::newton::Verdict;
 /// A box is trimmed again without a cut if a quarter of its sides have kept less than this share of their widths.
 const SHRUNK_SHARE: f64 = 0.6;
 /// Shaving is tried on one box in so many, however often it has failed.
-const LONGEST_REST: u16 = 4;
+const MOST_MISSES: u16 = 4;
 
 /// How hard to work on a box. Each box learns it from its parent.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Effort {
     /// Shaving ends after so many variables in a row for which it has not paid.
-    patience: u32,
+    most_failures: u32,
     /// How many boxes in a row have been shaved in vain, and how many are now passed over for that.
     misses: u16,
-    rest: u16,
+    skips: u16,
 }
 
 impl Effort {
     /// For a box of which nothing is known.
-    pub const FIRST: Self = Self { patience: 16, misses: 0, rest: 0 };
+    pub const FIRST: Self = Self { most_failures: 16, misses: 0, skips: 0 };
 
     /// Whether to shave this box.
     #[inline]
     fn is_due(&mut self) -> bool {
-        let is_due = self.rest == 0;
-        self.rest = self.rest.saturating_sub(1);
+        let is_due = self.skips == 0;
+        self.skips = self.skips.saturating_sub(1);
         is_due
     }
 
     /// Learns from a box for which shaving has paid after at most `longest_wait` variables, or never if that is zero.
     #[inline]
     fn learn(&mut self, longest_wait: u32) {
-        self.patience = (2 * longest_wait).max(self.patience / 2).max(1);
-        self.misses = if longest_wait > 0 { 0 } else { (self.misses + 1).min(LONGEST_REST) };
-        self.rest = self.misses.saturating_sub(1);
+        self.most_failures = (2 * longest_wait).max(self.most_failures / 2).max(1);
+        self.misses = if longest_wait > 0 { 0 } else { (self.misses + 1).min(MOST_MISSES) };
+        self.skips = self.misses.saturating_sub(1);
     }
 }
 
@@ -103,7 +103,7 @@ fn has_shrunk(space: &Space<impl Team>, tolerance: Tolerance) -> bool {
     4 * team.offsets(team.share(variables).filter(is_narrower).count() as u32).1 >= variables
 }
 
-/// Shaves the variables in the order of their scores, until the patience runs out. Returns false if there is no root.
+/// Shaves the variables in the order of their scores, until too many in a row have not paid. Returns false if there is no root.
 #[inline]
 fn shave_some(
     space: &Space<impl Team>,
@@ -114,7 +114,7 @@ fn shave_some(
     let (team, variables) = (space.team(), space.variables());
     team.share(variables).for_each(|variable| space.set_index(Indices::Done, variable, 0));
     let (mut failures, mut longest_wait) = (0, 0);
-    while failures < effort.patience && !should_yield() {
+    while failures < effort.most_failures && !should_yield() {
         team.sync();
         let best = team.best(variables, |variable| {
             let is_due = space.index(Indices::Done, variable) == 0 && is_worth_shaving(space.range(variable));

@@ -35,9 +35,9 @@ pub fn relax(space: &Space<impl Team>, slopes: Slopes) -> bool {
     // Each variable's row of the first basis gives a combination, and then each end of each variable.
     let (variables, mut batch) = (network.variables(), Batch::new(&tableau));
     let mut pivots = (16 * variables).min(MOST_UPDATES / (tableau.rows() * tableau.columns()));
-    for turn in 0..3 * variables {
-        let mut is_urgent = turn + 1 == 3 * variables;
-        if let Some(end) = turn.checked_sub(variables) {
+    for item in 0..3 * variables {
+        let mut is_urgent = item + 1 == 3 * variables;
+        if let Some(end) = item.checked_sub(variables) {
             if pivots > 0 && space.index(Indices::Done, end) == 0 {
                 let minimum = minimise(&tableau, end / 2, if end % 2 == 0 { 1.0 } else { -1.0 }, &mut pivots);
                 let mut row = tableau.rows();
@@ -48,8 +48,8 @@ pub fn relax(space: &Space<impl Team>, slopes: Slopes) -> bool {
                 }
                 batch.push(row, end / 2);
             }
-        } else if let Place::Row(row) = tableau.place(turn) {
-            batch.push(row, turn);
+        } else if let Place::Row(row) = tableau.place(item) {
+            batch.push(row, item);
         }
         if (is_urgent || batch.is_full()) && !apply(space, &mut batch) {
             return false;

@@ -34,8 +34,8 @@ pub struct Space<'a, T> {
     team: &'a T,
     network: Network<'a>,
     layout: &'a Layout,
-    near: Area<'a>,
-    far: Area<'a>,
+    node_area: Area<'a>,
+    matrix_area: Area<'a>,
 }
 
 impl<'a, T: Team> Space<'a, T> {
@@ -45,10 +45,16 @@ impl<'a, T: Team> Space<'a, T> {
         team: &'a T,
         network: Network<'a>,
         layout: &'a Layout,
-        [near, far]: [Cells<'a, Register>; 2],
+        [node_area, matrix_area]: [Cells<'a, Register>; 2],
         range: impl Fn(usize) -> Interval,
     ) -> Self {
-        let space = Self { team, network, layout, near: Area::new(near), far: Area::new(far) };
+        let space = Self {
+            team,
+            network,
+            layout,
+            node_area: Area::new(node_area),
+            matrix_area: Area::new(matrix_area),
+        };
         team.share(network.nodes()).for_each(|node| space.set(Bank::RANGE, node, range(node)));
         team.share(space.mark_words()).for_each(|word| space.set_marks(word, 0));
         team.sync();
@@ -84,24 +90,24 @@ impl<'a, T: Team> Space<'a, T> {
 
     #[inline(always)]
     pub(super) fn get(&self, bank: Bank, node: usize) -> Interval {
-        self.near.intervals.get(self.layout.bank(bank) + node).into()
+        self.node_area.intervals.get(self.layout.bank(bank) + node).into()
     }
 
     #[inline(always)]
     pub(super) fn set(&self, bank: Bank, node: usize, value: Interval) {
-        self.near.intervals.set(self.layout.bank(bank) + node, value.into());
+        self.node_area.intervals.set(self.layout.bank(bank) + node, value.into());
     }
 
     /// Raises the lower end of a node's range. Any lane may do so at any time, so ends only ever move inwards.
     #[inline(always)]
     pub(super) fn raise(&self, node: usize, low: f64) {
-        self.near.numbers.fetch_max(2 * node, low);
+        self.node_area.numbers.fetch_max(2 * node, low);
     }
 
     /// Lowers the upper end of a node's range, as [`raise`](Self::raise) does the other.
     #[inline(always)]
     pub(super) fn lower(&self, node: usize, high: f64) {
-        self.near.numbers.fetch_min(2 * node + 1, high);
+        self.node_area.numbers.fetch_min(2 * node + 1, high);
     }
 
     /// The value of a sum, from those of its operands in a bank.
@@ -142,58 +148,58 @@ impl<'a, T: Team> Space<'a, T> {
     #[inline(always)]
     pub(super) fn mark(&self, node: usize) {
         let (word, bit) = (self.layout.marks() + node / 32, 1 << (node % 32));
-        if self.near.words.get(word) & bit == 0 {
-            self.near.words.fetch_or(word, bit);
+        if self.node_area.words.get(word) & bit == 0 {
+            self.node_area.words.fetch_or(word, bit);
         }
     }
 
     #[inline(always)]
     pub(super) fn marks(&self, word: usize) -> u32 {
-        self.near.words.get(self.layout.marks() + word)
+        self.node_area.words.get(self.layout.marks() + word)
     }
 
     #[inline(always)]
     pub(super) fn set_marks(&self, word: usize, bits: u32) {
-        self.near.words.set(self.layout.marks() + word, bits);
+        self.node_area.words.set(self.layout.marks() + word, bits);
     }
 
     #[inline(always)]
     pub(super) fn queued(&self, position: usize) -> usize {
-        self.near.words.get(self.layout.queue() + position) as usize
+        self.node_area.words.get(self.layout.queue() + position) as usize
     }
 
     #[inline(always)]
     pub(super) fn set_queued(&self, position: usize, node: usize) {
-        self.near.words.set(self.layout.queue() + position, node as u32);
+        self.node_area.words.set(self.layout.queue() + position, node as u32);
     }
 
     #[inline(always)]
     pub(super) fn interval(&self, array: Intervals, index: usize) -> Interval {
-        self.far.intervals.get(self.layout.intervals(array) + index).into()
+        self.matrix_area.intervals.get(self.layout.intervals(array) + index).into()
     }
 
     #[inline(always)]
     pub(super) fn set_interval(&self, array: Intervals, index: usize, value: Interval) {
-        self.far.intervals.set(self.layout.intervals(array) + index, value.into());
+        self.matrix_area.intervals.set(self.layout.intervals(array) + index, value.into());
     }
 
     #[inline(always)]
     pub(super) fn number(&self, array: Numbers, index: usize) -> f64 {
-        self.far.numbers.get(self.layout.numbers(array) + index)
+        self.matrix_area.numbers.get(self.layout.numbers(array) + index)
     }
 
     #[inline(always)]
     pub(super) fn set_number(&self, array: Numbers, index: usize, value: f64) {
-        self.far.numbers.set(self.layout.numbers(array) + index, value);
+        self.matrix_area.numbers.set(self.layout.numbers(array) + index, value);
     }
 
     #[inline(always)]
     pub(super) fn index(&self, array: Indices, index: usize) -> usize {
-        self.far.words.get(self.layout.indices(array) + index) as usize
+        self.matrix_area.words.get(self.layout.indices(array) + index) as usize
     }
 
     #[inline(always)]
     pub(super) fn set_index(&self, array: Indices, index: usize, value: usize) {
-        self.far.words.set(self.layout.indices(array) + index, value as u32);
+        self.matrix_area.words.set(self.layout.indices(array) + index, value as u32);
     }
 }

@@ -150,7 +150,7 @@ impl<'s, 'a, T: Team> Tableau<'s, 'a, T> {
         let (leaving, entering) = (self.basic(row), self.nonbasic(column));
         team.sync();
         let mut rows = 0;
-        for other in team.turns(self.rows + 1) {
+        for other in team.rounds(self.rows + 1) {
             let factor = other.filter(|&other| other != row).map_or(0.0, |other| self.get(other, column));
             let (before, total) = team.rank(factor != 0.0);
             if let Some(other) = other.filter(|_| factor != 0.0) {
@@ -161,7 +161,7 @@ impl<'s, 'a, T: Team> Tableau<'s, 'a, T> {
             rows += total;
         }
         let mut columns = 0;
-        for other in team.turns(self.columns) {
+        for other in team.rounds(self.columns) {
             let entry = other.map_or(0.0, |other| if other == column { -1.0 } else { self.get(row, other) });
             let (before, total) = team.rank(entry != 0.0);
             if let Some(other) = other.filter(|_| entry != 0.0) {

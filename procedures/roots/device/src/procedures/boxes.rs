@@ -183,7 +183,8 @@ impl<G: Search<Contract = Contract<G, CELLS>, Newton = Self>, const CELLS: usize
 
         let verdict = refine(&workspace, &mut system, |variable| region.sides()[variable], env.tolerance);
         let mut fine_cuts = region.fine_cuts();
-        let verdict = verdict.rationed(|cut| workspace.side(cut), variables, env.tolerance, &mut fine_cuts);
+        let verdict =
+            verdict.limit_fine_cuts(|cut| workspace.side(cut), variables, env.tolerance, &mut fine_cuts);
         if lane == 0 {
             task.accumulate(if matches!(verdict, Verdict::Split(_)) { 1 } else { -1 });
         }

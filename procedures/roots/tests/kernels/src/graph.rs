@@ -20,7 +20,7 @@ impl System for Kepler {
 
 search_graph! {
     /// Solves [`Kepler`].
-    pub Anomalies { system: Kepler, variables: 1 }
+    pub Anomalies { system: Kepler, variables: 1, registers: 168 }
 }
 
 /// The gradient of Himmelblau's function.
@@ -84,7 +84,7 @@ impl Operands {
             or_zero(x.pow(y)),
         ];
         let others = [
-            x.asinh(),
+            Operation::Asinh.apply(x, y).range,
             Operation::Atan2.apply(x, y).range,
             Operation::Max.apply(x, y).range,
             Operation::Sign.apply(x, y).range,

@@ -17,19 +17,20 @@ use crate::scratch::Register;
 
 pub const BLOCK_THREADS: u32 = 256;
 
-/// Takes a step with working memory from the heap, of which `far` cells are the far area, unless the heap is full.
+/// Takes a step with working memory from the heap, with so many `matrix_cells`, unless the heap is full.
 #[inline(always)]
 fn take_with_heap<P: Procedure<Graph: NetworkGraph, Scratch = [Register]>>(
     step: Step,
     task: &impl Task<P>,
     ranges: Buffer<Register>,
-    far: usize,
+    matrix_cells: usize,
 ) -> Option<Pruned> {
     let scratch = task.scratch();
-    let block = try_alloc(task, far + if scratch.is_empty() { task.env().layout.near_cells() } else { 0 })?;
+    let block =
+        try_alloc(task, matrix_cells + if scratch.is_empty() { task.env().layout.node_cells() } else { 0 })?;
     let cells = task.cells(block);
-    let near = if scratch.is_empty() { cells.slice(far..cells.len()) } else { scratch };
-    let pruned = take(step, task, ranges, [near, cells.slice(0..far)]);
+    let node_area = if scratch.is_empty() { cells.slice(matrix_cells..cells.len()) } else { scratch };
+    let pruned = take(step, task, ranges, [node_area, cells.slice(0..matrix_cells)]);
     if task.lane() == 0 {
         task.free(block);
     }
@@ -53,8 +54,8 @@ impl<G: NetworkGraph + Lists<Shave<G>>> Procedure for BlockPrune<G> {
         let mut pruned = Pruned::Stable(Verdict::Split(branch.cut as usize));
         if branch.paid > 0 {
             let step = Step::Prune((!has_help).then_some(&mut branch.effort));
-            pruned =
-                take_with_heap(step, task, branch.ranges, env.layout.far_cells()).unwrap_or(Pruned::Shrunk);
+            pruned = take_with_heap(step, task, branch.ranges, env.layout.matrix_cells())
+                .unwrap_or(Pruned::Shrunk);
         }
         let (Pruned::Stable(Verdict::Split(cut)), true) = (pruned, has_help && branch.paid > 0) else {
             return branch.conclude(task, pruned);

@@ -14,7 +14,7 @@ use crate::procedures::lanes::TaskLanes;
 use crate::scratch::{Register, Scratch};
 
 /// How many sides a [`Branch`] shows to the host.
-const OUTLINED: usize = 32;
+const SHOWN_SIDES: usize = 32;
 
 /// A graph that searches a network. Its total is the number of boxes that wait.
 pub trait NetworkGraph:
@@ -35,7 +35,7 @@ pub struct Branch {
     pub(super) paid: u32,
     pub(super) cut: u32,
     /// The first sides, rounded to nearest. The host cannot read the heap, and reports this if the search stops.
-    outline: [Interval<f32>; OUTLINED],
+    first_sides: [Interval<f32>; SHOWN_SIDES],
 }
 
 impl Branch {
@@ -49,8 +49,8 @@ impl Branch {
     }
 
     /// An interval that holds a side.
-    pub fn outline(&self, variable: usize) -> Interval {
-        let side = self.outline.get(variable).copied().unwrap_or(Interval::entire());
+    pub fn side(&self, variable: usize) -> Interval {
+        let side = self.first_sides.get(variable).copied().unwrap_or(Interval::entire());
         Interval::new(side.low().next_down().into(), side.high().next_up().into())
     }
 
@@ -64,7 +64,7 @@ impl Branch {
         task.sync();
         if task.lane() == 0 {
             let ranges = Scratch::new(task.cells(self.ranges));
-            self.outline = core::array::from_fn(|node| {
+            self.first_sides = core::array::from_fn(|node| {
                 let side = Interval::from(ranges.get(node.min(self.ranges.len() - 1)));
                 Interval::new(side.low() as f32, side.high() as f32)
             });
@@ -79,7 +79,12 @@ impl Branch {
         let (network, range) = (env.network(task), |node| Interval::from(ranges.get(node)));
         let mut twin = None;
         if let Pruned::Stable(verdict) = pruned {
-            match verdict.rationed(range, network.variables(), env.common.tolerance, &mut self.fine_cuts) {
+            match verdict.limit_fine_cuts(
+                range,
+                network.variables(),
+                env.common.tolerance,
+                &mut self.fine_cuts,
+            ) {
                 Verdict::Split(variable) => twin = self.bisect(task, variable),
                 verdict => {
                     if verdict != Verdict::Excluded {

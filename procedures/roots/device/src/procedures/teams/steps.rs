@@ -29,7 +29,7 @@ struct Work<'a> {
     memory: [Cells<'a, Register>; 2],
 }
 
-/// All lanes call this. `memory` has the near and the far area.
+/// All lanes call this. `memory` has the node area and the matrix area.
 #[inline(always)]
 pub(super) fn take<P: Procedure<Graph: Graph<Env = NetworkEnv>>>(
     step: Step,

@@ -21,8 +21,8 @@ impl<G: NetworkGraph> Procedure for WarpPrune<G> {
 
     #[inline(always)]
     fn run(mut branch: Branch, task: &impl Task<Self>) {
-        let (scratch, near) = (task.scratch(), task.env().layout.near_cells());
-        let memory = [scratch.slice(0..near), scratch.slice(near..scratch.len())];
+        let (scratch, node_cells) = (task.scratch(), task.env().layout.node_cells());
+        let memory = [scratch.slice(0..node_cells), scratch.slice(node_cells..scratch.len())];
         let pruned = take(Step::Prune(Some(&mut branch.effort)), task, branch.ranges, memory);
         branch.conclude(task, pruned);
     }

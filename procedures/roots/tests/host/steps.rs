@@ -1,14 +1,13 @@
 //! What each step promises, on random expressions and on many lanes.
 
-mod common;
-mod oracle;
-
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use rand::prelude::*;
 use swingletree_roots::graph::*;
 use swingletree_roots::{Class, Paving, Problem, Solve};
+
+use crate::{common, oracle};
 
 fn expression(rng: &mut StdRng, depth: u32) -> String {
     if depth == 0 {

@@ -13,7 +13,7 @@ const NOISY: f64 = 1e-8;
 /// What kind of place an undecided box seems to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Place {
+pub enum Diagnosis {
     /// A multiple root, several that are too close to tell apart, or a near miss.
     Multiple,
     /// A point where an equation, or a part of one, is infinite.
@@ -36,7 +36,7 @@ pub enum Place {
     Unknown,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Diagnosis {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(match self {
             Self::Multiple => "multiple",
@@ -59,7 +59,7 @@ pub(super) fn diagnose(
     equations: usize,
     variables: &[Variable],
     region: &[Interval],
-) -> Place {
+) -> Diagnosis {
     let is_spot = region.iter().all(|side| side.width() <= SPOT * side.mignitude().max(1.0));
     let centre: Vec<_> = region.iter().map(|side| side.midpoint()).collect();
     let scales: Vec<_> = variables
@@ -71,22 +71,22 @@ pub(super) fn diagnose(
     let rough = (0..equations).map(|equation| system.range(equation)).find(|value| !value.is_smooth());
     let rows = linearise(system, equations, &centre);
     if let Some(value) = rough.filter(|_| is_spot) {
-        return if value.range.is_bounded() { Place::Edge } else { Place::Pole };
+        return if value.range.is_bounded() { Diagnosis::Edge } else { Diagnosis::Pole };
     } else if rows.iter().any(|row| !row.value.is_bounded()) {
-        return if rough.is_some() { Place::Unknown } else { Place::Overflow };
+        return if rough.is_some() { Diagnosis::Unknown } else { Diagnosis::Overflow };
     }
     let lost = rows.iter().find_map(|row| row.loss(&scales));
-    if let Some(place) = lost.filter(|_| !is_spot) {
-        place
+    if let Some(loss) = lost.filter(|_| !is_spot) {
+        loss
     } else if let Some(elsewhere) = root_nearby(system, equations, &centre, &scales) {
         let lost = linearise(system, equations, &elsewhere).iter().find_map(|row| row.loss(&scales));
-        lost.unwrap_or(if region.len() == 1 { Place::Flat } else { Place::Curve })
+        lost.unwrap_or(if region.len() == 1 { Diagnosis::Flat } else { Diagnosis::Curve })
     } else if !is_spot {
-        Place::Unknown
+        Diagnosis::Unknown
     } else if region.len() == 1 && is_steady(system, region[0]) {
-        Place::Cancellation
+        Diagnosis::Cancellation
     } else {
-        Place::Multiple
+        Diagnosis::Multiple
     }
 }
 
@@ -100,11 +100,15 @@ struct Row {
 
 impl Row {
     /// How it drowns in rounding errors, if it does.
-    fn loss(&self, scales: &[f64]) -> Option<Place> {
+    fn loss(&self, scales: &[f64]) -> Option<Diagnosis> {
         let change: f64 =
             self.slopes.iter().map(|&(variable, slope)| slope.mignitude() * scales[variable]).sum();
         let is_lost = self.value.width() >= NOISY * (self.value.mignitude() + change);
-        is_lost.then_some(if self.value.magnitude() <= NOISY { Place::Flat } else { Place::Cancellation })
+        is_lost.then_some(if self.value.magnitude() <= NOISY {
+            Diagnosis::Flat
+        } else {
+            Diagnosis::Cancellation
+        })
     }
 }
 

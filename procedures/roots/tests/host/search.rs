@@ -1,10 +1,9 @@
 //! Whole searches, against roots that are known by other means.
 
-mod common;
-
-use common::*;
 use rand::prelude::*;
 use swingletree_roots::{Class, Problem, SweepOptions};
+
+use crate::common::*;
 
 /// Distinct multiples of a quarter in -4..4.
 fn quarters(rng: &mut StdRng, most: usize) -> Vec<f64> {
@@ -122,6 +121,9 @@ fn awkward_cases_are_classified() {
         ("x^2 - x - 1", "x=-1e308..1e308", [2, 0, 0, 0]),
         ("x^2 + y^2 = 1; x = y", "x=-1e308..1e308 y=-1e308..1e308", [2, 0, 0, 0]),
         ("exp(2*x) - 3*exp(x) + 2", "x=-1000..1000", [2, 0, 1, 0]),
+        ("y = 2; y^2 = 4; sqrt(x - 5) = 1", "x=0..9 y=0..9", [1, 0, 0, 0]),
+        ("sin(x) in [pi/8, pi/8]", "x=0..1", [1, 0, 0, 0]),
+        ("x[0] = 1", "x[1]=0..2", [1, 0, 0, 0]),
         ("x + y = 1; x + y = 2", "x=-9..9 y=-9..9", [0, 0, 0, 0]),
     ];
     for (equations, ranges, expected) in cases {
@@ -161,10 +163,10 @@ fn files_with_whole_exponents_give_their_negative_roots() {
         let mut pairs = roots.of(Class::Unique).iter().zip(expected);
         assert!(pairs.all(|(root, expected)| (root[0].midpoint() - expected).abs() < 1e-6), "{roots:?}");
     };
-    let whole = Problem::from_minibex(include_str!("data/whole-exponent.mbx"), None).unwrap();
+    let whole = Problem::from_minibex(include_str!("../data/whole-exponent.mbx"), None).unwrap();
     assert_roots(&whole, 0, &[-3.0, 3.0]);
     let sweep = SweepOptions { range: "n=2..4", steps: 2.try_into().unwrap() };
-    let swept = Problem::from_minibex(include_str!("data/swept-exponent.mbx"), Some(sweep)).unwrap();
+    let swept = Problem::from_minibex(include_str!("../data/swept-exponent.mbx"), Some(sweep)).unwrap();
     assert_roots(&swept, 0, &[-2.0, 2.0]);
     assert_roots(&swept, 1, &[1.587401]);
     let vector = "Constants c[2] = 0.2; Variables x in [-5, 5]; Constraints x^(10*c(2))^3 = 64; end";

@@ -1,11 +1,10 @@
 //! Bad spots: the search must end, find the roots elsewhere, and say what each spot is.
 
-mod common;
+use swingletree_roots::{Class, Diagnosis, Problem, Roots, Solve};
 
-use common::*;
-use swingletree_roots::{Class, Place, Problem, Roots, Solve};
+use crate::common::*;
 
-fn places(problem: &Problem, roots: &Roots) -> Vec<Place> {
+fn places(problem: &Problem, roots: &Roots) -> Vec<Diagnosis> {
     roots.of(Class::Undecided).iter().map(|region| problem.diagnose(0, region)).collect()
 }
 
@@ -21,15 +20,15 @@ fn assert_first_coordinates(roots: &Roots, expected: &[f64], case: &str) {
 #[expect(clippy::approx_constant, reason = "the roots are given as they were reported")]
 fn reported_files_give_their_roots() {
     // Each file, its roots, and what is undecided with a range that holds that.
-    type Case<'a> = (&'a str, &'a [f64], Option<(Place, f64, f64)>);
+    type Case<'a> = (&'a str, &'a [f64], Option<(Diagnosis, f64, f64)>);
     let cases: [Case; 7] = [
-        (include_str!("data/steep-pole.mbx"), &[0.053471], Some((Place::Pole, -1.001, -0.999))),
-        (include_str!("data/cancelling.mbx"), &[-0.693147], Some((Place::Cancellation, 20.0, 50.0))),
-        (include_str!("data/flat-tail.mbx"), &[], Some((Place::Flat, -30.0, -18.0))),
-        (include_str!("data/small-scale.mbx"), &[1e-20, 3e-20, 5e-20], None),
-        (include_str!("data/minibex-syntax.mbx"), &[0.5], None),
-        (include_str!("data/missing-function.mbx"), &[0.642093], None),
-        (include_str!("data/unbounded-range.mbx"), &[-1.414214, 1.414214], None),
+        (include_str!("../data/steep-pole.mbx"), &[0.053471], Some((Diagnosis::Pole, -1.001, -0.999))),
+        (include_str!("../data/cancelling.mbx"), &[-0.693147], Some((Diagnosis::Cancellation, 20.0, 50.0))),
+        (include_str!("../data/flat-tail.mbx"), &[], Some((Diagnosis::Flat, -30.0, -18.0))),
+        (include_str!("../data/small-scale.mbx"), &[1e-20, 3e-20, 5e-20], None),
+        (include_str!("../data/minibex-syntax.mbx"), &[0.5], None),
+        (include_str!("../data/missing-function.mbx"), &[0.642093], None),
+        (include_str!("../data/unbounded-range.mbx"), &[-1.414214, 1.414214], None),
     ];
     for (text, expected, spot) in cases {
         let problem = Problem::from_minibex(text, None).unwrap();
@@ -61,17 +60,17 @@ fn simple_roots_are_proved_however_small_or_close() {
 #[test]
 fn each_kind_of_place_is_named() {
     let cases = [
-        ("(x - 1)^2", "x=-3..3", Place::Multiple),
-        ("x^3 - 3*x^2 + 3*x - 1", "x=-3..3", Place::Multiple),
-        ("x^2 + y^2 = 2; x + y = 2", "x=-3..3 y=-3..3", Place::Multiple),
-        ("1/(x - 1)", "x=-3..3", Place::Pole),
-        ("x^1.5", "x=-1..0", Place::Edge),
-        ("floor(x) = 0.5", "x=-3..3", Place::Edge),
-        ("max(x, 0)", "x=-3..3", Place::Flat),
-        ("sin(x)^2 + cos(x)^2 = 1", "x=1..3", Place::Flat),
-        ("(x + 1e12)^2 - x^2 - 2e12*x - 1e24 + 1", "x=1..3", Place::Cancellation),
-        ("exp(2*x) - 3*exp(x) + 3", "x=0..1000", Place::Overflow),
-        ("x^2 = 2; x^4 = 4", "x=0..3", Place::Overdetermined),
+        ("(x - 1)^2", "x=-3..3", Diagnosis::Multiple),
+        ("x^3 - 3*x^2 + 3*x - 1", "x=-3..3", Diagnosis::Multiple),
+        ("x^2 + y^2 = 2; x + y = 2", "x=-3..3 y=-3..3", Diagnosis::Multiple),
+        ("1/(x - 1)", "x=-3..3", Diagnosis::Pole),
+        ("x^1.5", "x=-1..0", Diagnosis::Edge),
+        ("floor(x) = 0.5", "x=-3..3", Diagnosis::Edge),
+        ("max(x, 0)", "x=-3..3", Diagnosis::Flat),
+        ("sin(x)^2 + cos(x)^2 = 1", "x=1..3", Diagnosis::Flat),
+        ("(x + 1e12)^2 - x^2 - 2e12*x - 1e24 + 1", "x=1..3", Diagnosis::Cancellation),
+        ("exp(2*x) - 3*exp(x) + 3", "x=0..1000", Diagnosis::Overflow),
+        ("x^2 = 2; x^4 = 4", "x=0..3", Diagnosis::Overdetermined),
     ];
     for (equations, ranges, place) in cases {
         let problem = Problem::from_equations(equations, ranges, None).unwrap();
@@ -87,7 +86,8 @@ fn infinite_ranges_are_bounded_or_reported() {
         ("x - ln(x) - sqrt(x) = 3", "x=1..inf", 1, 0),
         ("1/x", "x=1..oo", 0, 0),
         ("x*y = 1; x + y = 3", "x=-oo..oo y=-oo..oo", 2, 0),
-        ("x^3 - y - x; y^3 + x - 3*y", "x=-oo..oo y=-oo..oo", 1, 0),
+        ("x^3 - y - x; y^3 + x - 3*y", "x=-oo..oo y=-oo..oo", 5, 0),
+        ("x^2 = 1e50; y*x = 1", "x=-oo..oo y=-oo..oo", 2, 0),
         ("x*ln(x) = 1e30", "x=1..oo", 1, 0),
         // The root is beyond every `f64`.
         ("x/4 = 1e308", "x=0..oo", 0, 1),
@@ -97,9 +97,16 @@ fn infinite_ranges_are_bounded_or_reported() {
     for (equations, ranges, unique, unbounded) in cases {
         let problem = Problem::from_equations(equations, ranges, None).unwrap();
         let roots = solve_problem(&problem);
-        assert!(roots.of(Class::Unique).len() >= unique, "{equations}: {roots:?}");
-        assert_eq!(places(&problem, &roots), vec![Place::Unbounded; unbounded], "{equations}");
+        assert_eq!(roots.of(Class::Unique).len(), unique, "{equations}: {roots:?}");
+        assert_eq!(places(&problem, &roots), vec![Diagnosis::Unbounded; unbounded], "{equations}");
     }
+}
+
+#[test]
+fn a_thousand_infinite_ranges_are_bounded() {
+    let problem = Problem::from_minibex(&broyden(1000, "-oo, oo"), None).unwrap();
+    assert!(problem.region().iter().all(|side| side.contains(-1.0) && side.magnitude() <= 10.0));
+    assert_eq!(counts(&problem.settle(0, Default::default())), [0; 4]);
 }
 
 /// The limits are low, so that each bad spot alone passes them.
@@ -114,10 +121,10 @@ fn a_bad_spot_does_not_hide_the_roots_elsewhere() {
         (places(&problem, &roots), roots)
     };
     let (kinds, roots) = solve("(x^2 + y^2 - 1)*(x - 2)*(x + 1.5); (x^2 + y^2 - 1)*(y - 2)*(y + 1.5)");
-    assert!(matches!(counts(&roots), [4, 0, (1..), (1..)]) && kinds.contains(&Place::Curve), "{kinds:?}");
+    assert!(matches!(counts(&roots), [4, 0, (1..), (1..)]) && kinds.contains(&Diagnosis::Curve), "{kinds:?}");
     let circle = (0..100).map(f64::from).map(|angle| [angle.cos(), angle.sin()]);
     assert!(circle.into_iter().all(|point| !classes_at(&roots, &point).is_empty()));
 
     let (kinds, roots) = solve("1/(1 + x)^47 - 2/(1 + x)^46; y = x");
-    assert_eq!((kinds, counts(&roots)), (vec![Place::Pole], [1, 0, 1, 0]));
+    assert_eq!((kinds, counts(&roots)), (vec![Diagnosis::Pole], [1, 0, 1, 0]));
 }

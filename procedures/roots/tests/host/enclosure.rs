@@ -1,13 +1,12 @@
 //! Every operation against arbitrary-precision arithmetic.
 
-mod oracle;
-
 use astro_float_num::{BigFloat, Consts, Radix, RoundingMode};
-use oracle::*;
 use rand::prelude::*;
 use swingletree::rounding::DirectedRounding;
 use swingletree_roots::decimal;
 use swingletree_roots::graph::{Decorated, Decoration, Interval, Number};
+
+use crate::oracle::*;
 
 macro_rules! rounding_tests {
     ($module:ident, $float:ty, $draw:expr) => {

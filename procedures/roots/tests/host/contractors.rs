@@ -1,14 +1,13 @@
 //! What each contractor of a network promises, on random systems with a planted root.
 
-mod common;
-
-use common::{FUNCTIONS, planted};
 use rand::prelude::*;
 use swingletree_roots::Problem;
 use swingletree_roots::graph::network::{
     Polynomial, Slopes, Space, mark_all, propagate, prove, relax, shave,
 };
 use swingletree_roots::graph::{Interval, OneLane, Tolerance, Verdict};
+
+use crate::common::{FUNCTIONS, planted};
 
 const VARIABLES: usize = 5;
 
@@ -88,8 +87,8 @@ fn a_relaxation_finds_the_extent_of_a_polytope() {
 #[test]
 fn a_polynomial_is_inverted_piece_by_piece() {
     let coefficients = [1.0, 0.0, -3.0, 0.0].map(Interval::point);
-    let turns = [-1.0, 1.0].map(|turn| Interval::point(turn).inflate(0.0));
-    let cubic = Polynomial::new(&coefficients, &turns);
+    let critical_points = [-1.0, 1.0].map(|point| Interval::point(point).inflate(0.0));
+    let cubic = Polynomial::new(&coefficients, &critical_points);
     let is_near = |found: Interval, low, high| {
         Interval::new(low, high).is_within(found) && found.is_within(Interval::new(low - 0.01, high + 0.01))
     };

@@ -1,12 +1,11 @@
 //! A search that is stopped and resumed finds each root once.
 
-mod common;
-
 use std::path::Path;
 
-use common::*;
 use swingletree::{Backend, Checkpoint, Options, Runtime};
 use swingletree_roots::{Ending, Problem, Settings, Solve, Start};
+
+use crate::common::*;
 
 /// It has 100 roots.
 fn lattice(variables: usize) -> Problem {

@@ -1,13 +1,12 @@
 //! Reading problems and writing answers.
 
-mod common;
-
-use common::*;
 use rand::prelude::*;
 use swingletree_roots::output::{CsvWriter, PlotError, is_plot, plot, write_text};
 use swingletree_roots::{Cause, Class, Origin, Problem, Solve, SweepOptions};
 
-const CHAIN: &str = include_str!("data/chain.mbx");
+use crate::common::*;
+
+const CHAIN: &str = include_str!("../data/chain.mbx");
 
 fn sweep(range: &str, steps: u32) -> Option<SweepOptions<'_>> {
     Some(SweepOptions { range, steps: steps.try_into().unwrap() })

@@ -1,8 +1,8 @@
-//! Where a polynomial turns, by the search for one variable.
+//! The critical points of a polynomial, by the search for one variable.
 
 use crate::graph::{Candidate, Interval, Native, Number, Step, System, Tolerance};
 
-/// Past this many steps, what is left counts as a turn. That only widens ranges.
+/// Past this many steps, what is left counts as critical. That only widens ranges.
 const MOST_STEPS: usize = 10_000;
 
 /// The coefficients of a derivative, that of the highest power first.
@@ -16,7 +16,7 @@ impl System for Derivative {
 
 /// Disjoint, ascending intervals that hold every zero of a polynomial's derivative. The coefficient of the highest
 /// power, which is the first, is one.
-pub(super) fn turns(coefficients: &[Interval]) -> Vec<Interval> {
+pub(super) fn critical_points(coefficients: &[Interval]) -> Vec<Interval> {
     let powers = (1..coefficients.len()).rev().map(|power| Interval::point(power as f64));
     let derivative = Derivative(powers.zip(coefficients).map(|(power, &factor)| power * factor).collect());
     // Cauchy's bound, doubled against rounding.
@@ -30,7 +30,7 @@ pub(super) fn turns(coefficients: &[Interval]) -> Vec<Interval> {
         match waiting.pop().map(|candidate| candidate.step(&mut function, Tolerance::default())) {
             None => break,
             Some(Step::Excluded) => {}
-            Some(Step::Root(turn) | Step::Undecided(turn)) => found.push(turn),
+            Some(Step::Root(point) | Step::Undecided(point)) => found.push(point),
             Some(Step::Continue(next)) => waiting.push(next),
             Some(Step::Split(first, second)) => waiting.extend([first, second].map(Candidate::new)),
         }
