@@ -64,7 +64,7 @@ fn count_solve_and_roots_are_profiled() {
     fs::write(folder.path().join("a.cnf"), "p cnf 3 2\n1 2 0\n2 3 0\n").unwrap();
     fs::write(folder.path().join("a.fzn"), "var 1..3: x :: output_var; solve satisfy;").unwrap();
     for (command, procedure) in
-        [("count a.cnf", "Fill"), ("solve -a a.fzn", "ByWarp"), ("roots x^2=2 --box x=0..2", "Narrow")]
+        [("count a.cnf", "Fill"), ("solve -a a.fzn", "ByBasicWarp"), ("roots x^2=2 --box x=0..2", "Narrow")]
     {
         let (code, out, _) = swingletree(folder.path(), &format!("{command} -b cpu --json --profile p"));
         let summary = swingletree_profile::Summary::load(folder.path().join("p")).unwrap();

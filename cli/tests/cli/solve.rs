@@ -195,11 +195,21 @@ constraint card(s) = 1 /\ max(x) > 2 /\ pow(x[2], 2) < 10;
 output ["\(x) \(b) \(1 in s)\n"];
 "#;
 
-/// Each is solved by itself, for `x` in `0..3` with the indices `0..3`.
-const MORE_GLOBALS: [(&str, &str); 10] = [
+/// Each is solved by itself, for `x` in `0..3` with the indices `0..3`. Beside it is a part of what our library makes of it.
+const MORE_GLOBALS: [(&str, &str); 17] = [
+    ("disjunctive([x[0], 2 * x[1], x[2]], [2, 1, x[3] + 1])", "disjunctive"),
+    ("disjunctive_strict([x[0], x[1], x[2]], [2, 1, x[3]])", "_le_reif("),
+    ("diffn([x[0], x[1], 1], [x[2], 0, x[3]], [2, 3, x[0]], [2, x[3], 2])", "fzn_cumulative"),
+    ("lex_less([x[0], x[1]], [x[2], x[3]])", "_reif("),
+    ("lex_less([x[0], x[1]], [x[2], x[3], 0]) /\\ lex_lesseq([x[3], x[1], 0], [x[0], x[2]])", "_reif("),
+    ("lex_lesseq([x[0] > 1, x[1] > 0], [x[2] > 1, x[3] > 2])", "_reif("),
+    ("lex_greater([x[0] > 1, x[1] > 0], [x[2] > 1, x[3] > 2])", "_reif("),
+    (
+        "bin_packing_capa([7000000000, 3000000000], x, array1d(0..3, [w * 1000000000 | w in 1..4]))",
+        "int_lin_eq",
+    ),
     ("circuit(x)", "subcircuit"),
     ("subcircuit(x)", "subcircuit"),
-    ("inverse(x, array1d(0..3, [x[3], x[2], x[1], x[0]]))", "inverse"),
     ("regular([v + 1 | v in x], 2, 4, [| 1, 2, 0, 1 | 2, 0, 1, 1 |], 1, {2})", "regular"),
     ("bin_packing(3, x, array1d(0..3, [2, 2, 1, 1]))", "bin_packing"),
     ("bin_packing_capa([3, 1, 2], x, array1d(0..3, [2, 1, 1, 1]))", "bin_packing"),
@@ -225,7 +235,7 @@ fn the_library_of_globals_agrees_with_the_standard_one() {
             minizinc(home, &format!("--solver swingletree -c m.mzn{flags}"));
             let flat = fs::read_to_string(home.join("m.fzn")).unwrap();
             let found: HashSet<_> = solve(&flat, "-a -b cpu").1.lines().map(str::to_owned).collect();
-            (flat.contains(&format!("constraint swingletree_{native}(")), found)
+            (flat.lines().any(|line| line.starts_with("constraint") && line.contains(native)), found)
         };
         let ((is_native, ours), (_, standard)) = (solutions(""), solutions(" -G std"));
         assert!(is_native && ours == standard && ours.len() > 2, "{constraint}: {ours:?}, not {standard:?}");

@@ -1,12 +1,14 @@
 //! Sets of integers, on the host.
 
+use smallvec::{SmallVec, smallvec};
+
 /// Sorted ranges that neither overlap nor touch. The ends of `i64` stand for no bound.
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
-pub(crate) struct Domain(Vec<(i64, i64)>);
+pub(crate) struct Domain(SmallVec<[(i64, i64); 1]>);
 
 impl Domain {
     pub fn range(min: i64, max: i64) -> Self {
-        Self(if min <= max { vec![(min, max)] } else { Vec::new() })
+        Self(if min <= max { smallvec![(min, max)] } else { SmallVec::new() })
     }
 
     pub fn unbounded() -> Self {
@@ -65,7 +67,8 @@ impl Domain {
             let at = self.first_reaching(value);
             let (min, max) = self.0[at];
             let parts = [(min < value).then(|| (min, value - 1)), (value < max).then(|| (value + 1, max))];
-            self.0.splice(at..=at, parts.into_iter().flatten());
+            self.0.remove(at);
+            self.0.insert_many(at, parts.into_iter().flatten());
         }
     }
 
@@ -91,7 +94,7 @@ impl Domain {
             let (min, max) = (map(min).min(map(max)), map(min).max(map(max)));
             min.max(i64::MIN.into()).try_into().ok().zip(max.min(i64::MAX.into()).try_into().ok())
         };
-        let mut ranges: Vec<_> = self.0.iter().filter_map(image).collect();
+        let mut ranges: SmallVec<_> = self.0.iter().filter_map(image).collect();
         if sign < 0 {
             ranges.reverse();
         }

@@ -50,10 +50,15 @@ pub enum Cause {
     )]
     ValueTooLarge { name: String, value: i128 },
     #[error(
-        "the sum in `{name}` can reach {reach}, but the limit is {}; use smaller bounds or units",
+        "the sum in `{name}` can reach {reach} or more, but the limit is {}; use smaller bounds or units",
         limits::SUM
     )]
     SumTooLarge { name: String, reach: i128 },
+    #[error(
+        "`{name}` needs the value {value}, but this global takes only ±{}; use smaller bounds or units",
+        limits::VALUE_32
+    )]
+    GlobalTooLarge { name: String, value: i64 },
 }
 
 impl Cause {

@@ -3,7 +3,7 @@
 use std::ops::Neg;
 
 /// `sign * variable + offset`. Variable 0 is zero, and the model's variables follow it.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub(crate) struct Operand {
     pub variable: u32,
     /// 1 or -1.

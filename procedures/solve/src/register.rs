@@ -7,14 +7,22 @@ use serde_json::json;
 
 use crate::globals::{GLOBALS, Library, library};
 
-/// Our redefinitions of MiniZinc's builtins, and of the globals that the compiler itself knows.
+/// Our redefinitions of MiniZinc's builtins, of the globals that the compiler itself knows, and of those that we
+/// only decompose in a better way.
 const LIBRARY: Library = library![
     "fzn_all_different_int.mzn",
+    "fzn_diffn.mzn",
+    "fzn_lex_less_bool.mzn",
+    "fzn_lex_less_int.mzn",
+    "fzn_lex_lesseq_bool.mzn",
+    "fzn_lex_lesseq_int.mzn",
     "fzn_table_bool.mzn",
     "fzn_table_int.mzn",
     "redefinitions-2.0.mzn",
     "redefinitions-2.2.1.mzn",
     "redefinitions.mzn",
+    "swingletree_fits.mzn",
+    "swingletree_lex.mzn",
 ];
 
 /// The library's folder, beside the configuration.

@@ -17,6 +17,9 @@ pub const ERROR_MARKER: &str = "=====ERROR=====";
 /// The line that says that the search stopped with nothing to show.
 pub const UNKNOWN_MARKER: &str = "=====UNKNOWN=====";
 
+/// A checkpoint's note of the [`Sums`](crate::compile::Sums).
+const SUMS_NOTE: &str = "solve.sums";
+
 /// Which solutions to print. The default is one solution, or the best.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -101,7 +104,10 @@ impl<'a, W: Write> Reporter<'a, W> {
         out: W,
     ) -> Result<Self, ReportError> {
         let solutions = checkpoint.required_note::<Option<Solutions>>(SOLUTIONS_NOTE)?;
-        let solutions = solutions.filter(|solutions| solutions.map().fits(model));
+        let sums = checkpoint.note(SUMS_NOTE)?.unwrap_or_default();
+        let solutions = solutions
+            .map(|solutions| solutions.with_sums(sums))
+            .filter(|solutions| solutions.map().fits(model));
         let solutions = solutions.ok_or_else(|| checkpoint.refuse("it is of another model"))?;
         let mut this = Self::with(model, solutions, options, out);
         if this.prints_at_once && model.is_optimisation() {
@@ -133,6 +139,7 @@ impl<'a, W: Write> Reporter<'a, W> {
         start: Start<'_>,
         options: SearchOptions,
     ) -> Result<(Ending, Statistics), ReportError> {
+        runtime.note(SUMS_NOTE, self.solutions.map().sums());
         search_with(self, runtime, start, options)
     }
 

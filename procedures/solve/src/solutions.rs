@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::compile::SolutionMap;
+use crate::compile::{SolutionMap, Sums};
 use crate::model::{Goal, Model, Violation};
 
 /// All that is needed to go on accepting solutions. Checkpoints hold these fields, in this order.
@@ -46,6 +46,12 @@ impl Solutions {
     /// The value of each of the model's variables.
     pub fn last(&self) -> Option<&[i64]> {
         self.last.as_deref()
+    }
+
+    /// For those that were read from a checkpoint.
+    pub fn with_sums(mut self, sums: Sums) -> Self {
+        self.map.restore_sums(sums);
+        self
     }
 
     pub fn map(&self) -> &SolutionMap {

@@ -1,8 +1,10 @@
 //! Simplifies all_different, and chooses what enforces it: a `≠` for each pair, its own propagator, Hall intervals.
 
-use super::ir::Ir;
+use super::inline::Inliner;
+use super::ir::{Definition, Ir};
 use super::rule::{Condition, Linear, Rule};
 use crate::graph::program::Kind;
+use crate::model::Model;
 use crate::operand::Operand;
 
 pub(super) fn simplify_all_different(ir: &mut Ir, mut items: Vec<Operand>) -> Option<Vec<Operand>> {
@@ -23,24 +25,36 @@ pub(super) fn simplify_all_different(ir: &mut Ir, mut items: Vec<Operand>) -> Op
 
 /// Adds a `≠` for each pair of each all_different, if that makes at most `pair_limit` in all. Those run on many
 /// lanes at once, in the rounds that other rules need anyway. The stronger propagators are then optional.
-pub(super) fn decompose(ir: &mut Ir, pair_limit: usize) {
-    let mut lists = Vec::new();
-    for (origin, rule) in ir.take_rules() {
-        match rule {
-            Rule::AllDifferent { items, .. } => lists.push((origin, is_permutation(ir, &items), items)),
-            rule => ir.add_rule(origin, rule),
+pub(super) fn decompose(ir: &mut Ir, model: &Model, pair_limit: usize) {
+    let (mut lists, mut rules) = (Vec::new(), ir.take_rules());
+    for (origin, rule) in rules.extract_if(.., |(_, rule)| matches!(rule, Rule::AllDifferent { .. })) {
+        if let Rule::AllDifferent { items, .. } = rule {
+            lists.push((origin, is_permutation(ir, &items), items));
         }
     }
+    ir.put_back(rules);
     let has_pairs = lists.iter().map(|(.., items)| items.len().pow(2) / 2).sum::<usize>() <= pair_limit;
+    if has_pairs && !lists.is_empty() {
+        // Where most items only name sums, the pairs compare those. The rules that need the variables would find
+        // little, since nothing else bounds them.
+        let mut inliner = Inliner::new(ir, model, lists.iter().flat_map(|(.., items)| items));
+        lists.retain(|(origin, is_permutation, items)| {
+            let is_inlined = !is_permutation
+                && 2 * items.iter().filter(|item| inliner.can_inline(**item)).count() > items.len();
+            if is_inlined {
+                add_pairs(ir, *origin, &items.iter().map(|&item| inliner.inline(item)).collect::<Vec<_>>());
+            }
+            !is_inlined
+        });
+        inliner.finish(ir, model);
+    }
     let mut is_permuted = vec![false; ir.domains().len()];
     for (.., items) in lists.iter().filter(|(_, is_permutation, _)| *is_permutation) {
         items.iter().for_each(|item| is_permuted[item.variable as usize] = true);
     }
     for (origin, is_permutation, items) in lists {
         if has_pairs {
-            for (at, &a) in items.iter().enumerate() {
-                ir.add_rules(items[..at].iter().map(|&b| (origin, differ(a, b))));
-            }
+            add_pairs(ir, origin, &items.iter().map(|&item| Definition::from(item)).collect::<Vec<_>>());
         }
         // On the variables of a permutation, Hall intervals seldom find more than the permutation's own
         // propagator does, unless some have a low upper bound.
@@ -79,12 +93,13 @@ fn is_permutation(ir: &Ir, items: &[Operand]) -> bool {
     values <= items.len() as i64
 }
 
-fn differ(a: Operand, b: Operand) -> Rule {
-    Rule::Linear(Linear {
-        terms: vec![(a.variable, a.sign), (b.variable, -b.sign)],
-        is_equality: true,
-        constant: (b.offset - a.offset).into(),
-        condition: Condition::NEVER,
-        wants_domain: false,
-    })
+fn add_pairs(ir: &mut Ir, origin: u32, items: &[Definition]) {
+    for (a, b) in items.iter().enumerate().flat_map(|(at, a)| items[..at].iter().map(move |b| (a, b))) {
+        let terms =
+            a.terms.iter().map(|term| (term.1, term.0)).chain(b.terms.iter().map(|term| (term.1, -term.0)));
+        let (terms, constant) = (terms.collect(), (b.constant - a.constant).into());
+        let pair =
+            Linear { terms, is_equality: true, constant, condition: Condition::NEVER, wants_domain: false };
+        ir.add_rule(origin, Rule::Linear(pair));
+    }
 }

@@ -1,15 +1,17 @@
 //! What the device gets of a plan.
 
 use crate::graph::array::Array;
+use crate::graph::heuristics::Restarts;
 use crate::graph::index_check::IndexCheck;
-use crate::graph::menu::{Restarts, Span};
-use crate::graph::program::{Bitset, Kind, Layout, Program, Propagator, Term, View, Watch};
+use crate::graph::objective::Objective;
+use crate::graph::program::{Bitset, Kind, Layout, Program, Propagator, Span, Term, View, Watch};
 use crate::graph::scan::summary_len;
 use crate::graph::strategy::Phase;
+use crate::graph::violation::{Indicator, Row, RowTerm, Variable};
 
 /// What the portfolio knows of a model. The spans are in `views`.
 #[derive(Debug, Default)]
-pub(crate) struct Outline {
+pub(crate) struct SearchHints {
     /// The phases of the search annotations, which follow each other.
     pub annotated: Vec<Span>,
     /// The next phase: the other variables that the model itself declares.
@@ -19,6 +21,18 @@ pub(crate) struct Outline {
     pub restarts: Option<Restarts>,
     /// From `relax_and_reconstruct`: variables, and the probability of freeing each.
     pub relaxation: Option<(Span, f32)>,
+}
+
+/// The arrays of [`Rows`](crate::graph::violation::Rows), which describes them.
+#[derive(Debug, Default)]
+pub(crate) struct RowArrays {
+    pub rows: Vec<Row>,
+    pub variables: Vec<Variable>,
+    pub values: Vec<i32>,
+    pub terms: Vec<RowTerm>,
+    pub starts: Vec<u32>,
+    pub members: Vec<u32>,
+    pub indicators: Vec<Indicator>,
 }
 
 /// The arrays of a [`Program`], which describes them, and the state from which the search starts.
@@ -40,8 +54,10 @@ pub(crate) struct Arrays {
     /// The first weights for `dom_w_deg`: the number of propagators on each variable.
     pub weights: Vec<i32>,
     /// What to minimise: the objective, negated if the model maximises it.
-    pub objective: Option<View>,
-    pub outline: Outline,
+    pub objective: Option<Objective>,
+    pub hints: SearchHints,
+    /// For local search.
+    pub rows: RowArrays,
 }
 
 impl Arrays {
@@ -58,6 +74,7 @@ impl Arrays {
             scope_starts: Array::new(&self.scope_starts),
             scopes: Array::new(&self.scopes),
             phases: &self.phases,
+            is_basic: false,
             check,
         }
     }
@@ -93,7 +110,7 @@ impl Arrays {
                 && (p.kind == Kind::TABLE || [p.a, p.b, p.c].iter().all(|v| is_slot(v.slot)))
         };
         let watched_events = self.layout.fixed_event(variables) as usize;
-        let spans = [Some(self.outline.costs), self.outline.relaxation.map(|(span, _)| span)];
+        let spans = [Some(self.hints.costs), self.hints.relaxation.map(|(span, _)| span)];
         let checks = [
             ("layout", edges.is_sorted()),
             (
@@ -101,7 +118,7 @@ impl Arrays {
                 summary == 0
                     || (workspace <= summary && fits(summary, summary_len(queue - events), cells as usize)),
             ),
-            ("outline", spans.into_iter().flatten().all(|span| fits(span.start, span.len, self.views.len()))),
+            ("hints", spans.into_iter().flatten().all(|span| fits(span.start, span.len, self.views.len()))),
             ("propagators", self.propagators.iter().all(is_valid)),
             ("views", self.views.iter().all(|view| is_slot(view.slot))),
             ("terms", self.terms.iter().all(|term| is_slot(term.slot))),

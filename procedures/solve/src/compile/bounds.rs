@@ -1,10 +1,10 @@
-//! Gives every variable bounds that fit in 32 bits: deduced if possible, and otherwise assumed.
+//! Gives every variable bounds, of 32 bits if it can: deduced if possible, and otherwise assumed.
 
-use super::differences;
 use super::ir::Ir;
 use super::lower::lower;
 use super::objective::objective;
 use super::rule::{Linear, Rule};
+use super::{differences, parallel};
 use crate::error::{Cause, InputError, Warning};
 use crate::graph::program::Kind;
 use crate::limits;
@@ -12,7 +12,7 @@ use crate::model::{Atom, Goal, Model};
 use crate::operand::Operand;
 
 /// A bound this large is no bound. The product of two still fits in an `i128`.
-const INFINITE: i128 = 1 << 62;
+const INFINITE: i128 = i64::MAX as i128;
 
 /// Passes over the rules, forward and backward in turn. There is a limit since `x < y` and `y < x` would
 /// tighten each other for ever.
@@ -37,26 +37,21 @@ fn hull(spans: impl Iterator<Item = Span>) -> Span {
 }
 
 pub(super) fn bound_variables(ir: &mut Ir, model: &Model) -> Result<Assumptions, InputError> {
-    narrow_wide_variables(ir);
-    let mut assumptions = Assumptions::default();
+    narrow_long_variables(ir);
     if ir.is_infeasible() {
-        return Ok(assumptions);
+        return Ok(Assumptions::default());
     }
-    // A cost that could pass the limit is no reason to refuse a model whose good solutions lie within it.
-    let limit = i128::from(limits::VALUE);
-    let may_cut = objective(model).is_some_and(|objective| span(ir, objective).0 >= -limit);
-    let mut unbounded = Vec::new();
+    let (limit, most) = (assumed_limit(ir, model), i128::from(limits::VALUE));
+    let (mut assumptions, mut unbounded) = (Assumptions::default(), Vec::new());
     for (index, variable) in (0..).zip(&model.variables) {
         let (min, max) = span(ir, Atom::Variable(index).into());
-        let too_large = |bound: &i128| (limit + 1..INFINITE).contains(&bound.abs());
-        let is_within_reach = min <= limit && -limit <= max;
-        if let Some(value) = [min, max].into_iter().find(too_large).filter(|_| !(may_cut && is_within_reach))
-        {
+        if min > most || max < -most {
+            let value = if min > most { min } else { max };
             return Err(Cause::ValueTooLarge { name: variable.name.clone(), value }.at(variable.line));
         }
-        let (no_min, no_max) = (min < -limit, max > limit);
+        let (no_min, no_max) = (min < -most, max > most);
         if no_min || no_max {
-            ir.edit(index + 1, |domain| domain.clamp(-limits::VALUE, limits::VALUE));
+            ir.edit(index + 1, |domain| domain.clamp(-limit, limit));
             unbounded.push(variable);
             assumptions.may_hide_better |= match model.goal {
                 Goal::Minimize(Atom::Variable(objective)) if objective == index => no_min,
@@ -68,7 +63,7 @@ pub(super) fn bound_variables(ir: &mut Ir, model: &Model) -> Result<Assumptions,
     assumptions.warning = unbounded.first().map(|first| {
         let others =
             if unbounded.len() > 1 { format!(" (and {} more)", unbounded.len() - 1) } else { String::new() };
-        let (name, limit) = (&first.name, limits::VALUE);
+        let name = &first.name;
         let message = format!(
             "`{name}`{others} has no bound within ±{limit}, so that is assumed; a proof may need you to give it a domain"
         );
@@ -77,53 +72,65 @@ pub(super) fn bound_variables(ir: &mut Ir, model: &Model) -> Result<Assumptions,
     Ok(assumptions)
 }
 
-/// Whether every solution that beats this objective value fits in 32 bits. If so, assumed bounds have hidden none.
+/// What a variable without a bound is taken to stay within: 32 bits, unless the model has a larger number or bound.
+fn assumed_limit(ir: &Ir, model: &Model) -> i64 {
+    let is_large = |bound: i128| (i128::from(limits::VALUE_32) + 1..INFINITE).contains(&bound.abs());
+    let mut spans = (0..ir.domains().len() as u32).map(|variable| span(ir, Operand::of(variable)));
+    let has_large = model.has_long_constants || spans.any(|(min, max)| is_large(min) || is_large(max));
+    if has_large { limits::VALUE } else { limits::VALUE_32 }
+}
+
+/// Whether every solution that beats this objective value is within the assumed bounds. If so, those have hidden none.
 pub(crate) fn confines_better(model: &Model, value: i64) -> bool {
     let (Ok(mut ir), Some(objective)) = (lower(model), objective(model)) else { return false };
+    narrow_long_variables(&mut ir);
+    let limit = i128::from(assumed_limit(&ir, model));
     let best = if matches!(model.goal, Goal::Maximize(_)) { -value } else { value };
     tighten(&mut ir, objective, (-INFINITE, i128::from(best) - 1));
-    narrow_wide_variables(&mut ir);
+    narrow_long_variables(&mut ir);
     let mut matters = vec![false; ir.domains().len()];
     matters[objective.variable as usize] = true;
     ir.rules()
         .iter()
         .for_each(|(_, rule)| rule.for_each_variable(|variable| matters[variable as usize] = true));
-    ir.is_infeasible() || (0..).zip(matters).all(|(variable, matters)| !matters || !is_wide(&ir, variable))
+    let is_within = |variable| magnitude(span(&ir, Operand::of(variable))) <= limit;
+    ir.is_infeasible() || (0..).zip(matters).all(|(variable, matters)| !matters || is_within(variable))
 }
 
-fn is_wide(ir: &Ir, variable: u32) -> bool {
-    magnitude(span(ir, Operand::of(variable))) > limits::VALUE.into()
+fn is_long(ir: &Ir, variable: u32) -> bool {
+    magnitude(span(ir, Operand::of(variable))) > limits::VALUE_32.into()
 }
 
-/// Deduces bounds until they all fit: from the rules on wide variables, and if that is not enough, from all.
-fn narrow_wide_variables(ir: &mut Ir) {
-    let mut wide: Vec<u32> =
-        (0..ir.domains().len() as u32).filter(|&variable| is_wide(ir, variable)).collect();
-    if wide.is_empty() {
+/// Deduces bounds until they all fit: from the rules on long variables, and if that is not enough, from all.
+fn narrow_long_variables(ir: &mut Ir) {
+    let mut long: Vec<u32> =
+        (0..ir.domains().len() as u32).filter(|&variable| is_long(ir, variable)).collect();
+    if long.is_empty() {
         return;
     }
     let rules = ir.take_rules();
-    let has_wide = |rule: &&Rule| {
-        let mut has_wide = false;
-        rule.for_each_variable(|variable| has_wide |= is_wide(ir, variable));
-        has_wide
+    let has_long = |rule: &&Rule| {
+        let mut has_long = false;
+        rule.for_each_variable(|variable| has_long |= is_long(ir, variable));
+        has_long
     };
     let all = || rules.iter().map(|(_, rule)| rule);
     for (mut chosen, passes) in
-        [(all().filter(has_wide).collect::<Vec<_>>(), PASSES), (all().collect(), PASSES / 4)]
+        [(all().filter(has_long).collect::<Vec<_>>(), PASSES), (all().collect(), PASSES / 4)]
     {
         for _ in 0..passes {
-            if wide.is_empty() {
+            if long.is_empty() {
                 break;
             }
             chosen.iter().for_each(|rule| deduce(ir, rule));
             chosen.reverse();
-            wide.retain(|&variable| is_wide(ir, variable));
+            long.retain(|&variable| is_long(ir, variable));
         }
     }
     ir.put_back(rules);
-    if !wide.is_empty() {
+    if !long.is_empty() {
         differences::propagate(ir);
+        parallel::compare_sums(ir);
     }
 }
 
@@ -140,6 +147,7 @@ fn span(ir: &Ir, operand: Operand) -> Span {
 }
 
 fn tighten(ir: &mut Ir, operand: Operand, (min, max): Span) {
+    let (min, max) = (min.max(-INFINITE), max.clamp(-INFINITE, INFINITE));
     let (min, max) = if operand.sign > 0 { (min, max) } else { (-max, -min) };
     let min = if min <= -INFINITE { i64::MIN } else { min.min(INFINITE - 1) as i64 };
     let max = if max >= INFINITE { i64::MAX } else { max.max(1 - INFINITE) as i64 };
@@ -195,10 +203,14 @@ fn deduce_from_sum(ir: &mut Ir, sum: &Linear, sign: i64, limit: i128) {
     };
     let terms: Vec<_> = sum.terms.iter().map(least).collect();
     let unbounded = terms.iter().filter(|term| term.2.is_none()).count();
-    let room = limit - terms.iter().filter_map(|term| term.2).sum::<i128>();
+    let Some(room) = terms.iter().filter_map(|term| term.2).try_fold(limit, i128::checked_sub) else {
+        return;
+    };
     for (term, weight, least) in terms {
-        if unbounded == usize::from(least.is_none()) {
-            tighten(ir, term, (-INFINITE, (room + least.unwrap_or(0)).div_euclid(weight)));
+        if unbounded == usize::from(least.is_none())
+            && let Some(room) = room.checked_add(least.unwrap_or(0))
+        {
+            tighten(ir, term, (-INFINITE, room.div_euclid(weight)));
         }
     }
 }

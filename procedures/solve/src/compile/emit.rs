@@ -1,53 +1,39 @@
 //! Turns each rule of a simplified IR into a propagator, and lays out a node's cells.
 
-use std::collections::{BTreeMap, HashMap};
-use std::hash::Hash;
+use std::collections::BTreeMap;
 
 use super::arrays::Arrays;
 use super::ir::Ir;
-use super::lower::within_limit;
+use super::lower::within_32_bits;
+use super::objective::objective;
 use super::options::CompileOptions;
-use super::rule::{Condition, Linear, Rule};
+use super::pool::Pool;
+use super::rule::{Condition, Linear, Polynomial, Rule};
 use super::variables::Variables;
 use super::watches;
 use crate::domain::Domain;
 use crate::error::{Cause, InputError};
+use crate::graph::objective::Objective;
 use crate::graph::program::{Kind, Layout, Propagator, Term, View};
 use crate::graph::scan;
 use crate::limits;
-use crate::model::{Goal, Model};
+use crate::model::Model;
 use crate::operand::Operand;
 
 /// With more cells of events and scheduled propagators, a node gets a summary of them.
 const MOST_SCANNED: u32 = 1024;
 
+/// A sum that could pass this is a polynomial, since its own propagator works in 64 bits.
+const LARGEST_SUM: i128 = 1 << 61;
+
 /// How the emitted variables and propagators relate to the IR and the model.
 pub(super) struct Sources {
     /// For each variable, its number in the IR.
     pub variables: Vec<u32>,
-    /// Each variable of the model, over the emitted ones. Empty if the IR is infeasible.
-    pub model_views: Vec<View>,
+    /// Each variable of the IR, over the emitted ones. Empty if the IR is infeasible.
+    pub views: Vec<View>,
     /// For each propagator, its rule, if it has one.
     pub rules: Vec<Option<usize>>,
-}
-
-/// Lists laid end to end, with equal ones stored once so that they share the cache.
-struct Pool<T> {
-    items: Vec<T>,
-    starts: HashMap<Vec<T>, u32>,
-}
-
-impl<T: Clone + Eq + Hash> Pool<T> {
-    fn new() -> Self {
-        Self { items: Vec::new(), starts: HashMap::new() }
-    }
-
-    fn add(&mut self, list: Vec<T>) -> u32 {
-        *self.starts.entry(list).or_insert_with_key(|list| {
-            self.items.extend_from_slice(list);
-            (self.items.len() - list.len()) as u32
-        })
-    }
 }
 
 struct Emitter<'a> {
@@ -78,8 +64,9 @@ pub(super) fn emit(model: &Model, ir: &Ir, options: CompileOptions) -> Result<(A
     let longest_narrow =
         [false, true].map(|is_optional| longest_narrow(ir, is_optional, options.narrow_limit));
     for (index, (origin, rule)) in ir.rules().iter().enumerate() {
-        let origin = &model.constraints[*origin as usize];
-        let propagator = emitter.propagator(rule, &origin.name).map_err(|cause| cause.at(origin.line))?;
+        let origin = || &model.constraints[*origin as usize];
+        let propagator =
+            emitter.propagator(rule, || &origin().name).map_err(|cause| cause.at(origin().line))?;
         let is_long = work(ir, rule) > longest_narrow[usize::from(propagator.is_optional())];
         let class = match propagator.is_optional() {
             _ if is_long || matches!(rule, Rule::Global { .. }) => &mut wide,
@@ -94,7 +81,7 @@ pub(super) fn emit(model: &Model, ir: &Ir, options: CompileOptions) -> Result<(A
             required.push((emitter.member(Operand::of(variable), domain, Condition::ALWAYS), None));
         }
     }
-    required.sort_by_key(|(propagator, _)| (propagator.kind, propagator.mode));
+    required.sort_by_cached_key(|(propagator, _)| (propagator.kind, propagator.mode));
     wide.sort_by_key(|(propagator, _)| propagator.is_optional());
     for class in [&mut required, &mut optional] {
         class.resize(class.len().next_multiple_of(32), (Propagator::default(), None));
@@ -110,26 +97,28 @@ pub(super) fn emit(model: &Model, ir: &Ir, options: CompileOptions) -> Result<(A
     let mut arrays = Arrays {
         layout,
         propagators,
-        views: emitter.views.items,
-        terms: emitter.terms.items,
-        numbers: emitter.numbers.items,
+        views: emitter.views.into_items(),
+        terms: emitter.terms.into_items(),
+        numbers: emitter.numbers.into_items(),
         bitsets,
         root,
         ..Arrays::default()
     };
     watches::add(&mut arrays, &variables);
-    let mut model_views = Vec::new();
+    let mut views = Vec::new();
     if !ir.is_infeasible() {
-        arrays.objective = match model.goal {
-            Goal::Satisfy => None,
-            Goal::Minimize(atom) => Some(variables.view(atom.into())),
-            Goal::Maximize(atom) => Some(-variables.view(atom.into())),
-        };
-        model_views = (1..=model.variables.len() as u32)
-            .map(|variable| variables.view(Operand::of(variable)))
-            .collect();
+        views =
+            (0..ir.domains().len() as u32).map(|variable| variables.view(Operand::of(variable))).collect();
+        arrays.objective = objective(model).map(|Operand { variable, sign, .. }| {
+            let view =
+                |variable: u32| if sign < 0 { -views[variable as usize] } else { views[variable as usize] };
+            match ir.definitions().get(&variable).map(|definition| &definition.terms[..]) {
+                Some(&[(weight, high), (_, low)]) => Objective { high: view(high), low: view(low), weight },
+                _ => Objective::of(view(variable)),
+            }
+        });
     }
-    Ok((arrays, Sources { variables: variables.kept().to_vec(), model_views, rules }))
+    Ok((arrays, Sources { variables: variables.kept().to_vec(), views, rules }))
 }
 
 /// The most [`work`] of a narrow propagator, among the optional rules or the required ones. One lane is slow at a
@@ -146,6 +135,7 @@ fn longest_narrow(ir: &Ir, optional: bool, limit: usize) -> usize {
 fn work(ir: &Ir, rule: &Rule) -> usize {
     match rule {
         Rule::Linear(sum) if !is_pair(sum) => sum.terms.len(),
+        Rule::Polynomial(sum) => sum.coefficients.len(),
         Rule::Clause { literals: items, .. }
         | Rule::Parity { literals: items }
         | Rule::Maximum { items, .. }
@@ -192,11 +182,12 @@ impl Emitter<'_> {
         }
     }
 
-    fn propagator(&mut self, rule: &Rule, name: &str) -> Result<Propagator, Cause> {
+    fn propagator<'n>(&mut self, rule: &Rule, name: impl Fn() -> &'n str) -> Result<Propagator, Cause> {
         let (ir, variables) = (self.ir, self.variables);
         let view = |operand: &Operand| variables.view(*operand);
         Ok(match rule {
-            Rule::Linear(sum) => self.linear(sum, name)?,
+            Rule::Linear(sum) => self.linear(sum),
+            Rule::Polynomial(sum) => self.polynomial(sum),
             Rule::Clause { literals, condition } => Propagator {
                 c: view(&condition.flag),
                 mode: condition.mode,
@@ -230,7 +221,7 @@ impl Emitter<'_> {
             Rule::Global { global, arguments } => {
                 let propagation = global.propagation.as_ref().expect("only such a global becomes a rule");
                 let encoding = (propagation.encode)(arguments, &|operand| ir.bounds(operand));
-                within_limit(name, encoding.largest)?;
+                within_32_bits(name(), encoding.largest)?;
                 self.workspace = self.workspace.max(encoding.workspace as u32);
                 Propagator {
                     c: encoding.result.as_ref().map(view).unwrap_or_default(),
@@ -242,44 +233,64 @@ impl Emitter<'_> {
     }
 
     fn list(&mut self, kind: Kind, items: &[Operand]) -> Propagator {
-        let start = self.views.add(items.iter().map(|&item| self.variables.view(item)).collect());
+        let start = self.views.add(items.iter().map(|&item| self.variables.view(item)));
         Propagator { kind, start, len: items.len() as u32, ..Propagator::default() }
     }
 
-    fn linear(&mut self, sum: &Linear, name: &str) -> Result<Propagator, Cause> {
-        let (mut terms, mut reach) = (Vec::new(), 0);
-        for &(variable, coefficient) in &sum.terms {
-            let term = Operand { variable, sign: coefficient.signum(), offset: 0 };
-            let (min, max) = self.ir.bounds(term);
-            reach += i128::from(coefficient.abs()) * i128::from(max.max(-min));
-            terms.push(Term {
-                slot: self.variables.view(term).slot,
-                coefficient: within_limit(name, coefficient)?.abs() as i32,
+    fn linear(&mut self, sum: &Linear) -> Propagator {
+        let (ir, variables) = (self.ir, self.variables);
+        let magnitude = |&(variable, coefficient): &(u32, i64)| {
+            let (min, max) = ir.domains()[variable as usize].bounds();
+            i128::from(coefficient.abs()) * i128::from(max.max(-min))
+        };
+        let reach: i128 = sum.terms.iter().map(magnitude).sum();
+        let constant = sum.constant.clamp(-reach - 1, reach + 1);
+        if reach > LARGEST_SUM || sum.terms.iter().any(|term| term.1.abs() > limits::VALUE_32) {
+            return self.polynomial(&Polynomial {
+                coefficients: sum.terms.iter().map(|term| term.1.into()).collect(),
+                factors: sum
+                    .terms
+                    .iter()
+                    .flat_map(|term| [Operand::of(term.0), Operand::constant(1)])
+                    .collect(),
+                is_equality: sum.is_equality,
+                constant,
+                condition: sum.condition,
             });
         }
-        if reach > limits::SUM.into() {
-            return Err(Cause::SumTooLarge { name: name.into(), reach });
-        }
-        let (c, mode) = (self.variables.view(sum.condition.flag), sum.condition.mode);
-        let constant = sum.constant.clamp(-reach - 1, reach + 1) as i64;
-        let common = Propagator { c, mode, constant, ..Propagator::default() };
-        Ok(if is_pair(sum) {
-            let side = |at: usize| View::of(terms.get(at).map_or(0, |term| term.slot));
+        let mut terms = sum.terms.iter().map(|&(variable, coefficient)| Term {
+            slot: variables.view(Operand { variable, sign: coefficient.signum(), offset: 0 }).slot,
+            coefficient: coefficient.abs() as i32,
+        });
+        let (c, mode) = (variables.view(sum.condition.flag), sum.condition.mode);
+        let common = Propagator { c, mode, constant: constant as i64, ..Propagator::default() };
+        if is_pair(sum) {
+            let [a, b] = [(); 2].map(|()| View::of(terms.next().map_or(0, |term| term.slot)));
             let kind = if sum.is_equality { Kind::PAIR_EQUAL } else { Kind::PAIR_AT_MOST };
-            Propagator { kind, a: side(0), b: side(1), ..common }
+            Propagator { kind, a, b, ..common }
         } else {
             let kind = if sum.is_equality { Kind::SUM_EQUAL } else { Kind::SUM_AT_MOST };
             Propagator { kind, len: terms.len() as u32, start: self.terms.add(terms), ..common }
-        })
+        }
+    }
+
+    fn polynomial(&mut self, sum: &Polynomial) -> Propagator {
+        let numbers = [-sum.constant].into_iter().chain(sum.coefficients.iter().copied());
+        let words = numbers.flat_map(|number| [0, 32, 64, 96].map(|shift| (number >> shift) as i32));
+        let kind = if sum.is_equality { Kind::POLYNOMIAL_EQUAL } else { Kind::POLYNOMIAL_AT_MOST };
+        Propagator {
+            c: self.variables.view(sum.condition.flag),
+            mode: sum.condition.mode,
+            constant: self.numbers.add(words).into(),
+            ..self.list(kind, &sum.factors)
+        }
     }
 
     fn member(&mut self, item: Operand, set: &Domain, condition: Condition) -> Propagator {
         Propagator {
             kind: Kind::MEMBER,
             mode: condition.mode,
-            start: self
-                .numbers
-                .add(set.ranges().iter().flat_map(|&(min, max)| [min as i32, max as i32]).collect()),
+            start: self.numbers.add(set.ranges().iter().flat_map(|&(min, max)| [min as i32, max as i32])),
             len: set.ranges().len() as u32,
             a: self.variables.view(item),
             c: self.variables.view(condition.flag),

@@ -1,5 +1,7 @@
 //! The intermediate representation, in which a model is simplified.
 
+use std::collections::BTreeMap;
+
 use super::rule::{Condition, Rule};
 use crate::domain::Domain;
 use crate::operand::Operand;
@@ -7,6 +9,28 @@ use crate::operand::Operand;
 /// The most assignments that are tried, for a whole model, in order to turn equations into tables. It keeps a
 /// short file from growing into a vast plan.
 const MOST_TABULATED_IN_ALL: i64 = 1 << 22;
+
+/// How the host works out a variable of the model that the device does not hold.
+#[derive(Clone, Debug)]
+pub(super) struct Definition {
+    pub constant: i64,
+    /// Coefficients and variables. Those of a [long](super::long) variable are its high and its low digit.
+    pub terms: Vec<(i64, u32)>,
+}
+
+impl Definition {
+    /// An operand's value, if its variable has this definition.
+    pub fn under(&self, operand: Operand) -> Self {
+        let terms = self.terms.iter().map(|&(coefficient, variable)| (operand.sign * coefficient, variable));
+        Self { constant: operand.sign * self.constant + operand.offset, terms: terms.collect() }
+    }
+}
+
+impl From<Operand> for Definition {
+    fn from(operand: Operand) -> Self {
+        Self { constant: operand.offset, terms: vec![(operand.sign, operand.variable)] }
+    }
+}
 
 /// Variables and the rules between them. A variable that is found to equal an operand over another is *merged*
 /// into that one, as in union-find.
@@ -18,7 +42,12 @@ pub(super) struct Ir {
     aliases: Vec<Operand>,
     /// Each with the number of the model's constraint that it comes from.
     rules: Vec<(u32, Rule)>,
+    /// By variable.
+    definitions: BTreeMap<u32, Definition>,
+    low_digits: Vec<u32>,
     infeasible: bool,
+    /// No domain has changed and no rule was added since simplifying last found nothing.
+    simplified: bool,
     /// A variable was fixed or merged since the last [`take_progress`](Self::take_progress).
     progressed: bool,
     /// Assignments tried so far in turning equations into tables.
@@ -34,6 +63,17 @@ impl Ir {
         variable
     }
 
+    /// A new variable from `-half` to `half`, which is the low digit of a [long](super::long) value.
+    pub fn add_low_digit(&mut self, half: i64) -> Operand {
+        let digit = self.add_variable(Domain::range(-half, half));
+        self.low_digits.push(digit.variable);
+        digit
+    }
+
+    pub fn low_digits(&self) -> &[u32] {
+        &self.low_digits
+    }
+
     /// By variable. Use [`domain`](Self::domain) for one that may be merged.
     pub fn domains(&self) -> &[Domain] {
         &self.domains
@@ -44,10 +84,11 @@ impl Ir {
     }
 
     pub fn add_rule(&mut self, origin: u32, rule: Rule) {
-        self.rules.push((origin, rule));
+        self.add_rules([(origin, rule)]);
     }
 
     pub fn add_rules(&mut self, rules: impl IntoIterator<Item = (u32, Rule)>) {
+        self.simplified = false;
         self.rules.extend(rules);
     }
 
@@ -60,6 +101,31 @@ impl Ir {
     pub fn put_back(&mut self, rules: Vec<(u32, Rule)>) {
         let added = std::mem::replace(&mut self.rules, rules);
         self.rules.extend(added);
+    }
+
+    pub fn definitions(&self) -> &BTreeMap<u32, Definition> {
+        &self.definitions
+    }
+
+    pub fn define(&mut self, variable: u32, definition: Definition) {
+        self.definitions.insert(variable, definition);
+    }
+
+    /// The variables whose values give that of one of the model's: itself, or those of its definition.
+    pub fn parts(&self, variable: u32) -> impl Iterator<Item = u32> {
+        let terms = self.definitions.get(&variable).map(|definition| &definition.terms);
+        terms.into_iter().flatten().map(|term| term.1).chain(terms.is_none().then_some(variable))
+    }
+
+    pub fn is_simplified(&self) -> bool {
+        self.simplified && !self.infeasible
+    }
+
+    pub fn mark_simplified(&mut self) {
+        self.simplified = true;
+        if self.infeasible {
+            self.rules.clear();
+        }
     }
 
     pub fn is_infeasible(&self) -> bool {
@@ -161,8 +227,9 @@ impl Ir {
     /// Narrows the domain of a variable that is not merged.
     pub fn edit(&mut self, variable: u32, edit: impl FnOnce(&mut Domain)) {
         let domain = &mut self.domains[variable as usize];
-        let was_open = domain.width() > 1;
+        let (was_open, old) = (domain.width() > 1, (domain.bounds(), domain.ranges().len()));
         edit(domain);
+        self.simplified &= old == (domain.bounds(), domain.ranges().len());
         self.infeasible |= domain.is_empty();
         self.progressed |= was_open && domain.width() == 1;
     }
@@ -177,7 +244,7 @@ impl Ir {
             let domain = self.domains[gone.variable as usize].clone();
             self.restrict(alias, &domain);
             self.aliases[gone.variable as usize] = alias;
-            self.progressed = true;
+            (self.progressed, self.simplified) = (true, false);
         } else if alias.sign < 0 && alias.offset % 2 == 0 {
             self.assign(Operand::of(kept.variable), alias.offset / 2);
         } else {

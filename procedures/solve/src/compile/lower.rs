@@ -1,6 +1,7 @@
 //! Restates the model's constraints as rules.
 
 use super::ir::Ir;
+use super::long::is_long;
 use super::rule::{Condition, Linear, Rule};
 use crate::domain::Domain;
 use crate::error::{Cause, InputError};
@@ -16,6 +17,7 @@ pub(super) fn lower(model: &Model) -> Result<Ir, InputError> {
     for variable in &model.variables {
         ir.add_variable(variable.domain.clone());
     }
+    ir.put_back(Vec::with_capacity(model.constraints.len()));
     for (origin, constraint) in (0..).zip(&model.constraints) {
         let rule = rule(&mut ir, origin, constraint).map_err(|cause| cause.at(constraint.line))?;
         ir.add_rules(rule.map(|rule| (origin, rule)));
@@ -26,12 +28,17 @@ pub(super) fn lower(model: &Model) -> Result<Ir, InputError> {
     Ok(ir)
 }
 
-/// Refuses a value that the device cannot hold.
-pub(super) fn within_limit(name: &str, value: i64) -> Result<i64, Cause> {
+/// Refuses a value that even two digits cannot hold.
+fn within_limit(name: &str, value: i64) -> Result<i64, Cause> {
     match (-limits::VALUE..=limits::VALUE).contains(&value) {
         true => Ok(value),
         false => Err(Cause::ValueTooLarge { name: name.into(), value: value.into() }),
     }
+}
+
+/// Refuses a value that the propagator of a global cannot hold.
+pub(super) fn within_32_bits(name: &str, value: i64) -> Result<i64, Cause> {
+    if is_long((value, value)) { Err(Cause::GlobalTooLarge { name: name.into(), value }) } else { Ok(value) }
 }
 
 fn rule(ir: &mut Ir, origin: u32, constraint: &Constraint) -> Result<Option<Rule>, Cause> {
@@ -103,6 +110,9 @@ fn rule(ir: &mut Ir, origin: u32, constraint: &Constraint) -> Result<Option<Rule
             Rule::Table { items: many(0)?, rows: many(1)?.iter().map(|cell| cell.offset).collect() }
         }
         Predicate::Global(global) => {
+            let operand = |atom: Atom| {
+                within_32_bits(&constraint.name, Operand::from(atom).offset).map(|_| atom.into())
+            };
             let lists = constraint.lists(operand).into_iter().map(|list| list.into_iter().collect());
             let arguments: Vec<Vec<Operand>> = lists.collect::<Result<_, Cause>>()?;
             (global.post)(&arguments, &mut Posting { ir, origin });
@@ -130,6 +140,15 @@ impl Store for Posting<'_> {
         self.ir.add_variable(Domain::range(min, max))
     }
 
+    fn implies(&mut self, flag: Operand, sum: &[Operand]) {
+        let terms =
+            sum.iter().filter(|term| term.value().is_none()).map(|term| (term.variable, term.sign)).collect();
+        let constant = -sum.iter().map(|term| i128::from(term.offset)).sum::<i128>();
+        let condition = Condition { flag, mode: ReifyMode::WHEN_TRUE };
+        let sum = Linear { terms, is_equality: false, constant, condition, wants_domain: false };
+        self.ir.add_rule(self.origin, Rule::Linear(sum));
+    }
+
     fn all_different(&mut self, items: Vec<Operand>) {
         self.ir.add_rule(
             self.origin,
@@ -153,7 +172,15 @@ fn linear(
     for (coefficient, atom) in parts {
         let (coefficient, operand) = (within_limit(&constraint.name, coefficient)?, Operand::from(atom));
         match operand.value() {
-            Some(value) => constant -= i128::from(coefficient) * i128::from(value),
+            Some(value) => {
+                constant = constant.saturating_sub(i128::from(coefficient) * i128::from(value));
+                if constant.saturating_abs() > limits::SUM {
+                    return Err(Cause::SumTooLarge {
+                        name: constraint.name.to_string(),
+                        reach: constant.saturating_abs(),
+                    });
+                }
+            }
             None if coefficient != 0 => terms.push((operand.variable, coefficient)),
             None => {}
         }

@@ -33,17 +33,26 @@ pub(super) fn costs(ir: &Ir, objective: Operand) -> Vec<Operand> {
                 if variable == 0 { 0 } else { signs[variable as usize] * sign.signum() }
             };
             let before = found.len();
+            let mut follow_sum = |terms: &[(u32, i64)], is_equality: bool| {
+                let mut effects = terms.iter().map(|&(variable, coefficient)| effect(variable, coefficient));
+                if let Some(effect) = effects.find(|&effect| effect < 0 || (effect > 0 && is_equality)) {
+                    found.extend(
+                        terms
+                            .iter()
+                            .map(|&(variable, coefficient)| (variable, -effect * coefficient.signum())),
+                    );
+                }
+            };
             match rule {
                 Rule::Linear(Linear { terms, is_equality, condition: Condition::ALWAYS, .. }) => {
-                    let mut effects =
-                        terms.iter().map(|&(variable, coefficient)| effect(variable, coefficient));
-                    if let Some(effect) = effects.find(|&effect| effect < 0 || (effect > 0 && *is_equality)) {
-                        found.extend(
-                            terms
-                                .iter()
-                                .map(|&(variable, coefficient)| (variable, -effect * coefficient.signum())),
-                        );
-                    }
+                    follow_sum(terms, *is_equality);
+                }
+                Rule::Polynomial(sum) if sum.condition == Condition::ALWAYS => {
+                    let terms = sum.factors.iter().step_by(2).zip(&sum.coefficients);
+                    let signs: Vec<_> = terms
+                        .map(|(factor, by)| (factor.variable, factor.sign * by.signum() as i64))
+                        .collect();
+                    follow_sum(&signs, sum.is_equality);
                 }
                 Rule::Maximum { items, result } if effect(result.variable, result.sign) != 0 => {
                     let effect = effect(result.variable, result.sign);

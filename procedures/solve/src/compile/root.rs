@@ -17,6 +17,9 @@ use crate::operand::Operand;
 /// The host leaves the rest of a slow fixpoint to the search, which can be stopped.
 const ROOT_ROUNDS: u32 = 256;
 
+/// A large model is emitted again only if that changes one in so many of its rules or variables.
+const RULES_PER_CHANGE: usize = 256;
+
 /// Narrows `arrays.root`. False if that shows that there is no solution.
 pub(super) fn propagate(arrays: &mut Arrays) -> bool {
     let mut cells = std::mem::take(&mut arrays.root);
@@ -33,13 +36,13 @@ pub(super) fn propagate(arrays: &mut Arrays) -> bool {
 }
 
 /// Copies the root's domains into the IR, and drops the rules that are entailed there. Says whether
-/// that makes the IR any smaller.
+/// that makes the IR so much smaller that it is worth emitting again.
 pub(super) fn feed_back(ir: &mut Ir, arrays: &Arrays, sources: &Sources) -> bool {
     let check = IndexCheck::default();
     let (program, cells) =
         (arrays.program(&check), arrays.root.iter().copied().map(Cell::new).collect::<Vec<_>>());
     let space = Space::new(&program, &cells[..]);
-    let mut shrank = false;
+    let mut changes = 0;
     for (place, &variable) in (0..).zip(&sources.variables) {
         let view = View::of(2 * place);
         let (min, max) = space.bounds(view);
@@ -50,7 +53,7 @@ pub(super) fn feed_back(ir: &mut Ir, arrays: &Arrays, sources: &Sources) -> bool
             true => (min..=max).filter(|&value| space.contains(view, value)).collect(),
             false => Domain::range(min, max),
         };
-        shrank |= domain.width() < ir.domains()[variable as usize].width();
+        changes += usize::from(domain.width() < ir.domains()[variable as usize].width());
         ir.restrict(Operand::of(variable), &domain);
     }
     let mut is_entailed = vec![false; ir.rules().len()];
@@ -62,5 +65,6 @@ pub(super) fn feed_back(ir: &mut Ir, arrays: &Arrays, sources: &Sources) -> bool
     let (mut rules, mut flags) = (ir.take_rules(), is_entailed.iter());
     rules.retain(|_| flags.next() == Some(&false));
     ir.put_back(rules);
-    shrank || is_entailed.contains(&true)
+    changes + is_entailed.iter().filter(|&&is_entailed| is_entailed).count()
+        > is_entailed.len() / RULES_PER_CHANGE
 }

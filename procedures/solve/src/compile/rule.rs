@@ -38,9 +38,21 @@ pub(super) struct Linear {
     pub wants_domain: bool,
 }
 
+/// The same for a sum of products, which may need 128 bits.
+#[derive(Clone, Debug)]
+pub(super) struct Polynomial {
+    pub coefficients: Vec<i128>,
+    /// Two for each coefficient. In a linear term, the second is the constant 1.
+    pub factors: Vec<Operand>,
+    pub is_equality: bool,
+    pub constant: i128,
+    pub condition: Condition,
+}
+
 #[derive(Clone, Debug)]
 pub(super) enum Rule {
     Linear(Linear),
+    Polynomial(Box<Polynomial>),
     Clause {
         literals: Vec<Operand>,
         condition: Condition,
@@ -95,6 +107,7 @@ impl Rule {
     pub fn map_operands(&mut self, mut map: impl FnMut(Operand) -> Operand) {
         let (list, singles): (&mut [Operand], _) = match self {
             Self::Linear(Linear { condition, .. }) => (&mut [], [Some(&mut condition.flag), None]),
+            Self::Polynomial(sum) => (&mut sum.factors, [Some(&mut sum.condition.flag), None]),
             Self::Clause { literals, condition } => (literals, [Some(&mut condition.flag), None]),
             Self::Member { item, condition, .. } => (&mut [], [Some(item), Some(&mut condition.flag)]),
             Self::Arithmetic { operands, .. } | Self::Index { operands, .. } => (operands, [None, None]),
@@ -120,6 +133,7 @@ impl Rule {
                 sum.terms.iter().for_each(|term| all(&[], &[Operand::of(term.0)]));
                 all(&[], &[sum.condition.flag]);
             }
+            Self::Polynomial(sum) => all(&sum.factors, &[sum.condition.flag]),
             Self::Clause { literals, condition } => all(literals, &[condition.flag]),
             Self::Member { item, condition, .. } => all(&[], &[*item, condition.flag]),
             Self::Arithmetic { operands, .. } | Self::Index { operands, .. } => all(operands, &[]),

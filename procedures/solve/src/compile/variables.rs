@@ -1,10 +1,11 @@
 //! Chooses the variables that the device keeps, and which of them get a bit for each value.
 
 use super::ir::Ir;
+use super::objective::objective;
 use super::rule::{Linear, Rule};
 use crate::graph::program::{Bitset, View};
 use crate::limits;
-use crate::model::{Goal, Model};
+use crate::model::Model;
 use crate::operand::Operand;
 
 /// An element constraint's result gains from a bitset only while it is this narrow.
@@ -55,11 +56,10 @@ impl<'a> Variables<'a> {
         }
         if !ir.is_infeasible() {
             let variable = |atom: &_| ir.resolve(Operand::from(*atom)).variable as usize;
-            for output in &model.outputs {
-                output.items.iter().for_each(|atom| is_kept[variable(atom)] = true);
-            }
-            if let Goal::Minimize(atom) | Goal::Maximize(atom) = &model.goal {
-                is_kept[variable(atom)] = true;
+            let outputs =
+                model.outputs.iter().flat_map(|output| output.items.iter().map(|&item| item.into()));
+            for part in outputs.chain(objective(model)).flat_map(|item: Operand| ir.parts(item.variable)) {
+                is_kept[ir.resolve(Operand::of(part)).variable as usize] = true;
             }
             for search in model.strategy.searches.iter().filter(|search| search.value.picks_inside()) {
                 search.items.iter().for_each(|atom| wants_bitset[variable(atom)] = true);

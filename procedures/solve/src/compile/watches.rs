@@ -66,8 +66,8 @@ fn for_each_trigger(arrays: &Arrays, p: &Propagator, mut visit: impl FnMut(View,
 pub(super) fn add(arrays: &mut Arrays, variables: &Variables) {
     let layout = arrays.layout;
     let events = layout.fixed_event(layout.variables) as usize;
-    // Each watch with its event, in the order of the propagators; and where each event's last one is.
-    let (mut found, mut latest) = (Vec::<(u32, Watch)>::new(), vec![usize::MAX; events]);
+    // Each watch with its event, in the order of the propagators; and the cell and the place of each event's last.
+    let (mut found, mut latest) = (Vec::<(u32, Watch)>::new(), vec![(0, 0u32); events]);
     let (mut weights, mut scopes, mut scope_starts) =
         (vec![0; layout.variables as usize], Vec::new(), vec![0]);
     let mut last_scope = vec![u32::MAX; layout.variables as usize];
@@ -84,10 +84,10 @@ pub(super) fn add(arrays: &mut Arrays, variables: &Variables) {
                 _ => &[min, max],
             };
             for &event in events {
-                match found.get_mut(latest[event as usize]) {
-                    Some((_, watch)) if watch.cell == cell => watch.bits |= bits,
+                match latest[event as usize] {
+                    (last, place) if last == cell => found[place as usize].1.bits |= bits,
                     _ => {
-                        latest[event as usize] = found.len();
+                        latest[event as usize] = (cell, found.len() as u32);
                         found.push((event, Watch { cell, bits }));
                     }
                 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::parser::Expression;
 use crate::error::Warning;
-use crate::graph::menu::{Growth, Restarts};
+use crate::graph::heuristics::{Growth, Restarts};
 use crate::graph::strategy::{ValueChoice, VariableChoice};
 
 /// A warning for the first use of each annotation that is not supported.

@@ -1,10 +1,12 @@
 //! Resolves names and checks types, item by item.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::annotations::{self, Directive, Warnings};
 use super::builtins::{self, Flag};
+use super::names::Names;
 use super::parser::{Declaration, Expression, Item, Type};
 use crate::domain::Domain;
 use crate::error::Cause;
@@ -20,8 +22,9 @@ pub(super) struct Builder<'a> {
     model: Model,
     line: u32,
     warnings: Warnings,
-    /// `None` for the parameters that no supported constraint takes, such as floats.
-    names: HashMap<&'a str, Option<Argument>>,
+    names: Names<'a>,
+    /// By variable.
+    is_bool: Vec<bool>,
     constraint_names: HashMap<&'a str, Arc<str>>,
     operands: usize,
 }
@@ -112,7 +115,8 @@ impl<'a> Builder<'a> {
             let variable = Argument::Atom(Atom::Variable(self.model.variables.len() as u32));
             let domain = if is_bool { Domain::range(0, 1) } else { stated.unwrap_or_else(Domain::unbounded) };
             let (line, is_auxiliary) = (self.line, hints.is_auxiliary);
-            self.model.variables.push(Variable { name: name.into(), line, domain, is_bool, is_auxiliary });
+            self.model.variables.push(Variable { name: name.into(), line, domain, is_auxiliary });
+            self.is_bool.push(is_bool);
             if let Some(value) = value {
                 self.imply(name, Predicate::Compare(Comparison::Equal), vec![variable.clone(), value]);
             }
@@ -168,7 +172,7 @@ impl<'a> Builder<'a> {
     }
 
     fn bind(&mut self, name: &'a str, value: Option<Argument>) -> Result<(), Cause> {
-        self.names.insert(name, value).map_or(Ok(()), |_| Err(Cause::Redeclared(name.into())))
+        if self.names.bind(name, value) { Ok(()) } else { Err(Cause::Redeclared(name.into())) }
     }
 
     /// Adds a constraint that the declaration of `name` implies.
@@ -234,7 +238,7 @@ impl<'a> Builder<'a> {
     fn shaped(&mut self, expression: &Expression<'a>, shape: Shape) -> Result<Option<Argument>, Cause> {
         let value = self.resolve(expression)?;
         let is_bool = |atom: &Atom| match *atom {
-            Atom::Variable(index) => self.model.variables[index as usize].is_bool,
+            Atom::Variable(index) => self.is_bool[index as usize],
             constant => matches!(constant, Atom::Bool(_)),
         };
         Ok(value.filter(|value| match (value, shape) {
@@ -251,7 +255,7 @@ impl<'a> Builder<'a> {
 
     /// The value of an expression, unless it is of a type that no constraint takes.
     fn resolve(&mut self, expression: &Expression<'a>) -> Result<Option<Argument>, Cause> {
-        let named = |name: &str| self.names.get(name).cloned().ok_or_else(|| Cause::Undeclared(name.into()));
+        let named = |name: &'a str| self.names.get(name).ok_or_else(|| Cause::Undeclared(name.into()));
         let value = match *expression {
             Expression::Int(value) => Some(Argument::Atom(Atom::Int(value))),
             Expression::Bool(value) => Some(Argument::Atom(Atom::Bool(value))),
@@ -276,10 +280,18 @@ impl<'a> Builder<'a> {
         };
         match &value {
             Some(Argument::Array(items)) => self.count(items.len())?,
-            Some(Argument::Set(set)) => self.count(set.ranges().len())?,
+            Some(Argument::Set(set)) => {
+                self.note_constants(set.bounds());
+                self.count(set.ranges().len())?;
+            }
+            Some(Argument::Atom(Atom::Int(value))) => self.note_constants((*value, *value)),
             _ => {}
         }
         Ok(value)
+    }
+
+    fn note_constants(&mut self, (min, max): (i64, i64)) {
+        self.model.has_long_constants |= min < -limits::VALUE_32 || max > limits::VALUE_32;
     }
 
     /// A short file can name a long array many times, and each use costs its length later.

@@ -4,7 +4,10 @@ mod annotations;
 mod builder;
 mod builtins;
 mod lexer;
+mod names;
 mod parser;
+
+use std::borrow::Cow;
 
 use crate::error::InputError;
 use crate::model::Model;
@@ -12,7 +15,7 @@ use crate::model::Model;
 /// Reads a FlatZinc file.
 pub fn read(bytes: &[u8]) -> Result<Model, InputError> {
     // Only comments and strings may hold anything but ASCII, and neither matters.
-    let text = String::from_utf8_lossy(bytes);
+    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
     let mut parser = parser::Parser::new(&text)?;
     let mut builder = builder::Builder::default();
     loop {

@@ -235,6 +235,7 @@ impl<'a> Parser<'a> {
         if self.token == token { self.advance() } else { Err(self.unexpected(expected)) }
     }
 
+    #[inline(always)]
     fn accept(&mut self, text: &str) -> Parsed<bool> {
         let found = self.token != Token::End && self.lexer.slice() == text;
         if found {

@@ -9,7 +9,7 @@
 mod bin_packing;
 mod circuit;
 mod cumulative;
-mod inverse;
+mod disjunctive;
 mod regular;
 
 use crate::graph::program::Kind;
@@ -17,7 +17,7 @@ use crate::operand::Operand;
 use crate::shape::Shape;
 
 pub(crate) static GLOBALS: [&Global; 5] =
-    [&bin_packing::GLOBAL, &circuit::GLOBAL, &cumulative::GLOBAL, &inverse::GLOBAL, &regular::GLOBAL];
+    [&bin_packing::GLOBAL, &circuit::GLOBAL, &cumulative::GLOBAL, &disjunctive::GLOBAL, &regular::GLOBAL];
 
 pub(crate) fn named(name: &str) -> Option<&'static Global> {
     GLOBALS.into_iter().find(|global| global.name == name)
@@ -82,6 +82,8 @@ pub(crate) trait Store {
     fn restrict(&mut self, item: Operand, min: i64, max: i64);
     /// A new variable. The arguments must determine its value, or solutions would be repeated.
     fn variable(&mut self, min: i64, max: i64) -> Operand;
+    /// If the Boolean is true, the operands add up to at most 0.
+    fn implies(&mut self, flag: Operand, sum: &[Operand]);
     fn all_different(&mut self, items: Vec<Operand>);
     /// The rows follow each other.
     fn table(&mut self, items: Vec<Operand>, rows: Vec<i64>);

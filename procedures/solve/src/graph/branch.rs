@@ -61,7 +61,7 @@ pub struct Selector<'a> {
     pub noise: u32,
     /// Nothing has failed for long, so the solver's own choices may take the best variable of the first block
     /// that has any. That keeps a long descent linear in the size of the model.
-    pub is_hasty: bool,
+    pub stops_early: bool,
 }
 
 impl Selector<'_> {
@@ -115,7 +115,7 @@ impl Selector<'_> {
         for position in lanes.strided(start, len) {
             let view = space.view(position);
             if space.min(view) < space.max(view)
-                && (choice != VariableChoice::HINTED || space.contains(view, 0))
+                && (choice != VariableChoice::HINTED || space.contains(view, space.program().hint(position)))
             {
                 let score = self.score(space, view, choice);
                 best = best.min((i64::from(score) << 32) | i64::from(position ^ self.tie_break(choice)));
@@ -139,7 +139,7 @@ impl Selector<'_> {
     fn is_good_enough(self, choice: VariableChoice, score: i32) -> bool {
         match choice {
             VariableChoice::FIRST_FAIL => score == ordered(2),
-            VariableChoice::DOM_W_DEG | VariableChoice::RANDOM => self.is_hasty,
+            VariableChoice::DOM_W_DEG | VariableChoice::RANDOM => self.stops_early,
             _ => choice.is_in_order(),
         }
     }

@@ -9,7 +9,9 @@
 //! | [`propagators`] | says what each constraint rules out |
 //! | [`scan`], [`engine`] | runs propagators until none has anything to remove |
 //! | [`branch`], [`split`], [`decision`] | picks a variable and its values, and applies that |
-//! | [`menu`] | lists the heuristics that may run beside the complete search |
+//! | [`objective`] | bounds what is minimised |
+//! | [`violation`] | says by how much a full assignment breaks the constraints, for local search |
+//! | [`heuristics`] | lists the heuristics that may run beside the complete search |
 //! | [`search`] | does all that for a whole tree, as swingletree's procedures |
 //!
 //! # Why lanes may race
@@ -30,10 +32,11 @@ pub mod branch;
 pub mod cells;
 pub mod decision;
 pub mod engine;
+pub mod heuristics;
 pub mod index_check;
 mod interval;
 pub mod lanes;
-pub mod menu;
+pub mod objective;
 pub mod program;
 mod propagators;
 mod random;
@@ -42,3 +45,4 @@ pub mod search;
 pub mod space;
 mod split;
 pub mod strategy;
+pub mod violation;

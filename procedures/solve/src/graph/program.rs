@@ -14,7 +14,7 @@ use super::strategy::Phase;
 /// value of `-v`. So both bounds tighten by an atomic maximum, and negation flips one bit. Variable 0
 /// is always zero, which makes constants views too. A Boolean is a view with the values 0 and 1.
 ///
-/// A model in which a view could leave `±i32::MAX` is refused.
+/// No view leaves `±i32::MAX`: the host splits a larger variable into two.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq, Pod, Zeroable)]
 #[repr(C, align(8))]
 pub struct View {
@@ -55,6 +55,21 @@ impl Neg for View {
     #[inline]
     fn neg(self) -> Self {
         Self { slot: self.slot ^ 1, offset: self.offset.wrapping_neg() }
+    }
+}
+
+/// A range of one of the program's arrays.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Span {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Span {
+    #[inline(always)]
+    pub const fn end(self) -> u32 {
+        self.start + self.len
     }
 }
 
@@ -127,8 +142,29 @@ impl Kind {
     pub const BIN_PACKING: Self = Self(19);
     /// The list holds successors that form at most one cycle, beside loops.
     pub const CIRCUIT: Self = Self(20);
-    /// The two halves of the list are inverse permutations.
-    pub const INVERSE: Self = Self(21);
+    /// The list holds a start and a duration for each task, and no two tasks overlap.
+    pub const DISJUNCTIVE: Self = Self(21);
+    /// A sum of products is at most 0; reified by the flag `c`. The list holds two factors for each. At `constant` in
+    /// [`Program::numbers`] are the constant term and then the coefficients, in four numbers each, from the lowest.
+    pub const POLYNOMIAL_AT_MOST: Self = Self(22);
+    /// Such a sum is 0.
+    pub const POLYNOMIAL_EQUAL: Self = Self(23);
+
+    /// Whether a [basic](Program::is_basic) program may have it.
+    pub const fn is_basic(self) -> bool {
+        matches!(
+            self,
+            Self::IDLE
+                | Self::PAIR_AT_MOST
+                | Self::PAIR_EQUAL
+                | Self::SUM_AT_MOST
+                | Self::SUM_EQUAL
+                | Self::CLAUSE
+                | Self::MAXIMUM
+                | Self::TIMES
+                | Self::ELEMENT
+        )
+    }
 }
 
 /// How a relation is tied to its flag. A plain constraint has a constant flag.
@@ -273,7 +309,7 @@ pub struct Program<'a> {
     pub views: Array<'a, View>,
     /// The terms of the sums.
     pub terms: Array<'a, Term>,
-    /// Ranges and tables.
+    /// Ranges, tables, coefficients, and the values of a warm start.
     pub numbers: Array<'a, i32>,
     /// For variables `1..=layout.bitsets`.
     pub bitsets: Array<'a, Bitset>,
@@ -287,11 +323,22 @@ pub struct Program<'a> {
     pub scopes: Array<'a, u32>,
     /// The search strategy. Together the phases cover every variable.
     pub phases: &'a [Phase],
+    /// It has only the [commonest kinds](Kind::is_basic) of propagator. A kernel in which this is constant has no
+    /// code for the others.
+    pub is_basic: bool,
     /// For the indices that depend on a node.
     pub check: &'a IndexCheck,
 }
 
 impl<'a> Program<'a> {
+    /// The value that a warm start gives to the view at a position of its phase. That is the first phase, and its
+    /// values are the last of the `numbers`.
+    #[inline(always)]
+    pub(super) fn hint(&self, position: u32) -> i64 {
+        let end = self.phases.first().map_or(0, |phase| phase.start + phase.len);
+        (*self.get(&self.numbers, self.numbers.len().wrapping_add(position).wrapping_sub(end))).into()
+    }
+
     /// An item of one of the arrays, at an index that the host has not validated.
     #[inline(always)]
     pub(super) fn get<'b, T: Pod>(&self, array: &'b Array<'a, T>, index: u32) -> &'b T {

@@ -17,6 +17,13 @@ pub struct Split {
 }
 
 impl Split {
+    /// For the view at a position of a phase, and that phase's choice.
+    #[inline(always)]
+    pub fn annotated(space: &Space<'_, impl Cells>, position: u32, choice: ValueChoice) -> Self {
+        let target = if choice == ValueChoice::TARGET { space.program().hint(position) } else { 0 };
+        Self { view: space.view_at(position), choice, target }
+    }
+
     /// The first side of the branch.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn decide(self, space: &Space<'_, impl Cells>, mut random: Random) -> Decision {

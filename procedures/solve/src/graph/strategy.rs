@@ -24,8 +24,8 @@ impl VariableChoice {
     pub const MAX_REGRET: Self = Self(6);
     /// Any one.
     pub const RANDOM: Self = Self(7);
-    /// The first that can still be 0. The others are left to later phases. A warm start is such a phase, of each
-    /// variable less its value.
+    /// The first that can still take its [value in a warm start](super::program::Program::hint). The others are left to
+    /// later phases.
     pub const HINTED: Self = Self(8);
 
     /// Whether it takes the first candidate.
@@ -59,7 +59,7 @@ impl ValueChoice {
     pub const MIDDLE: Self = Self(7);
     /// Those below the first hole, or the lower half if there is no hole.
     pub const INTERVAL: Self = Self(8);
-    /// A given one, which is 0 in a phase.
+    /// A given one: in a phase, the warm start's.
     pub const TARGET: Self = Self(9);
 
     /// Those up to a given one, which is below the greatest.

@@ -18,6 +18,8 @@ pub struct Model {
     pub(crate) goal: Goal,
     pub(crate) goal_line: u32,
     pub(crate) strategy: Strategy,
+    /// Some number in it, other than in the domain of a variable, needs more than 32 bits.
+    pub(crate) has_long_constants: bool,
     pub(crate) warnings: Vec<Warning>,
 }
 

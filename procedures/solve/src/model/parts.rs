@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::domain::Domain;
 use crate::globals::Global;
-use crate::graph::menu::Restarts;
+use crate::graph::heuristics::Restarts;
 use crate::graph::strategy::{ValueChoice, VariableChoice};
 use crate::operand::Operand;
 
@@ -13,7 +13,6 @@ pub(crate) struct Variable {
     pub name: String,
     pub line: u32,
     pub domain: Domain,
-    pub is_bool: bool,
     /// MiniZinc introduced it while flattening, so its value likely follows from the others.
     pub is_auxiliary: bool,
 }

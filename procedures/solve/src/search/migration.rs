@@ -15,6 +15,7 @@ use swingletree::{
 use super::chunks::Assembler;
 use crate::compile::Arrays;
 use crate::graph::decision::Decision;
+use crate::graph::objective::Objective;
 use crate::graph::program::{Bitset, Layout, Propagator, Term, View, Watch};
 use crate::graph::search::{Level, Quad, SolutionChunk};
 use crate::graph::strategy::Phase;
@@ -211,7 +212,7 @@ impl OldSearch {
             phases: items(&messages[&10]),
             root: items(&messages[&11]),
             weights: items(&messages[&12]),
-            objective: (env.is_optimising != 0).then_some(env.objective),
+            objective: (env.is_optimising != 0).then_some(Objective::of(env.objective)),
             ..Arrays::default()
         };
         let mut assembler = Assembler::new(layout.variables);

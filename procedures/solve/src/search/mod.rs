@@ -2,10 +2,10 @@
 
 mod budget;
 mod chunks;
-mod menu;
 mod migration;
 mod options;
 mod outcome;
+mod portfolio;
 mod upload;
 
 use std::cell::{Cell, RefCell};
@@ -17,13 +17,16 @@ use tracing::{Level as LogLevel, info};
 
 use self::budget::Budget;
 use self::chunks::Assembler;
-use self::menu::Menu;
 use self::migration::OldSearch;
 pub use self::options::{Placement, SearchOptions, Start};
 pub use self::outcome::{Ending, Statistics};
+use self::portfolio::PortfolioPlan;
 use self::upload::upload;
 use crate::compile::{Arrays, Plan};
-use crate::graph::search::{ByTeam, ByWarp, Counters, Env, Level, Searcher, Subtree, TeamSearch, WarpSearch};
+use crate::graph::search::{
+    BasicWarpSearch, ByBasicWarp, ByTeam, ByWarp, Counters, Env, Level, Searcher, Subtree, TeamSearch,
+    WarpSearch,
+};
 use crate::solutions::Solutions;
 
 /// In bytes. A warp does more work for its threads than a team, but with larger nodes too few warps fit in a
@@ -75,10 +78,18 @@ struct Callbacks<'a> {
     wants_one: bool,
 }
 
+/// The graph that searches. Checkpoints hold these variants, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Kernel {
+    Warp,
+    Team,
+    BasicWarp,
+}
+
 /// What stays the same when a search is resumed. Checkpoints hold these fields, in this order.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Setting {
-    is_team: bool,
+    kernel: Kernel,
     /// In a node.
     cells: u32,
     /// The nodes, failures and propagations before a [migration].
@@ -169,7 +180,15 @@ impl Setting {
         let cells = arrays.layout.cells;
         let is_team =
             placement.map_or(cells > LARGEST_WARP_NODE / 4, |placement| placement != Placement::Warp);
-        Self { is_team, cells, earlier: [0; 3] }
+        let is_basic = arrays.propagators.iter().all(|propagator| propagator.kind.is_basic());
+        let kernel = if is_team {
+            Kernel::Team
+        } else if is_basic {
+            Kernel::BasicWarp
+        } else {
+            Kernel::Warp
+        };
+        Self { kernel, cells, earlier: [0; 3] }
     }
 }
 
@@ -178,7 +197,7 @@ fn place_and_run(
     callbacks: Callbacks<'_>,
     runtime: &mut Runtime,
     source: Source<'_>,
-    Setting { is_team, cells, .. }: Setting,
+    Setting { kernel, cells, .. }: Setting,
     options: SearchOptions,
 ) -> swingletree::Result<(Ending, Statistics)> {
     // These cannot begin on the CPU and move: a large heap is sized by the device's memory, and the count
@@ -186,11 +205,15 @@ fn place_and_run(
     if cells > LARGEST_HEAD_START_NODE / 4 || options.node_limit.is_some() {
         runtime.wait_for_gpu()?;
     }
-    let run = if is_team { run::<ByTeam> } else { run::<ByWarp> };
+    let run = match kernel {
+        Kernel::Warp => run::<ByWarp>,
+        Kernel::Team => run::<ByTeam>,
+        Kernel::BasicWarp => run::<ByBasicWarp>,
+    };
     let mut attempt =
         |placement| runtime.scoped(|runtime| run(runtime, source, placement, options, callbacks));
     match options.placement {
-        _ if !is_team => attempt(Placement::Warp),
+        _ if kernel != Kernel::Team => attempt(Placement::Warp),
         Some(placement @ (Placement::Team | Placement::Global)) => attempt(placement),
         _ if cells > LARGEST_TEAM_NODE / 4 => attempt(Placement::Global),
         _ => match attempt(Placement::Team) {
@@ -200,22 +223,24 @@ fn place_and_run(
     }
 }
 
-/// A job with its first tasks, and the menu of its portfolio if it has a new one.
+/// A job with its first tasks, and the plan of its portfolio if it has a new one.
 fn job<'r, P: Searcher>(
     runtime: &'r mut Runtime,
     source: Source<'_>,
     options: SearchOptions,
     wants_one: bool,
-) -> swingletree::Result<(Job<'r, P::Graph>, Option<Menu>)> {
+) -> swingletree::Result<(Job<'r, P::Graph>, Option<PortfolioPlan>)> {
     let seed = (options.seed ^ options.seed >> 32) as u32;
     Ok(match source {
         Source::Root(arrays) => {
             let mut env = upload(runtime, arrays)?;
-            let menu = Menu::new(arrays, options).filter(|_| arrays.objective.is_some() || wants_one);
-            if let Some(menu) = &menu {
-                env.portfolio = menu.upload(runtime, arrays)?;
+            let portfolio =
+                PortfolioPlan::new(arrays, options).filter(|_| arrays.objective.is_some() || wants_one);
+            if let Some(portfolio) = &portfolio {
+                env.portfolio = portfolio.upload(runtime, arrays)?;
             }
-            (runtime.job(env).local(env.donations).spawn::<P>([Subtree::root(seed)]), menu)
+            let job = runtime.job(env).local(env.donations).local(env.portfolio.rows.states);
+            (job.spawn::<P>([Subtree::root(seed)]), portfolio)
         }
         Source::Checkpoint(checkpoint) => (runtime.resume(checkpoint)?, None),
         Source::Migration(old) => {
@@ -240,7 +265,7 @@ fn run<P: Searcher>(
 ) -> swingletree::Result<(Ending, Statistics)> {
     let (memory, devices) = (runtime.memory_limit(), runtime.devices().len() as u64);
     let is_saved = runtime.keeps_checkpoints() && (callbacks.to_save)().is_some();
-    let (job, menu) = job::<P>(runtime, source, options, callbacks.wants_one)?;
+    let (job, portfolio) = job::<P>(runtime, source, options, callbacks.wants_one)?;
     let budget = Budget::new(memory, &job.env(), placement);
     let env = Env {
         node_limit: options.node_limit.map_or(u64::MAX, |limit| limit.div_ceil(devices)),
@@ -270,8 +295,8 @@ fn run<P: Searcher>(
         job = job.resumable().note(SOLUTIONS_NOTE, callbacks.to_save);
     }
     let outcome = job.run()?;
-    if let Some(menu) = menu.filter(|_| tracing::enabled!(LogLevel::INFO)) {
-        menu.log_improvements(&job.read(env.portfolio.scores)?);
+    if let Some(portfolio) = portfolio.filter(|_| tracing::enabled!(LogLevel::INFO)) {
+        portfolio.log_improvements(&job.read(env.portfolio.scores)?);
     }
     Ok((if outcome.is_complete() { Ending::Exhausted } else { Ending::Stopped }, statistics::<P>(&outcome)))
 }
@@ -292,7 +317,7 @@ fn statistics<P: Searcher>(outcome: &Outcome<P::Graph>) -> Statistics {
 
 /// The graphs that this crate runs, for [`Cluster::serve`](swingletree::Cluster::serve).
 pub fn graphs() -> Vec<AnyGraph> {
-    vec![AnyGraph::of::<WarpSearch>(), AnyGraph::of::<TeamSearch>()]
+    vec![AnyGraph::of::<WarpSearch>(), AnyGraph::of::<BasicWarpSearch>(), AnyGraph::of::<TeamSearch>()]
 }
 
 /// The layout of the graph for models whose nodes take a warp. See [`swingletree::describe`].

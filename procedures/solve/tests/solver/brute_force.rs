@@ -7,9 +7,19 @@ use swingletree_solve::{Cause, CompileOptions, Placement, compile, read};
 use crate::support::random::{BUILTINS, Generator, mixture, seeds};
 use crate::support::{PLACEMENTS, runtime, solutions};
 
+/// Makes the variables of a model from a seed.
+type Variables = fn(u64) -> Generator;
+
 /// Compares the search with brute force, and says whether the model had a solution.
-fn compare(runtime: &mut Runtime, seed: u64, builtins: &[usize], goal: &str, placement: Placement) -> bool {
-    let mut generator = Generator::new(seed);
+fn compare(
+    runtime: &mut Runtime,
+    variables: Variables,
+    seed: u64,
+    builtins: &[usize],
+    goal: &str,
+    placement: Placement,
+) -> bool {
+    let mut generator = variables(seed);
     let text = generator.model(builtins, goal);
     let model = read(text.as_bytes()).unwrap();
     let mut options = CompileOptions::default();
@@ -18,11 +28,13 @@ fn compare(runtime: &mut Runtime, seed: u64, builtins: &[usize], goal: &str, pla
     let plan = match compile(&model, options) {
         Ok(plan) => plan,
         Err(error) => {
-            let is_limit = matches!(error.cause, Cause::ValueTooLarge { .. } | Cause::SumTooLarge { .. });
-            assert!(
-                is_limit && generator.domains.concat().iter().any(|value| value.abs() >= 1 << 30),
-                "{error}\n{text}"
-            );
+            let reach = generator.domains.concat().iter().map(|value| value.abs()).max().unwrap();
+            let is_limit = match error.cause {
+                Cause::GlobalTooLarge { .. } => reach >= 1 << 30,
+                Cause::SumTooLarge { .. } => reach >= 1 << 62,
+                _ => false,
+            };
+            assert!(is_limit, "{error}\n{text}");
             return false;
         }
     };
@@ -47,21 +59,21 @@ fn compare(runtime: &mut Runtime, seed: u64, builtins: &[usize], goal: &str, pla
 /// The simulator takes too long to list more solutions.
 const MOST_SIMULATED: usize = 60;
 
-fn each_builtin_alone(mut runtime: Runtime, count: u64, goal: &str) {
+fn each_builtin_alone(mut runtime: Runtime, variables: Variables, count: u64, goal: &str) {
     for builtin in 0..BUILTINS {
         let run = |&seed: &u64| {
             let placement = PLACEMENTS[usize::from(seed % 8 == 7)];
-            compare(&mut runtime, seed * 64 + builtin as u64, &[builtin], goal, placement)
+            compare(&mut runtime, variables, seed * 64 + builtin as u64, &[builtin], goal, placement)
         };
         let satisfiable = seeds(count).filter(run).count() as u64;
         assert!(satisfiable >= count / 16, "builtin {builtin} was hardly ever satisfiable");
     }
 }
 
-fn together(mut runtime: Runtime, count: u64, placement: Placement) {
+fn together(mut runtime: Runtime, variables: Variables, count: u64, placement: Placement) {
     let satisfiable = seeds(count).filter(|&seed| {
         let (builtins, goal) = mixture(seed);
-        compare(&mut runtime, seed, &builtins, goal, placement)
+        compare(&mut runtime, variables, seed, &builtins, goal, placement)
     });
     assert!(satisfiable.count() as u64 > count / 10);
 }
@@ -78,31 +90,49 @@ fn simulator(seed: u64) -> Runtime {
 
 #[test]
 fn each_builtin_on_the_cpu() {
-    each_builtin_alone(cpu(), 64, "satisfy");
+    each_builtin_alone(cpu(), Generator::new, 64, "satisfy");
 }
 
 #[test]
 fn builtins_together_on_the_cpu() {
-    together(cpu(), 2000, Placement::Warp);
+    together(cpu(), Generator::new, 2000, Placement::Warp);
 }
 
 #[test]
 fn each_builtin_in_the_simulator() {
-    each_builtin_alone(simulator(0), 4, "maximize x0");
+    each_builtin_alone(simulator(0), Generator::new, 4, "maximize x0");
 }
 
 #[test]
 fn builtins_together_in_the_simulator() {
-    together(simulator(1), 200, Placement::Warp);
-    together(simulator(2), 30, Placement::Team);
-    together(simulator(3), 30, Placement::Global);
+    together(simulator(1), Generator::new, 200, Placement::Warp);
+    together(simulator(2), Generator::new, 30, Placement::Team);
+    together(simulator(3), Generator::new, 30, Placement::Global);
+}
+
+#[test]
+fn values_of_64_bits_on_the_cpu() {
+    each_builtin_alone(cpu(), Generator::long, 24, "satisfy");
+    together(cpu(), Generator::long, 500, Placement::Warp);
+}
+
+#[test]
+fn values_of_64_bits_in_the_simulator() {
+    together(simulator(4), Generator::long, 40, Placement::Warp);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn values_of_64_bits_on_cuda() {
+    each_builtin_alone(runtime(Backend::Cuda, |_| {}), Generator::long, 4, "maximize x0");
+    together(runtime(Backend::Cuda, |_| {}), Generator::long, 60, Placement::Team);
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn random_models_on_cuda() {
-    each_builtin_alone(runtime(Backend::Cuda, |_| {}), 16, "satisfy");
+    each_builtin_alone(runtime(Backend::Cuda, |_| {}), Generator::new, 16, "satisfy");
     for placement in PLACEMENTS {
-        together(runtime(Backend::Cuda, |_| {}), 300, placement);
+        together(runtime(Backend::Cuda, |_| {}), Generator::new, 300, placement);
     }
 }

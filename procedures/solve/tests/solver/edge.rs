@@ -39,7 +39,7 @@ fn every_file_gives_its_answer(options: Options) {
     for_each_case(|text, [file, flags, solutions, last, status, _]| {
         let output = match support::solve_on(&mut runtime, text, flags) {
             Ok(output) => output,
-            Err(error) => return assert!(status.ends_with("refuse"), "{file}: {error}"),
+            Err(error) => return assert!(status == "refuse", "{file}: {error}"),
         };
         match solutions {
             "*" => assert!(support::count(&output) > 0, "{file}"),
@@ -50,7 +50,7 @@ fn every_file_gives_its_answer(options: Options) {
             assert!(solution.contains(last), "{file}: {solution}");
         }
         let marker = output.lines().find(|line| line.starts_with("=====")).unwrap_or("none");
-        assert_eq!(marker, status.split('|').next().unwrap(), "{file}");
+        assert_eq!(marker, status, "{file}");
     });
 }
 

@@ -112,17 +112,35 @@ fn subcircuit(seed: u64) -> (Generator, String) {
     lists.model(&format!("swingletree_subcircuit({successors}, {first})"))
 }
 
-fn inverse(seed: u64) -> (Generator, String) {
-    let (mut lists, len, first) = (Lists::new(seed), 1 + seed as usize % 3, seed as i64 % 5 - 2);
-    let (f, g) = (lists.list(len, first, first + len as i64 - 1), lists.list(len, 1, len as i64));
-    lists.model(&format!("swingletree_inverse({f}, {g}, 1, {first})"))
-}
-
 fn bin_packing(seed: u64) -> (Generator, String) {
     let (mut lists, len, first) = (Lists::new(seed), seed as usize % 5, seed as i64 % 3 - 1);
     let (bins, loads) = (lists.list(len, first - seed as i64 % 2, first + 1), lists.list(2, 0, 4));
     let weights = listed((0..len).map(|_| lists.random.random_range(0..4)));
     lists.model(&format!("swingletree_bin_packing({bins}, [{weights}], {loads}, {first})"))
+}
+
+fn disjunctive(seed: u64) -> (Generator, String) {
+    let (mut lists, len) = (Lists::new(seed), seed as usize % 5);
+    let (starts, varying) = (lists.list(len, -2, len as i64 + 1), lists.list(len.min(1), 0, 3));
+    let fixed: String = (1..len).map(|_| format!(",{}", lists.random.random_range(1..4))).collect();
+    lists.model(&format!("swingletree_disjunctive({starts}, {}{fixed}])", varying.trim_end_matches(']')))
+}
+
+/// The items are differences, and most of those have a variable only for this constraint.
+fn different_sums(seed: u64) -> (Generator, String) {
+    let mut lists = Lists::new(seed);
+    lists.domains = vec![vec![0, 1, 2]; 3];
+    let mut constraints = String::new();
+    for (item, (a, b)) in [(3, (0, 1)), (4, (1, 2)), (5, (0, 2))] {
+        lists.domains.push((lists.random.random_range(-4..0).max(-2)..3).collect());
+        constraints += &format!("int_lin_eq([1, -1, -1], [x{a}, x{b}, x{item}], 0); constraint ");
+    }
+    let last = lists.list(1, -1, 1).replace('[', "");
+    let (generator, text) = lists.model(&format!("{constraints}fzn_all_different_int([x3, x4, x5, {last})"));
+    (
+        generator,
+        (3..6).fold(text, |text, item| text.replace(&format!("x{item} :: output_var"), &format!("x{item}"))),
+    )
 }
 
 fn regular(seed: u64) -> (Generator, String) {
@@ -150,7 +168,7 @@ fn matrix_index(seed: u64) -> (Generator, String) {
 }
 
 fn agree_with_brute_force(mut runtime: Runtime, count: u64, most_solutions: usize) {
-    for model in [subcircuit, inverse, bin_packing, regular, matrix_index] {
+    for model in [subcircuit, bin_packing, disjunctive, different_sums, regular, matrix_index] {
         compare(&mut runtime, model, count / 3, most_solutions / 4);
     }
     for model in [tables_and_all_different, long_element] {

@@ -20,16 +20,20 @@ fn an_error_names_its_line_and_its_cause() {
         ("constraint swingletree_regular([x], 2, [1, 2], 1, [1]);", "only those states"),
         ("constraint swingletree_regular([x], 0, [], 1, []);", "a row of transitions for each state"),
         ("constraint swingletree_bin_packing([x], [-1], [x], 1);", "a weight of 0 or more"),
-        ("constraint swingletree_inverse([x], [], 1, 1);", "must be equally long"),
+        ("constraint swingletree_disjunctive([x], []);", "must be equally long"),
         (
             "constraint swingletree_subcircuit([x], x);",
             "argument 2 of `swingletree_subcircuit` must be a constant",
         ),
         ("constraint int_eq(x, 1.5);", "argument 2 of `int_eq` must be an integer"),
         ("constraint int_eq(x, 9223372036854775808);", "does not fit in 64 bits"),
-        ("constraint int_times(x, x, 2147483648);", "`int_times` needs the value 2147483648"),
+        (
+            "constraint int_times(x, x, 9223372036854775807);",
+            "`int_times` needs the value 9223372036854775807",
+        ),
+        ("constraint fzn_cumulative([x], [2147483648], [1], 1);", "2147483648, but this global takes only"),
         ("constraint int_lin_le([-9223372036854775808], [x], 1);", "`int_lin_le` needs the value"),
-        ("var 0..4000000000: big;", "`big` needs the value 4000000000"),
+        ("var 9223372036854775800..9223372036854775801: big;", "`big` needs the value 9223372036854775800"),
         ("var float: ratio;", "`ratio` is a float variable"),
         ("var set of 1..3: bag;", "`bag` is a set variable"),
         ("array [1..9999999999] of var int: a;", "the value of `a` must be an array"),
@@ -50,8 +54,8 @@ fn an_error_names_its_line_and_its_cause() {
 
 #[test]
 fn a_sum_that_could_wrap_is_refused() {
-    let file = "var 0..2000000000: x; var 0..2000000000: y;
-        constraint int_lin_le([2000000000, -1999999999], [x, y], 5); solve satisfy;";
+    let file = "var 0..9000000000000000000: x; var 0..9000000000000000000: y;
+        constraint int_lin_le([9000000000000000000, -8999999999999999999], [x, y], 5); solve satisfy;";
     assert!(
         solve(file, "").unwrap_err().to_string().starts_with("line 2: the sum in `int_lin_le` can reach")
     );
@@ -103,9 +107,9 @@ fn nothing_is_proved_from_an_assumed_bound() {
         highest.starts_with("x = 2147483647;\n----------\n% ") && !highest.contains("====="),
         "{highest}"
     );
-    // Its solutions all lie past 32 bits.
-    let beyond =
-        "var int: x; var bool: b; constraint int_lt_reif(3000000000, x, b); constraint bool_eq(b, true);";
+    // Its solutions all lie past 32 bits, which no number of the model suggests.
+    let beyond = "var int: x; var int: y; var 1..2: i; var bool: b; constraint int_lin_eq_reif([1, -70000], [x, y], 0, b);
+        constraint array_var_bool_element(i, [b, b], true); constraint int_le(70000, y);";
     assert!(solve(format!("{beyond} solve satisfy;"), "").unwrap().ends_with("=====UNKNOWN=====\n"));
     // The assumed bound cuts off only worse values.
     assert_eq!(solve(format!("{file} solve minimize x;"), "").unwrap(), "x = 5;\n----------\n==========\n");

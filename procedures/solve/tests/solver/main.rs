@@ -6,6 +6,8 @@ mod gecode;
 mod globals;
 mod input;
 mod large;
+mod local_search;
+mod long;
 mod portfolio;
 mod register;
 mod report;

@@ -36,7 +36,7 @@ fn the_checker_knows_each_builtin() {
         ("swingletree_subcircuit([1, x, 0, 3], 0)", 2, 0),
         ("swingletree_subcircuit([2, 1, x, 4], 1)", 3, 4),
         ("swingletree_subcircuit([2, x, 4, 1], 1)", 3, 1),
-        ("swingletree_inverse([6, 5], [1, x], 0, 5)", 0, 1),
+        ("swingletree_disjunctive([0, x], [2, 3])", -3, -2),
         ("swingletree_regular([2, x], 2, [1, 2, 3, 2, 0, 0], 1, [3])", 1, 2),
     ];
     for (constraint, good, bad) in cases {

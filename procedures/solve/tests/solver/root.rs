@@ -13,7 +13,10 @@ fn a_cycle_of_differences_is_refuted_without_a_node() {
         "int_plus(x, 3, y); int_lt(y, z); int_lin_le([1, -1], [z, x], 3)",
         "int_lin_le([1, 2, 3], [x, y, z], 900000000); int_lin_le([-2, -4, -6], [x, y, z], -1800000001)",
     ];
-    for (cycle, domain) in cycles.map(|cycle| (cycle, "0..500000000")).into_iter().chain([(cycles[0], "int")])
+    for (cycle, domain) in cycles
+        .map(|cycle| (cycle, "0..500000000"))
+        .into_iter()
+        .chain([(cycles[0], "int"), (cycles[0], "0..5000000000000")])
     {
         let constraints: String = cycle.split("; ").map(|call| format!("constraint {call};")).collect();
         let file = format!("var {domain}: x; var {domain}: y; var {domain}: z; {constraints} solve satisfy;");
@@ -55,21 +58,4 @@ fn an_objective_does_not_creep() {
             format!("total = {best};\n----------\n==========\n")
         );
     }
-}
-
-#[test]
-fn a_bound_past_32_bits_is_cut_only_where_no_better_solution_is_lost() {
-    let file = "var 1..100000: x; var 1..100000: y; var 0..10000000000: area :: output_var;
-        constraint int_times(x, y, area); constraint int_lin_le([-1, -1], [x, y], -10);";
-    assert_eq!(
-        solve(format!("{file} solve minimize area;"), "").unwrap(),
-        "area = 9;\n----------\n==========\n"
-    );
-    let error = solve(format!("{file} solve maximize area;"), "").unwrap_err().to_string();
-    assert!(error.contains("`area` needs the value 10000000000"), "{error}");
-
-    // The only solutions with `b` true have `far` past the limit.
-    let file = "var int: far; var bool: b; var 0..1: gain :: output_var; constraint bool2int(b, gain);
-        constraint int_lt_reif(3000000000, far, b); solve maximize gain;";
-    assert!(!solve(file, "").unwrap().contains("====="));
 }

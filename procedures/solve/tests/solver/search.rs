@@ -125,6 +125,38 @@ fn all_different_goes_on_where_it_saves_nodes() {
 }
 
 #[test]
+fn all_different_needs_no_variable_for_a_difference() {
+    let effort = |printed: &str| {
+        let file = format!(
+            "var 1..4: a :: output_var; var 1..4: b :: output_var; var 1..4: c :: output_var; var -3..3: d {printed};
+            var -3..3: e; constraint int_plus(a, d, b); constraint int_plus(b, e, c);
+            constraint fzn_all_different_int([d, e]); solve satisfy;"
+        );
+        let output = solve(file, "-a -s").unwrap();
+        (count(&output), output.contains(" variables=3\n") && output.contains(" propagators=1\n"))
+    };
+    // Eight of the 64 have `a + c = 2b`.
+    assert_eq!([effort(""), effort(":: output_var")], [(56, true), (56, false)]);
+}
+
+#[test]
+fn edge_finding_sees_more_than_pairs() {
+    // Any two of the first three fit in any order, and so does the last with any one of them.
+    for (domain, choice, first) in [("0..9", "min", 6), ("-9..5", "max", -1)] {
+        let file = format!(
+            "var 0..4: a; var 0..4: b; var 0..4: c; var {domain}: last :: output_var;
+            constraint swingletree_disjunctive([a, b, c, last], [2, 2, 2, 1]);
+            solve :: int_search([last], input_order, indomain_{choice}, complete) satisfy;"
+        );
+        let output = solve(file, "-s").unwrap();
+        assert!(
+            output.starts_with(&format!("last = {first};")) && output.contains(" failures=0\n"),
+            "{output}"
+        );
+    }
+}
+
+#[test]
 fn propagation_alone_decides_these() {
     let cases = [
         "constraint int_times(x, y, 81); constraint int_le(0, z); constraint int_le(z, 0);",

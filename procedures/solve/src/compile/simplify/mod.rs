@@ -16,6 +16,9 @@ const PASSES: usize = 8;
 
 /// Afterwards every rule speaks of unmerged variables only, or the IR is infeasible.
 pub(super) fn simplify(ir: &mut Ir) {
+    if ir.is_simplified() {
+        return;
+    }
     for _ in 0..PASSES {
         ir.take_progress();
         let rules = ir.take_rules().into_iter();
@@ -24,7 +27,8 @@ pub(super) fn simplify(ir: &mut Ir) {
         let rules = rules.filter_map(simplified).collect();
         ir.put_back(rules);
         if !ir.take_progress() {
-            break;
+            ir.flatten_aliases();
+            return ir.mark_simplified();
         }
     }
     ir.flatten_aliases();
@@ -77,7 +81,9 @@ fn simplify_rule(ir: &mut Ir, mut rule: Rule) -> Option<Rule> {
         Rule::Index { operands: [row, column, index], width } if row.value().or(column.value()).is_some() => {
             simplify_linear(ir, equation(&[(width, row), (1, column), (-1, index)]))
         }
-        Rule::Arithmetic { .. } | Rule::Index { .. } | Rule::Global { .. } => Some(rule),
+        Rule::Arithmetic { .. } | Rule::Index { .. } | Rule::Polynomial(_) | Rule::Global { .. } => {
+            Some(rule)
+        }
     }
 }
 

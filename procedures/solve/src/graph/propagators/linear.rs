@@ -1,4 +1,4 @@
-//! Linear sums, on bounds. A model in which one could pass 62 bits is refused, so none overflows.
+//! Linear sums, on bounds. One that could pass 62 bits is compiled as a polynomial, so none overflows.
 
 use super::common::conclude;
 use crate::graph::cells::Cells;

@@ -5,8 +5,9 @@ use swingletree::{Buffer, Graph, Input, Procedure, Task};
 
 use super::node::Quad;
 use crate::graph::array::Array;
+use crate::graph::heuristics::Portfolio;
 use crate::graph::index_check::IndexCheck;
-use crate::graph::menu::Portfolio;
+use crate::graph::objective::Objective;
 use crate::graph::program::{Bitset, Layout, Program, Propagator, Term, View, Watch};
 use crate::graph::strategy::Phase;
 
@@ -49,7 +50,7 @@ pub struct Env {
     /// What a task takes of the heap.
     pub task_bytes: u64,
     /// What to minimise, if `is_optimising`.
-    pub objective: View,
+    pub objective: Objective,
     pub layout: Layout,
     /// How many snapshots a task keeps: at least one.
     pub snapshots: u32,
@@ -83,8 +84,25 @@ impl Env {
             scope_starts: Array::new(task.read(self.scope_starts)),
             scopes: Array::new(task.read(self.scopes)),
             phases: task.read(self.phases),
+            is_basic: false,
             check,
         }
+    }
+
+    /// Counts a new donation, unless the heap has no room for another task. One lane calls it.
+    #[inline(always)]
+    pub(super) fn reserve_donation<P: Procedure>(&self, task: &impl Task<P>) -> bool {
+        // The count is below zero once tasks that were not donated have finished.
+        let has_room = (task.cells(self.donations).fetch_add(0, 1) as i64) < self.most_donations as i64;
+        if !has_room {
+            self.release_donation(task);
+        }
+        has_room
+    }
+
+    #[inline(always)]
+    pub(super) fn release_donation<P: Procedure>(&self, task: &impl Task<P>) {
+        task.cells(self.donations).fetch_add(0, u64::MAX);
     }
 
     /// The length of a whole node.

@@ -30,12 +30,13 @@ pub use self::subtree::{Searcher, Subtree};
 
 /// Declares a graph of one procedure, which searches subtrees.
 macro_rules! searcher {
-    ($(#[$about:meta])* $name:ident in $graph:ident { threads: $threads:literal }) => {
+    ($(#[$about:meta])* $name:ident in $graph:ident { threads: $threads:literal, is_basic: $is_basic:literal }) => {
         $(#[$about])*
         pub struct $name;
 
         impl Searcher for $name {
             const IS_FOR_LARGE_NODES: bool = $threads > 32;
+            const IS_BASIC: bool = $is_basic;
         }
 
         impl Procedure for $name {
@@ -56,16 +57,21 @@ macro_rules! searcher {
         }
 
         // At 80 registers a multiprocessor holds 24 warps, so that some run while others wait for instructions.
-        graph! { pub $graph { version: 2, env: Env, totals: Counters, output: SolutionChunk, procedures: [$name], registers: 80 } }
+        graph! { pub $graph { version: 3, env: Env, totals: Counters, output: SolutionChunk, procedures: [$name], registers: 80 } }
     };
 }
 
 searcher! {
     /// Searches with a warp, and keeps the node in its scratch.
-    ByWarp in WarpSearch { threads: 32 }
+    ByWarp in WarpSearch { threads: 32, is_basic: false }
+}
+
+searcher! {
+    /// The same, for a program that has only the commonest propagators. Its loop is shorter, and spills less.
+    ByBasicWarp in BasicWarpSearch { threads: 32, is_basic: true }
 }
 
 searcher! {
     /// Searches with a team. It keeps the node in its scratch if the job gives it any, or else in the heap.
-    ByTeam in TeamSearch { threads: 128 }
+    ByTeam in TeamSearch { threads: 128, is_basic: false }
 }

@@ -1,7 +1,14 @@
 //! What the tasks send to the host.
 
 use bytemuck::{Pod, Zeroable};
-use swingletree::Totals;
+use swingletree::{Graph, Procedure, Task, Totals};
+
+use super::env::{Env, counts};
+use super::group::TaskGroup;
+use crate::graph::cells::Cells;
+use crate::graph::lanes::Lanes;
+use crate::graph::program::View;
+use crate::graph::space::Space;
 
 /// What the search has cost.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -57,4 +64,28 @@ pub struct SolutionChunk {
 
 impl SolutionChunk {
     pub const VALUES: usize = 29;
+}
+
+/// Sends a node in which every variable is fixed. All lanes call it.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+pub(super) fn send_solution<P>(task: &impl Task<P>, space: &Space<'_, impl Cells>)
+where
+    P: Procedure<Graph: Graph<Env = Env, Output = SolutionChunk>>,
+{
+    let (env, group) = (task.env(), TaskGroup::of(task));
+    let variables = env.layout.variables;
+    let solution = group.on_first_lane(|| task.cells(env.counts).fetch_add(counts::SOLUTIONS, 1) as u32);
+    for chunk in group.strided(0, variables.div_ceil(SolutionChunk::VALUES as u32)) {
+        let mut chunk = SolutionChunk {
+            device: task.device(),
+            solution,
+            first: chunk * SolutionChunk::VALUES as u32,
+            ..SolutionChunk::zeroed()
+        };
+        for (offset, value) in chunk.values.iter_mut().enumerate() {
+            let variable = (chunk.first + offset as u32).min(variables - 1);
+            *value = space.min(View::of(2 * variable)) as i32;
+        }
+        task.emit(chunk);
+    }
 }

@@ -6,7 +6,7 @@ use swingletree::{Buffer, Cells, Graph, Lists, Luggage, Procedure, Task, Totals}
 use super::env::{Env, counts};
 use super::group::TaskGroup;
 use super::node::{NodeCells, Quad};
-use super::output::{Counters, SolutionChunk};
+use super::output::{Counters, SolutionChunk, send_solution};
 use super::path::{Level, Path};
 use super::portfolio::{self, Clock, Run, Step};
 use super::snapshots::{Restored, Snapshots};
@@ -14,8 +14,6 @@ use super::throttle::Throttle;
 use crate::graph::branch::{self, Branch, Reordering, Selector};
 use crate::graph::engine::{Engine, Outcome};
 use crate::graph::index_check::IndexCheck;
-use crate::graph::lanes::Lanes;
-use crate::graph::program::View;
 use crate::graph::random::Random;
 use crate::graph::scan;
 use crate::graph::space::Space;
@@ -23,11 +21,13 @@ use crate::graph::split::Split;
 
 /// While no worker is idle, a task polls for idle workers and for a pause once in so many nodes.
 const NODES_PER_POLL: u32 = 4;
+/// The portfolio's clock is read at one poll in so many, since that waits for global memory.
+const POLLS_PER_TICK: u32 = 8;
 /// After so many nodes a task spawns the rest of its work and returns, since the runtime warns of a job in
 /// which no task finishes.
 const NODES_PER_TASK: u32 = 4096;
 /// After so many branches without a failure, the search expects none soon: it selects variables
-/// [hastily](Selector::is_hasty), and takes ever fewer snapshots of large nodes.
+/// [from one block](Selector::stops_early), and takes ever fewer snapshots of large nodes.
 const LONG_DESCENT: u32 = 32;
 
 /// What the procedures have in common.
@@ -40,6 +40,8 @@ pub trait Searcher:
 {
     /// Whether the node may be too large for the scratch, and to scan or copy at every step.
     const IS_FOR_LARGE_NODES: bool;
+    /// Whether it takes only [basic](crate::graph::program::Program::is_basic) programs.
+    const IS_BASIC: bool;
 }
 
 /// A task's payload. A new one is just a path with no open branch, and a paused one has all that it needs to go on.
@@ -129,7 +131,7 @@ impl Subtree {
         if is_finished {
             group.on_first_lane(|| {
                 self.snapshots.free(task);
-                task.cells(env.donations).fetch_add(0, u64::MAX);
+                env.release_donation(task);
                 if env.portfolio.is_on() {
                     self.clock.settle(task);
                 }
@@ -153,13 +155,14 @@ impl Subtree {
     fn explore<P: Searcher>(&mut self, task: &impl Task<P>, node: Cells<'_, Quad>) -> bool {
         let (env, check) = (task.env(), IndexCheck::default());
         let mut program = env.program(task, &check);
-        // As a constant, this takes the summary's code out of the kernel.
+        // As constants, these take the code that a kernel does not need out of it.
+        program.is_basic = P::IS_BASIC;
         if !P::IS_FOR_LARGE_NODES {
             program.layout.summary = 0;
         }
         let mut space = Space::new(&program, NodeCells::new(node, env.layout.cells, task.size(), &check));
         scan::mark_all(&program.layout, space.cells(), &mut TaskGroup::of(task));
-        let (mut nodes, mut until_poll, mut is_pausing) = (0, 1, false);
+        let (mut nodes, mut polls, mut until_poll, mut is_pausing) = (0, 0u32, 1, false);
         loop {
             if self.next != Next::PROPAGATE && !is_pausing {
                 if env.portfolio.is_on() && self.next == Next::BACKTRACK {
@@ -169,7 +172,8 @@ impl Subtree {
             }
             until_poll -= 1;
             if until_poll == 0 {
-                if env.portfolio.is_on() {
+                polls = polls.wrapping_add(1);
+                if env.portfolio.is_on() && (polls % POLLS_PER_TICK == 1 || is_pausing) {
                     if portfolio::is_settled(task) {
                         return true;
                     }
@@ -221,9 +225,12 @@ impl Subtree {
             self.path.resume();
             self.snapshots.clear();
         }
-        if self.clock.is_due() || (was_in_run && self.clock.has_credit()) {
+        let is_guided = !was_in_run
+            && self.clock.is_due()
+            && self.run(task).search_locally(&mut self.clock, Random::new(self.random.bits()));
+        if is_guided || self.clock.is_due() || (was_in_run && self.clock.has_credit()) {
             let random = Random::new(self.random.bits());
-            self.backtracks_left = self.run(task).begin(space, random, self.clock.age());
+            self.backtracks_left = self.run(task).begin(space, random, self.clock.age(), is_guided);
             self.path.suspend();
             self.snapshots.clear();
             self.next = Next::REPLAY;
@@ -263,7 +270,7 @@ impl Subtree {
             self.cursor = 0;
         }
         if let Some(most) = most {
-            space.at_most(space.checked(env.objective), most);
+            env.objective.at_most(space, most);
         }
     }
 
@@ -274,7 +281,7 @@ impl Subtree {
             self.run(task).apply_nogoods(space);
         }
         let (started, mut propagations) = (now(task), 0);
-        let runs_optional = self.throttle.allows(number);
+        let runs_optional = !P::IS_BASIC && self.throttle.allows(number);
         let outcome = Engine::new(space, runs_optional, &mut propagations)
             .propagate(&mut TaskGroup::of(task), task.env().rounds);
         space.program().check.assert_passed();
@@ -314,11 +321,11 @@ impl Subtree {
         }
 
         let mut random = Random::new(self.random.bits());
-        let is_hasty = self.descent >= LONG_DESCENT;
-        let mut selector = Selector { weights, reordering: Reordering::NONE, noise: 0, is_hasty };
+        let stops_early = self.descent >= LONG_DESCENT;
+        let mut selector = Selector { weights, reordering: Reordering::NONE, noise: 0, stops_early };
         let mut recalled = None;
         if is_in_run {
-            self.run(task).take_draft(space, &self.path, self.clock.age());
+            self.run(task).take_partial(space, &self.path, self.clock.age());
             match self.run(task).step(space, &self.path, &mut selector, self.cursor, &mut random) {
                 Step::Select => {}
                 Step::Recall(selection) => recalled = Some(selection),
@@ -336,7 +343,7 @@ impl Subtree {
         };
         let split = match is_in_run {
             true => self.run(task).split(space, &self.path, selection.position, &mut random),
-            false => Split { view: space.view(selection.position), choice: selection.value, target: 0 },
+            false => Split::annotated(space, selection.position, selection.value),
         };
         let branch = Branch { decision: split.decide(space, random), cursor: selection.cursor };
         self.descend(task, node, space, branch);
@@ -389,8 +396,8 @@ impl Subtree {
         // A task needs a branch to backtrack to after a pause, and to come back to after a run.
         let can_split =
             self.path.can_split((is_pausing && self.next == Next::BACKTRACK) || self.clock.is_due());
-        let is_in_overtime = self.path.is_in_run() && !self.clock.has_credit();
-        if !(can_split || is_in_overtime) || !task.work_wanted() {
+        let is_overdue = self.path.is_in_run() && !self.clock.has_credit();
+        if !(can_split || is_overdue) || !task.work_wanted() {
             return false;
         }
         if can_split {
@@ -406,16 +413,7 @@ impl Subtree {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn donate<P: Searcher>(&mut self, task: &impl Task<P>) {
         let env = task.env();
-        let reserve = || {
-            let donations = task.cells(env.donations);
-            // The count is below zero once tasks that were not donated have finished.
-            let has_room = (donations.fetch_add(0, 1) as i64) < env.most_donations as i64;
-            if !has_room {
-                donations.fetch_add(0, u64::MAX);
-            }
-            has_room
-        };
-        if task.any(task.lane() == 0 && reserve()) {
+        if task.any(task.lane() == 0 && env.reserve_donation(task)) {
             let (path, throttle) = (self.path.split_off(task), self.throttle);
             let mut donation = Self { path, throttle, ..Self::root(self.random.bits()) };
             if task.lane() == 0 {
@@ -433,7 +431,7 @@ impl Subtree {
     fn take_solution<P: Searcher>(&mut self, task: &impl Task<P>, space: &Node<'_>) {
         let env = task.env();
         let is_best =
-            env.is_optimising == 0 || task.any(task.lane() == 0 && task.improve(space.min(env.objective)));
+            env.is_optimising == 0 || task.any(task.lane() == 0 && task.improve(env.objective.min(space)));
         if env.portfolio.is_on() && env.is_optimising != 0 {
             let goes_on =
                 self.run(task).take_solution(space, self.path.is_in_run(), is_best, self.clock.age());
@@ -442,26 +440,6 @@ impl Subtree {
         if is_best {
             send_solution(task, space);
         }
-    }
-}
-
-#[cfg_attr(target_arch = "nvptx64", inline(always))]
-fn send_solution<P: Searcher>(task: &impl Task<P>, space: &Node<'_>) {
-    let (env, group) = (task.env(), TaskGroup::of(task));
-    let variables = env.layout.variables;
-    let solution = group.on_first_lane(|| task.cells(env.counts).fetch_add(counts::SOLUTIONS, 1) as u32);
-    for chunk in group.strided(0, variables.div_ceil(SolutionChunk::VALUES as u32)) {
-        let mut chunk = SolutionChunk {
-            device: task.device(),
-            solution,
-            first: chunk * SolutionChunk::VALUES as u32,
-            ..SolutionChunk::zeroed()
-        };
-        for (offset, value) in chunk.values.iter_mut().enumerate() {
-            let variable = (chunk.first + offset as u32).min(variables - 1);
-            *value = space.min(View::of(2 * variable)) as i32;
-        }
-        task.emit(chunk);
     }
 }
 

@@ -58,6 +58,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
 const INTEGERS: usize = 4;
 const BOOLEANS: usize = 3;
 pub const MAX: i64 = i32::MAX as i64;
+pub const LONGEST: i64 = swingletree_solve::limits::VALUE;
 
 pub const BUILTINS: usize = RELATIONS.len() + FUNCTIONS.len();
 
@@ -96,6 +97,27 @@ impl Generator {
         generator
     }
 
+    /// The same, but most integers have some values past 32 bits, between which many relations hold.
+    pub fn long(seed: u64) -> Self {
+        let mut generator = Self::new(seed);
+        let random = &mut generator.random;
+        let unit =
+            *[MAX, MAX + 1, 3_000_000_019, 10i64.pow(15), 3i64.pow(20), LONGEST / 3].choose(random).unwrap();
+        let square = unit.checked_mul(unit).filter(|square| *square <= LONGEST).unwrap_or(LONGEST);
+        let values = [0, 1, 2, 3, 20, 64, unit - 1, unit, unit + 1, 2 * unit, 3 * unit, square, LONGEST];
+        for domain in &mut generator.domains[..INTEGERS] {
+            *domain = match random.random_range(0..6) {
+                0 => continue,
+                1 => (unit - 1..unit + 3).collect(),
+                _ => {
+                    let value = |_| values.choose(random).unwrap() * [1, 1, -1].choose(random).unwrap();
+                    (0..5).map(value).collect::<BTreeSet<_>>().into_iter().collect()
+                }
+            };
+        }
+        generator
+    }
+
     fn domain(&mut self, style: u32) -> Vec<i64> {
         let random = &mut self.random;
         let extremes = [-MAX, 1 - MAX, -46341, -2, -1, 0, 1, 2, 31, 46340, 1 << 30, MAX - 1, MAX];
@@ -127,6 +149,7 @@ impl Generator {
             'b' if self.random.random_ratio(1, 8) => self.random.random::<bool>().to_string(),
             'b' => format!("x{}", INTEGERS + self.random.random_range(0..BOOLEANS)),
             's' => format!("{{{}}}", listed((0..2 * len).map(|_| self.value()))),
+            'C' if self.random.random_ratio(1, 8) => format!("[{}]", listed((0..len).map(|_| self.value()))),
             'C' => format!("[{}]", listed((0..len).map(|_| self.random.random_range(-3..4)))),
             'T' => format!("[{}]", listed((0..len * self.random.random_range(0..50)).map(|_| self.value()))),
             _ => format!("[{}]", listed((0..len).map(|_| self.argument(shape.to_ascii_lowercase(), 0)))),

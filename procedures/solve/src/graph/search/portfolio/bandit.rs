@@ -3,8 +3,8 @@
 use swingletree::{Cells, Task};
 
 use super::clock::SECOND;
+use crate::graph::heuristics::{Score, status};
 use crate::graph::lanes::Lanes;
-use crate::graph::menu::{Score, status};
 use crate::graph::random::Random;
 use crate::graph::search::env::HasEnv;
 use crate::graph::search::group::TaskGroup;
@@ -74,16 +74,16 @@ impl<'a> Bandit<'a> {
     }
 
     #[inline(always)]
-    pub fn freedom(self, tactic: u32, class: u32) -> f32 {
-        self.0.load(Self::cell(tactic, FREEDOM + class as usize))
+    pub fn freedom(self, heuristic: u32, class: u32) -> f32 {
+        self.0.load(Self::cell(heuristic, FREEDOM + class as usize))
     }
 
-    /// Moves a tactic's freedom a step toward what one run suggests. Unlike a factor for each run, that does not
+    /// Moves a heuristic's freedom a step toward what one run suggests. Unlike a factor for each run, that does not
     /// overshoot when thousands report at once.
     #[inline(always)]
-    pub fn suggest_freedom(self, tactic: u32, class: u32, freedom: f32) {
-        let old = self.freedom(tactic, class);
-        self.0.set(Self::cell(tactic, FREEDOM + class as usize), old + (freedom - old) / 8.0);
+    pub fn suggest_freedom(self, heuristic: u32, class: u32, freedom: f32) {
+        let old = self.freedom(heuristic, class);
+        self.0.set(Self::cell(heuristic, FREEDOM + class as usize), old + (freedom - old) / 8.0);
     }
 
     /// Halves every record each time that the job has grown older by a quarter. All lanes call it.

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use swingletree::Task;
 
-use crate::graph::menu::status;
+use crate::graph::heuristics::status;
 use crate::graph::random::Random;
 use crate::graph::search::env::HasEnv;
 use crate::graph::search::group::TaskGroup;
@@ -12,7 +12,10 @@ use crate::graph::search::group::TaskGroup;
 pub(super) const SECOND: f32 = 1e9 / 1024.0;
 
 /// The balance that finished tasks leave is spread over about so many new ones.
-const HEIRS: i64 = 256;
+const BALANCE_PARTS: i64 = 256;
+
+/// See [`Clock::tick`].
+const SMALL_SHARE: f32 = 0.125;
 
 /// A task earns credit while it searches its subtree, and spends it on runs. Times are in units of 1024 ns.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -45,7 +48,11 @@ impl Clock {
             .on_first_lane(|| [now(task).into(), task.cells(portfolio.status).load(status::IMPROVED_AT)]);
         let elapsed = (now as u32).wrapping_sub(self.ticked);
         let share = share(self.age as f32 / SECOND, improved_at as f32 / SECOND).max(portfolio.least_share);
-        self.credit += elapsed as f32 * if is_in_run { -1.0 } else { share / (1.0 - share) };
+        // A small share is paid to all tasks at the same moments, so that their runs coincide. In between, the code
+        // of the runs then stays out of the instruction cache.
+        let period = if share < SMALL_SHARE { portfolio.pay_period } else { 1 };
+        let paid = (now as u32 & period.wrapping_neg()).wrapping_sub(self.ticked & period.wrapping_neg());
+        self.credit += if is_in_run { -(elapsed as f32) } else { paid as f32 * share / (1.0 - share) };
         (self.age, self.ticked) = (self.age + i64::from(elapsed), now as u32);
     }
 
@@ -65,7 +72,7 @@ impl Clock {
     #[inline(always)]
     pub fn for_donation<P: HasEnv>(&self, task: &impl Task<P>, random: &mut Random) -> Self {
         let status = task.cells(task.env().portfolio.status);
-        let credit = (self.turn() * random.fraction()) as i64 + status.load(status::BALANCE) / HEIRS;
+        let credit = (self.turn() * random.fraction()) as i64 + status.load(status::BALANCE) / BALANCE_PARTS;
         status.fetch_add(status::BALANCE, -credit);
         Self { credit: credit as f32, ..*self }
     }
@@ -91,17 +98,19 @@ fn now<P: HasEnv>(task: &impl Task<P>) -> u32 {
 
 /// The share of the time that goes to runs, from the job's age and that of its best solution, in seconds.
 ///
-/// It starts low, since a proof that takes a moment should not wait for heuristics. It is highest while solutions
+/// It starts low, and stays so for a quarter of a second, since a proof that takes a moment should not wait for it.
+/// It is highest while solutions
 /// keep improving, and falls once they have not for long.
 #[inline(always)]
 fn share(age: f32, improved_at: f32) -> f32 {
+    let late = age - 0.25;
     let (ramp, patience) = if improved_at == 0.0 {
-        ((age / 3.0).min(0.75), 60.0)
+        ((late / 2.0).min(0.75), 60.0)
     } else if age < 2.0 * improved_at {
-        (age.min(0.875), f32::INFINITY)
+        (late.min(0.875), f32::INFINITY)
     } else {
-        ((age / 4.0).min(0.625), 15.0)
+        ((late / 4.0).min(0.625), 15.0)
     };
     let fading = (patience / (age - improved_at)).clamp(0.25, 1.0);
-    (ramp * fading).max(1.0 / 16.0)
+    ramp * fading
 }

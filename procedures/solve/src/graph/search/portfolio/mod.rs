@@ -7,11 +7,12 @@
 //! | module | job |
 //! |---|---|
 //! | [`clock`] | when a task makes runs |
-//! | [`bandit`] | which of the [menu](crate::graph::menu)'s options a run takes, by what each has lately gained |
-//! | [`pool`] | the solutions that local runs start from, or drafts of one |
+//! | [`bandit`] | which of the [options](crate::graph::heuristics) a run takes, by what each has lately gained |
+//! | [`pool`] | the solutions that local runs start from, or partial assignments |
 //! | [`neighbourhood`] | which variables a local run may change |
 //! | [`conflicts`], [`nogoods`] | what a task remembers of its failures |
-//! | [`run`] | puts those together |
+//! | [`local`] | violation-driven local search, whose assignment guides a run |
+//! | [`setup`], [`run`] | put those together |
 //!
 //! # Why it is exact
 //!
@@ -23,17 +24,20 @@
 mod bandit;
 mod clock;
 mod conflicts;
+mod local;
 mod memory;
 mod neighbourhood;
 mod nogoods;
 mod pool;
 mod run;
+mod setup;
 
 use swingletree::Task;
 
 pub use self::clock::Clock;
+pub use self::local::state_quads;
 pub use self::memory::memory_quads;
-pub use self::pool::empty_pools;
+pub use self::pool::{ISLANDS, pool_cells};
 pub use self::run::{Run, Step};
 use super::env::HasEnv;
 use super::group::TaskGroup;
@@ -44,7 +48,7 @@ use crate::graph::space::Space;
 
 /// The job's best value once a run has exhausted its tree. It is below every objective, and reaches other devices
 /// and checkpoints as any best value does.
-const SETTLED: i64 = -(1 << 40);
+const SETTLED: i64 = i64::MIN + 2;
 
 /// Whether some run has shown that nothing is left to find.
 #[inline(always)]

@@ -5,9 +5,9 @@ use swingletree::Task;
 use super::memory::{Memory, Part, counter};
 use super::pool::NO_VALUE;
 use crate::graph::cells::Cells;
+use crate::graph::heuristics::{Heuristic, Method};
 use crate::graph::lanes::Lanes;
-use crate::graph::menu::{Method, Span, Tactic};
-use crate::graph::program::{Program, View};
+use crate::graph::program::{Program, Span, View};
 use crate::graph::random::Random;
 use crate::graph::search::env::HasEnv;
 use crate::graph::search::group::TaskGroup;
@@ -26,7 +26,7 @@ const LINKS_PER_VARIABLE: u32 = 128;
 /// The part of a solution that a run frees.
 #[derive(Clone, Copy)]
 pub(super) struct Neighbourhood<'a> {
-    pub tactic: Tactic,
+    pub heuristic: Heuristic,
     /// About which fraction of the scope is freed.
     pub freedom: f32,
     /// Its guide holds the solution.
@@ -39,7 +39,7 @@ impl<'a> Neighbourhood<'a> {
         self.memory.part(Part::marks(program.layout.variables))
     }
 
-    /// A view's value in the solution. In a draft it may have none.
+    /// A view's value in the solution. In a partial assignment it may have none.
     #[inline(always)]
     fn value(self, program: &Program<'_>, view: View) -> Option<i64> {
         let value = self.memory.part(Part::guide(program.layout.variables)).get(view.variable() as usize);
@@ -49,9 +49,9 @@ impl<'a> Neighbourhood<'a> {
     /// Marks the variables. All lanes call it, with equal generators.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn choose<P: HasEnv>(self, task: &impl Task<P>, program: &Program<'_>, mut random: Random) {
-        let (mut group, marks, scope) = (TaskGroup::of(task), self.marks(program), self.tactic.scope);
+        let (mut group, marks, scope) = (TaskGroup::of(task), self.marks(program), self.heuristic.scope);
         group.fill(marks, program.layout.variables, |_| OUT_OF_SCOPE);
-        let method = match self.tactic.method {
+        let method = match self.heuristic.method {
             Method::PRECEDENCES if random.one_in(2) => Method::WINDOW,
             method => method,
         };
@@ -107,7 +107,7 @@ impl<'a> Neighbourhood<'a> {
             counters.set(counter::FREED, 0);
             reach(origin);
         }
-        let wanted = ((self.freedom * self.tactic.scope.len as f32) as u32).max(2);
+        let wanted = ((self.freedom * self.heuristic.scope.len as f32) as u32).max(2);
         let mut random = random.fork(group.lane());
         for _ in 0..(wanted * LINKS_PER_VARIABLE).div_ceil(group.size()) {
             group.sync();
@@ -130,8 +130,8 @@ impl<'a> Neighbourhood<'a> {
     /// those that have no value, and terms that are above their least.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn origin<P: HasEnv>(self, task: &impl Task<P>, program: &Program<'_>, random: Random) -> u32 {
-        let (mut group, is_costly) = (TaskGroup::of(task), self.tactic.method == Method::COSTLY);
-        let span: Span = if is_costly { task.env().portfolio.costs } else { self.tactic.scope };
+        let (mut group, is_costly) = (TaskGroup::of(task), self.heuristic.method == Method::COSTLY);
+        let span: Span = if is_costly { task.env().portfolio.costs } else { self.heuristic.scope };
         let mut first = u64::MAX;
         for position in group.strided(span.start, span.len) {
             let view = program.views[position];
@@ -148,8 +148,8 @@ impl<'a> Neighbourhood<'a> {
     pub fn confine<P: HasEnv>(self, task: &impl Task<P>, space: &mut Space<'_, impl Cells>) {
         let (env, program) = (task.env(), space.program());
         let is_free = |view: View| self.marks(program).get(view.variable() as usize) == FREE;
-        let keeps_order = self.tactic.method == Method::PRECEDENCES;
-        let span = if keeps_order { env.portfolio.precedences } else { self.tactic.scope };
+        let keeps_order = self.heuristic.method == Method::PRECEDENCES;
+        let span = if keeps_order { env.portfolio.precedences } else { self.heuristic.scope };
         for at in TaskGroup::of(task).strided(span.start, span.len) {
             let (view, is_kept) = if keeps_order {
                 let p = program.get(&program.propagators, at);
@@ -158,11 +158,11 @@ impl<'a> Neighbourhood<'a> {
                 (program.views[at], !is_free(program.views[at]))
             };
             if is_kept
-                && view.variable() != env.objective.variable()
+                && !env.objective.has(view)
                 && let Some(value) = self.value(program, view)
             {
                 let mut reach = 0;
-                if self.tactic.method == Method::NEARBY {
+                if self.heuristic.method == Method::NEARBY {
                     let width = -root_min(task, -view) - root_min(task, view);
                     // Rounded at random, so that on average small domains get the same fraction.
                     let dither = Random::new(self.freedom.to_bits()).fork(at).fraction();

@@ -4,44 +4,43 @@
 //! holds the best. An island that has not improved for a while starts again from a random neighbour of the leader's,
 //! however bad. So the pool is an iterated local search, on many solutions at once.
 //!
-//! Until there is a solution, a second pool holds *drafts*: nodes at their fixpoint, whose objective is the number of
-//! variables without a value. The same runs repair those, by freeing what stands in the way of more.
+//! Until there is a solution, a second pool holds *partial assignments*: nodes at their fixpoint, whose objective is
+//! the number of variables without a value. The same runs repair those, by freeing what stands in the way of more.
 //!
 //! An island has two copies of its values. Its version is odd while a task writes the spare one.
 
 use swingletree::{Cells, Task};
 
+use crate::graph::heuristics::status;
 use crate::graph::lanes::Lanes;
-use crate::graph::menu::status;
 use crate::graph::program::View;
 use crate::graph::random::Random;
 use crate::graph::search::env::HasEnv;
 use crate::graph::search::group::TaskGroup;
 use crate::graph::space::Space;
 
-/// In a draft or a guide, for a variable that has no value. No variable can take it.
+/// In a partial assignment or a guide, for a variable that has no value. No variable can take it.
 pub(super) const NO_VALUE: i32 = i32::MIN;
 
-/// The islands of the solutions, and those of the drafts after them.
+/// The islands of the solutions, and those of the partial assignments after them.
 const SOLUTIONS: u32 = 32;
-const DRAFTS: u32 = 8;
-const ISLANDS: u32 = SOLUTIONS + DRAFTS;
+const PARTIALS: u32 = 8;
+pub const ISLANDS: u32 = SOLUTIONS + PARTIALS;
 /// An island is in use for each so many tasks.
 const TASKS_PER_ISLAND: i64 = 16;
 
 /// The cells of an island's header. Any task updates them atomically.
-const OBJECTIVE: usize = 0;
-const VERSION: usize = 1;
+const VERSION: usize = 0;
 /// In units of 1024 of the clock's, which is about a millisecond; 0 while the island is empty.
-const IMPROVED_AT: usize = 2;
-const HEADER: usize = 3;
+const IMPROVED_AT: usize = 1;
+const HEADER: usize = 2;
 
 /// How often a task with a better solution tries to claim an island that another is writing.
 const CLAIMS: u32 = 1024;
 
-/// The cells of the pools, and the first ones while they are empty.
-pub fn empty_pools(variables: u32) -> (usize, [[i32; HEADER]; ISLANDS as usize]) {
-    (ISLANDS as usize * (HEADER + 2 * variables as usize), [[i32::MAX, 0, 0]; ISLANDS as usize])
+/// The cells of both pools. Zeros are empty ones.
+pub fn pool_cells(variables: u32) -> usize {
+    ISLANDS as usize * (HEADER + 2 * variables as usize)
 }
 
 /// Which solutions a run may put in its island.
@@ -73,26 +72,26 @@ pub(super) struct Pool<'a> {
     cells: Cells<'a, i32>,
     status: Cells<'a, i64>,
     variables: u32,
-    has_drafts: bool,
+    is_partial: bool,
 }
 
 impl<'a> Pool<'a> {
     #[inline(always)]
-    pub fn of<P: HasEnv>(task: &'a impl Task<P>, has_drafts: bool) -> Self {
+    pub fn of<P: HasEnv>(task: &'a impl Task<P>, is_partial: bool) -> Self {
         let env = task.env();
         Self {
             cells: task.cells(env.portfolio.pool),
             status: task.cells(env.portfolio.status),
             variables: env.layout.variables,
-            has_drafts,
+            is_partial,
         }
     }
 
     /// The first island, their number, and the cell of the leader.
     #[inline(always)]
     fn place(self) -> (u32, u32, usize) {
-        if self.has_drafts {
-            (SOLUTIONS, DRAFTS, status::DRAFT_LEADER)
+        if self.is_partial {
+            (SOLUTIONS, PARTIALS, status::PARTIAL_LEADER)
         } else {
             (0, SOLUTIONS, status::LEADER)
         }
@@ -158,11 +157,11 @@ impl<'a> Pool<'a> {
     /// The greatest objective that a visit's island would accept now.
     #[inline(always)]
     pub fn bound(self, visit: Visit) -> i64 {
-        let objective = i64::from(self.cells.load(Self::field(visit.island, OBJECTIVE)));
+        let objective = self.status.load(status::OBJECTIVES + visit.island as usize);
         match visit.acceptance {
             Acceptance::BETTER => objective - 1,
             Acceptance::EQUAL => objective,
-            _ => i32::MAX.into(),
+            _ => i64::MAX,
         }
     }
 
@@ -179,7 +178,7 @@ impl<'a> Pool<'a> {
     ) -> bool {
         let mut group = TaskGroup::of(task);
         let [is_claimed, version, is_better] = group.on_first_lane(|| {
-            let (version, is_better) = self.claim(visit, objective as i32, age);
+            let (version, is_better) = self.claim(visit, objective, age);
             [version.is_some().into(), version.unwrap_or(0).wrapping_add(2), is_better.into()]
         });
         if is_claimed != 0 {
@@ -192,7 +191,10 @@ impl<'a> Pool<'a> {
             });
             if group.lane() == 0 {
                 self.cells.store_release(Self::field(visit.island, VERSION), version);
-                self.status.fetch_min(self.place().2, objective << 8 | i64::from(visit.island));
+                self.status.fetch_min(
+                    self.place().2,
+                    objective.clamp(-1 << 54, 1 << 54) << 8 | i64::from(visit.island),
+                );
             }
             group.sync();
         }
@@ -201,20 +203,21 @@ impl<'a> Pool<'a> {
 
     /// Makes the island's version odd, and returns what it was; and whether the objective improves on the island's.
     #[inline(always)]
-    fn claim(self, visit: Visit, objective: i32, age: i64) -> (Option<i32>, bool) {
-        let field = |field| Self::field(visit.island, field);
+    fn claim(self, visit: Visit, objective: i64, age: i64) -> (Option<i32>, bool) {
+        let (field, own) =
+            (|field| Self::field(visit.island, field), status::OBJECTIVES + visit.island as usize);
         let lock = |version: i32| self.cells.compare_exchange(field(VERSION), version, version | 1).ok();
         let replaces = visit.acceptance == Acceptance::ANY && self.visit_leader().island != visit.island;
         let old = match replaces {
-            true => self.cells.swap(field(OBJECTIVE), objective),
-            false => self.cells.fetch_min(field(OBJECTIVE), objective),
+            true => self.status.swap(own, objective),
+            false => self.status.fetch_min(own, objective),
         };
         if !replaces && objective >= old {
             return (if objective == old { lock(visit.version) } else { None }, false);
         }
         self.cells.swap(field(IMPROVED_AT), stamp(age));
         let (mut version, mut claims) = (None, 0);
-        while version.is_none() && claims < CLAIMS && self.cells.load(field(OBJECTIVE)) == objective {
+        while version.is_none() && claims < CLAIMS && self.status.load(own) == objective {
             (version, claims) = (lock(self.cells.load(field(VERSION)) & !1), claims + 1);
         }
         (version, !replaces)

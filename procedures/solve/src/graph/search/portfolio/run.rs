@@ -1,21 +1,23 @@
-//! One run: what it draws from the menu, how it branches, and what it reports.
+//! One run: how it branches, and what it reports.
 
 use core::marker::PhantomData;
 
-use bytemuck::{Pod, Zeroable};
 use swingletree::Task;
 
 use super::bandit::Bandit;
+use super::clock::Clock;
 use super::conflicts::Conflicts;
+use super::local::LocalSearch;
 use super::memory::{Memory, Part, counter};
 use super::neighbourhood::Neighbourhood;
 use super::nogoods::Nogoods;
-use super::pool::{Acceptance, NO_VALUE, Pool, Visit};
+use super::pool::{Acceptance, NO_VALUE, Pool};
+use super::setup::{FirstBranch, Setup};
 use super::{SETTLED, publish_root_bounds};
 use crate::graph::branch::{Reordering, Selection, Selector};
 use crate::graph::cells::Cells;
+use crate::graph::heuristics::{Method, Policy, status};
 use crate::graph::lanes::Lanes;
-use crate::graph::menu::{Growth, Method, Order, Policy, Tactic, status};
 use crate::graph::program::View;
 use crate::graph::random::Random;
 use crate::graph::search::env::HasEnv;
@@ -26,64 +28,12 @@ use crate::graph::space::Space;
 use crate::graph::split::Split;
 use crate::graph::strategy::{ValueChoice, VariableChoice};
 
-/// The least limits on a run's backtracks. A limit is doubled `k` times with a probability of `2^-k`, which
-/// spends about the same time on each, as Luby's sequence does.
-const BACKTRACKS: u32 = 32;
-const LOCAL_BACKTRACKS: u32 = 8;
-const DOUBLINGS: u32 = 12;
-const LOCAL_DOUBLINGS: u32 = 7;
-/// No limit is doubled before this age, which is about 8 ms, and one more doubling is allowed each time the age doubles.
-const FIRST_DOUBLING: i64 = 1 << 13;
-
-/// What a run gains by the best solution so far; by the best of its island; by a better draft; and by a new root bound.
+/// What a run gains by the best solution so far; by the best of its island; by a better partial assignment; and by
+/// a new root bound.
 const BEST_GAIN: f32 = 1.0;
 const ISLAND_GAIN: f32 = 0.02;
-const DRAFT_GAIN: f32 = 0.001;
+const PARTIAL_GAIN: f32 = 0.001;
 const BOUND_GAIN: f32 = 0.02;
-/// What each order and each policy is credited with in advance.
-const PRIOR: f32 = 0.25;
-
-/// Before there is a solution, the priors of the local tactics are scaled by this. Restarts then have about half of the time.
-const DRAFT_PRIOR: f32 = 0.1;
-
-/// A run's first branch.
-#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
-#[repr(transparent)]
-struct Opening(u32);
-
-impl Opening {
-    /// Like any other.
-    const PLAIN: Self = Self(0);
-    /// Cuts the objective's range.
-    const BISECT: Self = Self(1);
-    /// Takes a random variable off its value in the solution, which would otherwise be found again.
-    const DIFFER: Self = Self(2);
-    /// Tries the values at one end of a random variable.
-    const PROBE: Self = Self(3);
-}
-
-/// What stays the same during a run. It is in memory, since the subtree's search needs the registers.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(16))]
-struct Setup {
-    tactic: Tactic,
-    order: Order,
-    visit: Visit,
-    /// The places of the tactic, the order and the policy among the scores.
-    options: [u32; 3],
-    policy: Policy,
-    opening: Opening,
-    noise: u32,
-    /// Of the limits, for [`Bandit::freedom`].
-    class: u32,
-    freedom: f32,
-    /// The task's age.
-    began: i64,
-    /// Not 0 if there was no solution when it began. Its visit is then to the drafts.
-    is_drafting: u32,
-    padding: u32,
-}
-
 /// What a run does at a node that is at its fixpoint.
 pub enum Step {
     /// Branches on the variable that the selector finds.
@@ -120,7 +70,7 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
 
     #[inline(always)]
     fn neighbourhood(&self, setup: &Setup) -> Neighbourhood<'a> {
-        Neighbourhood { tactic: setup.tactic, freedom: setup.freedom, memory: self.memory }
+        Neighbourhood { heuristic: setup.heuristic, freedom: setup.freedom, memory: self.memory }
     }
 
     /// For memory that is fresh from the heap.
@@ -130,58 +80,32 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
         TaskGroup::of(self.task).fill(counters, counters.len() as u32, |_| 0);
     }
 
-    /// Sets a new run up, and returns how often it may backtrack.
+    /// Perhaps spends the clock's credit on local search. True if a run should follow the assignment of that.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub fn begin(&self, space: &Space<'_, impl Cells>, mut random: Random, age: i64) -> u32 {
-        let (task, env, mut group) = (self.task, self.task.env(), TaskGroup::of(self.task));
-        let (portfolio, bandit) = (&env.portfolio, Bandit::of(task));
-        bandit.fade(task, age);
-        let [is_drafting, has_no_draft] = group.on_first_lane(|| {
-            [false, true].map(|has_drafts| u32::from(Pool::of(task, has_drafts).is_empty()))
-        });
-        let pool = Pool::of(task, is_drafting != 0);
-        let local_weight = if is_drafting == 0 {
-            1.0
-        } else if has_no_draft == 0 {
-            DRAFT_PRIOR
-        } else {
-            0.0
-        };
-        let number = self.memory.counters().get(counter::RUNS).saturating_add(1).min(1 << 30);
-        let mut setup = Setup { began: age, is_drafting, ..self.draw(local_weight, &mut random) };
-        let is_local = setup.tactic.method.is_local();
+    pub fn search_locally(&self, clock: &mut Clock, mut random: Random) -> bool {
+        let Some(number) = LocalSearch::lock(self.task, &mut random) else { return false };
+        LocalSearch::new(self.task, number).take_turn(
+            clock,
+            self.guide(),
+            self.memory.counters().get(counter::RUNS) > 0,
+            random,
+        )
+    }
 
-        let most = (1 + age / FIRST_DOUBLING).ilog2().min(if is_local { LOCAL_DOUBLINGS } else { DOUBLINGS });
-        let doublings = random.bits().trailing_zeros().min(most);
-        let backtracks = match setup.tactic.method {
-            Method::RESTART | Method::ANNOTATED if portfolio.restarts.growth != Growth::NONE => {
-                portfolio.restarts.limit(number)
-            }
-            _ => (if is_local { LOCAL_BACKTRACKS } else { BACKTRACKS }) << doublings,
-        };
-        let (tasks, fork) = (|| task.cells(env.donations).load(0) as i64, Random::new(random.bits()));
-        setup.visit = group.on_first_lane(|| {
-            if is_local { pool.visit_any(tasks(), age, fork) } else { pool.visit_leader() }
-        });
-        if is_local || is_drafting == 0 {
-            pool.read(task, setup.visit, self.guide());
-        } else if number == 1 {
-            group.fill(self.guide(), env.layout.variables, |_| NO_VALUE);
+    /// Sets a new run up, and returns how often it may backtrack. `is_guided` makes it follow local search.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn begin(&self, space: &Space<'_, impl Cells>, mut random: Random, age: i64, is_guided: bool) -> u32 {
+        let (task, mut group) = (self.task, TaskGroup::of(self.task));
+        Bandit::of(task).fade(task, age);
+        let number = self.memory.counters().get(counter::RUNS).saturating_add(1).min(1 << 30);
+        let (setup, backtracks) = Setup::draw(task, number, age, is_guided, &mut random);
+        let is_local = setup.heuristic.method.is_local();
+        if is_local || setup.lacks_solution == 0 {
+            Pool::of(task, setup.lacks_solution != 0).read(task, setup.visit, self.guide());
+        } else if number == 1 && !is_guided {
+            group.fill(self.guide(), task.env().layout.variables, |_| NO_VALUE);
         }
-        setup.opening = match setup.tactic.method {
-            Method::PROBE => Opening::PROBE,
-            Method::BISECT => Opening::BISECT,
-            _ if setup.visit.acceptance != Acceptance::BETTER => Opening::DIFFER,
-            _ if is_local && is_drafting == 0 && random.one_in(4) => Opening::BISECT,
-            _ => Opening::PLAIN,
-        };
         if is_local {
-            setup.class = doublings / 2;
-            let usual = group.on_first_lane(|| bandit.freedom(setup.options[0], setup.class));
-            setup.freedom = match setup.tactic.method {
-                Method::ANNOTATED => portfolio.annotated_freedom,
-                _ => (usual * (0.5 + random.fraction())).clamp(0.5 / setup.tactic.scope.len as f32, 1.0),
-            };
             self.neighbourhood(&setup).choose(task, space.program(), random);
         }
         Conflicts::of(self.memory).clear(&group);
@@ -193,34 +117,9 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
         backtracks
     }
 
-    /// A tactic, an order and a policy. The weight scales the priors of the local tactics, and 0 rules them out.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn draw(&self, local_weight: f32, random: &mut Random) -> Setup {
-        let (portfolio, bandit) = (&self.task.env().portfolio, Bandit::of(self.task));
-        let (tactics, orders) = (self.task.read(portfolio.tactics), self.task.read(portfolio.orders));
-        let (mut group, fork) = (TaskGroup::of(self.task), Random::new(random.bits()));
-        let count = if local_weight > 0.0 { tactics.len() as u32 } else { portfolio.global_tactics };
-        let tactic = bandit.draw(&mut group, (0, count), fork, |place| {
-            tactics[place as usize].prior * if place < portfolio.global_tactics { 1.0 } else { local_weight }
-        });
-        let first_order = portfolio.order_scores(tactic >= portfolio.global_tactics);
-        let first_policy = first_order + orders.len() as u32;
-        let order = bandit.draw(&mut group, (first_order, orders.len() as u32), fork, |_| PRIOR);
-        let policy =
-            bandit.draw(&mut group, (first_policy, portfolio.policies.len() as u32), fork, |_| PRIOR);
-        Setup {
-            tactic: tactics[tactic as usize],
-            order: orders[order as usize],
-            policy: self.task.read(portfolio.policies)[policy as usize],
-            options: [tactic, first_order + order, first_policy + policy],
-            noise: random.bits() | 1,
-            ..Setup::zeroed()
-        }
-    }
-
     #[inline(always)]
     pub fn is_local(&self) -> bool {
-        self.setup().tactic.method.is_local()
+        self.setup().heuristic.method.is_local()
     }
 
     /// Confines a copy of the root to a local run's neighbourhood.
@@ -243,29 +142,29 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
     #[inline(always)]
     fn improves_island(&self) -> bool {
         let setup = self.setup();
-        setup.tactic.method.is_local() && setup.is_drafting == 0
+        setup.heuristic.method.is_local() && setup.lacks_solution == 0
     }
 
-    /// Offers a node that is at its fixpoint to the pool of drafts, if the run began without a solution.
+    /// Offers a node that is at its fixpoint to the pool of partial assignments, if the run began without a solution.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub fn take_draft(&self, space: &Space<'_, impl Cells>, path: &Path, age: i64) {
-        let (task, setup, drafted) = (self.task, self.setup(), self.task.env().portfolio.drafted);
-        if setup.is_drafting == 0 || setup.opening == Opening::PROBE || drafted.len == 0 {
+    pub fn take_partial(&self, space: &Space<'_, impl Cells>, path: &Path, age: i64) {
+        let (task, setup, counted) = (self.task, self.setup(), self.task.env().portfolio.counted);
+        if setup.lacks_solution == 0 || setup.first_branch == FirstBranch::PROBE || counted.len == 0 {
             return;
         }
         let (mut group, pool) = (TaskGroup::of(task), Pool::of(task, true));
-        let views = group.strided(drafted.start, drafted.len).map(|position| space.view(position));
+        let views = group.strided(counted.start, counted.len).map(|position| space.view(position));
         let unfixed = views.filter(|&view| space.min(view) < space.max(view)).count() as i64;
         let unfixed = group.sum(unfixed);
         // An island starts again from a run's first node. Any later node may only match or improve it.
         let mut visit = setup.visit;
-        if setup.tactic.method.is_local() && (visit.acceptance != Acceptance::ANY || path.depth() > 0) {
+        if setup.heuristic.method.is_local() && (visit.acceptance != Acceptance::ANY || path.depth() > 0) {
             visit.acceptance = Acceptance::EQUAL;
         }
         if group.any(group.lane() == 0 && unfixed <= pool.bound(visit))
             && pool.offer(task, visit, space, unfixed, age)
         {
-            self.reward(DRAFT_GAIN, false);
+            self.reward(PARTIAL_GAIN, false);
         }
     }
 
@@ -284,18 +183,18 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
             Conflicts::of(self.memory).note_failure(backtracks_left);
         }
         let setup = self.setup();
-        !setup.tactic.method.is_local() || setup.order.reordering.variable == VariableChoice::DOM_W_DEG
+        !setup.heuristic.method.is_local() || setup.order.reordering.variable == VariableChoice::DOM_W_DEG
     }
 
     /// The kind of the next branch. Only the first is special, except while probing.
     #[inline(always)]
-    fn opening(&self, space: &Space<'_, impl Cells>, path: &Path) -> Opening {
-        let (min, max) = space.bounds(self.task.env().objective);
-        match self.setup().opening {
-            Opening::PROBE => Opening::PROBE,
-            Opening::BISECT if min == max => Opening::PLAIN,
-            opening if path.depth() == 0 => opening,
-            _ => Opening::PLAIN,
+    fn first_branch(&self, space: &Space<'_, impl Cells>, path: &Path) -> FirstBranch {
+        let (min, max) = space.bounds(self.task.env().objective.high);
+        match self.setup().first_branch {
+            FirstBranch::PROBE => FirstBranch::PROBE,
+            FirstBranch::BISECT if min == max => FirstBranch::PLAIN,
+            first_branch if path.depth() == 0 => first_branch,
+            _ => FirstBranch::PLAIN,
         }
     }
 
@@ -316,11 +215,11 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
         }
         selector.reordering = setup.order.reordering;
         selector.noise = if setup.order.is_noisy != 0 { setup.noise } else { 0 };
-        match self.opening(space, path) {
-            Opening::PROBE if path.open_branches() > 0 => return Step::Stop,
-            Opening::PROBE | Opening::DIFFER => {
+        match self.first_branch(space, path) {
+            FirstBranch::PROBE if path.open_branches() > 0 => return Step::Stop,
+            FirstBranch::PROBE | FirstBranch::DIFFER => {
                 let until = if self.is_local() {
-                    setup.tactic.scope.end().min(searched.end())
+                    setup.heuristic.scope.end().min(searched.end())
                 } else {
                     searched.end()
                 };
@@ -348,10 +247,11 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
         position: u32,
         random: &mut Random,
     ) -> Split {
-        let (setup, opening, phases) = (self.setup(), self.opening(space, path), space.program().phases);
-        if opening == Opening::BISECT {
+        let (setup, first_branch, phases) =
+            (self.setup(), self.first_branch(space, path), space.program().phases);
+        if first_branch == FirstBranch::BISECT {
             // From half of the range down to a sliver of it is given up.
-            let view = self.task.env().objective;
+            let view = self.task.env().objective.high;
             let (min, max) = space.bounds(view);
             let cut = (max - min) >> (1 + random.below((max - min).ilog2().clamp(1, 8)));
             return Split { view, choice: ValueChoice::UP_TO, target: max - 1 - cut };
@@ -360,7 +260,7 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
             Conflicts::of(self.memory).note_branch(position);
         }
         let view = space.view_at(position);
-        if opening == Opening::PROBE {
+        if first_branch == FirstBranch::PROBE {
             let view = if random.one_in(2) { view } else { -view };
             let (min, max) = space.bounds(view);
             return Split {
@@ -373,14 +273,14 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
         let target = view.value_at(guide);
         let can_follow = guide != NO_VALUE && space.contains(view, target);
         let choice = match setup.policy {
-            _ if opening == Opening::DIFFER && can_follow => ValueChoice::TARGET.outward(),
+            _ if first_branch == FirstBranch::DIFFER && can_follow => ValueChoice::TARGET.outward(),
             Policy::GUIDED if can_follow => ValueChoice::TARGET,
             // Each run has its own rate, from one branch in 2 to one in 256.
             Policy::NOISY if random.one_in(2 << (setup.noise >> 29)) => ValueChoice::RANDOM,
             Policy::RANDOM => ValueChoice::RANDOM,
             _ => {
                 let phase = phases.partition_point(|phase| phase.start <= position).saturating_sub(1);
-                return Split { view, choice: phases[phase].value, target: 0 };
+                return Split::annotated(space, position, phases[phase].value);
             }
         };
         Split { view, choice, target }
@@ -405,7 +305,7 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
         } else {
             TaskGroup::of(task).on_first_lane(|| pool.visit_leader())
         };
-        let is_better = pool.offer(task, visit, space, space.min(task.env().objective), age);
+        let is_better = pool.offer(task, visit, space, task.env().objective.min(space), age);
         if is_best && task.lane() == 0 {
             task.cells(task.env().portfolio.status).fetch_max(status::IMPROVED_AT, age.max(1));
         }
@@ -428,7 +328,7 @@ impl<'a, P: HasEnv, T: Task<P>> Run<'a, P, T> {
     pub fn end(&self, space: &Space<'_, impl Cells>, path: &Path, age: i64) {
         let (task, mut group, setup) = (self.task, TaskGroup::of(self.task), self.setup());
         let (bandit, method, is_exhausted) =
-            (Bandit::of(task), setup.tactic.method, path.open_branches() == 0);
+            (Bandit::of(task), setup.heuristic.method, path.open_branches() == 0);
         if group.lane() == 0 {
             let options = if method == Method::PROBE { 1 } else { 3 };
             setup

@@ -4,24 +4,11 @@ use bytemuck::{Pod, Zeroable};
 use swingletree::{Buffer, Input};
 
 use super::branch::Reordering;
-
-/// A range of one of the program's arrays.
-#[derive(Clone, Copy, Debug, Default, Eq, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-pub struct Span {
-    pub start: u32,
-    pub len: u32,
-}
-
-impl Span {
-    #[inline(always)]
-    pub const fn end(self) -> u32 {
-        self.start + self.len
-    }
-}
+use super::program::Span;
+use super::violation::Rows;
 
 /// What a run searches. All but the first three are *local*: they keep most of a solution, and free the rest of its
-/// [`scope`](Tactic::scope). That is large-neighbourhood search.
+/// [`scope`](Heuristic::scope). That is large-neighbourhood search.
 #[derive(Clone, Copy, Debug, Eq, PartialEq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Method(u32);
@@ -41,7 +28,7 @@ impl Method {
     pub const WINDOW: Self = Self(5);
     /// Frees the variables that have one of a few values, such as the items of some bins.
     pub const CLASSES: Self = Self(6);
-    /// Frees variables that constraints link to one of the scope: in a draft, to one that has no value.
+    /// Frees variables that constraints link to one of the scope: in a partial assignment, to one that has no value.
     pub const LINKED: Self = Self(7);
     /// Frees variables that constraints link to a term of the objective which could be better.
     pub const COSTLY: Self = Self(8);
@@ -78,7 +65,7 @@ impl Method {
 /// A method, and the variables that it applies to.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub struct Tactic {
+pub struct Heuristic {
     pub method: Method,
     /// In the program's `views`.
     pub scope: Span,
@@ -174,7 +161,7 @@ pub struct Score {
     runs: f32,
     /// How often it has found the best solution so far.
     pub improvements: f32,
-    /// For a local tactic: the fraction of its scope to free, for each of four classes of backtrack limits.
+    /// For a local heuristic: the fraction of its scope to free, for each of four classes of backtrack limits.
     pub freedom: [f32; 4],
 }
 
@@ -185,51 +172,55 @@ impl Score {
 
 /// The cells of [`Portfolio::status`]. Every task updates them atomically.
 pub mod status {
-    /// The pool's best objective, times 256, plus its place there; `i64::MAX` while the pool is empty.
+    /// The pool's best objective, cut to 55 bits, times 256, plus its island; `i64::MAX` while the pool is empty.
     pub const LEADER: usize = 0;
     /// The age at which the best solution was found, or 0.
     pub const IMPROVED_AT: usize = 1;
     /// The age at which the scores are next to fade.
     pub const FADES_AT: usize = 2;
-    /// As [`LEADER`], for the drafts.
-    pub const DRAFT_LEADER: usize = 3;
+    /// As [`LEADER`], for the partial assignments.
+    pub const PARTIAL_LEADER: usize = 3;
     /// The credit that finished tasks have left, less what new ones were given.
     pub const BALANCE: usize = 4;
     pub const INITIAL: [i64; 5] = [i64::MAX, 0, 0, i64::MAX, 0];
+    /// The objective of each island of the pool follows; `i64::MAX` while it is empty.
+    pub const OBJECTIVES: usize = INITIAL.len();
 }
 
 /// The portfolio's part of a job's environment. All zeros turn it off.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Portfolio {
-    /// Those that are not local come first.
-    pub tactics: Input<Tactic>,
+    /// Those that are not local come first, and the very first is [`Method::RESTART`].
+    pub heuristics: Input<Heuristic>,
     pub orders: Input<Order>,
     pub policies: Input<Policy>,
-    /// For the tactics; then for the orders and the policies in runs that are not local; then in those that are.
+    /// For the heuristics; then for the orders and the policies in runs that are not local; then in those that are.
     pub scores: Buffer<Score>,
     pub status: Buffer<i64>,
     pub pool: Buffer<i32>,
     /// The least value of each slot in any solution that beats the best so far. Tasks raise them atomically.
     pub root_bounds: Buffer<i32>,
+    pub rows: Rows,
     /// In `views`: the terms of the objective, each of which is better when it is lower.
     pub costs: Span,
     /// In `views`: all the phases.
     pub searched: Span,
-    /// In `views`: the variables that a draft is judged by. If there are none, no drafts are kept.
-    pub drafted: Span,
+    /// In `views`: the variables that a partial assignment is judged by. If there are none, no partial assignments are kept.
+    pub counted: Span,
     /// In `propagators`: the reified comparisons of two views.
     pub precedences: Span,
     pub restarts: Restarts,
-    /// How many tactics are not local.
-    pub global_tactics: u32,
+    /// How many heuristics are not local.
+    pub global_heuristics: u32,
     /// The probability with which [`Method::ANNOTATED`] frees a variable.
     pub annotated_freedom: f32,
     /// Runs take at least this share of the time.
     pub least_share: f32,
     /// What a task keeps for its runs.
     pub memory_quads: u32,
-    pub padding: u32,
+    /// While the share of the runs is small, tasks are paid for them at these intervals: a power of two, of about 1 µs.
+    pub pay_period: u32,
 }
 
 impl Portfolio {
@@ -241,6 +232,6 @@ impl Portfolio {
     /// Where the scores of the orders start, for local runs or for the others. Those of the policies follow.
     #[inline(always)]
     pub fn order_scores(&self, is_local: bool) -> u32 {
-        self.tactics.len() as u32 + u32::from(is_local) * (self.orders.len() + self.policies.len()) as u32
+        self.heuristics.len() as u32 + u32::from(is_local) * (self.orders.len() + self.policies.len()) as u32
     }
 }

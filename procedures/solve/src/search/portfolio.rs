@@ -5,14 +5,15 @@ use swingletree::{Result, Runtime};
 use tracing::info;
 
 use super::options::SearchOptions;
-use crate::compile::{Arrays, Outline};
+use crate::compile::{Arrays, RowArrays, SearchHints};
 use crate::graph::branch::Reordering;
-use crate::graph::menu::{Method, Order, Policy, Portfolio, Score, Span, Tactic, status};
-use crate::graph::program::{Kind, Propagator, View};
-use crate::graph::search::portfolio::{empty_pools, memory_quads};
+use crate::graph::heuristics::{Heuristic, Method, Order, Policy, Portfolio, Score, status};
+use crate::graph::program::{Kind, Propagator, Span, View};
+use crate::graph::search::portfolio::{ISLANDS, memory_quads, pool_cells, state_quads};
 use crate::graph::strategy::VariableChoice;
+use crate::graph::violation::{Row, Rows};
 
-/// The priors of tactics. While nothing gains, a tactic's share of the time goes with the square root of its prior.
+/// The priors of heuristics. While nothing gains, a heuristic's share of the time goes with the square root of its prior.
 const RESTART_PRIOR: f32 = 1.0;
 const BISECT_PRIOR: f32 = 0.25;
 const PROBE_PRIOR: f32 = 0.02;
@@ -23,51 +24,61 @@ const PARTIAL_PRIOR: f32 = 0.02;
 /// Where restarts are all that the annotations ask for, the complete search keeps the rest of the time.
 const ANNOTATED_SHARE: f32 = 15.0 / 16.0;
 
+/// The runs never have less of the time. It is paid out about 30 times a second.
+const LEAST_SHARE: f32 = 1.0 / 16.0;
+const PAY_PERIOD: u32 = 1 << 15;
+
 /// The complete search never has less than the rest.
 const MOST_SHARE: f32 = 0.99;
+
+/// The most local searches, and the most bytes for all of them, where memory is not short.
+const LOCAL_SEARCHES: u64 = 512;
+const LOCAL_SEARCH_BYTES: u64 = 256 << 20;
 
 /// Values are near each other only in a domain that is wider than this.
 const NARROW: i64 = 8;
 
-pub(super) struct Menu {
-    tactics: Vec<Tactic>,
+pub(super) struct PortfolioPlan {
+    heuristics: Vec<Heuristic>,
     orders: Vec<Order>,
     policies: &'static [Policy],
-    drafted: Span,
+    counted: Span,
     least_share: f32,
+    has_local_search: bool,
 }
 
-impl Menu {
+impl PortfolioPlan {
     /// `None` if there is nothing to try.
     pub fn new(arrays: &Arrays, options: SearchOptions) -> Option<Self> {
-        let (outline, all) = (&arrays.outline, searched(arrays)?);
-        let global = |method, prior| Tactic { method, scope: all, prior };
-        let relaxation = outline.relaxation.filter(|(scope, _)| scope.len > 0 && arrays.objective.is_some());
+        let (hints, all) = (&arrays.hints, searched(arrays)?);
+        let global = |method, prior| Heuristic { method, scope: all, prior };
+        let relaxation = hints.relaxation.filter(|(scope, _)| scope.len > 0 && arrays.objective.is_some());
         let relaxation =
-            relaxation.map(|(scope, _)| Tactic { method: Method::ANNOTATED, scope, prior: RESTART_PRIOR });
-        let mut tactics = vec![global(Method::RESTART, RESTART_PRIOR)];
-        let least_share = options.least_portfolio_share.min(MOST_SHARE);
+            relaxation.map(|(scope, _)| Heuristic { method: Method::ANNOTATED, scope, prior: RESTART_PRIOR });
+        let mut heuristics = vec![global(Method::RESTART, RESTART_PRIOR)];
+        let least_share = options.least_portfolio_share.clamp(LEAST_SHARE, MOST_SHARE);
         if options.follows_annotations {
-            tactics.extend(relaxation);
+            heuristics.extend(relaxation);
             let orders = vec![Order { reordering: Reordering::NONE, recalls_conflicts: 0, is_noisy: 0 }];
-            return outline.restarts.map(|_| Self {
-                tactics,
+            return hints.restarts.map(|_| Self {
+                heuristics,
                 orders,
                 policies: &[Policy::ANNOTATED],
-                drafted: Span::default(),
+                counted: Span::default(),
                 least_share: least_share.max(ANNOTATED_SHARE),
+                has_local_search: false,
             });
         }
 
-        let scopes = scopes(outline, all);
-        tactics.push(global(Method::PROBE, PROBE_PRIOR));
+        let scopes = scopes(hints, all);
+        heuristics.push(global(Method::PROBE, PROBE_PRIOR));
         if arrays.objective.is_some() {
-            tactics.push(global(Method::BISECT, BISECT_PRIOR));
+            heuristics.push(global(Method::BISECT, BISECT_PRIOR));
         }
-        tactics.extend(relaxation);
+        heuristics.extend(relaxation);
         for (place, &scope) in scopes.iter().enumerate().filter(|(_, scope)| scope.len > 1) {
             let prior = if place == 0 { LOCAL_PRIOR } else { PARTIAL_PRIOR };
-            tactics.extend(local_methods(arrays, scope).map(|method| Tactic { method, scope, prior }));
+            heuristics.extend(local_methods(arrays, scope).map(|method| Heuristic { method, scope, prior }));
         }
 
         let (main, annotated) = (scopes[0].end(), Reordering::NONE);
@@ -87,46 +98,73 @@ impl Menu {
             recalls_conflicts: recalls.into(),
             is_noisy: 1,
         });
-        Some(Self { tactics, orders: orders.into(), policies: &Policy::ALL, drafted: scopes[0], least_share })
+        Some(Self {
+            heuristics,
+            orders: orders.into(),
+            policies: &Policy::ALL,
+            counted: scopes[0],
+            least_share,
+            has_local_search: !arrays.rows.rows.is_empty(),
+        })
     }
 
     pub fn upload(&self, runtime: &mut Runtime, arrays: &Arrays) -> Result<Portfolio> {
         let variables = arrays.layout.variables;
-        let options = self.tactics.len() + 2 * (self.orders.len() + self.policies.len());
-        let (len, headers) = empty_pools(variables);
-        let (pool, headers) = (runtime.buffer(len)?, headers.as_flattened());
-        runtime.write(pool.slice(0..headers.len()), headers)?;
+        let options = self.heuristics.len() + 2 * (self.orders.len() + self.policies.len());
         Ok(Portfolio {
-            tactics: runtime.input(&self.tactics)?,
+            heuristics: runtime.input(&self.heuristics)?,
             orders: runtime.input(&self.orders)?,
             scores: runtime.buffer_from(&vec![Score::INITIAL; options])?,
-            status: runtime.buffer_from(&status::INITIAL)?,
-            pool,
+            status: runtime.buffer_from(&[&status::INITIAL[..], &[i64::MAX; ISLANDS as usize]].concat())?,
+            pool: runtime.buffer(pool_cells(variables))?,
+            rows: if self.has_local_search { upload_rows(runtime, &arrays.rows)? } else { Rows::zeroed() },
             root_bounds: runtime.buffer_from(&arrays.root[..2 * variables as usize])?,
-            costs: arrays.outline.costs,
+            costs: arrays.hints.costs,
             searched: searched(arrays).unwrap_or_default(),
             precedences: precedences(arrays),
-            restarts: arrays.outline.restarts.unwrap_or(Zeroable::zeroed()),
-            global_tactics: self.tactics.iter().filter(|tactic| !tactic.method.is_local()).count() as u32,
+            restarts: arrays.hints.restarts.unwrap_or(Zeroable::zeroed()),
+            global_heuristics: self.heuristics.iter().filter(|heuristic| !heuristic.method.is_local()).count()
+                as u32,
             policies: runtime.input(self.policies)?,
-            drafted: self.drafted,
-            padding: 0,
-            annotated_freedom: arrays.outline.relaxation.map_or(0.0, |(_, freedom)| freedom),
+            counted: self.counted,
+            pay_period: PAY_PERIOD,
+            annotated_freedom: arrays.hints.relaxation.map_or(0.0, |(_, freedom)| freedom),
             least_share: self.least_share,
             memory_quads: memory_quads(variables),
         })
     }
 
-    /// Says which tactics have found the best solution so far, and how often.
+    /// Says which heuristics have found the best solution so far, and how often.
     pub fn log_improvements(&self, scores: &[Score]) {
-        for (tactic, score) in self.tactics.iter().zip(scores).filter(|(_, score)| score.improvements > 0.0) {
+        for (heuristic, score) in
+            self.heuristics.iter().zip(scores).filter(|(_, score)| score.improvements > 0.0)
+        {
             info!(
-                tactic = tactic.method.name(),
-                variables = tactic.scope.len,
+                heuristic = heuristic.method.name(),
+                variables = heuristic.scope.len,
                 improvements = score.improvements as u64
             );
         }
     }
+}
+
+fn upload_rows(runtime: &mut Runtime, arrays: &RowArrays) -> Result<Rows> {
+    let len = state_quads(arrays.rows.len(), arrays.variables.len());
+    let room = LOCAL_SEARCH_BYTES.min(runtime.memory_limit() / 16);
+    let searches = LOCAL_SEARCHES.min(room / (len * size_of::<Row>()) as u64);
+    if searches == 0 {
+        return Ok(Rows::zeroed());
+    }
+    Ok(Rows {
+        rows: runtime.input(&arrays.rows)?,
+        variables: runtime.input(&arrays.variables)?,
+        values: runtime.input(&arrays.values)?,
+        terms: runtime.input(&arrays.terms)?,
+        starts: runtime.input(&arrays.starts)?,
+        members: runtime.input(&arrays.members)?,
+        indicators: runtime.input(&arrays.indicators)?,
+        states: runtime.buffer(searches as usize * len)?,
+    })
 }
 
 /// All the phases, if there are any.
@@ -139,8 +177,8 @@ fn searched(arrays: &Arrays) -> Option<Span> {
 ///
 /// Later phases often follow from earlier ones, and keeping them would undo the freeing of those. So the first few
 /// phases are also scopes by themselves.
-fn scopes(outline: &Outline, all: Span) -> Vec<Span> {
-    let phases = &outline.annotated;
+fn scopes(hints: &SearchHints, all: Span) -> Vec<Span> {
+    let phases = &hints.annotated;
     let first = |count: usize| {
         Some(Span {
             start: phases.first()?.start,
@@ -153,7 +191,7 @@ fn scopes(outline: &Outline, all: Span) -> Vec<Span> {
         first(2),
         phases.get(1).copied(),
         phases.get(2).copied(),
-        Some(outline.stated),
+        Some(hints.stated),
     ];
     let mut scopes = Vec::new();
     for scope in candidates.into_iter().flatten() {
@@ -175,7 +213,7 @@ fn local_methods(arrays: &Arrays, scope: Span) -> impl Iterator<Item = Method> {
         (Method::SCATTERED, true),
         (Method::STRETCH, true),
         (Method::LINKED, true),
-        (Method::COSTLY, arrays.outline.costs.len > 1),
+        (Method::COSTLY, arrays.hints.costs.len > 1),
         (Method::CLASSES, widest > 2),
         (Method::WINDOW, widest > 2),
         (Method::NEARBY, widest > NARROW),

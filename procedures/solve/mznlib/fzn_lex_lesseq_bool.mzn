@@ -1,0 +1,3 @@
+include "swingletree_lex.mzn";
+
+predicate fzn_lex_lesseq_bool(array [int] of var bool: x, array [int] of var bool: y) = swingletree_lex(x, y, true);

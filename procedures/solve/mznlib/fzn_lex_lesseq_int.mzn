@@ -1,0 +1,3 @@
+include "swingletree_lex.mzn";
+
+predicate fzn_lex_lesseq_int(array [int] of var int: x, array [int] of var int: y) = swingletree_lex(x, y, true);
