@@ -1,7 +1,7 @@
 //! Chooses a kernel's limit on registers, and says where it uses local memory all the same.
 
 use crate::error::Error;
-use crate::ptx::{Kernel, LIMITS};
+use crate::ptx::{Kernel, LIMITS, Procedure};
 
 /// A further register has never saved more bytes of spills than this, so some limits need no trial.
 const MOST_BYTES_SAVED: u32 = 32;
@@ -37,10 +37,16 @@ pub fn choose(
 pub fn warnings(kernel: &Kernel, spilled: u32) -> Vec<String> {
     let Kernel { registers, most_registers, procedures, .. } = kernel;
     let (graph, mut warnings) = (kernel.graph(), Vec::new());
-    let largest = procedures.iter().max_by_key(|procedure| procedure.live_values);
-    if let Some(largest) =
-        largest.filter(|largest| !largest.is_cold && !is_tolerable(kernel, spilled, *registers))
-    {
+    let largest = procedures
+        .iter()
+        .filter(|procedure| !procedure.is_cold)
+        .max_by_key(|procedure| procedure.live_values);
+    // A cold procedure is meant to spill, and `ptxas` does not say whose spills are whose.
+    let is_spilling = |largest: &&Procedure| {
+        !is_tolerable(kernel, spilled, *registers)
+            && (largest.registers() > *registers || !procedures.iter().any(|procedure| procedure.is_cold))
+    };
+    if let Some(largest) = largest.filter(is_spilling) {
         let other_remedy = match registers < most_registers {
             true => format!(", or give the graph more `registers:`, up to {most_registers}"),
             false if *registers < 255 => {
@@ -68,7 +74,7 @@ pub fn warnings(kernel: &Kernel, spilled: u32) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ptx::{Procedure, tests::with_bounds};
+    use crate::ptx::tests::with_bounds;
 
     /// The limits that are tried for a kernel that spills 16 bytes for each register that it lacks.
     fn tried(threads: u32, asked: u32, needed: u32) -> (Vec<u32>, Vec<String>) {
@@ -98,6 +104,18 @@ mod tests {
     fn the_schedulers_spills_do_not_raise_the_limit_of_small_procedures() {
         let mut kernel = with_bounds(256, 0);
         assert_eq!((choose(&mut kernel, |_| Ok(500)).unwrap(), kernel.registers), (500, 64));
+    }
+
+    #[test]
+    fn a_cold_procedure_hides_only_its_own_spills() {
+        for (live_values, is_reported) in [(10, false), (200, true)] {
+            let mut kernel = with_bounds(256, 64);
+            kernel.procedures = vec![
+                Procedure { name: "Hot".into(), live_values, ..Procedure::default() },
+                Procedure { name: "Cold".into(), live_values: 500, is_cold: true, ..Procedure::default() },
+            ];
+            assert_eq!(warnings(&kernel, 2000).concat().contains("`Hot` needs the most"), is_reported);
+        }
     }
 
     #[test]
