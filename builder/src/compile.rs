@@ -24,6 +24,8 @@ const FLAGS: &[&str] = &[
     "-Zub-checks=no",
     // Jump threading would copy a warp's vote into both arms of a branch.
     "-Zmir-enable-passes=-JumpThreading",
+    // So would the splitting of a call that is not inlined yet, and whose argument is a constant in one arm.
+    "-Cllvm-args=-callsite-splitting-duplication-threshold=0",
     // Whatever a call is passed by reference must live in local memory, even if the call is rare. This leaves
     // only recursion, `#[inline(never)]` and calls through pointers.
     "-Cllvm-args=-inline-all-viable-calls",
