@@ -49,6 +49,12 @@ pub trait Atomics: 'static {
     fn update(cell: &AtomicU64, update: Update, order: Ordering, scope: Scope) -> u64;
     /// Adds at device scope, and returns the previous value.
     fn add_u32(cell: &AtomicU32, value: u32, order: Ordering) -> u32;
+    /// Subtracts one with acquire and release, and returns the previous value. At a value that `is_last`, no other
+    /// thread uses the cell any more.
+    #[inline(always)]
+    fn count_down(cell: &AtomicU32, _is_last: impl Fn(u32) -> bool) -> u32 {
+        Self::add_u32(cell, u32::MAX, Ordering::AcqRel)
+    }
     /// A release fence at device scope.
     fn release();
     /// An acquire fence at device scope.
@@ -91,7 +97,17 @@ pub trait Lanes: 'static {
     fn lane() -> u32;
     /// The votes of the lanes in `mask`. A lane that has exited votes false.
     fn ballot(mask: u32, vote: bool, purpose: Purpose) -> u32;
+    /// Whether any of those votes is true.
+    #[inline(always)]
+    fn any(mask: u32, vote: bool, purpose: Purpose) -> bool {
+        Self::ballot(mask, vote, purpose) & mask != 0
+    }
     fn shuffle(mask: u32, value: u32, from: u32, purpose: Purpose) -> u32;
+    /// A shuffle from the lane whose number differs from this one's in `bit`.
+    #[inline(always)]
+    fn swap(mask: u32, value: u32, bit: u32, purpose: Purpose) -> u32 {
+        Self::shuffle(mask, value, Self::lane() ^ bit, purpose)
+    }
     /// Orders the memory accesses of the lanes in `mask`.
     fn sync(mask: u32, purpose: Purpose);
     /// Waits for `warps` warps at the block's barrier `id`. Returns how many threads passed `vote`.
@@ -160,13 +176,24 @@ pub trait Hardware: Atomics + Lanes + Copy {
     #[inline(always)]
     fn mark_converged<P: Procedure<Graph: Lists<P>>, const PLACE: u32>() {}
 
+    /// All lanes of a task of `P` come to this call, just before its body. A machine may use it to skip the
+    /// checks for missing lanes that cannot fail.
+    #[inline(always)]
+    fn mark_task<P: Procedure<Graph: Lists<P>>>() {}
+
+    /// Returns `value`, which is the same for all lanes of a task in this warp. It serves the same end.
+    #[inline(always)]
+    fn uniform(value: u32) -> u32 {
+        value
+    }
+
     /// Returns `value`. The compiler cannot hoist what depends on the result out of a loop.
     #[inline(always)]
     fn opaque(value: u32) -> u32 {
         value
     }
 
-    /// Adds to a sum that only the host reads, after the launch.
+    /// A relaxed addition at device scope, whose result is not waited for.
     #[inline(always)]
     fn add_unread(cell: &AtomicU64, value: u64) {
         cell.fetch_add(value, Ordering::Relaxed);

@@ -45,6 +45,7 @@ pub fn derive_totals(item: TokenStream) -> TokenStream {
 /// | `self_contained`, or `self_contained = condition` | `SELF_CONTAINED` |
 /// | `cold` | `COLD` |
 /// | `priority = \|payload\| ..`, with `env` and then `phase` as further parameters if they are needed | `priority`, and `Order::Priority` |
+/// | `bucket = \|payload\| ..`, likewise | `priority`, and `Order::Buckets` |
 /// | `pack = function` | `pack` |
 #[proc_macro_attribute]
 pub fn procedure(options: TokenStream, function: TokenStream) -> TokenStream {

@@ -11,6 +11,7 @@ mod required;
 mod speed;
 #[cfg(test)]
 pub mod tests;
+mod uniformity;
 
 use std::collections::HashMap;
 

@@ -48,14 +48,11 @@ pub fn procedures(module: &Module, kernel: &Item) -> Vec<Procedure> {
     }
     let meetings: HashSet<_> = places.values().flat_map(BTreeMap::values).flatten().copied().collect();
     let flow = ControlFlow::new(&lines);
-    let part = |mut places: BTreeMap<_, Vec<_>>| {
-        flow.leading_to(&places.pop_last().unwrap_or_default().1, &meetings)
-    };
-    let parts: Vec<_> = places.into_iter().map(|(procedure, places)| (procedure, part(places))).collect();
     let is_cold = |id: u32| kernel.text.contains(&format!("{COLD} {id}\n"));
     let (live, fixed) = (live_values(&lines, &flow), fixed_addresses(&lines));
 
-    let describe = |((id, name), part): ((_, String), HashSet<usize>)| {
+    let describe = |((id, name), mut places): ((_, String), BTreeMap<_, Vec<_>>)| {
+        let part = flow.leading_to(&places.pop_last().unwrap_or_default().1, &meetings);
         let code = || part.iter().map(|&index| lines[index]);
         let callees: HashSet<_> = code().filter_map(callee).filter(|name| !is_in_a_library(name)).collect();
         let called = module.bodies().filter(|function| callees.contains(&*function.name));
@@ -67,7 +64,7 @@ pub fn procedures(module: &Module, kernel: &Item) -> Vec<Procedure> {
         let instructions = code().filter(|line| is_instruction(line)).count() as u32;
         Procedure { id, name, is_cold: is_cold(id), live_values, frame_bytes, instructions }
     };
-    parts.into_iter().map(describe).collect()
+    places.into_iter().map(describe).collect()
 }
 
 /// The register that holds the address, if `line` reads or writes local memory.

@@ -66,6 +66,7 @@ fn cells(procedure: &ProcedureDescription) -> [String; COLUMNS.len()] {
     let order = match procedure.order {
         Order::OldestFirst => "oldest first",
         Order::Priority => "priority",
+        Order::Buckets => "buckets",
         _ => "newest first",
     };
     let phases: Vec<_> = procedure.phases.iter().map(u32::to_string).collect();

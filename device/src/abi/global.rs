@@ -160,6 +160,10 @@ pub struct Shard {
     pub signal: AtomicU64,
     /// A copy of [`Control::best`], raised by the lane that raised that.
     pub best: AtomicU64,
+    /// The device's lowest bucket, written by any worker that has scanned for it.
+    pub lowest_bucket: AtomicU64,
+    /// When one of its workers may next do that, in nanoseconds. The one that moves it on does.
+    pub scan_due: AtomicU64,
 }
 
 /// The head of a chunk of the pool. Its tasks follow. Only the chunk's owner touches the cells.

@@ -46,8 +46,8 @@ pub struct Heap {
 #[repr(C)]
 pub struct Launch {
     pub fingerprint: u64,
-    /// The addresses of the `Control`, the `Allocators`, the `Shard`s, the mailboxes, the `Report`s, the
-    /// stacks that are not in shared memory, and the `Link`.
+    /// The addresses of the `Control`, the `Allocators`, the `Shard`s, the mailboxes (which each worker's
+    /// lowest bucket follows), the `Report`s, the stacks that are not in shared memory, and the `Link`.
     pub control: u64,
     pub allocators: u64,
     pub shards: u64,

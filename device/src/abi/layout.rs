@@ -46,6 +46,9 @@ impl StackLayout {
     pub const OLDEST_FIRST: u32 = 1 << 2;
     pub const PRIORITY: u32 = 1 << 3;
     pub const CONTINUATION: u32 = 1 << 4;
+    pub const BUCKETS: u32 = 1 << 5;
+    /// What follows the slots of a stack with buckets: the ends of its lists of deferred tasks.
+    pub const LIST_BYTES: u32 = 384;
 
     #[inline(always)]
     pub const fn is(&self, flag: u32) -> bool {
@@ -55,7 +58,8 @@ impl StackLayout {
     /// The stack's size. Sorting by priority needs room for one more task for each lane.
     pub const fn bytes(&self, lanes: u32) -> u32 {
         let slots = self.capacity + if self.is(Self::PRIORITY) { lanes } else { 0 };
-        (slots * self.slot_words * 4).next_multiple_of(16)
+        let lists = if self.is(Self::BUCKETS) { Self::LIST_BYTES } else { 0 };
+        (slots * self.slot_words * 4 + lists).next_multiple_of(16)
     }
 }
 

@@ -36,6 +36,18 @@ pub struct Credits {
     pub is_holder: Cell<u32>,
 }
 
+/// What a worker of a profiled launch remembers between its *marks*, at which it reads the clock and records what
+/// it has done since the last.
+#[repr(C)]
+pub struct Marks {
+    /// A copy of the origin of time, and the nanoseconds from that to the last mark.
+    pub origin: Cell<u64>,
+    pub last: Cell<u64>,
+    /// The last mark's bucket of time, and how far into that it is.
+    pub place: Cell<[u32; 2]>,
+    pub track: Cell<u32>,
+}
+
 /// The start of a warp's part. A [`StackState`] for each procedure follows.
 #[repr(C)]
 pub struct WarpState {
@@ -46,6 +58,7 @@ pub struct WarpState {
     /// The address of the task that this warp offers its team. Read by the team between barriers.
     pub offer: Cell<u64>,
     pub credits: Credits,
+    pub marks: Marks,
     /// The counters that its `Report` gives the host.
     pub tasks: Cell<u64>,
     pub hand_overs: Cell<u64>,
@@ -80,6 +93,9 @@ pub struct WarpState {
     pub chunk_cache: [Cell<u32>; 4],
     /// The chunk that lists each lane's spare chunks, or zero.
     pub spares: Cell<u32>,
+    /// With buckets: the device's lowest, as this worker last read it, and what it has announced of its own.
+    pub lowest_bucket: Cell<u32>,
+    pub announced: Cell<u32>,
 }
 
 /// One procedure's tasks in one worker: the newest in its stack, the others in chunks.
@@ -94,7 +110,13 @@ pub struct StackState {
     pub newest: Cell<u32>,
     /// How long a batch took in its last time slice.
     pub batch_ticks: Cell<u32>,
-    /// By priority: how many slots are in order, and the best priority in any chunk.
+    /// By priority: how many slots are in order, and the best priority in any chunk. With buckets: how many slots
+    /// are known to be due, and the lowest deferred bucket.
     pub sorted: Cell<u32>,
     pub chunk_key: Cell<u32>,
+    /// With buckets: one bit for each list of deferred tasks that has some, and the chunks of all.
+    pub lists: Cell<u32>,
+    pub deferred_chunks: Cell<u32>,
+    /// The backlog that the profiler last recorded, wrapping.
+    pub recorded_depth: Cell<u32>,
 }

@@ -101,19 +101,6 @@ pub mod total {
     pub const SPAWNS: u32 = HISTOGRAM + BINS;
 }
 
-/// What a worker remembers between its *marks*, at which it reads the clock and records what it has done since
-/// the last. These are offsets in 32-bit words. Only its first lane touches them.
-pub mod own {
-    /// A copy of the origin of time, and the time of its last mark.
-    pub const ORIGIN: u32 = 0;
-    pub const MARK: u32 = 2;
-    pub const TRACK: u32 = 4;
-    /// When a donation was posted to it, or zero. Whoever owns its mailbox writes this one.
-    pub const POSTED: u32 = 6;
-    /// The depth of each stack as last recorded.
-    pub const DEPTHS: u32 = 8;
-}
-
 /// What a CPU thread is doing, in 64-bit words. Only that thread writes them, and the host samples them.
 pub mod activity {
     /// One more than the procedure of its time slice, or zero between two.
@@ -126,7 +113,7 @@ pub mod activity {
 }
 
 /// The memory of a recording, in 64-bit words: the origin of time on the workers' clock, each track's
-/// totals, each worker's [`own`] words and [`activity`], and then for each bucket each track's series.
+/// totals, each worker's own line, and then for each bucket each track's series.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct TraceBuffer {
@@ -145,7 +132,7 @@ pub struct TraceLayout {
 
 impl TraceLayout {
     pub const ORIGIN: u32 = 0;
-    /// The words of a cache line. No two workers have their own words in one.
+    /// The words of a cache line.
     const LINE: u32 = 16;
 
     #[inline(always)]
@@ -158,19 +145,17 @@ impl TraceLayout {
         self.totals(track) + total::PROCEDURES + id * (total::SPAWNS + self.procedures)
     }
 
+    /// A worker's line starts with the time at which a donation was posted to it, or zero. Whoever owns its mailbox
+    /// writes that. Its [`activity`] follows.
     #[inline(always)]
     pub fn own(self, worker: u32) -> u32 {
-        self.totals(self.tracks).next_multiple_of(Self::LINE) + worker * self.own_words()
-    }
-
-    #[inline(always)]
-    pub fn own_words(self) -> u32 {
-        (own::DEPTHS / 2 + self.procedures + activity::WORDS).next_multiple_of(Self::LINE)
+        const { assert!(activity::WORDS < Self::LINE) };
+        self.totals(self.tracks).next_multiple_of(Self::LINE) + worker * Self::LINE
     }
 
     #[inline(always)]
     pub fn activity(self, worker: u32) -> u32 {
-        self.own(worker) + own::DEPTHS / 2 + self.procedures
+        self.own(worker) + 1
     }
 
     #[inline(always)]

@@ -54,7 +54,7 @@ impl ProcedureInfo {
             align_words = max(align_words, 2);
         }
         let key_word = words;
-        if matches!(P::ORDER, Order::Priority) {
+        if matches!(P::ORDER, Order::Priority | Order::Buckets) {
             words += 1;
         }
         Self {
@@ -108,8 +108,9 @@ impl ProcedureInfo {
         matches!(self.kind, Kind::Range)
     }
 
+    /// Whether a slot has the result of [`Procedure::priority`].
     pub const fn has_priority(&self) -> bool {
-        matches!(self.order, Order::Priority)
+        matches!(self.order, Order::Priority | Order::Buckets)
     }
 
     pub const fn has_scratch(&self) -> bool {
@@ -183,9 +184,9 @@ impl GraphInfo {
         false
     }
 
-    pub const fn has_priorities(&self) -> bool {
+    pub const fn has_order(&self, order: Order) -> bool {
         each!(id < self.procedures.len(), {
-            if self.procedures[id].has_priority() {
+            if self.procedures[id].order as u32 == order as u32 {
                 return true;
             }
         });

@@ -42,8 +42,8 @@ pub trait Procedure: Sized + 'static {
     /// The body. Each of the task's threads calls it with the same payload.
     fn run(payload: Self::Payload, task: &impl Task<Self>);
 
-    /// With [`Order::Priority`], smaller values run first. It is computed once, at the spawn, for
-    /// the phase in which the task will run.
+    /// With [`Order::Priority`] or [`Order::Buckets`], smaller values run first. It is computed once, at the spawn,
+    /// for the phase in which the task will run.
     fn priority(_payload: &Self::Payload, _env: &<Self::Graph as Graph>::Env, _phase: u64) -> u32 {
         0
     }
@@ -143,7 +143,7 @@ impl Threads {
     }
 }
 
-/// Which of a procedure's waiting tasks a worker takes next. No order holds between workers.
+/// Which of a procedure's waiting tasks a worker takes next. Only `Buckets` orders the tasks of different workers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Order {
@@ -153,6 +153,10 @@ pub enum Order {
     OldestFirst,
     /// Smallest [`Procedure::priority`] first.
     Priority,
+    /// [`Procedure::priority`] is the task's *bucket*. A task waits until its bucket is within three of the lowest
+    /// that has a task anywhere on the device, even if its worker is idle meanwhile. That saves work in searches such as
+    /// Dijkstra's. Workers learn of the lowest bucket with some delay, so the answer must not depend on the order.
+    Buckets,
 }
 
 /// How the tasks of a procedure are made.

@@ -224,6 +224,7 @@ impl Layout {
             Order::NewestFirst => 0,
             Order::OldestFirst => StackLayout::OLDEST_FIRST,
             Order::Priority => StackLayout::PRIORITY,
+            Order::Buckets => StackLayout::OLDEST_FIRST | StackLayout::BUCKETS,
         };
         let kind = match procedure.kind {
             Kind::Single => 0,

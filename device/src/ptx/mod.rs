@@ -14,6 +14,7 @@ pub(crate) use self::messages::print;
 use crate::abi::trace::TraceBuffer;
 use crate::abi::{Launch, PageTable, Space, StackLayout};
 use crate::api::{Graph, Lists, Procedure};
+use crate::const_fn::each;
 use crate::hardware::{Atomics, Hardware, Lanes, Purpose, Scope, Update};
 use crate::layout::most_warps;
 use crate::limits::WARP;
@@ -28,8 +29,12 @@ global_asm!(".visible .const .align 16 .b8 swingletree_pages[{}];", const 2 * si
 unsafe extern "C" {
     #[link_name = "llvm.nvvm.vote.ballot.sync"]
     safe fn vote_ballot(mask: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.vote.any.sync"]
+    safe fn vote_any(mask: u32, vote: bool) -> bool;
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     safe fn shuffle_index(mask: u32, value: u32, lane: u32, clamp: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.bfly.i32"]
+    safe fn shuffle_butterfly(mask: u32, value: u32, bits: u32, clamp: u32) -> u32;
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     safe fn sync_warp(mask: u32);
     #[link_name = "llvm.nvvm.isspacep.shared"]
@@ -104,15 +109,27 @@ fn own_warp<'a>() -> Warp<'a, Gpu<false>> {
     Warp::new(unsafe { Memory::new((), &*shared.cast::<Launch>(), thread_id() / WARP) })
 }
 
-/// Sixteen bytes of a procedure's name as a number, since `asm!` takes no constant text.
+/// Sixteen bytes of a procedure's name as a number, since `asm!` takes no constant text. It leaves out the paths of
+/// modules, and the spaces that `stringify!` adds.
 const fn part_of_name<P: Procedure<Graph: Lists<P>>>(part: usize) -> u128 {
     let name = P::Graph::INFO.procedures[<P::Graph as Lists<P>>::ID as usize].name.as_bytes();
-    let (mut bytes, mut index) = ([0; 16], 0);
-    while index < 16 && 16 * part + index < name.len() {
-        bytes[index] = name[16 * part + index];
-        index += 1;
-    }
-    u128::from_le_bytes(bytes)
+    let (mut bytes, mut len, mut word_start) = ([0; 64], 0, 0);
+    each!(index < name.len(), {
+        match name[index] {
+            b':' => len = word_start,
+            letter if letter.is_ascii_whitespace() || len == bytes.len() => {}
+            letter => {
+                (bytes[len], len) = (letter, len + 1);
+                word_start = if matches!(letter, b'<' | b',') { len } else { word_start };
+            }
+        }
+    });
+    let mut number = 0;
+    each!(index < 16, {
+        let place = 16 * part + index;
+        number |= (if place < len { bytes[place] as u128 } else { 0 }) << (8 * index);
+    });
+    number
 }
 
 /// Slices are compared through this, and the driver has no C library.
@@ -248,8 +265,18 @@ impl<const PROFILE: bool> Lanes for Gpu<PROFILE> {
     }
 
     #[inline(always)]
+    fn any(mask: u32, vote: bool, _: Purpose) -> bool {
+        vote_any(mask, vote)
+    }
+
+    #[inline(always)]
     fn shuffle(mask: u32, value: u32, from: u32, _: Purpose) -> u32 {
         shuffle_index(mask, value, from, WARP - 1)
+    }
+
+    #[inline(always)]
+    fn swap(mask: u32, value: u32, bit: u32, _: Purpose) -> u32 {
+        shuffle_butterfly(mask, value, bit, WARP - 1)
     }
 
     #[inline(always)]
@@ -379,17 +406,35 @@ impl<const PROFILE: bool> Hardware for Gpu<PROFILE> {
         // SAFETY: a comment, which the builder turns into a hint to the assembler. Its warnings use the name.
         unsafe {
             asm!(
-                "// swingletree meets {} {} {} {}",
+                "// swingletree meets {} {} {} {} {} {}",
                 const <P::Graph as Lists<P>>::ID,
                 const PLACE,
                 const part_of_name::<P>(0),
                 const part_of_name::<P>(1),
+                const part_of_name::<P>(2),
+                const part_of_name::<P>(3),
                 options(nomem, nostack),
             );
             if P::COLD {
                 asm!("// swingletree cold {}", const <P::Graph as Lists<P>>::ID, options(nomem, nostack));
             }
         }
+    }
+
+    #[inline(always)]
+    fn mark_task<P: Procedure<Graph: Lists<P>>>() {
+        // SAFETY: a comment for the builder. No access to memory moves across it.
+        unsafe { asm!("// swingletree task {}", const <P::Graph as Lists<P>>::ID, options(nostack)) };
+    }
+
+    #[inline(always)]
+    fn uniform(value: u32) -> u32 {
+        let same;
+        // SAFETY: a move, with a comment for the builder.
+        unsafe {
+            asm!("mov.b32 {}, {}; // swingletree uniform", out(reg32) same, in(reg32) value, options(pure, nomem, nostack));
+        }
+        same
     }
 
     #[inline(always)]

@@ -3,14 +3,14 @@
 use core::mem::take;
 
 use super::balance::poll::{self, Next};
-use super::balance::{Mailboxes, donation, idle, intervals};
+use super::balance::{Mailboxes, donation, idle, intervals, lowest_bucket};
 use super::exec::{Worker, tables, team, time_slice};
 use super::mem::Origins;
-use super::queue::{choice, overflow};
+use super::queue::{buckets, choice, overflow};
 use super::sync::{TeamRequest, Warp};
 use super::trace::{Counts, events};
 use crate::abi::{Fault, Launch, NO_PROCEDURE, StackLayout, cause};
-use crate::api::Graph;
+use crate::api::{Graph, Order};
 use crate::containers;
 use crate::hardware::Hardware;
 use crate::limits::WARP;
@@ -64,6 +64,7 @@ fn run_until_stopped<G: Graph, H: Hardware>(worker: &Worker<'_, G, H>) {
     let (warp, has_teams) = (worker.warp(), const { H::LANES > 1 && G::INFO.has_teams() });
     let (mut last, mut turn, mut needs_room) = (0, 0u32, false);
     let (mut wanted_team, mut is_stopping) = (TeamRequest::NONE, false);
+    let (has_buckets, mut waits) = (const { G::INFO.has_order(Order::Buckets) }, 0u32);
     loop {
         // A team that has claimed this warp waits for it, so that comes before all else, even a stop.
         let mut request = TeamRequest::NONE;
@@ -77,6 +78,7 @@ fn run_until_stopped<G: Graph, H: Hardware>(worker: &Worker<'_, G, H>) {
             continue;
         } else if request.is_some() {
             team::run(worker, request);
+            waits = 0;
             wanted_team = if request == wanted_team { TeamRequest::NONE } else { wanted_team };
         } else if is_stopping {
             return;
@@ -84,7 +86,7 @@ fn run_until_stopped<G: Graph, H: Hardware>(worker: &Worker<'_, G, H>) {
             if take(&mut needs_room) {
                 overflow::make_room(warp, if id == last { u32::MAX } else { id });
             }
-            (last, turn) = (id, turn.wrapping_add(1));
+            (last, turn, waits) = (id, turn.wrapping_add(1), 0);
             if has_teams && warp.any(warp.stack_layout(id).threads > H::LANES) {
                 let (members, warps) = (warp.stack_layout(id).threads / WARP, warp.launch().block.warps);
                 wanted_team = warp.shuffle(TeamRequest::new(id, members, warp.state().index.get(), warps), 0);
@@ -92,8 +94,13 @@ fn run_until_stopped<G: Graph, H: Hardware>(worker: &Worker<'_, G, H>) {
             }
             time_slice::run(worker, id);
             needs_room = worker.replay_logs();
+        } else if has_buckets && warp.any(lowest_bucket::wait(warp, waits)) {
+            waits = waits.saturating_add(1);
         } else {
             (is_stopping, turn) = (warp.any(idle::wait_for_work(warp) == Next::Stop), 0);
+            if has_buckets {
+                lowest_bucket::note(warp, lowest_bucket::read(warp));
+            }
             continue;
         }
         warp.check_alive();
@@ -117,6 +124,9 @@ fn finish<G: Graph, H: Hardware>(worker: &Worker<'_, G, H>) {
             chunk => donation::receive(warp, chunk),
         }
         overflow::spill_all(warp);
+        if const { G::INFO.has_order(Order::Buckets) } {
+            buckets::close_lists(warp);
+        }
         worker.frame_cache().flush();
     }
     worker.begin_slice(None);

@@ -11,9 +11,9 @@
 //! | `mem` | typed views of shared and global memory |
 //! | `sync` | votes, shuffles, barriers, and how a launch stops or fails |
 //! | `alloc` | free lists, the chunk pool, the heap, join frames |
-//! | `queue` | a worker's stacks, priority order, overflow, and which procedure runs next |
+//! | `queue` | a worker's stacks, priority order, buckets, overflow, and which procedure runs next |
 //! | `trace` | the profiler's counters and events |
-//! | `balance` | mailboxes, donations, termination detection, the link to the host |
+//! | `balance` | mailboxes, donations, termination detection, the lowest bucket, the link to the host |
 //! | `exec` | running batches: the task's context, spawn, reply, teams |
 //! | `main_loop` | choose, run, poll, idle |
 //!

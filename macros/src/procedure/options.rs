@@ -7,8 +7,8 @@ use syn::{Error, Result, Token, Type};
 
 use crate::shape::{assumed, local, pack_leaf};
 
-const NAMES: [&str; 9] =
-    ["threads", "order", "kind", "each", "scratch", "self_contained", "cold", "priority", "pack"];
+const NAMES: [&str; 10] =
+    ["threads", "order", "kind", "each", "scratch", "self_contained", "cold", "priority", "bucket", "pack"];
 /// The options that need no value.
 const FLAGS: [&str; 2] = ["self_contained", "cold"];
 
@@ -41,8 +41,9 @@ impl Parse for Options {
             let is_bare = is_flag(&name) && !input.peek(Token![=]);
             options.given.push((name, if is_bare { quote!(true) } else { value(input)? }));
         }
-        if let (Some(_), Some(order)) = (options.get("priority"), options.get("order")) {
-            return Err(Error::new_spanned(order, "`priority` sets the order; leave `order` out"));
+        let given = ["priority", "bucket", "order"].map(|name| Some((name, options.get(name)?)));
+        if let [(first, _), (second, value), ..] = given.into_iter().flatten().collect::<Vec<_>>()[..] {
+            return Err(Error::new_spanned(value, format!("`{first}` sets the order; leave `{second}` out")));
         }
         Ok(options)
     }
@@ -98,12 +99,14 @@ impl Options {
     }
 
     fn priority(&self) -> Option<TokenStream> {
-        let (rule, function, env) = (self.get("priority")?, local("function"), env_type());
+        let by_bucket = self.get("bucket").map(|rule| (rule, quote!(Buckets)));
+        let (rule, order) = self.get("priority").map(|rule| (rule, quote!(Priority))).or(by_bucket)?;
+        let (function, env) = (local("function"), env_type());
         let (names, count) = (["payload", "env", "phase"].map(local), arity(rule).unwrap_or(3).min(3));
         let types = [quote!(&Self::Payload), quote!(&#env), quote!(u64)];
         let (used, used_types) = (&names[..count], &types[..count]);
         Some(quote! {
-            const ORDER: ::swingletree::Order = ::swingletree::Order::Priority;
+            const ORDER: ::swingletree::Order = ::swingletree::Order::#order;
 
             #[inline(always)]
             fn priority(#(#names: #types),*) -> u32 {
@@ -135,7 +138,7 @@ impl Options {
             self.constant(
                 "order",
                 &quote!(::swingletree::Order),
-                &["NewestFirst", "OldestFirst", "Priority"],
+                &["NewestFirst", "OldestFirst", "Priority", "Buckets"],
             ),
             self.constant("kind", &quote!(::swingletree::Kind), &["Single", "Range", "Continuation"]),
             self.constant("self_contained", &quote!(bool), &[]),

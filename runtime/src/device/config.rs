@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use bytesize::ByteSize;
 use swingletree_device::abi::{
-    Allocators, Control, EVICTED_CHUNKS, INBOX_CHUNKS, Link, MAX_STRIPES, Pool, Shard,
+    Allocators, Control, EVICTED_CHUNKS, INBOX_CHUNKS, Link, MAX_STRIPES, Pool, Shard, StackLayout,
 };
 use swingletree_device::layout::Layout;
 use tracing::debug;
@@ -38,7 +38,9 @@ impl ControlMap {
     fn new(workers: u32, shard_workers: u32, report_bytes: u32) -> Self {
         let shards = size_of::<Allocators>() as u64;
         let mailboxes = shards + u64::from(workers.div_ceil(shard_workers)) * size_of::<Shard>() as u64;
-        let control = (mailboxes + 8 * u64::from(workers)).next_multiple_of(align_of::<Control>() as u64);
+        let announcements = mailboxes + 8 * u64::from(workers);
+        let control = (announcements + 8 * u64::from(workers.div_ceil(2)))
+            .next_multiple_of(align_of::<Control>() as u64);
         let reports = control + size_of::<Control>() as u64;
         Self {
             shards,
@@ -150,11 +152,12 @@ impl LaunchConfig {
     }
 
     /// The chunks that the workers may need between asking for a pause and having paused: to spill
-    /// their stacks, to hold a batch's children in each lane, and for donations and spares.
+    /// their stacks, to hold a batch's children in each lane, and for donations, spares and each list of deferred tasks.
     fn chunk_reserve(&self) -> u64 {
         let stacks = &self.layout.stacks[..self.layout.block.procedures as usize];
         let spilled: u32 = stacks.iter().map(|stack| stack.capacity.div_ceil(stack.per_chunk) + 1).sum();
-        u64::from(self.workers) * u64::from(spilled + self.lanes + 16)
+        let lists = u32::BITS * stacks.iter().filter(|stack| stack.is(StackLayout::BUCKETS)).count() as u32;
+        u64::from(self.workers) * u64::from(spilled + lists + self.lanes + 16)
     }
 
     fn frame_reserve(&self) -> u64 {

@@ -1,6 +1,7 @@
 //! What the graphs have in common: numbered tasks, their marks, and widths as types.
 
 pub mod bounded;
+pub mod buckets;
 pub mod containers;
 pub mod derived;
 pub mod each;

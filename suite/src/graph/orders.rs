@@ -2,8 +2,9 @@
 
 use core::ops::Range;
 
-use swingletree::{Graph, Lists, Order, Procedure, Task, graph};
+use swingletree::{Graph, Lists, Order, Procedure, Task, graph, procedure};
 
+use super::buckets::bucket_of;
 use super::{Setup, hash, mark};
 
 /// Notes in its cell how many tasks ran before the task `id`. The last cell counts them.
@@ -92,6 +93,14 @@ impl<const KIND: u32> Procedure for Ranked<KIND> {
     }
 }
 
+/// The task `id`, in its bucket. First it spawns the tasks below `children`.
+#[procedure(Priorities, bucket = |[id, _], setup| bucket_of(*id, setup))]
+pub fn banded(payload: [u32; 2], task: &impl Task) {
+    let [id, children] = payload;
+    (0..children).for_each(|child| task.spawn::<Banded>([child, 0]));
+    take_turn(task, id);
+}
+
 /// The edges from a vertex of a random graph, with their lengths.
 #[inline(always)]
 pub fn edges(vertex: u32, vertices: u32) -> impl Iterator<Item = (u32, u32)> {
@@ -129,5 +138,5 @@ where
 }
 
 graph! {
-    pub Priorities { env: Setup, totals: u64, procedures: [Deal, Ranked<0>, Ranked<1>, Relax<true>, Relax<false>] }
+    pub Priorities { env: Setup, totals: u64, procedures: [Deal, Ranked<0>, Ranked<1>, Banded, Relax<true>, Relax<false>] }
 }

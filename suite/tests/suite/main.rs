@@ -10,6 +10,7 @@
 mod machine;
 
 mod bounded;
+mod buckets;
 mod checkpoints;
 mod containers;
 mod derived;

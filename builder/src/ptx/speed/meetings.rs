@@ -10,8 +10,9 @@
 
 use std::collections::HashSet;
 
+use super::exits::{always_returning, may_exit};
 use crate::ptx::flow::{ControlFlow, MEETING};
-use crate::ptx::module::{Item, Module, callee, words};
+use crate::ptx::module::{Item, Module, words};
 
 /// The function that ends the other lanes. The wrapper crate defines it as a panic. Only a launch's
 /// first failure is reported, which is that of the lane that exited.
@@ -25,27 +26,6 @@ const VOTE: &str = "\t{ .reg .b32 alive; .reg .pred short; vote.sync.ballot.b32 
 pub fn align_meetings(module: &mut Module) {
     let returning = always_returning(module);
     module.bodies_mut().for_each(|function| align_in(function, &returning));
-}
-
-/// The functions in which no lane can exit. None is recursive, since a stack check can fail.
-fn always_returning(module: &Module) -> HashSet<String> {
-    let mut found = HashSet::new();
-    loop {
-        let unknown = module.bodies().filter(|function| !found.contains(&function.name));
-        let returning = unknown.filter(|function| !function.text.lines().any(|line| may_exit(line, &found)));
-        let names: Vec<_> = returning.map(|function| function.name.clone()).collect();
-        if names.is_empty() {
-            return found;
-        }
-        found.extend(names);
-    }
-}
-
-fn may_exit(line: &str, returning: &HashSet<String>) -> bool {
-    match callee(line) {
-        Some(target) => !returning.contains(target),
-        None => words(line).iter().any(|word| matches!(*word, "call" | "call.uni" | "exit" | "trap")),
-    }
 }
 
 fn align_in(function: &mut Item, returning: &HashSet<String>) {

@@ -1,6 +1,8 @@
 //! The passes that only gain speed. `docs/builder.md` has what each gains.
 
 mod barriers;
+mod checks;
+mod exits;
 pub mod formatting;
 pub mod meetings;
 
@@ -16,8 +18,9 @@ pub struct Pass {
 }
 
 /// [`formatting`] has a switch of its own, since it shows in the messages of panics.
-const PASSES: [Pass; 2] = [
+const PASSES: [Pass; 3] = [
     Pass { name: "barriers", rewrite: barriers::drop_team_barriers },
+    Pass { name: "checks", rewrite: |module, _| checks::drop_needless_checks(module) },
     Pass { name: "meetings", rewrite: |module, _| meetings::align_meetings(module) },
 ];
 

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 use core::sync::atomic::AtomicU32;
-use core::sync::atomic::Ordering::{AcqRel, Relaxed};
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::hardware::Atomics;
 
@@ -32,7 +32,7 @@ impl<'a, A: Atomics> JoinCounter<'a, A> {
     #[inline(always)]
     #[track_caller]
     pub fn count_down(&self) -> Option<u32> {
-        let before = A::add_u32(self.0, u32::MAX, AcqRel);
+        let before = A::count_down(self.0, |counter| counter & AWAITED == 1);
         assert!(before & AWAITED != 0, "this reply was already answered");
         (before & AWAITED == 1).then_some(before >> PROCEDURE_SHIFT)
     }

@@ -4,7 +4,7 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use bytemuck::Pod;
 
-use super::intervals::HOST_POLL_NANOS;
+use super::intervals::{self, HOST_POLL_NANOS};
 use crate::abi::{INBOX_CHUNKS, NO_PROCEDURE, Report};
 use crate::hardware::Scope::{Device, System};
 use crate::hardware::{Hardware, Update};
@@ -24,9 +24,7 @@ pub enum Inbox {
 /// are served one at a time, so the workers take turns.
 #[inline(always)]
 pub fn take_turn<H: Hardware>(warp: Warp<'_, H>) -> bool {
-    let (due, now) = (&warp.control().poll_due.0, H::nanos());
-    let old = H::load(due, Relaxed, Device);
-    old <= now && H::update(due, Update::Exchange { old, new: now + HOST_POLL_NANOS }, Relaxed, Device) == old
+    intervals::take_turn::<H>(&warp.control().poll_due.0, HOST_POLL_NANOS)
 }
 
 /// From the first lane of a worker that has a credit, or is the last.
@@ -98,6 +96,6 @@ pub fn write_report<H: Hardware>(warp: Warp<'_, H>, open_joins: u32) {
         written: 1,
     });
     for stack in Stack::all(warp) {
-        words.at(size_of::<Report>() as u32 / 4 + 2 * stack.id()).publish(stack.backlog());
+        words.at(size_of::<Report>() as u32 / 4 + 2 * stack.id()).publish(stack.backlog() + stack.deferred());
     }
 }

@@ -1,7 +1,11 @@
 //! How often a worker polls, in ticks of its clock: about half a nanosecond each.
 
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
+
 use crate::abi::Launch;
-use crate::hardware::Hardware;
+use crate::hardware::Scope::Device;
+use crate::hardware::{Hardware, Update};
 
 /// The poll interval after a poll that found many workers idle.
 pub const SHORT_POLL_TICKS: u32 = 4_000;
@@ -15,12 +19,21 @@ pub const HOST_POLL_TICKS: u32 = 2_000_000;
 pub const HOST_POLL_STAGGERS: u32 = 256;
 /// Between polls of the host by any worker, in nanoseconds.
 pub const HOST_POLL_NANOS: u64 = 50_000;
+/// Between a shard's scans for the lowest bucket, in nanoseconds.
+pub const BUCKET_SCAN_NANOS: u64 = 2_000;
 /// A team stays together at least this long, since it takes time to form.
 pub const TEAM_TICKS: u32 = 20_000;
 /// A batch that takes this long is *slow*: even a single task of it is worth a donation.
 pub const SLOW_BATCH_TICKS: u32 = 16_000;
 /// A task that has run this long is asked to make way for others.
 pub const LONG_TASK_TICKS: u32 = 400_000;
+
+/// From any lane: whether the time in `due` has come, and this lane is the one that has moved it on by `nanos`.
+#[inline(always)]
+pub fn take_turn<H: Hardware>(due: &AtomicU64, nanos: u64) -> bool {
+    let (old, now) = (H::load(due, Relaxed, Device), H::nanos());
+    old <= now && H::update(due, Update::Exchange { old, new: now + nanos }, Relaxed, Device) == old
+}
 
 /// The poll interval after the last of a worker's `polls` found the workers `idle` in a shard.
 ///

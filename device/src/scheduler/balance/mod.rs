@@ -4,6 +4,7 @@ pub mod donation;
 pub mod host;
 pub mod idle;
 pub mod intervals;
+pub mod lowest_bucket;
 mod mailboxes;
 pub mod poll;
 mod termination;

@@ -116,7 +116,7 @@ pub fn initial_chunks_starve<H: Hardware>(warp: Warp<'_, H>) -> bool {
     TerminationDetector::of(warp).has_initial_chunks(warp.launch().block.procedures)
 }
 
-/// Whether the worker's batches are slow, and it has too few tasks to fill their lanes.
+/// Whether the worker has only deferred tasks, or its batches are slow and it has too few tasks to fill their lanes.
 #[inline(always)]
 fn is_underfilled<H: Hardware>(warp: Warp<'_, H>) -> bool {
     let running = Stack::of(warp, warp.state().running.get());
@@ -124,8 +124,10 @@ fn is_underfilled<H: Hardware>(warp: Warp<'_, H>) -> bool {
         stack.is_empty()
             || stack.id() == running.id() && stack.backlog() < u64::from(stack.layout().batch * 3 / 4)
     };
-    donation::is_slow(running)
-        && running.layout().batch > 1
-        && !running.layout().is(StackLayout::RANGE)
-        && Stack::active(warp).all(is_short)
+    let is_held_back = warp.state().announced.get() != 0 && Stack::active(warp).all(Stack::is_empty);
+    is_held_back
+        || donation::is_slow(running)
+            && running.layout().batch > 1
+            && !running.layout().is(StackLayout::RANGE)
+            && Stack::active(warp).all(is_short)
 }

@@ -75,8 +75,12 @@ impl<'w, 'a, P: Procedure<Graph: Lists<P>>, H: Hardware, Threads> Context<'w, 'a
     where
         Threads: Group,
     {
-        if payload.without_first().has_items() && self.lane() == 0 {
-            self.worker.push(&Child::<P>::single(payload.without_first()));
+        if const { !matches!(P::THREADS.count, Some(1)) } {
+            H::mark_task::<P>();
+        }
+        let rest = payload.without_first();
+        if rest.has_items() && self.lane() == 0 {
+            self.worker.push(&Child::<P>::single(rest));
         }
         P::run(payload, self);
     }
@@ -202,6 +206,11 @@ impl<P: Procedure, H: Hardware, Threads: Group> Group for Context<'_, '_, P, H, 
     #[inline(always)]
     fn ballot(&self, vote: bool) -> Ballot {
         self.threads.ballot(vote)
+    }
+
+    #[inline(always)]
+    fn any(&self, vote: bool) -> bool {
+        self.threads.any(vote)
     }
 
     #[inline(always)]

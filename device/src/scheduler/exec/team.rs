@@ -6,11 +6,11 @@
 use super::child::Child;
 use super::context::Context;
 use super::worker::Worker;
-use crate::api::{Graph, List, Lists, Procedure, Visitor};
+use crate::api::{Graph, List, Lists, Order, Procedure, Visitor};
 use crate::hardware::{Hardware, Purpose, wait_for};
 use crate::limits::WARP;
 use crate::scheduler::balance::intervals::{LONG_POLL_TICKS, TEAM_TICKS};
-use crate::scheduler::balance::{TerminationDetector, donation, idle};
+use crate::scheduler::balance::{TerminationDetector, donation, idle, lowest_bucket};
 use crate::scheduler::queue::{Stack, Window, overflow};
 use crate::scheduler::sync::{Team, TeamRequest, Tile, Warp};
 
@@ -80,6 +80,10 @@ fn run_in_team<P: Procedure<Graph: Lists<P>>, H: Hardware>(
     loop {
         let window = Window::open(stack, info, layout, is_global);
         H::mark_converged::<P, 0>();
+        if P::ORDER == Order::Buckets {
+            lowest_bucket::announce(warp, window.own_key());
+            lowest_bucket::note(warp, lowest_bucket::read(warp));
+        }
         if lane == 0 {
             let is_leaving = batches != 0
                 && (state.stop_requests.get() != 0

@@ -6,10 +6,10 @@ use super::outbox::Outbox;
 use super::timer::SliceTimer;
 use super::worker::Worker;
 use crate::abi::StackLayout;
-use crate::api::{Graph, List, Lists, Payload, Procedure, Visitor, blank, without_padding};
+use crate::api::{Graph, List, Lists, Order, Payload, Procedure, Visitor, blank, without_padding};
 use crate::hardware::Hardware;
 use crate::limits::WARP;
-use crate::scheduler::balance::donation;
+use crate::scheduler::balance::{donation, lowest_bucket};
 use crate::scheduler::queue::{Stack, Window, choice};
 use crate::scheduler::sync::{Team, Tile};
 
@@ -169,18 +169,22 @@ fn run_from_stack<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<'_
     let (info, layout, is_global) = worker.describe::<P>();
     let stack = Stack::of(warp, id);
     let width = if H::LANES == 1 { 1 } else { info.width().unwrap_or(1) };
-    let position = H::lane() / width;
+    let position = if (2..WARP).contains(&width) { H::uniform(H::lane() / width) } else { H::lane() / width };
     let batch = if info.has_scratch() { layout.batch } else { H::LANES / width };
     if info.is_range() && width == WARP {
         donation::spread(stack);
     }
-    let (mut timer, mut tasks) = (SliceTimer::START, 0);
+    let (mut timer, mut tasks, has_buckets) = (SliceTimer::START, 0, P::ORDER == Order::Buckets);
     loop {
         let window = Window::open(stack, info, layout, is_global);
         H::mark_converged::<P, 0>();
         if window.is_empty() {
             break;
         }
+        let lowest = has_buckets.then(|| {
+            lowest_bucket::announce(warp, window.own_key());
+            lowest_bucket::read(warp)
+        });
         let assignment = window.assign(batch, position);
         if tasks != 0
             && assignment.tasks < batch
@@ -213,12 +217,21 @@ fn run_from_stack<P: Procedure<Graph: Lists<P>>, H: Hardware>(worker: &Worker<'_
         }
         warp.check_alive();
         worker.frame_cache().rebalance();
+        lowest.inspect(|bucket| lowest_bucket::note(warp, *bucket));
         // With priorities, another procedure may hold the best task after any batch.
-        let must_choose =
-            const { P::Graph::INFO.has_priorities() } && choice::others_wait::<P::Graph, H>(warp, id);
+        let must_choose = const { P::Graph::INFO.has_order(Order::Priority) }
+            && choice::others_wait::<P::Graph, H>(warp, id);
         timer.count_batch();
         worker.counters().sample_lanes(timer.finished_stride());
-        if timer.is_up::<P::Graph, H>(warp, || true) | warp.any(worker.must_yield()) || must_choose {
+        // The few due tasks are the job's critical path, so they do not wait for a poll that would be in vain.
+        let can_donate = || {
+            !has_buckets
+                || info.is_range()
+                || stack.has_chunks()
+                || stack.top() > batch + batch / 2
+                || choice::others_wait::<P::Graph, H>(warp, id)
+        };
+        if timer.is_up::<P::Graph, H>(warp, can_donate) | warp.any(worker.must_yield()) || must_choose {
             break;
         }
     }

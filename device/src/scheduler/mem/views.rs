@@ -8,6 +8,7 @@ use bytemuck::Pod;
 
 use super::arrays::{Arrays, Origins};
 use super::page_tables::PageTables;
+use super::sums::Sums;
 use super::words::{Quad, Words};
 use crate::abi::trace::{LAST_NANO, TraceLayout};
 use crate::abi::{
@@ -226,6 +227,19 @@ impl<'a, H: Hardware> Memory<'a, H> {
         }
     }
 
+    /// Each worker's lowest bucket, two to a word. Only that worker changes its half.
+    #[inline(always)]
+    pub fn announcements(self) -> &'a [AtomicU64] {
+        let len = self.launch().workers.div_ceil(2) as usize;
+        // SAFETY: so many words follow the mailboxes.
+        unsafe {
+            core::slice::from_raw_parts(
+                pointer(self.launch().mailboxes + 8 * u64::from(self.launch().workers)),
+                len,
+            )
+        }
+    }
+
     #[inline(always)]
     pub fn report(self, number: u32) -> Words {
         let launch = self.launch();
@@ -256,12 +270,12 @@ impl<'a, H: Hardware> Memory<'a, H> {
         Self::view(pointer(self.launch().trace.address), word)
     }
 
-    /// What a worker of a profiled launch remembers between its marks.
     #[inline(always)]
-    pub fn trace_words_of(self, worker: u32) -> Words {
-        debug_assert!(worker < self.launch().workers);
-        let map = self.trace_layout();
-        Words::new(pointer(self.launch().trace.address + 8 * u64::from(map.own(worker))), 8 * map.own_words())
+    pub fn trace_sums(self, first: u32, len: u32) -> Sums<'a, H> {
+        debug_assert!(first + len <= self.trace_layout().used(self.launch().trace.scale, LAST_NANO));
+        let start = pointer::<AtomicU64>(self.launch().trace.address).wrapping_add(first as usize);
+        // SAFETY: the layout places these words within the trace buffer, which is only reached as atomics.
+        Sums::new(unsafe { core::slice::from_raw_parts(start, len as usize) })
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use super::priority::{best_key, sort};
 use super::stack::Stack;
 use crate::abi::StackLayout;
-use crate::api::Graph;
+use crate::api::{Graph, Order};
 use crate::hardware::Hardware;
 use crate::scheduler::sync::Warp;
 
@@ -75,7 +75,7 @@ pub fn choose<G: Graph, H: Hardware>(warp: Warp<'_, H>, last: u32, turn: u32) ->
     for id in 0..count {
         let Some(stack) = runnable::<G, H>(warp, id) else { continue };
         let (layout, mut urgency) = (stack.layout(), u32::MAX);
-        if const { G::INFO.has_priorities() } && layout.is(StackLayout::PRIORITY) {
+        if const { G::INFO.has_order(Order::Priority) } && layout.is(StackLayout::PRIORITY) {
             sort(stack);
             urgency = !best_key(stack);
         }

@@ -1,5 +1,6 @@
 //! A worker's waiting tasks. Each task is a *slot* of words, in a stack or in a chunk.
 
+pub mod buckets;
 pub mod choice;
 mod chunk_queue;
 mod copy;

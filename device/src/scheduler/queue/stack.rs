@@ -84,13 +84,19 @@ impl<'a, H: Hardware> Stack<'a, H> {
         u64::from(self.top()) + u64::from(self.state().chunks.get()) * u64::from(self.layout().per_chunk)
     }
 
+    /// At most how many more wait for their bucket.
+    #[inline(always)]
+    pub fn deferred(self) -> u64 {
+        u64::from(self.state().deferred_chunks.get()) * u64::from(self.layout().per_chunk)
+    }
+
     #[inline(always)]
     pub fn slot(self, index: u32) -> Words {
         let layout = self.layout();
         self.warp.slots(layout, layout.is(StackLayout::GLOBAL)).at(index * layout.slot_words)
     }
 
-    /// The priority of a slot.
+    /// The priority of a slot, or its bucket.
     #[inline(always)]
     pub fn key(self, index: u32) -> u32 {
         self.slot(index).get(u32::from(self.layout().key_word))

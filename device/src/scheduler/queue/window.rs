@@ -1,6 +1,7 @@
 //! The slots that a procedure's order puts next, and the batch of tasks that they stand for. A slot of a
 //! range stands for many tasks, and any other for one. All lanes call these together.
 
+use super::buckets;
 use super::priority::sort_with_chunks;
 use super::stack::Stack;
 use crate::abi::{Span, StackLayout};
@@ -50,6 +51,10 @@ impl<'a, H: Hardware> Window<'a, H> {
                 stack.resize(layout.batch, u32::MAX)
             }
             Order::Priority => sort_with_chunks(stack),
+            Order::Buckets => {
+                let (slot_words, key_word) = (info.slot_words, info.key_word as u16);
+                buckets::keep_due(stack, &StackLayout { slot_words, key_word, ..*layout }, slots);
+            }
             Order::OldestFirst if stack.has_chunks() => chunk = stack.state().oldest.get(),
             Order::NewestFirst | Order::OldestFirst => {}
         }
@@ -69,9 +74,19 @@ impl<'a, H: Hardware> Window<'a, H> {
 
     #[inline(always)]
     pub fn slot(&self, rank: u32) -> Words {
-        let index =
-            if matches!(self.info.order, Order::OldestFirst) { rank } else { self.available - 1 - rank };
+        let index = if self.starts_at_oldest() { rank } else { self.available - 1 - rank };
         self.slots.at(index * self.info.slot_words)
+    }
+
+    #[inline(always)]
+    fn starts_at_oldest(&self) -> bool {
+        matches!(self.info.order, Order::OldestFirst | Order::Buckets)
+    }
+
+    /// The priority or the bucket of the slot with this lane's number, if there is one.
+    #[inline(always)]
+    pub fn own_key(&self) -> Option<u32> {
+        (H::lane() < self.len).then(|| self.slot(H::lane()).get(self.info.key_word))
     }
 
     #[inline(always)]
@@ -129,7 +144,8 @@ impl<'a, H: Hardware> Window<'a, H> {
                 .at(self.info.span_word)
                 .write(self.span(lane).start + u64::from(assignment.advance));
         }
-        if matches!(self.info.order, Order::OldestFirst) {
+        // Where the batch takes the whole stack, nothing has to move down.
+        if self.starts_at_oldest() && warp.any(self.chunk != 0 || used_up != self.available) {
             consume_oldest(stack, self.chunk, used_up);
         } else {
             if lane == 0 {

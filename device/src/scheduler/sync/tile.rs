@@ -106,6 +106,15 @@ impl<H: Hardware, L: Lanes> Group for Tile<'_, H, L> {
     }
 
     #[inline(always)]
+    fn any(&self, vote: bool) -> bool {
+        if self.size == 1 {
+            vote
+        } else {
+            self.checked(Purpose::Ballot, || L::any(self.mask(), vote, Purpose::Ballot))
+        }
+    }
+
+    #[inline(always)]
     fn shuffle<T: Payload>(&self, value: T, from: u32) -> T {
         self.checked(Purpose::Shuffle, || self.fetch(value, from % self.size, Purpose::Shuffle))
     }
@@ -126,7 +135,19 @@ impl<H: Hardware, L: Lanes> Group for Tile<'_, H, L> {
     }
 
     #[inline(always)]
-    fn reduce<T: Payload>(&self, value: T, combine: impl Fn(T, T) -> T) -> T {
-        self.fetch(self.scan(value, combine), self.size - 1, Purpose::Scan)
+    fn reduce<T: Payload>(&self, mut value: T, combine: impl Fn(T, T) -> T) -> T {
+        if self.size == 1 || !self.size.is_power_of_two() {
+            return self.fetch(self.scan(value, combine), self.size - 1, Purpose::Scan);
+        }
+        // A butterfly, in which every lane makes the same combinations as the last lane of a scan.
+        self.check_alive(Purpose::Scan);
+        for bit in (0..self.size.ilog2()).map(|step| 1 << step) {
+            let other = T::from_bits(map_words(value.to_bits(), |word| {
+                L::swap(self.mask(), word, bit, Purpose::Scan)
+            }));
+            let (lower, upper) = if L::lane() & bit == 0 { (value, other) } else { (other, value) };
+            value = combine(lower, upper);
+        }
+        T::from_bits(map_words(value.to_bits(), H::uniform))
     }
 }

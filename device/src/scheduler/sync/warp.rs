@@ -64,7 +64,7 @@ impl<'a, H: Hardware> Warp<'a, H> {
     /// on values that all lanes agree on.
     #[inline(always)]
     pub fn any(self, vote: bool) -> bool {
-        !H::never(vote) && self.ballot(vote) != 0
+        !H::never(vote) && H::any(Self::ALL, vote, Purpose::Scheduler)
     }
 
     /// How many of the lanes in `votes` are below this one.
@@ -76,6 +76,15 @@ impl<'a, H: Hardware> Warp<'a, H> {
     #[inline(always)]
     pub fn shuffle<T: Pod>(self, value: T, from: u32) -> T {
         map_words(value, |word| H::shuffle(Self::ALL, word, from, Purpose::Scheduler))
+    }
+
+    /// Every lane gets the result. Unlike a task's reduction, it does not check for lanes that have failed, and
+    /// `combine` must commute.
+    #[inline(always)]
+    pub fn reduce<T: Pod>(self, value: T, combine: impl Fn(T, T) -> T) -> T {
+        let swap =
+            |value, bit: u32| map_words(value, |word| H::swap(Self::ALL, word, 1 << bit, Purpose::Scheduler));
+        (0..H::LANES.ilog2()).fold(value, |value, bit| combine(value, swap(value, bit)))
     }
 
     /// Runs `action` on the first lane alone, between syncs, and gives every lane its result.

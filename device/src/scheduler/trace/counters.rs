@@ -4,12 +4,13 @@ use core::cell::Cell;
 
 use super::divergence::Divergence;
 use super::stopwatch::{Call, OpenSpan, Stopwatch, Ticks};
-use super::writer::{TraceWriter, add_lanes};
+use super::writer::{TraceWriter, add_lanes, procedure_totals};
 use crate::abi::Span;
 use crate::abi::trace::{series, total};
 use crate::api::Graph;
 use crate::hardware::Hardware;
 use crate::limits::{MAX_PROBES, MAX_PROCEDURES};
+use crate::math::FastMath;
 use crate::scheduler::sync::Warp;
 
 /// In nanoseconds. A warp's clock may have wrapped in a longer time slice, whose ticks are then estimated.
@@ -210,22 +211,24 @@ fn record_time_slice<H: Hardware>(
     ticks: u32,
     scheduling: u32,
 ) {
-    let (writer, threads) = (TraceWriter::mark(warp), warp.stack_layout(id).threads);
-    let share = (tasks as f32 * threads as f32) / (batches as f32 * H::LANES as f32);
+    let (threads, totals, writer) =
+        (warp.stack_layout(id).threads, procedure_totals(warp, id), TraceWriter::mark(warp));
+    let per_batch = (batches as f32).fast_recip();
+    let share = tasks as f32 * threads as f32 / H::LANES as f32 * per_batch;
     // A team's task is counted by one of its warps, and fills them all.
     let filled = if threads >= H::LANES { series::FULL } else { (share * series::FULL as f32 + 0.5) as u32 };
     writer.spend(series::running(id), 1);
     writer.spend(series::FILLED, filled);
-    writer.add_procedure_total(id, total::BATCHES, if threads >= H::LANES { tasks } else { batches }.into());
-    writer.add_procedure_total(id, total::FILLED, writer.elapsed() * u64::from(filled));
+    totals.add(total::BATCHES, if threads >= H::LANES { tasks } else { batches }.into());
+    totals.add(total::FILLED, writer.elapsed() * u64::from(filled));
     if extra_children != 0 {
-        writer.add_procedure_total(id, total::EXTRA_CHILDREN, extra_children.into());
+        totals.add(total::EXTRA_CHILDREN, extra_children.into());
     }
     if H::LANES > 1 {
         let ticks = if writer.elapsed() < LONGEST_TIMED_SLICE { ticks.into() } else { 2 * writer.elapsed() };
-        writer.add_procedure_total(id, total::TICKS, ticks);
-        writer.add_procedure_total(id, total::SCHEDULING_TICKS, scheduling.into());
+        totals.add(total::TICKS, ticks);
+        totals.add(total::SCHEDULING_TICKS, scheduling.into());
     }
-    let bits = u64::BITS - ((writer.elapsed() as f32 / batches as f32) as u64).leading_zeros();
-    writer.add_procedure_total(id, total::HISTOGRAM + bits.min(total::BINS - 1), tasks.into());
+    let bits = u64::BITS - ((writer.elapsed() as f32 * per_batch) as u64).leading_zeros();
+    totals.add(total::HISTOGRAM + bits.min(total::BINS - 1), tasks.into());
 }

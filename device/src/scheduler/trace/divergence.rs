@@ -5,7 +5,7 @@
 
 use core::cell::Cell;
 
-use super::writer::{add_procedure_total, reduce};
+use super::writer::procedure_totals;
 use crate::abi::trace::total;
 use crate::hardware::Hardware;
 use crate::scheduler::sync::Warp;
@@ -44,7 +44,7 @@ impl Divergence {
         let least = if random.is_multiple_of(odds) { 1 } else { MANY_STEPS };
         if warp.any((batches != 0) & (steps >= least)) {
             let lanes = warp.ballot(steps != 0).count_ones();
-            let [sum, most] = reduce(warp, [steps as f32; 2], |a, b| [a[0] + b[0], a[1].max(b[1])]);
+            let [sum, most] = warp.reduce([steps as f32; 2], |a, b| [a[0] + b[0], a[1].max(b[1])]);
             let weight = (batches * if most < MANY_STEPS as f32 { odds } else { 1 }) as f32;
             self.taken.set(self.taken.get() + weight * sum);
             self.longest.set(self.longest.get() + weight * lanes as f32 * most);
@@ -56,8 +56,9 @@ impl Divergence {
     pub fn record<H: Hardware>(&self, warp: Warp<'_, H>, id: u32) {
         #[inline(never)]
         fn record<H: Hardware>(warp: Warp<'_, H>, id: u32, taken: f32, longest: f32) {
-            add_procedure_total(warp, id, total::STEPS, taken as u64);
-            add_procedure_total(warp, id, total::LONGEST_STEPS, longest as u64);
+            let totals = procedure_totals(warp, id);
+            totals.add(total::STEPS, taken as u64);
+            totals.add(total::LONGEST_STEPS, longest as u64);
         }
         let (taken, longest) = (self.taken.take(), self.longest.take());
         if H::lane() == 0 && longest != 0.0 {

@@ -2,8 +2,8 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::writer::{TraceWriter, own_words};
-use crate::abi::trace::{TraceLayout, own, series, total};
+use super::writer::{TraceWriter, stamp, totals};
+use crate::abi::trace::{TraceLayout, series, total};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
 use crate::scheduler::queue::Stack;
@@ -14,12 +14,12 @@ use crate::scheduler::sync::Warp;
 pub fn started<H: Hardware>(warp: Warp<'_, H>, block: u32) {
     #[inline(never)]
     fn record<H: Hardware>(warp: Warp<'_, H>, block: u32) {
-        let (origin, words) = (warp.trace_word(TraceLayout::ORIGIN), own_words(warp));
+        let (origin, marks) = (warp.trace_word(TraceLayout::ORIGIN), &warp.state().marks);
         if H::load(origin, Relaxed, Device) == 0 {
             H::update(origin, Update::Exchange { old: 0, new: H::nanos().max(1) }, Relaxed, Device);
         }
-        words.at(own::ORIGIN).write(H::load(origin, Relaxed, Device));
-        words.set(own::TRACK, H::track(block) % warp.launch().trace.tracks.max(1));
+        marks.origin.set(H::load(origin, Relaxed, Device));
+        marks.track.set(H::track(block) % warp.launch().trace.tracks.max(1));
         TraceWriter::mark(warp).raise(series::RESIDENT, 1);
     }
     if warp.traces() {
@@ -35,11 +35,9 @@ pub fn did_queue_work<H: Hardware>(warp: Warp<'_, H>) {
         let writer = TraceWriter::mark(warp);
         writer.spend(series::QUEUE_WORK, 1);
         for stack in Stack::all(warp) {
-            let (recorded, depth) =
-                (own_words(warp).at(own::DEPTHS + 2 * stack.id()), stack.backlog() as i64);
-            let change = depth - recorded.read::<i64>();
+            let depth = stack.backlog() as u32;
+            let change = depth.wrapping_sub(stack.state().recorded_depth.replace(depth)) as i32;
             if change != 0 {
-                recorded.write(depth);
                 writer.raise(series::depth(stack.id()), change);
             }
         }
@@ -74,16 +72,16 @@ pub fn donated<H: Hardware>(warp: Warp<'_, H>) {
 pub fn received<H: Hardware>(warp: Warp<'_, H>) {
     #[inline(never)]
     fn record<H: Hardware>(warp: Warp<'_, H>) {
-        let (writer, posted_at) = (TraceWriter::mark(warp), own_words(warp).at(own::POSTED));
+        let posted_at = warp.trace_word(warp.trace_layout().own(warp.state().worker.get()));
         // While the worker asks for work, a donor may own its mailbox, and this word with it.
-        let posted = if warp.state().is_asking.get() != 0 { 0 } else { posted_at.read::<u64>() };
-        if posted == 0 {
-            return writer.spend(series::QUEUE_WORK, 1);
+        let posted = if warp.state().is_asking.get() != 0 { 0 } else { H::load(posted_at, Relaxed, Device) };
+        let (writer, totals) = (TraceWriter::mark(warp), totals(warp));
+        writer.spend(if posted == 0 { series::QUEUE_WORK } else { series::HAND_OVER }, 1);
+        if posted != 0 {
+            H::store(posted_at, 0, Relaxed, Device);
+            totals.add(total::DONATIONS, 1);
+            totals.add(total::DONATION_NANOS, H::nanos().saturating_sub(posted));
         }
-        posted_at.write(0u64);
-        writer.spend(series::HAND_OVER, 1);
-        writer.add_total(total::DONATIONS, 1);
-        writer.add_total(total::DONATION_NANOS, H::nanos().saturating_sub(posted));
     }
     if warp.traces() && H::lane() == 0 {
         record(warp);
@@ -94,7 +92,8 @@ pub fn received<H: Hardware>(warp: Warp<'_, H>) {
 #[inline(always)]
 pub fn posting<H: Hardware>(warp: Warp<'_, H>, shard: u32, bit: u32) {
     if warp.traces() {
-        warp.trace_words_of(shard * H::shard_workers() + bit).at(own::POSTED).write(H::nanos().max(1));
+        let posted_at = warp.trace_word(warp.trace_layout().own(shard * H::shard_workers() + bit));
+        H::store(posted_at, H::nanos().max(1), Relaxed, Device);
     }
 }
 
@@ -102,8 +101,7 @@ pub fn posting<H: Hardware>(warp: Warp<'_, H>, shard: u32, bit: u32) {
 #[inline(always)]
 pub fn ended<H: Hardware>(warp: Warp<'_, H>) {
     if warp.traces() && H::lane() == 0 {
-        let writer = TraceWriter::mark(warp);
-        writer.raise(series::RESIDENT, -1);
-        writer.stamp(total::END);
+        TraceWriter::mark(warp).raise(series::RESIDENT, -1);
+        stamp(warp, total::END);
     }
 }

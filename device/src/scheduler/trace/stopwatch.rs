@@ -7,7 +7,7 @@ use core::cell::Cell;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::writer::{add_lanes, reduce};
+use super::writer::add_lanes;
 use crate::abi::trace::{activity, total};
 use crate::hardware::Hardware;
 use crate::limits::MAX_PROBES;
@@ -140,7 +140,7 @@ impl<'a, H: Hardware> Stopwatch<'a, H> {
         self.lap(1);
         // Lanes make their calls side by side, so the warp has spent at least as long as any of them.
         let own = self.ticks.in_calls.take();
-        let in_calls = if self.warp.any(own != 0) { reduce(self.warp, own, u32::max) } else { 0 };
+        let in_calls = if self.warp.any(own != 0) { self.warp.reduce(own, u32::max) } else { 0 };
         self.ticks.between.take().wrapping_add(in_calls)
     }
 }

@@ -1,55 +1,79 @@
 //! Adds to the series and totals of a worker's track.
+//!
+//! One lane does this while the others wait, so it counts its instructions. Each addition could change any memory, as
+//! far as the compiler knows, so all that they need is worked out before the first.
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use bytemuck::Pod;
-
-use crate::abi::trace::{FRACTION, LAST_NANO, Scale, TraceLayout, own};
+use crate::abi::trace::{FRACTION, LAST_NANO, series};
 use crate::hardware::Scope::Device;
 use crate::hardware::{Hardware, Update};
-use crate::scheduler::mem::Words;
+use crate::scheduler::mem::Sums;
 use crate::scheduler::sync::Warp;
 
+/// A moment in a track's series.
+#[derive(Clone, Copy)]
+struct Moment<'a, H> {
+    /// The series in its bucket, and in the next.
+    buckets: [Sums<'a, H>; 2],
+    /// How far into its bucket it is.
+    fraction: u32,
+}
+
+impl<'a, H: Hardware> Moment<'a, H> {
+    #[inline(always)]
+    fn new(warp: Warp<'a, H>, [bucket, fraction]: [u32; 2]) -> Self {
+        let (layout, track) = (warp.trace_layout(), warp.state().marks.track.get());
+        let words = series::running(layout.procedures);
+        Self {
+            buckets: [bucket, bucket + 1].map(|bucket| warp.trace_sums(layout.series(bucket, track), words)),
+            fraction,
+        }
+    }
+
+    /// Raises the level of a series from this moment on.
+    #[inline(always)]
+    fn raise(&self, series: u32, by: i32) {
+        let part = |fraction: u32| (i64::from(by) * i64::from(fraction as i32)) as u64;
+        self.buckets[0].add(series, part((1 << FRACTION) - self.fraction));
+        self.buckets[1].add(series, part(self.fraction));
+    }
+}
+
 /// A worker's first lane at one mark.
-pub struct TraceWriter<'a, H: Hardware> {
-    warp: Warp<'a, H>,
-    layout: TraceLayout,
-    scale: Scale,
-    track: u32,
-    /// The last mark and this one, in nanoseconds since the origin.
-    since: u64,
-    now: u64,
+pub struct TraceWriter<'a, H> {
+    /// The last mark, and this one.
+    since: Moment<'a, H>,
+    now: Moment<'a, H>,
+    is_same_bucket: bool,
+    elapsed: u64,
 }
 
-/// What this worker remembers between its marks.
+/// The totals of the worker's track.
 #[inline(always)]
-pub fn own_words<H: Hardware>(warp: Warp<'_, H>) -> Words {
-    warp.trace_words_of(warp.state().worker.get())
+pub fn totals<H: Hardware>(warp: Warp<'_, H>) -> Sums<'_, H> {
+    let (layout, track) = (warp.trace_layout(), warp.state().marks.track.get());
+    warp.trace_sums(layout.totals(track), layout.totals(track + 1) - layout.totals(track))
 }
 
-/// From all lanes, which all get the result. Unlike a task's, it has no call for lanes that have failed.
+/// Those for the procedure `id`.
 #[inline(always)]
-pub fn reduce<H: Hardware, T: Pod>(warp: Warp<'_, H>, value: T, combine: impl Fn(T, T) -> T) -> T {
-    (0..H::LANES.ilog2()).fold(value, |value, bit| combine(value, warp.shuffle(value, H::lane() ^ 1 << bit)))
+pub fn procedure_totals<H: Hardware>(warp: Warp<'_, H>, id: u32) -> Sums<'_, H> {
+    let (layout, track) = (warp.trace_layout(), warp.state().marks.track.get());
+    warp.trace_sums(
+        layout.procedure(track, id),
+        layout.procedure(track, id + 1) - layout.procedure(track, id),
+    )
 }
 
-/// From the first lane, without a mark: adds to one of the totals for the procedure `id`.
-#[inline(always)]
-pub fn add_procedure_total<H: Hardware>(warp: Warp<'_, H>, id: u32, total: u32, value: u64) {
-    // The host sums these over all tracks, so any will do. Reading the worker's own would wait for global memory.
-    let (layout, worker) = (warp.trace_layout(), warp.state().worker.get());
-    let totals = layout.procedure(H::track(worker).min(layout.tracks - 1), id);
-    H::add_unread(warp.trace_word(totals + total), value);
-}
-
-/// From all lanes: the same, with each lane's `value`.
+/// From all lanes: adds each lane's `value` to one of the totals for the procedure `id`.
 #[inline(always)]
 pub fn add_lanes<H: Hardware>(warp: Warp<'_, H>, id: u32, total: u32, value: u64) {
     #[inline(never)]
     fn add<H: Hardware>(warp: Warp<'_, H>, id: u32, total: u32, value: u64) {
-        let sum = reduce(warp, value, u64::wrapping_add);
+        let sum = warp.reduce(value, u64::wrapping_add);
         if H::lane() == 0 {
-            add_procedure_total(warp, id, total, sum);
+            procedure_totals(warp, id).add(total, sum);
         }
     }
     if warp.any(value != 0) {
@@ -57,75 +81,51 @@ pub fn add_lanes<H: Hardware>(warp: Warp<'_, H>, id: u32, total: u32, value: u64
     }
 }
 
+/// Raises one of the track's totals to the time of the last mark.
+#[inline(always)]
+pub fn stamp<H: Hardware>(warp: Warp<'_, H>, total: u32) {
+    let marks = &warp.state().marks;
+    let word = warp.trace_word(warp.trace_layout().totals(marks.track.get()) + total);
+    H::update(word, Update::Max(marks.last.get()), Relaxed, Device);
+}
+
 impl<'a, H: Hardware> TraceWriter<'a, H> {
     #[inline(always)]
     pub fn mark(warp: Warp<'a, H>) -> Self {
-        let words = own_words(warp);
-        let (origin, since) = (words.at(own::ORIGIN).read(), words.at(own::MARK).read());
-        let now = H::nanos().saturating_sub(origin).min(LAST_NANO).max(since);
-        words.at(own::MARK).write(now);
-        let (layout, scale) = (warp.trace_layout(), warp.launch().trace.scale);
-        Self { warp, layout, scale, track: words.get(own::TRACK), since, now }
+        let (marks, scale) = (&warp.state().marks, warp.launch().trace.scale);
+        let now = H::nanos().saturating_sub(marks.origin.get()).min(LAST_NANO).max(marks.last.get());
+        let place = [scale.bucket(now), scale.fraction(now)];
+        let (elapsed, before) = (now - marks.last.replace(now), marks.place.replace(place));
+        Self {
+            since: Moment::new(warp, before),
+            now: Moment::new(warp, place),
+            is_same_bucket: before[0] == place[0],
+            elapsed,
+        }
     }
 
     /// The nanoseconds since the last mark.
     #[inline(always)]
     pub fn elapsed(&self) -> u64 {
-        self.now - self.since
-    }
-
-    #[inline(always)]
-    fn add(&self, word: u32, value: u64) {
-        H::add_unread(self.warp.trace_word(word), value);
-    }
-
-    /// Adds to one of the track's [totals](crate::abi::trace::total).
-    #[inline(always)]
-    pub fn add_total(&self, total: u32, value: u64) {
-        self.add(self.layout.totals(self.track) + total, value);
-    }
-
-    /// Adds to one of the track's totals for the procedure `id`.
-    #[inline(always)]
-    pub fn add_procedure_total(&self, id: u32, total: u32, value: u64) {
-        self.add(self.layout.procedure(self.track, id) + total, value);
-    }
-
-    /// Raises one of the track's totals to the present time.
-    #[inline(always)]
-    pub fn stamp(&self, total: u32) {
-        let word = self.warp.trace_word(self.layout.totals(self.track) + total);
-        H::update(word, Update::Max(self.now), Relaxed, Device);
-    }
-
-    #[inline(always)]
-    fn add_pair(&self, series: u32, bucket: u32, first: i64, second: i64) {
-        self.add(self.layout.series(bucket, self.track) + series, first as u64);
-        self.add(self.layout.series(bucket + 1, self.track) + series, second as u64);
-    }
-
-    #[inline(always)]
-    fn raise_from(&self, series: u32, nanos: u64, by: i64) {
-        let late = by * i64::from(self.scale.fraction(nanos));
-        self.add_pair(series, self.scale.bucket(nanos), (by << FRACTION) - late, late);
+        self.elapsed
     }
 
     /// Raises the level of a series from now on.
     #[inline(always)]
-    pub fn raise(&self, series: u32, by: i64) {
-        self.raise_from(series, self.now, by);
+    pub fn raise(&self, series: u32, by: i32) {
+        self.now.raise(series, by);
     }
 
     /// Raises the level of a series for the time since the last mark.
     #[inline(always)]
     pub fn spend(&self, series: u32, level: u32) {
-        let (scale, level) = (self.scale, i64::from(level));
-        if scale.bucket(self.since) == scale.bucket(self.now) {
-            let area = level * i64::from(scale.fraction(self.now) - scale.fraction(self.since));
-            self.add_pair(series, scale.bucket(self.now), area, -area);
+        if self.is_same_bucket {
+            let area = u64::from(level) * u64::from(self.now.fraction - self.since.fraction);
+            self.now.buckets[0].add(series, area);
+            self.now.buckets[1].add(series, area.wrapping_neg());
         } else {
-            self.raise_from(series, self.since, level);
-            self.raise_from(series, self.now, -level);
+            self.since.raise(series, level as i32);
+            self.now.raise(series, -(level as i32));
         }
     }
 }

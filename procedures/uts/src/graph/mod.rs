@@ -159,4 +159,5 @@ impl Procedure for Binomial {
 }
 
 graph! { pub GeometricTree { version: 1, env: Rule, totals: Counts, procedures: [Geometric] } }
-graph! { pub BinomialTree { version: 1, env: Rule, totals: Counts, procedures: [Binomial], registers: 96 } }
+// With more resident warps, those on the longest path would wait longer for their turns.
+graph! { pub BinomialTree { version: 1, env: Rule, totals: Counts, procedures: [Binomial], registers: 128 } }

@@ -37,6 +37,17 @@ impl<const PROFILE: bool> Atomics for Thread<PROFILE> {
         cell.fetch_add(value, order)
     }
 
+    /// A locked instruction takes as long as a small task, and the last thread needs none.
+    #[inline(always)]
+    fn count_down(cell: &AtomicU32, is_last: impl Fn(u32) -> bool) -> u32 {
+        let before = cell.load(Ordering::Acquire);
+        if !is_last(before) {
+            return cell.fetch_sub(1, Ordering::AcqRel);
+        }
+        cell.store(before - 1, Ordering::Relaxed);
+        before
+    }
+
     #[inline(always)]
     fn release() {
         fence(Ordering::Release);
