@@ -8,6 +8,8 @@
 //   baselines geometric B DEPTH SEED
 //   baselines binomial B Q M SEED
 //   baselines bfs VERTICES EDGES ROOT
+//   baselines near-far VERTICES EDGES ROOT DELTA
+//   baselines groups TASKS ROUNDS WARPS
 //   baselines flow-shop INSTANCES JOBS
 //   baselines cliques VERTICES EDGES SIZE
 
@@ -16,7 +18,9 @@
 #include "bfs.cuh"
 #include "cliques.cuh"
 #include "flow_shop.cuh"
+#include "groups.cuh"
 #include "hash_insert.cuh"
+#include "near_far.cuh"
 #include "perft.cuh"
 #include "states.cuh"
 #include "tree.cuh"
@@ -43,6 +47,10 @@ int main(int count, char** arguments) {
     SearchBinomial(whole(2), real(3), whole(4), whole(5));
   } else if (work == "bfs" && count == 5) {
     SearchNetwork(whole(2), whole(3), whole(4));
+  } else if (work == "near-far" && count == 6) {
+    near_far::Run(whole(2), whole(3), whole(4), whole(5));
+  } else if (work == "groups" && count == 5) {
+    StirGroups(whole(2), whole(3), whole(4));
   } else if (work == "flow-shop" && count == 4) {
     flow_shop::Run(whole(2), whole(3));
   } else if (work == "cliques" && count == 5) {

@@ -1,74 +1,30 @@
-//! `bfs-road` and `bfs-rmat`, with 2^24 vertices unless a number follows.
+//! `bfs-road` and `bfs-rmat`: breadth-first search.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
-use swingletree::{Buffer, Options, Runtime};
 
-use super::{Case, size};
+use super::Case;
+use super::networks::{Adjacency, checksum, named};
 use crate::bench::{Bench, Figure};
 use crate::graph::deep_search::{DeepSearch, Network, Reached, UNREACHED, Visit};
-use crate::graph::generate::{AddEdge, Generate, Recipe};
 use crate::graph::wide_search::{Open, WideSearch};
 
 pub fn find(name: &str) -> Option<Case> {
-    let family = ["bfs-road", "bfs-rmat"].into_iter().find(|family| name.starts_with(family))?;
-    let scale =
-        if name == family { 24 } else { size(name, family, 4..=26).filter(|scale| scale % 2 == 0)? };
-    Some(Box::new(move |bench| run(bench, scale, family == "bfs-road")))
+    let (scale, is_road) = named(name, "bfs")?;
+    Some(Box::new(move |bench| run(bench, scale, is_road)))
 }
 
-/// An undirected graph, as lists of neighbours.
-struct Adjacency {
-    offsets: Vec<u32>,
-    targets: Vec<u32>,
-}
-
-impl Adjacency {
-    fn generate(runtime: &mut Runtime, scale: u32, is_road: bool) -> Result<Self> {
-        let cursors = runtime.buffer(1 << scale)?;
-        let mut recipe = Recipe { cursors, targets: Buffer::EMPTY, scale, is_road: is_road.into() };
-        runtime.job::<Generate>(recipe).spawn_range::<AddEdge>((), 0..recipe.candidates()).run()?;
-        let mut offsets = vec![0];
-        for degree in runtime.read(cursors)? {
-            offsets.push(offsets[offsets.len() - 1] + degree);
-        }
-        runtime.write(cursors, &offsets[..cursors.len()])?;
-        recipe.targets = runtime.buffer(offsets[cursors.len()] as usize)?;
-        runtime.job::<Generate>(recipe).spawn_range::<AddEdge>((), 0..recipe.candidates()).run()?;
-        let targets = runtime.read(recipe.targets)?;
-        runtime.free_buffer(recipe.targets);
-        runtime.free_buffer(cursors);
-        Ok(Self { offsets, targets })
-    }
-
-    fn neighbours(&self, vertex: usize) -> &[u32] {
-        &self.targets[self.offsets[vertex] as usize..self.offsets[vertex + 1] as usize]
-    }
-
-    /// Depths are right if every vertex but the root is one deeper than its shallowest neighbour.
-    fn has_depths(&self, root: usize, depths: &[u32]) -> bool {
-        depths.par_iter().enumerate().all(|(vertex, depth)| {
-            let nearest = self.neighbours(vertex).iter().map(|neighbour| depths[*neighbour as usize]).min();
-            *depth == if vertex == root { 0 } else { nearest.unwrap_or(UNREACHED).saturating_add(1) }
-        })
-    }
-}
-
-fn checksum(depths: &[u32]) -> u64 {
-    depths.par_iter().map(|depth| u64::from(depth.wrapping_add(1))).sum()
+/// Depths are right if every vertex but the root is one deeper than its shallowest neighbour.
+fn has_depths(graph: &Adjacency, root: usize, depths: &[u32]) -> bool {
+    depths.par_iter().enumerate().all(|(vertex, depth)| {
+        let nearest = graph.neighbours(vertex).iter().map(|neighbour| depths[*neighbour as usize]).min();
+        *depth == if vertex == root { 0 } else { nearest.unwrap_or(UNREACHED).saturating_add(1) }
+    })
 }
 
 fn run(bench: &mut Bench, scale: u32, is_road: bool) -> Result<Figure> {
-    // A runtime of its own keeps the generator out of the profile.
-    let graph =
-        Adjacency::generate(&mut Runtime::with(Options::on(bench.runtime.backend()))?, scale, is_road)?;
-    let vertices = 1 << scale;
-    // The first well-connected vertex from the middle of the grid on.
-    let middle = (vertices + (1 << (scale / 2))) / 2;
-    let root = (middle..vertices)
-        .chain(0..middle)
-        .find(|vertex| graph.neighbours(*vertex).len() >= 4)
-        .context("no root")?;
+    let graph = Adjacency::generate(bench.runtime.backend(), scale, is_road)?;
+    let (root, vertices) = (graph.root()?, graph.vertices());
     let mut unvisited = vec![UNREACHED; vertices];
     unvisited[root] = 0;
     let network = Network {
@@ -91,7 +47,7 @@ fn run(bench: &mut Bench, scale: u32, is_road: bool) -> Result<Figure> {
         }
         let depths = runtime.read(network.depths)?;
         ensure!(
-            checked.as_ref().map_or_else(|| graph.has_depths(root, &depths), |checked| *checked == depths),
+            checked.as_ref().map_or_else(|| has_depths(&graph, root, &depths), |checked| *checked == depths),
             "the depths are wrong"
         );
         checked = Some(depths);

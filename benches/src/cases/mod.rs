@@ -5,12 +5,15 @@ mod cliques;
 mod count;
 mod fib;
 mod flow_shop;
+mod groups;
 mod hash_insert;
 mod mixed;
+mod networks;
 mod perft;
 mod queens;
 mod roots;
 mod solve;
+mod sssp;
 mod states;
 mod tree;
 mod uts;
@@ -34,7 +37,9 @@ const FAMILIES: &[fn(&str) -> Option<Case>] = &[
     tree::find,
     fib::find,
     mixed::find,
+    groups::find,
     bfs::find,
+    sssp::find,
     perft::find,
     states::find,
     hash_insert::find,
@@ -91,8 +96,11 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "tree-beside-heavy",
             "fib-40",
             "mixed",
+            "groups",
             "bfs-road",
             "bfs-rmat",
+            "sssp-road",
+            "sssp-rmat",
             "perft",
             "perft-table",
             "states",
@@ -123,6 +131,8 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "mixed-2",
             "bfs-road-20",
             "bfs-rmat-18",
+            "sssp-road-20",
+            "sssp-rmat-18",
             "perft-6",
             "perft-table-7",
             "states-13",
@@ -140,6 +150,8 @@ pub fn standard(backend: Backend) -> &'static [&'static str] {
             "flow-shop-30",
             "cliques-12-5",
         ],
-        _ => &["empty", "tree-12", "fib-15", "mixed-1", "bfs-road-10", "bfs-rmat-8", "queens-8"],
+        _ => {
+            &["empty", "tree-12", "fib-15", "mixed-1", "bfs-road-10", "bfs-rmat-8", "sssp-road-8", "queens-8"]
+        }
     }
 }
