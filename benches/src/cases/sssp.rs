@@ -42,7 +42,7 @@ fn run(bench: &mut Bench, scale: u32, is_road: bool) -> Result<Figure> {
     let mut unvisited = vec![UNREACHED; vertices];
     unvisited[root] = 0;
     // Each side has the power of two that suits it best for this kind of graph.
-    let (shift, delta) = if is_road { (11, 16384) } else { (3, 32) };
+    let (shift, delta) = if is_road { (11, 16384) } else { (1, 32) };
     let map = Map {
         offsets: bench.runtime.input(&graph.offsets)?,
         edges: bench.runtime.input(&edges)?,
