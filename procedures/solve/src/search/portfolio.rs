@@ -1,7 +1,7 @@
 //! Chooses what the portfolio may try on a model.
 
 use bytemuck::Zeroable;
-use swingletree::{Result, Runtime};
+use swingletree::{Backend, Result, Runtime};
 use tracing::info;
 
 use super::options::SearchOptions;
@@ -25,7 +25,7 @@ const PARTIAL_PRIOR: f32 = 0.02;
 const ANNOTATED_SHARE: f32 = 15.0 / 16.0;
 
 /// The runs never have less of the time. It is paid out about 30 times a second.
-const LEAST_SHARE: f32 = 1.0 / 16.0;
+const LEAST_SHARE: f32 = 0.02;
 const PAY_PERIOD: u32 = 1 << 15;
 
 /// The complete search never has less than the rest.
@@ -34,6 +34,9 @@ const MOST_SHARE: f32 = 0.99;
 /// The most local searches, and the most bytes for all of them, where memory is not short.
 const LOCAL_SEARCHES: u64 = 512;
 const LOCAL_SEARCH_BYTES: u64 = 256 << 20;
+/// The host takes a millisecond to zero each MiB. So a search that begins there has only so much, or else so many.
+const HOST_BYTES: u64 = 1 << 20;
+const HOST_SEARCHES: u64 = 8;
 
 /// Values are near each other only in a domain that is wider than this.
 const NARROW: i64 = 8;
@@ -151,7 +154,11 @@ impl PortfolioPlan {
 fn upload_rows(runtime: &mut Runtime, arrays: &RowArrays) -> Result<Rows> {
     let len = state_quads(arrays.rows.len(), arrays.variables.len());
     let room = LOCAL_SEARCH_BYTES.min(runtime.memory_limit() / 16);
-    let searches = LOCAL_SEARCHES.min(room / (len * size_of::<Row>()) as u64);
+    let bytes = (len * size_of::<Row>()) as u64;
+    let mut searches = LOCAL_SEARCHES.min(room / bytes);
+    if runtime.backend() == Backend::Cpu {
+        searches = searches.min(HOST_SEARCHES.max(HOST_BYTES / bytes));
+    }
     if searches == 0 {
         return Ok(Rows::zeroed());
     }
