@@ -141,9 +141,9 @@ fn in_slices(cnf: &Cnf, options: &Options, backend: Backend) -> (String, Vec<u64
     loop {
         let mut limits = swingletree::Options::on(backend);
         (limits.checkpoint, limits.checkpoint_every) = (Some(path.clone()), Some(Duration::from_millis(20)));
-        limits.memory = Some(4 << 30);
         let (mut runtime, stops, mut made) = (Runtime::with(limits).unwrap(), decisions.len(), 0);
-        let slice = if stops % 2 == 0 { Duration::from_millis(1) * (1 << stops) } else { Duration::ZERO };
+        let slice =
+            if stops % 2 == 0 { Duration::from_millis(1) * (1 << (stops / 2)) } else { Duration::ZERO };
         let (remote, (_running, end)) = (runtime.remote(), mpsc::channel::<()>());
         std::thread::spawn(move || end.recv_timeout(slice).inspect_err(|_| remote.pause()));
         if let Some(answer) = plan.count_with(&mut runtime, options, |now| made = now.decisions).unwrap() {
@@ -160,25 +160,13 @@ fn a_search_goes_on_from_each_checkpoint() {
     assert!(count == "8064" && !decisions.is_empty(), "{count}");
 }
 
-/// The device counts its decisions from the first run on, so they would fall if it began again.
-fn the_device_keeps_its_search(backend: Backend, cnf: &Cnf, expected: &str) {
-    let (count, decisions) = in_slices(cnf, &searching(0), backend);
-    assert_eq!(count, expected);
+/// It counts its decisions from the first run on, so they would fall if it began again. A search that is long enough
+/// to stop on a GPU has checkpoints of a gigabyte, so the simulator stands in.
+#[test]
+fn the_device_keeps_its_search() {
+    let (count, decisions) = in_slices(&read(&pigeons(6, 6)), &searching(0), Backend::Sim);
+    assert_eq!(count, "720");
     assert!(decisions.is_sorted() && decisions.last() > Some(&0), "{decisions:?}");
-}
-
-#[test]
-fn the_device_keeps_its_search_on_sim() {
-    the_device_keeps_its_search(Backend::Sim, &read(&pigeons(6, 6)), "720");
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn the_device_keeps_its_search_on_cuda() {
-    // Without this, each run would start the driver anew.
-    let _context = runtime(Backend::Cuda);
-    // Of 812,851,200 in all.
-    the_device_keeps_its_search(Backend::Cuda, &latin_squares(6), "27095040");
 }
 
 #[test]
