@@ -124,6 +124,7 @@ def test_roots_are_enclosed(options: Options) -> None:
     swept = roots("x^2 = t", {"x": (1e-5, 9)}, sweep={"t": (1, 5)}, steps=4, **options)
     assert swept.steps == 4
     assert {box.step: box["x"].middle ** 2 for box in swept.unique} == pytest.approx({0: 1, 1: 2, 2: 3, 3: 4})
+    assert roots("(x - 1)^2/x", "x=-1..2", **options).kinds == ["pole", "multiple"]
 
 
 @pytest.mark.parametrize(
