@@ -129,16 +129,12 @@ fn with_rust_src_registers_follow_the_spills_and_local_memory_is_reported() {
     let chosen = build();
     assert_eq!(chosen.has([".maxnreg 64"]), [false]);
     assert!(!chosen.said.contains("spills"), "{}", chosen.said);
-    assert!(
-        chosen.said.contains("`step::Step<3>` of `Walk` uses a stack frame of 200 bytes"),
-        "{}",
-        chosen.said
-    );
+    assert!(chosen.said.contains("`Step<3>` of `Walk` uses a stack frame of 200 bytes"), "{}", chosen.said);
 
     let graph = fs::read_to_string(package.folder.join("src/graph.rs")).unwrap();
     package.write("src/graph.rs", &graph.replace(">] }", ">], registers: 64 }"));
     let said = build().said;
-    assert!(said.contains("at 64 registers, and `step::Step<3>` needs the most"), "{said}");
+    assert!(said.contains("at 64 registers, and `Step<3>` needs the most"), "{said}");
     package.set_script(".allow_local_memory()");
     assert!(!build().said.contains("local memory"));
 }

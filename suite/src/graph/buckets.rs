@@ -47,7 +47,7 @@ const HAS_ENDED: usize = 0;
 /// The lowest bucket that must wait for bucket 0.
 const FAR: u32 = 4;
 
-/// In bucket 0, it hands tasks of [`FAR`] to so many idle workers, and gives them time to run. There, it checks
+/// In bucket 0, it hands tasks of `FAR` to so many idle workers, and gives them time to run. There, it checks
 /// that it has not run too soon.
 #[procedure(Buckets, bucket = |[bucket, _]| *bucket)]
 pub fn hold(payload: [u32; 2], task: &impl Task) {
