@@ -22,10 +22,10 @@ const FLAGS: &[&str] = &[
     "-Csymbol-mangling-version=v0",
     // Debug assertions in the graph would also check the preconditions of the scheduler's `unsafe` calls.
     "-Zub-checks=no",
-    // Jump threading would copy a warp's vote into both arms of a branch.
+    // Neither compiler may copy a vote or a barrier into both arms of a branch. LLVM spares an intrinsic, but not
+    // a call that leads to one, unless the callee is `convergent`. It drops the mark where it is not needed.
     "-Zmir-enable-passes=-JumpThreading",
-    // So would the splitting of a call that is not inlined yet, and whose argument is a constant in one arm.
-    "-Cllvm-args=-callsite-splitting-duplication-threshold=0",
+    "-Cllvm-args=-force-attribute=convergent",
     // Whatever a call is passed by reference must live in local memory, even if the call is rare. This leaves
     // only recursion, `#[inline(never)]` and calls through pointers.
     "-Cllvm-args=-inline-all-viable-calls",
