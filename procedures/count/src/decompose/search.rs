@@ -16,6 +16,10 @@ use std::time::{Duration, Instant};
 const SHORT_CLAUSE: usize = 5;
 /// An encoding of the formula that needs this many times the work of the other is dropped.
 const MAX_WORK_RATIO: f64 = 64.0;
+/// A thread fills about so many rows of a table in a few times what min-fill takes for a vertex.
+const ROWS_PER_VERTEX: f64 = 4000.0;
+/// No luck with ties makes tables of so many rows practical.
+const HOPELESS_WORK: f64 = 1e14;
 
 /// An order of a reduced graph, with its tree's work.
 #[derive(Clone)]
@@ -55,8 +59,16 @@ struct Encoding {
 impl Encoding {
     fn new(formula: Formula) -> Self {
         let reduced = ReducedGraph::of(&Graph::primal(&formula));
-        let inherited = Scored::new(reduced.graph(), reduced.restrict(&formula.order()));
-        let best = inherited.better(Scored::new(reduced.graph(), min_fill(reduced.graph(), 0)));
+        let graph = reduced.graph();
+        let greedy = |seed| Scored::new(graph, min_fill(graph, seed));
+        let (inherited, mut best) = (Scored::new(graph, reduced.restrict(&formula.order())), greedy(0));
+        // How min-fill breaks its ties changes the work severalfold, so each thread has a try where that can pay.
+        let threads = rayon::current_num_threads();
+        let worth_trying = ROWS_PER_VERTEX * (graph.len() * threads) as f64..HOPELESS_WORK;
+        if best.work < inherited.work && worth_trying.contains(&best.work) {
+            best = (1..=threads as u64).into_par_iter().map(greedy).reduce(|| best.clone(), Scored::better);
+        }
+        let best = inherited.better(best);
         Self { formula, reduced, best, portfolio: Portfolio::default() }
     }
 

@@ -186,7 +186,11 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
             }
         }
         for row in lane_indices(group, self.row_count) {
-            let rows = from_fn(|slot| self.rows.get(row).and(self.lines.get(lines[slot] as usize)));
+            // Plain loops, here and below: the host's compiler leaves a call in `from_fn`.
+            let mut rows = [self.rows.get(row); LINES];
+            for slot in 0..LINES {
+                rows[slot] = rows[slot].and(self.lines.get(lines[slot] as usize));
+            }
             let sums = self.sums::<INPUTS, LINES>(rows, terms);
             for slot in 0..LINES {
                 if terms[slot] != 0 {
@@ -212,9 +216,11 @@ impl<'a, A: Arithmetic> Tile<'a, A> {
         let (mut sums, mut rest) = ([zero; ROWS], terms.into_iter().fold(0, |all, terms| all | terms));
         while let Some(term) = take_lowest(&mut rest) {
             let assignment = self.terms.get(term as usize);
-            let holds: [bool; ROWS] = from_fn(|row| {
-                (terms[row] >> term & 1 != 0) & (rows[row].unsatisfied & assignment.unsatisfied == 0)
-            });
+            let mut holds = [false; ROWS];
+            for row in 0..ROWS {
+                holds[row] =
+                    (terms[row] >> term & 1 != 0) & (rows[row].unsatisfied & assignment.unsatisfied == 0);
+            }
             if !holds.into_iter().fold(false, |any, holds| any | holds) {
                 continue;
             }

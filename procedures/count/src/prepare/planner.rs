@@ -14,6 +14,7 @@ use super::split::Split;
 use super::unplanned::Unplanned;
 use crate::decompose::{Decomposed, OrderSearch, order_for_search};
 use crate::formula::Formula;
+use crate::graph::search::MAX_VARIABLES;
 use crate::input::{Cnf, TreeDecomposition};
 use crate::number::Denominator;
 use crate::program::{Expression, Precision, Program};
@@ -31,6 +32,11 @@ const PROBING_SECONDS_PER_LITERAL: f64 = 1e-5;
 const SPLIT_SECONDS_PER_LITERAL: f64 = 4e-6;
 /// The first round of the search for an order. Each further one is twice as long.
 const FIRST_ROUND: Duration = Duration::from_millis(8);
+/// The rounds may take half as long as the tables. After so many in a row that each leave over this share of the
+/// work, they get less.
+const STALLED_ROUNDS: u32 = 2;
+const FAIR_ROUND: f64 = 0.9;
+const STALLED_SHARE: f64 = 1.0 / 8.0;
 /// While the tables are beyond their limit, a trial of the search follows each round, for this share of its time.
 const TRIAL_SHARE: f64 = 1.0 / 3.0;
 /// The rounds end if this many more with the last one's gain, and a few bits besides, would leave the tables
@@ -56,8 +62,13 @@ const LEAST_SHARED_SECONDS: f64 = 0.02;
 const CASES_PER_DEVICE: u32 = 2;
 /// How many variables are tried for a split, at least.
 const MIN_TRIES: usize = 4;
+/// A formula whose tables are beyond their limit is split if so many cases would do, each with this share of the limit.
+const FEW_CASES: f64 = 1000.0;
+const CASE_SHARE: f64 = 1.0 / 160.0;
+/// Once that has begun, one poor split is no reason to search a case, so the forecast may be this much worse.
+const PATIENCE: f64 = 100.0;
 /// The most splits within each other.
-const MAX_DEPTH: u32 = 24;
+const MAX_DEPTH: u32 = 200;
 
 pub(crate) fn prepare(
     cnf: &Cnf,
@@ -185,14 +196,18 @@ impl Planner<'_> {
         }
         if self.solver_pays(&best, stage) {
             let effort = Effort::Solving(self.time(SOLVER_SHARE));
-            let edges = if self.excess(&best) > HOPELESS_EXCESS { Edges::Any } else { Edges::Contracted };
+            let is_hopeless =
+                self.excess(&best) > HOPELESS_EXCESS && self.split_into_reach(&best, stage).is_none();
+            let edges = if is_hopeless { Edges::Any } else { Edges::Contracted };
             return self.simplified(ranked(formula, &best), Stage { effort, ..stage }, edges);
         }
         self.check_deadline()?;
-        if self.excess(&best) <= 1.0
-            && let Some(tables) = self.tables(&best, stage)?
-        {
-            return Ok(tables);
+        if self.excess(&best) <= 1.0 {
+            if let Some(tables) = self.tables(&best, stage)? {
+                return Ok(tables);
+            }
+        } else if let Some(split) = self.split_into_reach(&best, stage) {
+            return self.cases(split, stage);
         }
         Ok(self.builder.add_search(self.guided(formula, &best, self.time(GUIDE_SHARE))))
     }
@@ -228,6 +243,7 @@ impl Planner<'_> {
         // Each split doubles the cases, and they inherit a good order, so each gets a quarter of the time.
         let limit = self.options.search_limit.div_f64(4f64.powi(stage.depth as i32));
         let (mut spent, mut round) = (Duration::ZERO, FIRST_ROUND.min(self.options.search_limit));
+        let mut stalled = 0;
         while self.has_time()
             && !round.is_zero()
             && spent + round <= limit
@@ -251,6 +267,10 @@ impl Planner<'_> {
                     self.try_search(formula, best, stage, start.elapsed().mul_f64(TRIAL_SHARE))
             {
                 return Some(counted);
+            }
+            stalled = if best.work > FAIR_ROUND * before { stalled + 1 } else { 0 };
+            if stalled >= STALLED_ROUNDS && spent.as_secs_f64() > STALLED_SHARE * self.seconds(best) {
+                break;
             }
             let hope = HOPEFUL_BITS + HOPEFUL_ROUNDS * (before / best.work).log2();
             if spent >= self.time(GUIDE_SHARE) && self.excess(best).log2() > hope
@@ -306,8 +326,23 @@ impl Planner<'_> {
         if !pays(whole.work / 2.0) || !self.may_split(stage) {
             return None;
         }
-        Split::best(whole, MIN_TRIES.max(rayon::current_num_threads() / 2))
+        Split::best(whole, tries())
             .filter(|split| split.work < share * whole.work && pays(whole.work - split.work))
+    }
+
+    /// The first of a few splits that promise to bring tables within their limit. The search does better on a small
+    /// formula, and on a projection, whose width hardly falls with the variables that can be split on.
+    fn split_into_reach(&self, whole: &Decomposed, stage: Stage) -> Option<Split> {
+        let (formula, is_first) = (&whole.formula, stage.depth == 0);
+        let factor = self.seconds(whole) / (CASE_SHARE * self.options.table_limit.as_secs_f64());
+        let suits_search = formula.has_existential() || is_first && formula.variables.len() <= MAX_VARIABLES;
+        if suits_search || whole.tree.is_none() || !factor.is_finite() || !self.may_split(stage) {
+            return None;
+        }
+        Split::best(whole, tries()).filter(|split| match split.forecast(whole.work, factor) {
+            cases if is_first => cases <= FEW_CASES && split.work < FAIR_SPLIT * whole.work,
+            cases => cases <= PATIENCE * FEW_CASES,
+        })
     }
 
     /// A split that saves no work, but makes cases for other devices to take or for checkpoints to keep.
@@ -355,4 +390,9 @@ fn ranked(mut formula: Formula, best: &Decomposed) -> Formula {
 
 fn split_seconds(whole: &Decomposed) -> f64 {
     whole.formula.literal_count() as f64 * SPLIT_SECONDS_PER_LITERAL
+}
+
+/// As many variables as the threads can try at once.
+fn tries() -> usize {
+    MIN_TRIES.max(rayon::current_num_threads() / 2)
 }

@@ -26,6 +26,22 @@ impl Split {
         splits.min_by(|one, other| one.work.total_cmp(&other.work))
     }
 
+    /// How many cases it would take to divide the whole formula's `work` by `factor`, if each further split shrank
+    /// its two cases as this one does. That is far below `factor` if one value of the variable settles much.
+    pub fn forecast(&self, work: f64, factor: f64) -> f64 {
+        let bits_gained = |case: &Case| {
+            let left: f64 = case.components.iter().map(|component| component.work).sum();
+            (work / left).log2().round().max(1.0) as usize
+        };
+        let gains: Vec<usize> = self.cases.iter().map(bits_gained).collect();
+        // By the number of bits that are still to be gained.
+        let mut cases = vec![1.0];
+        for bits in 1..=factor.log2().ceil() as usize {
+            cases.push(gains.iter().map(|gain| cases[bits.saturating_sub(*gain)]).sum());
+        }
+        cases[cases.len() - 1]
+    }
+
     fn on(whole: &Decomposed, variable: usize) -> Self {
         let case = |value| {
             let simplified =

@@ -50,6 +50,19 @@ fn any_number_of_threads_and_any_cache_give_the_same_count() {
     }
 }
 
+/// The independent sets of a dense graph with a long path attached. A vertex in the set excludes most others.
+#[test]
+fn a_large_formula_that_a_few_splits_make_narrow_is_not_searched() {
+    let (mut random, dense, all) = (StdRng::seed_from_u64(3), 50, 1150);
+    let pairs = (1..=dense).flat_map(|one| (1..one).map(move |other| vec![-one, -other]));
+    let edges = pairs.filter(|_| random.random_bool(0.6)).chain((dense..all).map(|one| vec![-one, -one - 1]));
+    let (cnf, mut options) = (read(&dimacs(all as usize, &Vec::from_iter(edges))), Options::default());
+    (options.search_limit, options.rows_per_second) = (Duration::ZERO, 1e8);
+    let (plan, runtime) = (Plan::new(&cnf, &options).unwrap(), &mut runtime(Backend::Cpu));
+    assert!(plan.estimate().searches == 0 && plan.estimate().splits > 0, "{:?}", plan.estimate());
+    assert_eq!(answer(&plan, runtime).count, search(&cnf, &searching(2), runtime).count);
+}
+
 #[test]
 fn a_formula_without_a_model_is_refuted_by_learning() {
     for threads in [1, 4] {
