@@ -60,6 +60,16 @@ pub trait Evaluator {
         Dual { value: self.gradient(0, |_, derivative| slope = derivative), slope }
     }
 
+    /// As [`Self::derivative`], with the value at `centre`, which means nothing unless the function is smooth and may
+    /// vanish. It may overwrite the stored box.
+    #[inline(always)]
+    fn derivative_and_residual(&mut self, centre: Interval) -> (Dual, Interval) {
+        let dual = self.derivative();
+        self.set_side(0, centre);
+        let is_wanted = dual.value.may_vanish() && dual.value.is_smooth();
+        (dual, if is_wanted { self.range(0).range } else { Interval::ZERO })
+    }
+
     /// Linearises an equation about the box's midpoint `c`, and may overwrite the stored box. Returns
     /// the range and, if the function is smooth, `f(c)`; it then also reports a gradient `g` such that
     /// `f(x)` lies in `f(c) + g · (x − c)` throughout the box.

@@ -155,16 +155,18 @@ impl Instruction {
         })
     }
 
-    /// The result and its slope, in one dispatch. `slope_of` gives the slope in a register.
+    /// In one dispatch: the result for `operands` with its slope, and the result for `others`. `slope_of` gives the
+    /// slope in a register.
     #[inline(always)]
     pub(crate) fn apply_with_slope(
         self,
-        x: Interval,
-        y: Interval,
+        operands: impl Fn() -> (Interval, Interval),
         slope_of: impl Fn(u16) -> Interval,
-    ) -> Dual {
+        others: impl Fn() -> (Interval, Interval),
+    ) -> (Dual, Interval) {
         macro_rules! dual {
             ($rule:expr) => {{
+                let (x, y) = operands();
                 let (value, mut slope) = ($rule.apply(x, y), Interval::ZERO);
                 if self.x < CONSTANT {
                     slope = $rule.chain(Operand::X, slope_of(self.x), x, y, value.range);
@@ -172,7 +174,8 @@ impl Instruction {
                 if self.y < CONSTANT {
                     slope = slope + $rule.chain(Operand::Y, slope_of(self.y), x, y, value.range);
                 }
-                Dual { value, slope }
+                let (x, y) = others();
+                (Dual { value, slope }, $rule.apply(x, y).range)
             }};
         }
         dispatch!(self, |operation| dual!(operation), dual!(self))

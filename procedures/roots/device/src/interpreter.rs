@@ -225,26 +225,35 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
         value
     }
 
-    /// Forward mode, which for one variable needs a single pass.
     #[inline(always)]
     fn derivative(&mut self) -> Dual {
-        let slopes = self.adjoints;
+        self.derivative_and_residual(self.side(0)).0
+    }
+
+    /// Forward mode. One pass serves all three banks, so an instruction is decoded once and their latencies overlap.
+    #[inline(always)]
+    fn derivative_and_residual(&mut self, point: Interval) -> (Dual, Interval) {
+        let (slopes, centre, mut register) = (self.adjoints, self.centre(), self.base());
         self.registers.write(slopes, Interval::ONE);
         self.registers.write(slopes + 1, Interval::ZERO);
-        let mut result = Dual::variable(Interval::ZERO);
-        for (index, &instruction) in self.code(0).iter().enumerate() {
-            let (x, y) = self.operands(0, instruction);
+        self.registers.write(centre, point);
+        self.registers.write(centre + 1, self.registers.read(1));
+        let mut decoration = Decoration::Smooth;
+        for &instruction in self.code(0) {
             let slope_of = |operand: u16| self.registers.read(slopes + usize::from(operand));
-            let Dual { value: Decorated { range, decoration }, slope } =
-                instruction.apply_with_slope(x, y, slope_of);
-            self.registers.write(self.base() + index, range);
-            self.registers.write(slopes + self.base() + index, slope);
-            result = Dual {
-                value: Decorated { range, decoration: decoration.min(result.value.decoration) },
-                slope,
-            };
+            let (Dual { value, slope }, residual) = instruction.apply_with_slope(
+                || self.operands(0, instruction),
+                slope_of,
+                || self.operands(centre, instruction),
+            );
+            self.registers.write(register, value.range);
+            self.registers.write(slopes + register, slope);
+            self.registers.write(centre + register, residual);
+            (decoration, register) = (decoration.min(value.decoration), register + 1);
         }
-        result
+        // Reading the results back costs less than keeping them in hardware registers across a call.
+        let result = |bank: usize| self.registers.read(bank + register - 1);
+        (Dual { value: Decorated { range: result(0), decoration }, slope: result(slopes) }, result(centre))
     }
 
     #[inline(always)]

@@ -65,18 +65,15 @@ impl Candidate {
     /// Takes one step. Searching, proving and narrowing share it, so that a warp does not diverge.
     #[inline(always)]
     pub fn step(self, function: &mut impl Evaluator, tolerance: Tolerance) -> Step {
-        let x = self.range;
+        let (x, centre) = (self.range, Interval::point(self.range.midpoint()));
         function.set_side(0, x);
-        let Dual { value, slope } = function.derivative();
+        let (Dual { value, slope }, residual) = function.derivative_and_residual(centre);
         if !value.may_vanish() {
             return Step::Excluded;
         }
         if !value.is_smooth() {
             return self.split(tolerance);
         }
-        let centre = Interval::point(x.midpoint());
-        function.set_side(0, centre);
-        let residual = function.range(0).range;
         if slope.contains(0.0) {
             return self.step_over_extreme(centre, residual, slope, tolerance);
         }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use swingletree::{Job, Procedure, Result, Runtime};
+use swingletree::{Checkpoint, Job, Procedure, Result, Runtime};
 
 use super::found::Waiting;
 use super::job::Engine;
@@ -66,11 +66,18 @@ impl<G: Search> Engine for ByLane<'_, G> {
         let job =
             runtime.job::<G>(env).spawn_range::<G::Begin>(BoxPayload::new(region), 0..env.problems.into());
         Ok(if Self::IS_LINE {
-            job.scratch::<G::Newton>(2 * registers / BANKS)
+            job.scratch::<G::Newton>(registers)
         } else {
             job.scratch::<G::Contract>(registers / BANKS)
                 .scratch::<G::Newton>(newton.before(env.evaluators as usize))
         })
+    }
+
+    fn resume<'r>(&self, runtime: &'r mut Runtime, checkpoint: &Checkpoint) -> Result<Job<'r, G>> {
+        let job = runtime.resume::<G>(checkpoint)?;
+        // Release 0.1 saved a scratch of two banks.
+        let registers = job.env().code.registers as usize;
+        Ok(if Self::IS_LINE { job.scratch::<G::Newton>(registers) } else { job })
     }
 
     fn common(env: &mut Env) -> &mut Env {
