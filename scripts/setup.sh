@@ -74,8 +74,8 @@ need_cuda() {
 # From here on, debug builds are unoptimised, and have a folder of their own.
 build_quickly() {
   export CARGO_TARGET_DIR=${target%/quick}/quick CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=0
-  # CaDiCaL's build script optimises in every profile. A cache has that result already.
-  [[ $(command -v c++) == */ccache/* ]] || export CXXFLAGS=-O0
+  # CaDiCaL's build script optimises in every profile, unless this says otherwise.
+  export CXXFLAGS=${CXXFLAGS--O0}
 }
 
 # False, with a note, unless the command after $1 succeeds. $1 lists the Debian packages that make it so.
