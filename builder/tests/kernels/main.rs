@@ -85,6 +85,34 @@ fn with_rust_src_only_a_function_that_asks_for_it_stays_a_call_and_is_named() {
     assert!(errors.contains("is not inlined") && errors.contains("::again"), "{errors}");
 }
 
+/// A team would hang if the lanes of one warp waited at two copies of a barrier.
+#[test]
+#[ignore = "needs rust-src"]
+fn with_rust_src_a_sync_between_two_branches_on_one_value_is_not_copied() {
+    let package = Package::new("convergent");
+    let barriers = |second_branch: &str| {
+        package.set_body(&format!(
+            "#[inline]
+             fn wait(group: &impl swingletree::Group) {{ group.sync() }}
+             #[inline]
+             fn take(group: &impl swingletree::Group, len: u32) -> Option<[u32; 8]> {{
+                 let taken = if group.lane() < len {{ Some(black_box([len; 8])) }} else {{ None }};
+                 wait(group);
+                 taken
+             }}
+             let taken = take(task, left);
+             if let Some(words) = {second_branch} {{
+                 black_box(words);
+             }}"
+        ));
+        let step = fs::read_to_string(package.folder.join("src/graph/step.rs")).unwrap();
+        let team = "const THREADS: swingletree::Threads = swingletree::Threads::exactly(64); fn run";
+        package.write("src/graph/step.rs", &step.replace("fn run", team));
+        package.build().ptx().matches("barrier.red").count()
+    };
+    assert_eq!(barriers("taken"), barriers("black_box(taken)"));
+}
+
 #[test]
 #[ignore = "needs rust-src and ptxas"]
 fn with_rust_src_recursion_is_checked_and_assembles_without_a_warning() {
