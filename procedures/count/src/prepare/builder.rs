@@ -100,10 +100,15 @@ impl<'a> PlanBuilder<'a> {
     /// A long count, if transfer matrices are faster than its residues. A count of 0 is left to the tables, which
     /// can tell whether there is a model.
     fn count_on_host(&self, tree: &BagTree, work: f64) -> Option<Number> {
-        let transfer = (self.precision == Precision::Exact).then(|| Transfer::new(tree))?;
+        let transfer = (self.precision != Precision::Rounded).then(|| Transfer::new(tree))?;
         let residues = transfer.bits() / BITS_PER_RESIDUE;
         let pass_seconds = work / self.options.rows_per_second + tree.bags().len() as f64 * SECONDS_PER_BAG;
-        if residues < LONG_COUNT || transfer.seconds() > residues * pass_seconds {
+        let mut most_seconds = residues * pass_seconds;
+        if self.precision == Precision::Checked {
+            // Floats may turn out to be enough.
+            most_seconds = most_seconds.min(self.options.table_limit.as_secs_f64());
+        }
+        if residues < LONG_COUNT || transfer.seconds() > most_seconds {
             return None;
         }
         info!(bags = tree.bags().len(), "a narrow component with a long count is counted on the host");

@@ -54,7 +54,7 @@ pub(crate) fn count(
     let answer = on_tables(program, &mut passes, runtime).and_then(|trees| {
         runtime.note(Finished::NOTE, &passes);
         let mut searcher = Searcher::new(program, agendas, race, options, on_progress);
-        searcher.finish(runtime)?;
+        searcher.finish(runtime, |agendas| may_have_model(program, &trees, agendas))?;
         Ok(answer(program, &trees, searcher.agendas(), searcher.progress()))
     });
     match answer {
@@ -114,8 +114,19 @@ fn on_tables(program: &Program, finished: &mut Finished, runtime: &mut Runtime) 
     })
 }
 
+/// A search that is not finished is taken to have one.
+fn may_have_model(program: &Program, trees: &Trees, agendas: &[Agenda]) -> bool {
+    let indicator = |agenda: &Agenda| Number::Small((agenda.count().is_none() || agenda.has_model()).into());
+    let searches = &Vec::from_iter(agendas.iter().map(indicator));
+    !program
+        .expression
+        .evaluate(Operands { trees: &trees.models, searches, constant: |_| Number::ONE })
+        .is_zero()
+}
+
 fn answer(program: &Program, trees: &Trees, agendas: &[Agenda], search: Progress) -> Answer {
-    let counts: Vec<Number> = agendas.iter().filter_map(Agenda::count).cloned().collect();
+    // A search is left unfinished only if the formula has no model.
+    let counts = Vec::from_iter(agendas.iter().map(|agenda| agenda.count().cloned().unwrap_or(Number::ZERO)));
     let total = program.expression.evaluate(Operands {
         trees: &trees.counts,
         searches: &counts,
@@ -130,13 +141,6 @@ fn answer(program: &Program, trees: &Trees, agendas: &[Agenda], search: Progress
             (Count::Weighted(fraction.to_float()), Some(fraction))
         }
     };
-    let has_model = || {
-        let searches = &Vec::from_iter(agendas.iter().map(|agenda| Number::Small(agenda.has_model().into())));
-        !program
-            .expression
-            .evaluate(Operands { trees: &trees.models, searches, constant: |_| Number::ONE })
-            .is_zero()
-    };
-    let satisfiable = !total.is_zero() || program.kind.weighted && has_model();
+    let satisfiable = !total.is_zero() || program.kind.weighted && may_have_model(program, trees, agendas);
     Answer { kind: program.kind, satisfiable, count, fraction, skipped: trees.skipped, search }
 }

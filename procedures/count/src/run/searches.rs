@@ -68,12 +68,21 @@ impl<'a> Searcher<'a> {
         self.progress
     }
 
-    /// Runs each search to its end. After a stop, the runtime's notes have what is left.
-    pub fn finish(&mut self, runtime: &mut Runtime) -> Result<(), Halt> {
+    /// Runs each search to its end, while the formula `may_have_model`. After a stop, the runtime's notes have what is left.
+    pub fn finish(
+        &mut self,
+        runtime: &mut Runtime,
+        may_have_model: impl Fn(&[Agenda]) -> bool,
+    ) -> Result<(), Halt> {
+        let mut is_open = self.agendas.is_empty() || may_have_model(&self.agendas);
         let outcome = (0..self.program.searches.len()).try_for_each(|number| {
-            self.run(number, self.options.threads, runtime)?;
-            // Without threads, the device may have given up.
-            self.run(number, 1, runtime)
+            if is_open {
+                self.run(number, self.options.threads, runtime)?;
+                // Without threads, the device may have given up.
+                self.run(number, 1, runtime)?;
+                is_open = self.agendas[number].has_model() || may_have_model(&self.agendas);
+            }
+            Ok(())
         });
         runtime.note(NOTE, &self.agendas);
         outcome

@@ -128,6 +128,17 @@ fn a_long_count_of_a_narrow_formula_takes_no_residues() {
     }
 }
 
+/// With the weights 2 and −1, the covers of a path follow `a(n) = 2 a(n − 1) − 2 a(n − 2)`, so `a(n + 8) = 16 a(n)`.
+#[test]
+fn a_long_count_with_negative_weights_takes_no_residues() {
+    let path: Vec<_> = (1..4000).map(|variable| vec![variable, variable + 1]).collect();
+    let weights =
+        (1..=4000).map(|variable| format!("c p weight {variable} 2 0\nc p weight -{variable} -1 0\n"));
+    let mut runtime = crate::runtime(Backend::Cpu);
+    let answer = count(&read(&(dimacs(4000, &path) + &weights.collect::<String>())), &mut runtime);
+    assert_eq!((answer.count.to_string(), runtime.stats().launches), ("1.14813069527425e602".into(), 0));
+}
+
 fn independent_sets_of_a_grid(runtime: &mut Runtime) {
     assert_eq!(count(&grid(12), runtime).count.to_string(), GRID_12);
 }

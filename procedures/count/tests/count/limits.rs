@@ -1,6 +1,6 @@
 //! Little memory, and little time.
 
-use crate::{GRID_12, answer, dimacs, grid, read, runtime};
+use crate::{GRID_12, answer, at_most_one, dimacs, grid, read, runtime};
 use rand::{Rng, SeedableRng, rngs::StdRng};
 use std::time::{Duration, Instant};
 use swingletree::{Backend, Checkpoint, Error, Runtime};
@@ -8,11 +8,14 @@ use swingletree_count::{Cnf, Options, Plan, Unplanned};
 
 on_every_executor!(a_stopped_runtime_gives_no_count_and_can_count_later, short_slices_change_nothing);
 
-fn hopeless(variables: i32) -> Cnf {
+fn random_clauses(variables: i32) -> Vec<Vec<i32>> {
     let mut random = StdRng::seed_from_u64(1);
     let mut literal = || random.random_range(1..=variables) * if random.random() { 1 } else { -1 };
-    let clauses: Vec<_> = (0..3 * variables).map(|_| vec![literal(), literal(), literal()]).collect();
-    read(&dimacs(variables as usize, &clauses))
+    (0..3 * variables).map(|_| vec![literal(), literal(), literal()]).collect()
+}
+
+fn hopeless(variables: i32) -> Cnf {
+    read(&dimacs(variables as usize, &random_clauses(variables)))
 }
 
 fn with_memory(bytes: u64) -> Runtime {
@@ -76,6 +79,19 @@ fn a_formula_far_out_of_reach_is_left_to_the_search() {
         let estimate = Plan::new(&hopeless(variables), &options).unwrap().estimate();
         assert_eq!((estimate.searches, estimate.splits), (1, 0));
     }
+}
+
+#[test]
+fn no_search_is_begun_once_a_component_has_no_model() {
+    let pigeons_in = |hole| Vec::from_iter((0..5).map(|pigeon| 301 + 4 * pigeon + hole));
+    let mut clauses =
+        Vec::from_iter((0..5).map(|pigeon| Vec::from_iter((0..4).map(|hole| 301 + 4 * pigeon + hole))));
+    clauses.extend((0..4).flat_map(|hole| at_most_one(&pigeons_in(hole))).chain(random_clauses(300)));
+    let mut options = Options::default();
+    options.search_limit = Duration::ZERO;
+    let plan = Plan::new(&read(&dimacs(320, &clauses)), &options).unwrap();
+    let answer = answer(&plan, &mut runtime(Backend::Cpu));
+    assert_eq!((plan.estimate().searches, answer.satisfiable, answer.search.decisions), (1, false, 0));
 }
 
 #[test]
