@@ -6,7 +6,7 @@ use crate::interval::Interval;
 
 /// A side within the tolerance is cut only if it has at least this share. Otherwise the other sides, which stay as
 /// they are, would keep both halves from being decided.
-const DECISIVE_SHARE: f64 = 0.25;
+pub(crate) const DECISIVE_SHARE: f64 = 0.25;
 /// The score of such a side, which is below that of any other.
 const LAST_RESORT: f64 = f64::MIN_POSITIVE;
 

@@ -46,6 +46,24 @@ pub(super) struct Drafts {
     pub rows: Vec<usize>,
 }
 
+impl Drafts {
+    fn mark_conditions(&mut self) {
+        // A node that nothing uses has cancelled, perhaps in an equation, and still limits the domain.
+        let mut is_needed = vec![true; self.nodes.len()];
+        let (equations, conditions) = self.rows.split_at(self.variables.len());
+        let operands = self.nodes.iter().flat_map(|node| &node.operands);
+        operands.chain(conditions).for_each(|&node| is_needed[node] = false);
+        equations.iter().for_each(|&node| is_needed[node] = true);
+        for (index, node) in self.nodes.iter_mut().enumerate().rev() {
+            if is_needed[index] {
+                node.operands.iter().for_each(|&operand| is_needed[operand] = true);
+            } else if node.kind == NodeKind::OPERATION {
+                node.kind = NodeKind::CONDITION;
+            }
+        }
+    }
+}
+
 /// A sum of several atoms that several nodes use becomes a variable of its own, with an equation that defines it. The
 /// search can then cut and shave it, and the Jacobian has one entry for it in place of one for each of its variables.
 pub(super) fn draft(
@@ -104,6 +122,7 @@ pub(super) fn draft(
         let rows = &mut drafter.drafts.rows;
         rows.insert(if index < region.len() { index } else { rows.len() }, node);
     }
+    drafter.drafts.mark_conditions();
     Ok(drafter.drafts)
 }
 

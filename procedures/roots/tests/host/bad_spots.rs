@@ -1,6 +1,6 @@
 //! Bad spots: the search must end, find the roots elsewhere, and say what each spot is.
 
-use swingletree_roots::{Class, Diagnosis, Problem, Roots, Solve};
+use swingletree_roots::{Class, Diagnosis, Problem, Roots, Solve, SweepOptions};
 
 use crate::common::*;
 
@@ -127,4 +127,47 @@ fn a_bad_spot_does_not_hide_the_roots_elsewhere() {
 
     let (kinds, roots) = solve("1/(1 + x)^47 - 2/(1 + x)^46; y = x");
     assert_eq!((kinds, counts(&roots)), (vec![Diagnosis::Pole], [1, 0, 1, 0]));
+}
+
+/// More variables and a wide side, with which a system is searched as a network.
+fn as_network(equations: &str, ranges: &str, sweep: Option<SweepOptions>) -> Roots {
+    let (equations, ranges) =
+        (format!("{equations}; a = 1; b = 1; c = 1"), format!("{ranges} a=-1e5..1e5 b=0..2 c=0..2"));
+    solve_problem(&Problem::from_equations(&equations, &ranges, sweep).unwrap())
+}
+
+#[test]
+fn a_network_proves_small_roots() {
+    for scale in [1e-14, 1e-18, 1e-20, 1e-21, 1e-22, 1e-25] {
+        let expected = [1.0, 3.0, 5.0].map(|factor| factor * scale);
+        let product = expected.map(|root| format!("(x - {root:e})")).join("*");
+        let roots = as_network(&format!("{product}; y = 1"), "x=0..1 y=-1..4", None);
+        assert_first_coordinates(&roots, &expected, &product);
+    }
+}
+
+#[test]
+fn a_network_needs_only_its_equations_to_be_smooth_in_the_variables() {
+    let sweep = SweepOptions { range: "n=2..3", steps: 1.try_into().unwrap() };
+    assert_eq!(counts(&as_network("x^n = 4; y^n = 9", "x=-3..-1 y=1..4", Some(sweep))), [1, 0, 0, 0]);
+    for (rest, is_proved) in [
+        ("y = 1; floor(y) <= 5", true),
+        ("y = 0; sqrt(y) <= 1", true),
+        ("y + 0*sqrt(y) = 0", false),
+        ("y + floor(y) = 2; floor(y) <= 5", false),
+    ] {
+        let [unique, boundary, undecided, _] =
+            counts(&as_network(&format!("x^2 = 2; {rest}"), "x=0..3 y=-1..4", None));
+        assert_eq!((unique + boundary, undecided), if is_proved { (1, 0) } else { (0, 1) }, "{rest}");
+    }
+}
+
+#[test]
+fn a_search_fails_if_its_matrix_never_fits_the_heap() {
+    let mut options = swingletree::Options::on(swingletree::Backend::Cpu);
+    (options.threads, options.heap_limit) = (Some(1), Some(64 << 10));
+    let problem = Problem::from_minibex(&broyden(100, "-2, 2"), None).unwrap();
+    let error =
+        problem.solve(&mut swingletree::Runtime::with(options).unwrap(), &Default::default()).unwrap_err();
+    assert!(error.to_string().contains("heap"), "{error}");
 }

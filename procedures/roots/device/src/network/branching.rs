@@ -2,12 +2,14 @@
 
 use super::layout::{Intervals, Numbers};
 use super::space::Space;
-use crate::branching::{Smears, smear};
+use crate::branching::{DECISIVE_SHARE, Smears, smear};
 use crate::geometry::Tolerance;
 use crate::lanes::Team;
 
 /// What a variable's share counts in an equation that is linear in it.
 const LINEAR_WEIGHT: f64 = 1e-3;
+/// A side has shrunk well if it has kept less than this share of its width.
+pub(super) const SHRUNK_SHARE: f64 = 0.6;
 
 /// Notes how much each variable matters, from the linearisation of a Newton step.
 ///
@@ -52,9 +54,14 @@ pub(super) fn kept_share(space: &Space<impl Team>, variable: usize) -> f64 {
 /// How much a cut of this variable promises; zero if it could tell nothing.
 #[inline]
 pub(super) fn score(space: &Space<impl Team>, variable: usize, tolerance: Tolerance) -> f64 {
-    let share = space.number(Numbers::Share, variable) * kept_share(space, variable);
+    let (side, kept) = (space.range(variable), kept_share(space, variable));
+    let mut share = space.number(Numbers::Share, variable) * kept;
+    // A side that is still shrinking fast has a small share, but is no reason to give the box up.
+    if kept < SHRUNK_SHARE && tolerance.admits(side) {
+        share = share.max(DECISIVE_SHARE);
+    }
     let rounding_error = space.number(Numbers::RoundingError, variable);
-    crate::branching::score(space.range(variable), share, rounding_error, tolerance)
+    crate::branching::score(side, share, rounding_error, tolerance)
 }
 
 /// The variable to cut, unless no cut could tell more.

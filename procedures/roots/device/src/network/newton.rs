@@ -119,7 +119,7 @@ fn linearise(space: &Space<impl Team>) -> Option<Outcome> {
                 )
             };
             has_no_root |= value.decoration == Decoration::Undefined;
-            is_unusable |= !value.is_smooth();
+            is_unusable |= !value.is_smooth() && node.kind != NodeKind::CONDITION;
             space.set(Bank::TRIAL, index, value.range);
             space.set(Bank::CENTRE, index, at_centre);
             space.chain(node, slopes);
@@ -130,8 +130,8 @@ fn linearise(space: &Space<impl Team>) -> Option<Outcome> {
         let node = network.row_node(row);
         let residual = space.get(Bank::CENTRE, node);
         has_no_root |= !space.get(Bank::TRIAL, node).contains(0.0);
-        is_unusable |=
-            !residual.is_bounded() || network.row(row).any(|(_, entry)| !space.entry(entry).is_bounded());
+        let mut jacobian = network.row(row).filter(|&(column, _)| column < network.variables());
+        is_unusable |= !residual.is_bounded() || jacobian.any(|(_, entry)| !space.entry(entry).is_bounded());
         space.set_interval(Intervals::Constants, row, residual);
     }
     team.sync();

@@ -19,6 +19,8 @@ impl NodeKind {
     pub const POLYNOMIAL: Self = Self(2);
     /// Its instruction's operation, on one operand or two.
     pub const OPERATION: Self = Self(3);
+    /// The same, if only side conditions depend on it. A Newton step does not need it to be smooth.
+    pub const CONDITION: Self = Self(4);
 }
 
 /// A subexpression. Its spans are of the network's indices, constants and entries.

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::branching::{choose_cut, kept_share, score};
+use super::branching::{SHRUNK_SHARE, choose_cut, kept_share, score};
 use super::envelope::Slopes;
 use super::layout::Indices;
 use super::newton::prove;
@@ -14,8 +14,6 @@ use crate::geometry::Tolerance;
 use crate::lanes::Team;
 use crate::newton::Verdict;
 
-/// A box is trimmed again without a cut if a quarter of its sides have kept less than this share of their widths.
-const SHRUNK_SHARE: f64 = 0.6;
 /// Shaving is tried on one box in so many, however often it has failed.
 const MOST_MISSES: u16 = 4;
 
@@ -94,6 +92,7 @@ pub fn prune(
     }
 }
 
+/// Whether a quarter of the sides have shrunk well, so that the box is worth trimming again without a cut.
 #[inline]
 fn has_shrunk(space: &Space<impl Team>, tolerance: Tolerance) -> bool {
     let (team, variables) = (space.team(), space.variables());

@@ -9,7 +9,7 @@ use core::marker::PhantomData;
 use bytemuck::{Pod, Zeroable};
 use swingletree_device::{Buffer, Kind, Lists, Procedure, Reply, Task, Threads};
 
-use super::branch::{Branch, NetworkGraph, try_alloc};
+use super::branch::{Branch, NetworkGraph, alloc_for_all};
 use super::steps::{Step, take};
 use crate::network::Pruned;
 use crate::newton::Verdict;
@@ -17,24 +17,31 @@ use crate::scratch::Register;
 
 pub const BLOCK_THREADS: u32 = 256;
 
-/// Takes a step with working memory from the heap, with so many `matrix_cells`, unless the heap is full.
+/// The cells of the heap that a step needs, with so many `matrix_cells`.
+#[inline(always)]
+fn heap_cells<P: Procedure<Graph: NetworkGraph, Scratch = [Register]>>(
+    task: &impl Task<P>,
+    matrix_cells: usize,
+) -> usize {
+    matrix_cells + if task.scratch().is_empty() { task.env().layout.node_cells() } else { 0 }
+}
+
+/// Takes a step with a `block` of [`heap_cells`] as its working memory, and frees that.
 #[inline(always)]
 fn take_with_heap<P: Procedure<Graph: NetworkGraph, Scratch = [Register]>>(
     step: Step,
     task: &impl Task<P>,
     ranges: Buffer<Register>,
+    block: Buffer<Register>,
     matrix_cells: usize,
-) -> Option<Pruned> {
-    let scratch = task.scratch();
-    let block =
-        try_alloc(task, matrix_cells + if scratch.is_empty() { task.env().layout.node_cells() } else { 0 })?;
-    let cells = task.cells(block);
+) -> Pruned {
+    let (scratch, cells) = (task.scratch(), task.cells(block));
     let node_area = if scratch.is_empty() { cells.slice(matrix_cells..cells.len()) } else { scratch };
     let pruned = take(step, task, ranges, [node_area, cells.slice(0..matrix_cells)]);
     if task.lane() == 0 {
         task.free(block);
     }
-    Some(pruned)
+    pruned
 }
 
 /// Trims a box, and then proves a root in it, has it shaved, or cuts it in two.
@@ -51,17 +58,20 @@ impl<G: NetworkGraph + Lists<Shave<G>>> Procedure for BlockPrune<G> {
     fn run(mut branch: Branch, task: &impl Task<Self>) {
         // A CPU's threads are too few to shave every variable.
         let (env, has_help) = (task.env(), task.work_wanted() && task.size() > 1);
-        let mut pruned = Pruned::Stable(Verdict::Split(branch.cut as usize));
+        let mut pruned = Pruned::Stable(Verdict::Split(branch.cut_or_turns as usize));
         if branch.paid > 0 {
+            let matrix_cells = env.layout.matrix_cells();
+            let Some(block) = branch.alloc(task, heap_cells(task, matrix_cells), 1) else {
+                return branch.spawn(task);
+            };
             let step = Step::Prune((!has_help).then_some(&mut branch.effort));
-            pruned = take_with_heap(step, task, branch.ranges, env.layout.matrix_cells())
-                .unwrap_or(Pruned::Shrunk);
+            pruned = take_with_heap(step, task, branch.ranges, block, matrix_cells);
         }
         let (Pruned::Stable(Verdict::Split(cut)), true) = (pruned, has_help && branch.paid > 0) else {
             return branch.conclude(task, pruned);
         };
         if task.lane() == 0 {
-            (branch.paid, branch.cut) = (0, cut as u32);
+            (branch.paid, branch.cut_or_turns) = (0, cut as u32);
             let paid = task.join::<Self>(branch, 1).field(|branch| &branch.paid);
             let shaving = Shaving { ranges: branch.ranges, paid, ..Shaving::zeroed() };
             task.spawn_range_then::<Shave<G>>(shaving, 0..env.shape.variables.into(), paid.done());
@@ -90,8 +100,9 @@ impl<G: NetworkGraph> Procedure for Shave<G> {
 
     #[inline(always)]
     fn run(Shaving { ranges, paid, .. }: Shaving, task: &impl Task<Self>) {
-        let pruned = take_with_heap(Step::Shave(task.index() as usize), task, ranges, 1);
-        if pruned == Some(Pruned::Shrunk) && task.lane() == 0 {
+        let Some(block) = alloc_for_all(task, heap_cells(task, 1), false) else { return };
+        let pruned = take_with_heap(Step::Shave(task.index() as usize), task, ranges, block, 1);
+        if pruned == Pruned::Shrunk && task.lane() == 0 {
             task.contribute(paid, 1);
         }
     }

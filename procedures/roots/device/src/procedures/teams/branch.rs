@@ -15,6 +15,10 @@ use crate::scratch::{Register, Scratch};
 
 /// How many sides a [`Branch`] shows to the host.
 const SHOWN_SIDES: usize = 32;
+/// A box that has waited so many turns for room on the heap fails the job, since all others may be waiting too.
+const MOST_TURNS: u32 = 1 << 24;
+/// A turn in which the box was pruned, and only its cut had no room, counts as so many.
+const TURNS_OF_A_CUT: u32 = 1 << 10;
 
 /// A graph that searches a network. Its total is the number of boxes that wait.
 pub trait NetworkGraph:
@@ -31,9 +35,10 @@ pub struct Branch {
     /// How many cuts below the tolerance led to it.
     fine_cuts: u32,
     pub(super) effort: Effort,
-    /// After tasks of their own have shaved its variables: for how many that has paid, and which to cut if for none.
+    /// After tasks of their own have shaved its variables: for how many that has paid.
     pub(super) paid: u32,
-    pub(super) cut: u32,
+    /// If that is none, the variable to cut. Otherwise the turns that it has waited for the heap.
+    pub(super) cut_or_turns: u32,
     /// The first sides, rounded to nearest. The host cannot read the heap, and reports this if the search stops.
     first_sides: [Interval<f32>; SHOWN_SIDES],
 }
@@ -56,6 +61,19 @@ impl Branch {
 
     pub(super) fn pack(&mut self, luggage: &mut impl Luggage) {
         luggage.carry(&mut self.ranges);
+    }
+
+    /// A block of the heap for all lanes, or `None` if this box should wait, which counts as so many `turns`.
+    #[inline(always)]
+    pub(super) fn alloc<P: Procedure>(
+        &mut self,
+        task: &impl Task<P>,
+        len: usize,
+        turns: u32,
+    ) -> Option<Buffer<Register>> {
+        let block = alloc_for_all(task, len, self.cut_or_turns >= MOST_TURNS);
+        self.cut_or_turns += if block.is_none() { turns } else { 0 };
+        block
     }
 
     /// Spawns this box. All lanes call it, after they have written its ranges.
@@ -111,9 +129,10 @@ impl Branch {
 
     /// Keeps the lower half, and gives the upper one's ranges. If the heap is full, the box stays whole for now.
     #[inline(always)]
-    fn bisect<P: Procedure>(&self, task: &impl Task<P>, variable: usize) -> Option<Buffer<Register>> {
+    fn bisect<P: Procedure>(&mut self, task: &impl Task<P>, variable: usize) -> Option<Buffer<Register>> {
         let own = Scratch::new(task.cells(self.ranges));
-        let block = try_alloc(task, self.ranges.len())?;
+        let block = self.alloc(task, self.ranges.len(), TURNS_OF_A_CUT)?;
+        self.cut_or_turns = 0;
         let twin = Scratch::new(task.cells(block));
         for node in TaskLanes::new(task, 0).share(block.len()) {
             let mut range = own.get(node).into();
@@ -128,10 +147,15 @@ impl Branch {
     }
 }
 
-/// A block of the heap for all lanes of a task, if there is room.
+/// A block of the heap for all lanes of a task, if there is room. If there is none and it `must`, the job fails.
 #[inline(always)]
-pub(super) fn try_alloc<P: Procedure>(task: &impl Task<P>, len: usize) -> Option<Buffer<Register>> {
-    let block = if task.lane() == 0 { task.try_alloc(len) } else { None };
+pub(super) fn alloc_for_all<P: Procedure>(
+    task: &impl Task<P>,
+    len: usize,
+    must: bool,
+) -> Option<Buffer<Register>> {
+    let block =
+        if task.lane() == 0 { task.try_alloc(len).or_else(|| must.then(|| task.alloc(len))) } else { None };
     let block = task.broadcast(block.unwrap_or(Buffer::zeroed()));
     task.sync();
     (!block.is_empty()).then_some(block)

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use swingletree_device::{Kind, Procedure, Task, Threads};
 
-use super::branch::{Branch, NetworkGraph, try_alloc};
+use super::branch::{Branch, NetworkGraph, alloc_for_all};
 use crate::lanes::Lanes;
 use crate::procedures::lanes::TaskLanes;
 
@@ -24,7 +24,7 @@ impl<G: NetworkGraph> Procedure for Load<G> {
         let (env, problem) = (task.env(), task.index() as u32);
         let (network, whole) = (env.network(task), task.read(env.ranges));
         let sides = &task.read(env.seeds)[seed as usize * network.declared()..][..network.declared()];
-        let Some(block) = try_alloc(task, whole.len()) else {
+        let Some(block) = alloc_for_all(task, whole.len(), false) else {
             if task.lane() == 0 {
                 task.spawn_range::<Self>(seed, task.index()..task.index() + 1);
             }
