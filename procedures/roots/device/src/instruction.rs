@@ -8,7 +8,6 @@ use bytemuck::{Pod, Zeroable};
 use crate::bound::Ends;
 use crate::decoration::{Decorated, Decoration};
 use crate::interval::{Interval, ends, interval};
-use crate::number::Dual;
 use crate::operation::{Operand, Operation};
 
 /// Marks an operand as an index into the constants rather than a register.
@@ -150,35 +149,20 @@ impl Instruction {
         y: Interval,
         z: Interval,
     ) -> Interval {
-        dispatch!(self, |operation| operation.chain(by, seed, x, y, z), {
-            interval(chain(self, by, ends(seed), ends(x), ends(y), ends(z)))
-        })
+        dispatch!(self, |operation| operation.chain(by, seed, x, y, z), self.chain_rare(by, seed, x, y, z))
     }
 
-    /// In one dispatch: the result for `operands` with its slope, and the result for `others`. `slope_of` gives the
-    /// slope in a register.
+    /// As [`Self::chain`], but always by a call.
     #[inline(always)]
-    pub(crate) fn apply_with_slope(
+    pub(crate) fn chain_rare(
         self,
-        operands: impl Fn() -> (Interval, Interval),
-        slope_of: impl Fn(u16) -> Interval,
-        others: impl Fn() -> (Interval, Interval),
-    ) -> (Dual, Interval) {
-        macro_rules! dual {
-            ($rule:expr) => {{
-                let (x, y) = operands();
-                let (value, mut slope) = ($rule.apply(x, y), Interval::ZERO);
-                if self.x < CONSTANT {
-                    slope = $rule.chain(Operand::X, slope_of(self.x), x, y, value.range);
-                }
-                if self.y < CONSTANT {
-                    slope = slope + $rule.chain(Operand::Y, slope_of(self.y), x, y, value.range);
-                }
-                let (x, y) = others();
-                (Dual { value, slope }, $rule.apply(x, y).range)
-            }};
-        }
-        dispatch!(self, |operation| dual!(operation), dual!(self))
+        by: Operand,
+        seed: Interval,
+        x: Interval,
+        y: Interval,
+        z: Interval,
+    ) -> Interval {
+        interval(chain(self, by, ends(seed), ends(x), ends(y), ends(z)))
     }
 
     /// See [`Operation::project_x`].

@@ -6,6 +6,7 @@ use crate::decoration::{Decorated, Decoration};
 use crate::equations::{Evaluator, Form};
 use crate::instruction::{CONSTANT, Instruction};
 use crate::interval::Interval;
+use crate::jet::Jet;
 use crate::lanes::Registers;
 use crate::lockstep::{common_value, product, select};
 use crate::number::Dual;
@@ -63,6 +64,29 @@ impl<'a, R: Registers> Interpreter<'a, R> {
     fn operands(&self, bank: usize, instruction: Instruction) -> (Interval, Interval) {
         let x = self.operand(bank, instruction.x());
         (x, if instruction.is_binary() { self.operand(bank, instruction.y()) } else { x })
+    }
+
+    /// With one variable, the adjoints' bank holds slopes.
+    #[inline(always)]
+    fn read_jet(&self, register: usize) -> Jet {
+        let read = |bank: usize| self.registers.read(bank + register);
+        Jet { range: read(0), slope: read(self.adjoints), at_centre: read(self.centre()) }
+    }
+
+    #[inline(always)]
+    fn write_jet(&mut self, register: usize, jet: Jet) {
+        self.registers.write(register, jet.range);
+        self.registers.write(self.adjoints + register, jet.slope);
+        self.registers.write(self.centre() + register, jet.at_centre);
+    }
+
+    #[inline(always)]
+    fn jet(&self, operand: u16) -> Jet {
+        if operand < CONSTANT {
+            self.read_jet(operand.into())
+        } else {
+            Jet::constant(self.tape.constants[usize::from((operand - CONSTANT).min(self.last_constant))])
+        }
     }
 
     #[inline(always)]
@@ -233,27 +257,19 @@ impl<R: Registers> Evaluator for Interpreter<'_, R> {
     /// Forward mode. One pass serves all three banks, so an instruction is decoded once and their latencies overlap.
     #[inline(always)]
     fn derivative_and_residual(&mut self, point: Interval) -> (Dual, Interval) {
-        let (slopes, centre, mut register) = (self.adjoints, self.centre(), self.base());
-        self.registers.write(slopes, Interval::ONE);
-        self.registers.write(slopes + 1, Interval::ZERO);
-        self.registers.write(centre, point);
-        self.registers.write(centre + 1, self.registers.read(1));
-        let mut decoration = Decoration::Smooth;
+        let parameter = self.registers.read(1);
+        self.write_jet(0, Jet { range: self.side(0), slope: Interval::ONE, at_centre: point });
+        self.write_jet(1, Jet::constant(parameter));
+        let (mut register, mut decoration) = (self.base(), Decoration::Smooth);
         for &instruction in self.code(0) {
-            let slope_of = |operand: u16| self.registers.read(slopes + usize::from(operand));
-            let (Dual { value, slope }, residual) = instruction.apply_with_slope(
-                || self.operands(0, instruction),
-                slope_of,
-                || self.operands(centre, instruction),
-            );
-            self.registers.write(register, value.range);
-            self.registers.write(slopes + register, slope);
-            self.registers.write(centre + register, residual);
-            (decoration, register) = (decoration.min(value.decoration), register + 1);
+            let result =
+                self.jet(instruction.x()).apply(instruction, self.jet(instruction.y()), &mut decoration);
+            self.write_jet(register, result);
+            register += 1;
         }
-        // Reading the results back costs less than keeping them in hardware registers across a call.
-        let result = |bank: usize| self.registers.read(bank + register - 1);
-        (Dual { value: Decorated { range: result(0), decoration }, slope: result(slopes) }, result(centre))
+        // Reading the result back costs less than keeping it in hardware registers across a call.
+        let Jet { range, slope, at_centre } = self.read_jet(register - 1);
+        (Dual { value: Decorated { range, decoration }, slope }, at_centre)
     }
 
     #[inline(always)]

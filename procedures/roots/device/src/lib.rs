@@ -24,6 +24,7 @@ mod hyperbolic;
 mod instruction;
 mod interpreter;
 mod interval;
+mod jet;
 mod lanes;
 mod lockstep;
 mod newton;
