@@ -21,7 +21,7 @@ predicate swingletree_pack_all(array [int] of var int: bin, array [int] of int: 
 function array [int] of var int: swingletree_counts(array [int] of var int: x, array [int] of int: cover) :: promise_total =
   if length(cover) < 2 \/ length(x) = 0 then
     [sum (item in x) (item = value) | value in cover]
-  elseif max(cover) - min(cover) >= 4 * length(cover) \/ not swingletree_may_fit(x ++ cover) then
+  elseif max(cover) - min(cover) >= 4 * length(cover) \/ not swingletree_fits(x ++ cover) then
     [sum (item in x) (item = value) | value in cover]
   else
     let {

@@ -6,7 +6,7 @@ use swingletree_solve::{Reporter, SearchOptions, Start, Status, compile, read};
 use crate::support::{runtime, solve, solve_on};
 
 /// Models with `x` as their only output, and its one value or its best.
-const CASES: [(&str, i64); 12] = [
+const CASES: [(&str, i64); 13] = [
     ("var 0..9223372032559808512: x :: output_var; solve maximize x;", 9223372032559808512),
     ("var -9223372032559808512..5: x :: output_var; solve minimize x;", -9223372032559808512),
     (
@@ -34,6 +34,11 @@ const CASES: [(&str, i64); 12] = [
         3_000_000_019,
     ),
     ("var int: x :: output_var; constraint int_pow(-3, 39, x); solve satisfy;", -4052555153018976267),
+    (
+        "var {2147483649, 4294967000}: y; var int: x :: output_var; constraint int_mod(4200000000, y, x);
+        solve minimize x;",
+        2_052_516_351,
+    ),
     ("var -99..99: x :: output_var; constraint int_pow(2, x, 4611686018427387904); solve satisfy;", 62),
     (
         "var int: x :: output_var; constraint int_div(x, 1000000007, -5000000000); constraint int_mod(x, 1000000007, -12);

@@ -86,7 +86,9 @@ pub(super) fn arithmetic(digits: &mut Digits<'_>, kind: Kind, [a, b, c]: [Operan
             divide(digits, [a, b], c, remainder);
         }
         Kind::REMAINDER => {
-            let most = magnitude(digits, a);
+            // Propagation over the divisor's digits could not find this bound.
+            let (min, max) = digits.bounds(b);
+            let most = magnitude(digits, a) / min.max(-max).max(1);
             let quotient = digits.variable(-most, most);
             divide(digits, [a, b], quotient, c);
         }
