@@ -242,6 +242,19 @@ fn the_library_of_globals_agrees_with_the_standard_one() {
     }
 }
 
+#[test]
+#[ignore = "needs minizinc"]
+fn minizinc_may_count_items_without_bounds_beside_a_long_value() {
+    let folder = tempfile::tempdir().unwrap();
+    let home = folder.path();
+    assert_eq!(Run::of(command("solve --register").env("HOME", home)).code, 0);
+    let model = "include \"globals.mzn\"; array [1..3] of var int: x; array [1..2] of var 0..3: c;
+        var 0..10000000000: long; constraint global_cardinality(x, [1, 2], c) /\\ long = 4000000000 * c[1];
+        solve maximize long;";
+    fs::write(home.join("m.mzn"), model).unwrap();
+    assert!(minizinc(home, "--solver swingletree --backend cpu m.mzn").contains("long = 8000000000;"));
+}
+
 fn minizinc(home: &Path, arguments: &str) -> String {
     let mut command = Command::new("minizinc");
     // A solver on that path would be taken for the one in `home`.
