@@ -43,8 +43,8 @@ impl OverflowLog {
             self.used = 0;
         } else if is_full || self.chunk == 0 {
             let has_ended = || warp.stop_signal().causes() & cause::FINAL != 0;
-            // On the host an exit costs nothing, and ends a task that would spawn for ever.
-            if cfg!(not(target_arch = "nvptx64")) && has_ended() {
+            // On the host an exit costs nothing, and ends a task that would spawn for ever. It counts as a failure.
+            if cfg!(not(target_arch = "nvptx64")) && warp.stop_signal().causes() & cause::FAILED != 0 {
                 warp.exit_lane();
             }
             let allocate = || if has_ended() { None } else { chunks::try_allocate(warp) };
