@@ -225,9 +225,8 @@ const MORE_GLOBALS: [(&str, &str); 17] = [
 #[test]
 #[ignore = "needs minizinc"]
 fn the_library_of_globals_agrees_with_the_standard_one() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = home_with_solver();
     let home = folder.path();
-    assert_eq!(Run::of(command("solve --register").env("HOME", home)).code, 0);
     for (constraint, native) in MORE_GLOBALS {
         let model = format!("include \"globals.mzn\"; array [0..3] of var 0..3: x; constraint {constraint};");
         fs::write(home.join("m.mzn"), model).unwrap();
@@ -245,14 +244,19 @@ fn the_library_of_globals_agrees_with_the_standard_one() {
 #[test]
 #[ignore = "needs minizinc"]
 fn minizinc_may_count_items_without_bounds_beside_a_long_value() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = home_with_solver();
     let home = folder.path();
-    assert_eq!(Run::of(command("solve --register").env("HOME", home)).code, 0);
     let model = "include \"globals.mzn\"; array [1..3] of var int: x; array [1..2] of var 0..3: c;
         var 0..10000000000: long; constraint global_cardinality(x, [1, 2], c) /\\ long = 4000000000 * c[1];
         solve maximize long;";
     fs::write(home.join("m.mzn"), model).unwrap();
     assert!(minizinc(home, "--solver swingletree --backend cpu m.mzn").contains("long = 8000000000;"));
+}
+
+fn home_with_solver() -> tempfile::TempDir {
+    let home = tempfile::tempdir().unwrap();
+    assert_eq!(Run::of(command("solve --register").env("HOME", home.path())).code, 0);
+    home
 }
 
 fn minizinc(home: &Path, arguments: &str) -> String {
@@ -267,9 +271,8 @@ fn minizinc(home: &Path, arguments: &str) -> String {
 #[test]
 #[ignore = "needs minizinc"]
 fn minizinc_finds_the_solver_and_agrees_with_gecode() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = home_with_solver();
     let home = folder.path();
-    assert_eq!(Run::of(command("solve --register").env("HOME", home)).code, 0);
     fs::write(home.join("all.mzn"), format!("{GLOBALS} solve satisfy;")).unwrap();
     fs::write(home.join("best.mzn"), format!("{GLOBALS} solve maximize 100 * x[0] + 10 * x[2] + (1 in s);"))
         .unwrap();
