@@ -11,5 +11,5 @@ mod sliced;
 mod trail;
 
 pub(crate) use cdcl::Cdcl;
-pub(crate) use oracle::Oracle;
+pub(crate) use oracle::{Model, Oracle};
 pub(crate) use sliced::{ROW_VARIABLES, Rows, Sliced};

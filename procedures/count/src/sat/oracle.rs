@@ -1,22 +1,35 @@
 //! CaDiCaL, on our literals.
 
+use std::rc::Rc;
 use std::time::Instant;
 
-use cadical::{Callbacks, Solver};
+use cadical_sys::{CaDiCal, Status, Terminator};
 
 use crate::formula::Lit;
 
-struct Interrupt<'a>(Box<dyn Fn() -> bool + Send + 'a>);
+#[derive(Clone)]
+struct Interrupt(Rc<dyn Fn() -> bool>);
 
-impl Callbacks for Interrupt<'_> {
-    fn terminate(&mut self) -> bool {
+impl Terminator for Interrupt {
+    fn terminated(&mut self) -> bool {
         self.0()
     }
 }
 
+/// A value for each variable.
+pub(crate) struct Model(Vec<bool>);
+
+impl Model {
+    pub fn holds(&self, literal: Lit) -> bool {
+        self.0[literal.variable()] == literal.is_positive()
+    }
+}
+
 /// An incremental solver. Each question's answer is `None` if it gave up.
-pub(crate) struct Oracle<'a> {
-    solver: Solver<Interrupt<'a>>,
+pub(crate) struct Oracle {
+    solver: CaDiCal,
+    interrupt: Interrupt,
+    /// Those of the formula. The solver's further ones are selectors.
     variables: usize,
 }
 
@@ -24,13 +37,13 @@ fn number(literal: Lit) -> i32 {
     literal.dimacs() as i32
 }
 
-impl<'a> Oracle<'a> {
+impl Oracle {
     /// It has no clauses yet, and gives up whenever `should_stop`.
-    pub fn new(variables: usize, should_stop: impl Fn() -> bool + Send + 'a) -> Self {
-        let mut solver = Solver::new();
-        solver.reserve(variables as i32);
-        solver.set_callbacks(Some(Interrupt(Box::new(should_stop))));
-        Self { solver, variables }
+    pub fn new(variables: usize, should_stop: impl Fn() -> bool + 'static) -> Self {
+        let (mut solver, interrupt) = (CaDiCal::new(), Interrupt(Rc::new(should_stop)));
+        solver.resize(variables as i32);
+        solver.connect_terminator(interrupt.clone());
+        Self { solver, interrupt, variables }
     }
 
     /// It gives up at `deadline`.
@@ -41,12 +54,13 @@ impl<'a> Oracle<'a> {
     }
 
     pub fn add(&mut self, clause: impl IntoIterator<Item = Lit>) {
-        self.solver.add_clause(clause.into_iter().map(number));
+        clause.into_iter().for_each(|literal| self.solver.add(number(literal)));
+        self.solver.add(0);
     }
 
     /// Whether it gives up on every question by now.
-    pub fn is_stopped(&mut self) -> bool {
-        self.solver.get_callbacks().is_some_and(Interrupt::terminate)
+    pub fn is_stopped(&self) -> bool {
+        self.interrupt.0()
     }
 
     /// Whether some model has all the `assumptions`.
@@ -59,8 +73,13 @@ impl<'a> Oracle<'a> {
             return None;
         }
         let limit = conflicts.map_or(-1, |conflicts| conflicts as i32);
-        self.solver.set_limit("conflicts", limit).expect("CaDiCaL has this limit");
-        self.solver.solve_with(assumptions.into_iter().map(number))
+        assert!(self.solver.limit("conflicts", limit), "CaDiCaL has this limit");
+        assumptions.into_iter().for_each(|literal| self.solver.assume(number(literal)));
+        match self.solver.solve() {
+            Status::SATISFIABLE => Some(true),
+            Status::UNSATISFIABLE => Some(false),
+            Status::UNKNOWN => None,
+        }
     }
 
     /// Whether some model satisfies `clauses` too, which are then forgotten.
@@ -72,16 +91,15 @@ impl<'a> Oracle<'a> {
         if self.is_stopped() {
             return None;
         }
-        let selector = Lit::new(self.variables, true);
-        self.variables += 1;
+        let selector = Lit::new(self.solver.declare_one_more_variable() as usize - 1, true);
         clauses.for_each(|clause| self.add(clause.chain([!selector])));
         let answer = self.solve([selector], Some(conflicts));
         self.add([!selector]);
         answer
     }
 
-    /// Whether `literal` is true in the model just found.
-    pub fn holds(&self, literal: Lit) -> bool {
-        (self.solver.value(number(literal).abs()) == Some(true)) == literal.is_positive()
+    /// The model just found.
+    pub fn model(&mut self) -> Model {
+        Model((1..=self.variables as i32).map(|variable| self.solver.val(variable) > 0).collect())
     }
 }

@@ -10,7 +10,7 @@ const MAX_MODELS: usize = 500;
 
 /// Finishes the pool's search, unless the projection has too many models or the others finish first.
 pub(super) fn enumerate(formula: &Formula, pool: &Pool) {
-    let mut oracle = Oracle::new(formula.variables.len(), || pool.is_stopped());
+    let mut oracle = Oracle::new(formula.variables.len(), pool.stop_check());
     for clause in formula.clauses.iter().take_while(|_| !pool.is_stopped()) {
         oracle.add(clause.iter().copied());
     }
@@ -22,11 +22,12 @@ pub(super) fn enumerate(formula: &Formula, pool: &Pool) {
             Some(false) => return pool.update(|agenda| agenda.finish(count)),
             Some(true) => pool.update(|agenda| agenda.note_model()),
         }
-        let model: Vec<Lit> =
-            projected().map(|(index, _)| Lit::new(index, oracle.holds(Lit::new(index, true)))).collect();
+        let model = oracle.model();
+        let literals: Vec<Lit> =
+            projected().map(|(index, _)| Lit::new(index, model.holds(Lit::new(index, true)))).collect();
         let weight =
             |literal: &Lit| formula.variables[literal.variable()].weight(literal.is_positive()).clone();
-        count += &model.iter().map(weight).product();
-        oracle.add(model.into_iter().map(|literal| !literal));
+        count += &literals.iter().map(weight).product();
+        oracle.add(literals.into_iter().map(|literal| !literal));
     }
 }

@@ -1,7 +1,7 @@
 //! How the threads of a search share tasks, pause and stop.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::agenda::{Agenda, Task};
@@ -48,7 +48,7 @@ pub(crate) struct Pool {
     /// These three are written under the lock, and read without it. This is `idle` less the waiting tasks.
     tasks_wanted: AtomicUsize,
     is_paused: AtomicBool,
-    is_stopped: AtomicBool,
+    is_stopped: Arc<AtomicBool>,
     reports: Vec<Report>,
 }
 
@@ -64,7 +64,7 @@ impl Drop for StopOnDrop<'_> {
 impl Pool {
     pub(super) fn new(agenda: Agenda, threads: usize) -> Self {
         Self {
-            is_stopped: AtomicBool::new(agenda.count().is_some()),
+            is_stopped: Arc::new(AtomicBool::new(agenda.count().is_some())),
             state: Mutex::new(State { agenda, busy: 0, idle: 0 }),
             changed: Condvar::new(),
             ended: Condvar::new(),
@@ -148,6 +148,12 @@ impl Pool {
     /// Whether the count is known, or the search was given up.
     pub fn is_stopped(&self) -> bool {
         self.is_stopped.load(Relaxed)
+    }
+
+    /// [`is_stopped`](Self::is_stopped), for a caller that cannot borrow the pool.
+    pub(super) fn stop_check(&self) -> impl Fn() -> bool + use<> {
+        let is_stopped = Arc::clone(&self.is_stopped);
+        move || is_stopped.load(Relaxed)
     }
 
     /// Waits until it [is stopped](Self::is_stopped), for `time` at most.

@@ -38,7 +38,8 @@ pub(super) fn project_defined(store: &mut Store, deadline: Instant) {
         while let Some(candidate) = candidates.pop() {
             match oracle.solve([candidate, !twin(candidate)], Some(conflicts)) {
                 Some(true) => {
-                    let agrees = |&other: &Lit| oracle.holds(other) == oracle.holds(twin(other));
+                    let model = oracle.model();
+                    let agrees = |&other: &Lit| model.holds(other) == model.holds(twin(other));
                     candidates.retain(agrees);
                     undecided.retain(agrees);
                 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::store::{Outcome, Store};
 use crate::formula::Lit;
-use crate::sat::Oracle;
+use crate::sat::{Model, Oracle};
 
 const MAX_CONFLICTS: u32 = 100;
 
@@ -48,7 +48,7 @@ impl Pass<'_> {
                 }
                 let others = rest.iter().filter(|&&other| other != literal).map(|&other| !other);
                 match oracle.solve(others, Some(MAX_CONFLICTS)) {
-                    Some(true) => self.note_model(&oracle),
+                    Some(true) => self.note_model(&oracle.model()),
                     Some(false) => {
                         rest.retain(|&other| other != literal);
                         redundant.push((id, literal));
@@ -60,11 +60,10 @@ impl Pass<'_> {
         redundant
     }
 
-    fn note_model(&self, oracle: &Oracle) {
-        let model: Vec<bool> = self.store.literals().map(|literal| oracle.holds(literal)).collect();
+    fn note_model(&self, model: &Model) {
         for (&id, needed) in self.ids.iter().zip(&self.needed) {
             let mut holding =
-                self.store.clause(id).iter().zip(needed).filter(|(literal, _)| model[literal.index()]);
+                self.store.clause(id).iter().zip(needed).filter(|&(&literal, _)| model.holds(literal));
             if let (Some((_, only)), None) = (holding.next(), holding.next())
                 && !only.load(Relaxed)
             {
