@@ -32,11 +32,6 @@ const PROBING_SECONDS_PER_LITERAL: f64 = 1e-5;
 const SPLIT_SECONDS_PER_LITERAL: f64 = 4e-6;
 /// The first round of the search for an order. Each further one is twice as long.
 const FIRST_ROUND: Duration = Duration::from_millis(8);
-/// The rounds may take half as long as the tables. After so many in a row that each leave over this share of the
-/// work, they get less.
-const STALLED_ROUNDS: u32 = 2;
-const FAIR_ROUND: f64 = 0.9;
-const STALLED_SHARE: f64 = 1.0 / 8.0;
 /// While the tables are beyond their limit, a trial of the search follows each round, for this share of its time.
 const TRIAL_SHARE: f64 = 1.0 / 3.0;
 /// The rounds end if this many more with the last one's gain, and a few bits besides, would leave the tables
@@ -243,7 +238,6 @@ impl Planner<'_> {
         // Each split doubles the cases, and they inherit a good order, so each gets a quarter of the time.
         let limit = self.options.search_limit.div_f64(4f64.powi(stage.depth as i32));
         let (mut spent, mut round) = (Duration::ZERO, FIRST_ROUND.min(self.options.search_limit));
-        let mut stalled = 0;
         while self.has_time()
             && !round.is_zero()
             && spent + round <= limit
@@ -267,10 +261,6 @@ impl Planner<'_> {
                     self.try_search(formula, best, stage, start.elapsed().mul_f64(TRIAL_SHARE))
             {
                 return Some(counted);
-            }
-            stalled = if best.work > FAIR_ROUND * before { stalled + 1 } else { 0 };
-            if stalled >= STALLED_ROUNDS && spent.as_secs_f64() > STALLED_SHARE * self.seconds(best) {
-                break;
             }
             let hope = HOPEFUL_BITS + HOPEFUL_ROUNDS * (before / best.work).log2();
             if spent >= self.time(GUIDE_SHARE) && self.excess(best).log2() > hope

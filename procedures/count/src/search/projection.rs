@@ -5,18 +5,19 @@
 
 use super::components::{Component, Components};
 use super::index::Index;
+use super::pool::Pool;
 use crate::formula::Lit;
 use crate::sat::{Cdcl, ROW_VARIABLES, Rows, Sliced};
 
-/// These two bound the time for a component, in which its thread can neither share work nor stop. A harder one
-/// is left to branching, which keeps what the solver has learned.
+/// These two bound the time in which a thread can neither share work nor stop. A larger component is left to branching.
 const MAX_CLAUSES: usize = 1 << 15;
-const MAX_CONFLICTS: u64 = 2000;
+const CONFLICTS_PER_POLL: u64 = 2000;
 /// Adapting a model takes about as long as this many calls of the solver.
 const CALLS_PER_ADAPTATION: u32 = 4;
 
 pub(super) struct Projection<'a> {
     index: &'a Index<'a>,
+    pool: &'a Pool,
     /// The component's variables. The `projected` ones are first.
     variables: Vec<u32>,
     projected: usize,
@@ -30,14 +31,15 @@ pub(super) struct Projection<'a> {
     /// How many of the solver's next models are not adapted, and how many after the next that gains too little.
     skip: u32,
     next_skip: u32,
-    /// The solver's count of conflicts at which this gives up.
-    conflict_limit: u64,
+    /// The solver's count of conflicts at which this looks at the pool.
+    next_poll: u64,
 }
 
 impl<'a> Projection<'a> {
-    pub fn new(index: &'a Index<'a>) -> Self {
+    pub fn new(index: &'a Index<'a>, pool: &'a Pool) -> Self {
         Self {
             index,
+            pool,
             variables: Vec::new(),
             projected: 0,
             places: vec![None; index.formula().variables.len()],
@@ -46,7 +48,7 @@ impl<'a> Projection<'a> {
             open: Rows::NONE,
             skip: 0,
             next_skip: 0,
-            conflict_limit: 0,
+            next_poll: 0,
         }
     }
 
@@ -56,8 +58,8 @@ impl<'a> Projection<'a> {
             && component.clause_count() <= MAX_CLAUSES
     }
 
-    /// The projected variables and the rows of their truth table that extend to a model, or `None` if that is too
-    /// hard to tell. The solver knows a model of `component`, and ends on the level on which it began.
+    /// The projected variables and the rows of their truth table that extend to a model, or `None` if that takes
+    /// long and the pool wants work back. The solver knows a model of `component`, and ends on the level on which it began.
     pub fn find(
         &mut self,
         component: &Component,
@@ -67,7 +69,7 @@ impl<'a> Projection<'a> {
         self.load(component, components);
         self.open = Rows::over(self.projected) & !self.sliced.assume_rows(self.projected);
         (self.extending, self.skip, self.next_skip) = (Rows::NONE, 0, 1);
-        self.conflict_limit = solver.conflicts() + MAX_CONFLICTS;
+        self.next_poll = solver.conflicts() + CONFLICTS_PER_POLL;
         self.take_model(solver);
         self.settle(Rows::ALL, 0, solver)?;
         Some((&self.variables[..self.projected], self.extending))
@@ -98,8 +100,7 @@ impl<'a> Projection<'a> {
     /// Settles the `rows` that agree with the solver's values of the first `assigned` variables.
     fn settle(&mut self, rows: Rows, assigned: usize, solver: &mut Cdcl) -> Option<()> {
         if (self.extending & rows).is_empty() {
-            let conflicts = self.conflict_limit.checked_sub(solver.conflicts())?;
-            match solver.solve(&self.variables, conflicts as u32)? {
+            match self.has_model(solver)? {
                 true => self.take_model(solver),
                 false => self.open = self.open & !rows,
             }
@@ -120,6 +121,19 @@ impl<'a> Projection<'a> {
             self.open = self.open & !half;
         }
         Some(())
+    }
+
+    /// Giving up loses all the rows that are settled, so this goes on for as long as nobody waits for it.
+    fn has_model(&mut self, solver: &mut Cdcl) -> Option<bool> {
+        loop {
+            let conflicts = self.next_poll.saturating_sub(solver.conflicts());
+            if let Some(answer) = solver.solve(&self.variables, conflicts as u32) {
+                return Some(answer);
+            } else if self.pool.wants_tasks() || self.pool.wants_everything() {
+                return None;
+            }
+            self.next_poll = solver.conflicts() + CONFLICTS_PER_POLL;
+        }
     }
 
     /// Settles the row of the solver's last model, and those to which it can be adapted.

@@ -76,7 +76,7 @@ impl<'a, 't> Worker<'a, 't> {
             solver: Cdcl::new(variables.len(), clauses),
             components: Components::new(index),
             truth_table: TruthTable::new(index),
-            projection: Projection::new(index),
+            projection: Projection::new(index, pool),
             parent: None,
             frames: VecDeque::new(),
             pending: Vec::new(),

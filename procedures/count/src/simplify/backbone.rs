@@ -11,7 +11,7 @@ use crate::sat::{Model, Oracle};
 /// So that one hard literal does not take all the time.
 const MAX_CONFLICTS: u32 = 5000;
 
-pub(super) fn fix_backbone(store: &mut Store, deadline: Instant, threads: usize) -> Outcome {
+pub(super) fn fix_backbone(store: &mut Store, deadline: Instant) -> Outcome {
     store.purge_occurrences();
     let oracle = || Oracle::until(deadline, store.variables().len(), store.clauses());
     let mut first = oracle();
@@ -32,7 +32,14 @@ pub(super) fn fix_backbone(store: &mut Store, deadline: Instant, threads: usize)
         candidates.refute_with(&model);
         // A solver cannot move to another thread.
         rayon::in_place_scope(|scope| {
-            (1..threads).for_each(|_| scope.spawn(|_| candidates.prove(oracle())));
+            for _ in 1..rayon::current_num_threads() {
+                scope.spawn(|_| {
+                    // In a busy pool, this starts when it is all over.
+                    if Instant::now() < deadline && candidates.has_open() {
+                        candidates.prove(oracle());
+                    }
+                });
+            }
             candidates.prove(first);
         });
         candidates.proved.into_inner().expect("no holder panics")
@@ -56,6 +63,10 @@ impl<'a> Candidates<'a> {
     fn new(store: &'a Store, literals: Vec<Lit>) -> Self {
         let refuted = literals.iter().map(|_| AtomicBool::new(false)).collect();
         Self { store, literals, refuted, next: AtomicUsize::new(0), proved: Mutex::default() }
+    }
+
+    fn has_open(&self) -> bool {
+        self.refuted.iter().skip(self.next.load(Relaxed)).any(|refuted| !refuted.load(Relaxed))
     }
 
     fn prove(&self, mut oracle: Oracle) {

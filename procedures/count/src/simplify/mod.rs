@@ -87,9 +87,9 @@ fn rewrite(store: &mut Store, edges: Edges) -> Outcome {
 
 /// Applies each of the costly rules once.
 fn reason(store: &mut Store, Rules { effort, edges }: Rules) -> Outcome {
-    let (pass, threads) = match effort {
-        Effort::Solving(time) => (time / 4, rayon::current_num_threads()),
-        _ => (SOLVER_TIME_PER_LITERAL * (store.size() as u32 + 1000), 1),
+    let pass = match effort {
+        Effort::Solving(time) => time / 4,
+        _ => SOLVER_TIME_PER_LITERAL * (store.size() as u32 + 1000),
     };
     let deadline = || Instant::now() + pass;
     if edges != Edges::Kept {
@@ -99,7 +99,7 @@ fn reason(store: &mut Store, Rules { effort, edges }: Rules) -> Outcome {
         pigeonhole::complete_bijections(store)?;
     }
     probe::probe(store, edges == Edges::Kept)?;
-    backbone::fix_backbone(store, deadline(), threads)?;
+    backbone::fix_backbone(store, deadline())?;
     rewrite(store, edges)?;
     defined::project_defined(store, deadline());
     // Only now, since a definition may need a clause that is blocked.

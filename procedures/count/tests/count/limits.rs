@@ -1,6 +1,6 @@
 //! Little memory, and little time.
 
-use crate::{GRID_12, answer, at_most_one, dimacs, grid, read, runtime};
+use crate::{GRID_12, answer, dimacs, grid, pigeonhole, read, runtime};
 use rand::{Rng, SeedableRng, rngs::StdRng};
 use std::time::{Duration, Instant};
 use swingletree::{Backend, Checkpoint, Error, Runtime};
@@ -83,10 +83,7 @@ fn a_formula_far_out_of_reach_is_left_to_the_search() {
 
 #[test]
 fn no_search_is_begun_once_a_component_has_no_model() {
-    let pigeons_in = |hole| Vec::from_iter((0..5).map(|pigeon| 301 + 4 * pigeon + hole));
-    let mut clauses =
-        Vec::from_iter((0..5).map(|pigeon| Vec::from_iter((0..4).map(|hole| 301 + 4 * pigeon + hole))));
-    clauses.extend((0..4).flat_map(|hole| at_most_one(&pigeons_in(hole))).chain(random_clauses(300)));
+    let clauses = Vec::from_iter(pigeonhole(300, 5, 4).into_iter().chain(random_clauses(300)));
     let mut options = Options::default();
     options.search_limit = Duration::ZERO;
     let plan = Plan::new(&read(&dimacs(320, &clauses)), &options).unwrap();

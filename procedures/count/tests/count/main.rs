@@ -70,6 +70,14 @@ fn at_most_one(literals: &[i32]) -> Vec<Vec<i32>> {
     literals.iter().enumerate().flat_map(pairs).collect()
 }
 
+/// Each pigeon is in one hole, and each hole has at most one. The variables follow `before`, the first pigeon's first.
+fn pigeonhole(before: i32, pigeons: i32, holes: i32) -> Vec<Vec<i32>> {
+    let holes_of = |pigeon| Vec::from_iter((1..=holes).map(|hole| before + pigeon * holes + hole));
+    let pigeons_in = |hole| Vec::from_iter((0..pigeons).map(|pigeon| before + pigeon * holes + hole));
+    let groups = (0..pigeons).map(holes_of).chain((1..=holes).map(pigeons_in));
+    groups.flat_map(|group| at_most_one(&group)).chain((0..pigeons).map(holes_of)).collect()
+}
+
 fn dimacs(variables: usize, clauses: &[Vec<i32>]) -> String {
     let line =
         |clause: &Vec<i32>| clause.iter().map(|literal| format!("{literal} ")).collect::<String>() + "0\n";

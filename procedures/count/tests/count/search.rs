@@ -8,9 +8,13 @@ use rand::{Rng, SeedableRng, rngs::StdRng};
 use swingletree::{Backend, Checkpoint, Runtime};
 use swingletree_count::{Answer, Cnf, Count, Options, Plan};
 
-use crate::{answer, at_most_one, dimacs, grid, read, runtime, searching};
+use crate::{answer, at_most_one, dimacs, grid, pigeonhole, read, runtime, searching};
 
-on_every_executor!(narrow_components_go_to_the_tables, the_host_and_the_device_race);
+on_every_executor!(
+    narrow_components_go_to_the_tables,
+    the_host_and_the_device_race,
+    pure_existential_literals_keep_the_count
+);
 
 fn search(cnf: &Cnf, options: &Options, runtime: &mut Runtime) -> Answer {
     let plan = Plan::new(cnf, options).unwrap();
@@ -18,13 +22,8 @@ fn search(cnf: &Cnf, options: &Options, runtime: &mut Runtime) -> Answer {
     answer(&plan, runtime)
 }
 
-/// Each pigeon is in one hole, and each hole has at most one. The first pigeon's variables come first.
 fn pigeons(pigeons: i32, holes: i32) -> String {
-    let holes_of = |pigeon| Vec::from_iter((1..=holes).map(|hole| pigeon * holes + hole));
-    let pigeons_in = |hole| Vec::from_iter((0..pigeons).map(|pigeon| pigeon * holes + hole));
-    let groups = (0..pigeons).map(holes_of).chain((1..=holes).map(pigeons_in));
-    let clauses = groups.flat_map(|group| at_most_one(&group)).chain((0..pigeons).map(holes_of));
-    dimacs((pigeons * holes) as usize, &Vec::from_iter(clauses))
+    dimacs((pigeons * holes) as usize, &pigeonhole(0, pigeons, holes))
 }
 
 /// With two cells of a row given. Of side 5 there are 161,280 in all (OEIS A002860), and so 8064 of these.
@@ -112,6 +111,46 @@ fn the_last_projected_variables_are_counted_together() {
         conflicts += found.search.conflicts;
     }
     assert!(conflicts > 60, "{conflicts}");
+}
+
+/// Each projected variable closes a hole, which leaves too few.
+#[test]
+fn hard_rows_of_a_projection_are_not_given_up_while_no_thread_waits() {
+    let closes = |hole: i32| (0..9).map(move |pigeon| vec![-hole, -(3 + 9 * pigeon + hole)]);
+    let clauses = [pigeonhole(3, 9, 9), (1..=3).flat_map(closes).collect()].concat();
+    let cnf = read(&format!("{}c p show 1 2 3 0", dimacs(84, &clauses)));
+    for threads in [1, 3] {
+        let Answer { count, search, .. } = search(&cnf, &searching(threads), &mut runtime(Backend::Cpu));
+        assert_eq!(count.to_string(), "1");
+        assert!(threads > 1 || search.conflicts > 4000 && search.decisions == 0, "{search:?}");
+    }
+}
+
+/// In sparse random formulas, most branches leave some.
+fn pure_existential_literals_keep_the_count(runtime: &mut Runtime) {
+    let mut decisions = 0;
+    for seed in 0..6 {
+        let mut random = StdRng::seed_from_u64(seed);
+        let clause = |_| {
+            let variables = rand::seq::index::sample(&mut random, 26, 3).into_iter();
+            Vec::from_iter(variables.map(|index| (index as i32 + 1) * if random.random() { 1 } else { -1 }))
+        };
+        let mut text = dimacs(26, &Vec::from_iter((0..75).map(clause)));
+        for shown in 1..=12 {
+            text += &format!("c p show {shown} 0\n");
+            if seed % 2 == 1 {
+                text += &format!("c p weight {shown} 0.25 0\nc p weight -{shown} 2 0\n");
+            }
+        }
+        let (cnf, mut by_tables) = (read(&text), Options::default());
+        by_tables.table_limit = Duration::MAX;
+        let expected = answer(&Plan::new(&cnf, &by_tables).unwrap(), &mut crate::runtime(Backend::Cpu));
+        let found = search(&cnf, &searching(0), runtime);
+        // These weights add up without rounding.
+        assert_eq!(found.count, expected.count, "seed {seed}");
+        decisions += found.search.decisions;
+    }
+    assert!(decisions > 0);
 }
 
 /// Whichever wins, the runtime is fit for the next job. 2^200 is too large for the device.

@@ -20,6 +20,7 @@ pub fn branch(question: Question, task: &impl Task) {
         task.release(given);
     }
     let Some(mut block) = block else { return answer(task, reply, share, Value::ZERO) };
+    block = residual.without_pure_literals(block);
     let factor = residual.settled_weight();
     if block.is_empty() {
         return answer(task, reply, share, factor);

@@ -38,6 +38,18 @@ fn total(group: &impl Group, count: u32) -> u32 {
     group.reduce(count, |one, other| one + other)
 }
 
+/// A short clause counts for more, since it is about to propagate.
+#[inline(always)]
+fn score(clause: PackedClause) -> u32 {
+    if clause.has_at_most(2) {
+        BINARY_SCORE
+    } else if clause.has_at_most(3) {
+        TERNARY_SCORE
+    } else {
+        1
+    }
+}
+
 pub struct Residual<'a, T> {
     task: &'a T,
     end: u32,
@@ -127,24 +139,67 @@ impl<'a, T: TaskOf<Search>> Residual<'a, T> {
     }
 
     /// Copies the `left` clauses that are not satisfied to the heap, without their false literals, and scores the
-    /// others. A short clause counts for more, since it is about to propagate.
+    /// others.
     #[inline(always)]
     pub fn copy_and_score(&self, clauses: Cells<PackedClause>, left: u32) -> Buffer<PackedClause> {
         self.copy(clauses, left, |clause| {
             clause.literals().for_each(|literal| self.members.set(literal as usize / 2, 1));
             let rest = self.shorten(clause)?;
-            let score = if rest.has_at_most(2) {
-                BINARY_SCORE
-            } else if rest.has_at_most(3) {
-                TERNARY_SCORE
-            } else {
-                1
-            };
-            for literal in rest.literals() {
-                self.scores.fetch_add(literal as usize / 2, score << (literal % 2 * 16));
-            }
+            self.add_scores(rest, score(rest));
             Some(rest)
         })
+    }
+
+    /// Adds to the score of each literal of `clause`. It wraps, so a negated `score` takes that back.
+    #[inline(always)]
+    fn add_scores(&self, clause: PackedClause, score: u32) {
+        for literal in clause.literals() {
+            self.scores.fetch_add(literal as usize / 2, score << (literal % 2 * 16));
+        }
+    }
+
+    /// Makes true each existential literal whose opposite is in no clause, which keeps every model of the projection.
+    /// Returns what is left of `block`, and frees that if it is another.
+    #[inline(always)]
+    pub fn without_pure_literals(&self, block: Buffer<PackedClause>) -> Buffer<PackedClause> {
+        let (task, clauses) = (self.task, self.task.cells(block));
+        let mut satisfied = 0;
+        while self.assign_pure_literals() {
+            for place in own(task, clauses.len() as u32) {
+                let clause = clauses.get(place as usize);
+                if clause.literals().any(|literal| self.state(literal) != OPEN) {
+                    self.add_scores(clause, score(clause).wrapping_neg());
+                    clauses.set(place as usize, PackedClause::EMPTY);
+                    satisfied += 1;
+                }
+            }
+            task.sync();
+        }
+        if !task.any(satisfied > 0) {
+            return block;
+        }
+        let left = clauses.len() as u32 - total(task, satisfied);
+        let rest = self.copy(clauses, left, |clause| (!clause.has_at_most(0)).then_some(clause));
+        if task.lane() == 0 {
+            task.free(block);
+        }
+        rest
+    }
+
+    /// Whether there were any.
+    #[inline(always)]
+    fn assign_pure_literals(&self) -> bool {
+        let (first, mut has_assigned) = (self.task.env().first_existential, false);
+        for variable in own(self.task, self.end - first).map(|offset| first + offset) {
+            let both = self.scores.get(variable as usize);
+            let (has_negative, has_positive) = (both & 0xffff != 0, both >> 16 != 0);
+            if has_negative != has_positive {
+                self.assign(2 * variable + u32::from(has_positive));
+                has_assigned = true;
+            }
+        }
+        self.task.sync();
+        self.task.any(has_assigned)
     }
 
     /// Copies what `pick` gives of the clauses, which is `count` of them, to a new block.
