@@ -41,6 +41,8 @@ impl Oracle {
     /// It has no clauses yet, and gives up whenever `should_stop`.
     pub fn new(variables: usize, should_stop: impl Fn() -> bool + 'static) -> Self {
         let (mut solver, interrupt) = (CaDiCal::new(), Interrupt(Rc::new(should_stop)));
+        // It would try several fixed assignments before each question, which takes longer than most answers.
+        assert!(solver.set("luckyassumptions", 0), "CaDiCaL has this option");
         solver.resize(variables as i32);
         solver.connect_terminator(interrupt.clone());
         Self { solver, interrupt, variables }
