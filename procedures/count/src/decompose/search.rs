@@ -18,8 +18,8 @@ const SHORT_CLAUSE: usize = 5;
 const MAX_WORK_RATIO: f64 = 64.0;
 /// A thread fills about so many rows of a table in a few times what min-fill takes for a vertex.
 const ROWS_PER_VERTEX: f64 = 4000.0;
-/// No luck with ties makes tables of so many rows practical.
-const HOPELESS_WORK: f64 = 1e14;
+/// Tables of so many rows get a longer search in any case, which finds more than luck with ties does.
+const SEARCHED_WORK: f64 = 1e11;
 
 /// An order of a reduced graph, with its tree's work.
 #[derive(Clone)]
@@ -64,7 +64,7 @@ impl Encoding {
         let (inherited, mut best) = (Scored::new(graph, reduced.restrict(&formula.order())), greedy(0));
         // How min-fill breaks its ties changes the work severalfold, so each thread has a try where that can pay.
         let threads = rayon::current_num_threads();
-        let worth_trying = ROWS_PER_VERTEX * (graph.len() * threads) as f64..HOPELESS_WORK;
+        let worth_trying = ROWS_PER_VERTEX * (graph.len() * threads) as f64..SEARCHED_WORK;
         if best.work < inherited.work && worth_trying.contains(&best.work) {
             best = (1..=threads as u64).into_par_iter().map(greedy).reduce(|| best.clone(), Scored::better);
         }

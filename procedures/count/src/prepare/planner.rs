@@ -28,6 +28,10 @@ const TRIVIAL_WIDTH: usize = 3;
 const LARGE_FOR_SEARCH: f64 = 1e10;
 /// The host's time for [`Effort::Probing`], for each literal.
 const PROBING_SECONDS_PER_LITERAL: f64 = 1e-5;
+/// Each pass of the SAT solver there gets this for each literal. Where tables are nearly in reach, it gets up to
+/// that share of their time, since a whole backbone can make them many times smaller.
+const SOLVER_TIME_PER_LITERAL: Duration = Duration::from_micros(1);
+const PROBING_SHARE: f64 = 1.0 / 32.0;
 /// The host's time to try a split and plan its cases, for each literal.
 const SPLIT_SECONDS_PER_LITERAL: f64 = 4e-6;
 /// The first round of the search for an order. Each further one is twice as long.
@@ -46,6 +50,7 @@ const LONE_TRIAL: Duration = Duration::from_millis(32);
 /// Shares of [`Options::search_limit`]: for [`Effort::Solving`], and for the order that guides a search.
 const SOLVER_SHARE: f64 = 1.0 / 4.0;
 const GUIDE_SHARE: f64 = 1.0 / 32.0;
+const SOLVER_PASSES: u32 = 4;
 /// A split that leaves less than this share of the work ends the search for an order.
 const GOOD_SPLIT: f64 = 0.7;
 /// After the search, a split is made if it leaves less than this share.
@@ -162,10 +167,23 @@ impl Planner<'_> {
         self.seconds(whole) / (self.options.table_limit.as_secs_f64() * (1.0 + size / LARGE_FOR_SEARCH))
     }
 
+    /// The time for each pass of the SAT solver under [`Effort::Probing`].
+    fn probing_pass(&self, best: &Decomposed, stage: Stage) -> Duration {
+        let least = SOLVER_TIME_PER_LITERAL * (best.formula.literal_count() as u32 + 1000);
+        if stage.depth > 0 || self.excess(best) > HOPELESS_EXCESS {
+            return least;
+        }
+        let most = self.time(GUIDE_SHARE).as_secs_f64();
+        Duration::from_secs_f64((PROBING_SHARE * self.seconds(best)).min(most)).max(least)
+    }
+
     /// Whether [`Effort::Solving`] is still to come, and would take less time than the tables.
     fn solver_pays(&self, best: &Decomposed, stage: Stage) -> bool {
         let time = self.time(SOLVER_SHARE).as_secs_f64();
-        stage.depth == 0 && stage.effort == Effort::Probing && time > 0.0 && self.seconds(best) > 2.0 * time
+        stage.depth == 0
+            && matches!(stage.effort, Effort::Probing(_))
+            && time > 0.0
+            && self.seconds(best) > 2.0 * time
     }
 
     fn component(&self, formula: Formula, stage: Stage) -> Planned {
@@ -182,7 +200,8 @@ impl Planner<'_> {
         let probing_seconds = formula.literal_count() as f64 * PROBING_SECONDS_PER_LITERAL;
         if stage.effort == Effort::Rewriting && self.seconds(&best) > 2.0 * probing_seconds && self.has_time()
         {
-            return self.simplified(formula, Stage { effort: Effort::Probing, ..stage }, Edges::Contracted);
+            let effort = Effort::Probing(self.probing_pass(&best, stage));
+            return self.simplified(formula, Stage { effort, ..stage }, Edges::Contracted);
         }
         match orders.and_then(|orders| self.improve(orders, &formula, &mut best, stage)) {
             Some(Shortcut::Counted(count)) => return Ok(count),
@@ -190,7 +209,7 @@ impl Planner<'_> {
             None => {}
         }
         if self.solver_pays(&best, stage) {
-            let effort = Effort::Solving(self.time(SOLVER_SHARE));
+            let effort = Effort::Solving(self.time(SOLVER_SHARE) / SOLVER_PASSES);
             let is_hopeless =
                 self.excess(&best) > HOPELESS_EXCESS && self.split_into_reach(&best, stage).is_none();
             let edges = if is_hopeless { Edges::Any } else { Edges::Contracted };

@@ -1,7 +1,7 @@
 //! Fixes the backbone: the literals that are true in every model.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
 use super::store::{Outcome, Store, Unsatisfiable};
@@ -42,7 +42,7 @@ pub(super) fn fix_backbone(store: &mut Store, deadline: Instant) -> Outcome {
             }
             candidates.prove(first);
         });
-        candidates.proved.into_inner().expect("no holder panics")
+        std::mem::take(&mut *candidates.proved())
     };
     backbone.into_iter().for_each(|literal| store.add_unit(literal));
     store.propagate()
@@ -65,23 +65,30 @@ impl<'a> Candidates<'a> {
         Self { store, literals, refuted, next: AtomicUsize::new(0), proved: Mutex::default() }
     }
 
+    fn proved(&self) -> MutexGuard<'_, Vec<Lit>> {
+        self.proved.lock().expect("no holder panics")
+    }
+
     fn has_open(&self) -> bool {
         self.refuted.iter().skip(self.next.load(Relaxed)).any(|refuted| !refuted.load(Relaxed))
     }
 
     fn prove(&self, mut oracle: Oracle) {
+        let mut known = 0;
         while !oracle.is_stopped() {
             let index = self.next.fetch_add(1, Relaxed);
             let Some(&literal) = self.literals.get(index) else { break };
             if self.refuted[index].load(Relaxed) {
                 continue;
             }
+            // What any thread has proved makes the next proofs short.
+            for &unit in &self.proved()[known..] {
+                oracle.add([unit]);
+                known += 1;
+            }
             match oracle.solve([!literal], Some(MAX_CONFLICTS)) {
                 Some(true) => self.refute_with(&oracle.model()),
-                Some(false) => {
-                    oracle.add([literal]);
-                    self.proved.lock().expect("no holder panics").push(literal);
-                }
+                Some(false) => self.proved().push(literal),
                 None => {}
             }
         }

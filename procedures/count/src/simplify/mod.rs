@@ -32,18 +32,16 @@ use store::{Outcome, Store, Unsatisfiable};
 
 /// One rule's changes enable the others, but late rounds seldom find much.
 const MAX_ROUNDS: usize = 12;
-/// What each pass of the SAT solver gets under [`Effort::Probing`], for each literal.
-const SOLVER_TIME_PER_LITERAL: Duration = Duration::from_micros(1);
 
-/// Which rules are used. Each effort includes those before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+/// Which rules are used. Each effort includes those before it. Its time is that of each pass of the SAT solver.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Effort {
     /// Units, equivalences, subsumption, and elimination.
     #[default]
     Rewriting,
-    /// Parity, probing and blocked clauses; and a moment of the SAT solver for the backbone and definitions.
-    Probing,
-    /// About this long of the SAT solver on all threads, for vivification and elimination too.
+    /// Parity, probing and blocked clauses; and two passes, for the backbone and for definitions.
+    Probing(Duration),
+    /// Two more passes, for vivification and for elimination.
     Solving(Duration),
 }
 
@@ -62,8 +60,8 @@ pub(crate) fn simplify(
     let mut store = Store::new(formula)?;
     assumption.into_iter().for_each(|literal| store.add_unit(literal));
     rewrite(&mut store, rules.edges)?;
-    if rules.effort > Effort::Rewriting {
-        reason(&mut store, rules)?;
+    if let Effort::Probing(pass) | Effort::Solving(pass) = rules.effort {
+        reason(&mut store, rules, pass)?;
     }
     Ok(components::split(store))
 }
@@ -86,12 +84,8 @@ fn rewrite(store: &mut Store, edges: Edges) -> Outcome {
 }
 
 /// Applies each of the costly rules once.
-fn reason(store: &mut Store, Rules { effort, edges }: Rules) -> Outcome {
-    let pass = match effort {
-        Effort::Solving(time) => time / 4,
-        _ => SOLVER_TIME_PER_LITERAL * (store.size() as u32 + 1000),
-    };
-    let deadline = || Instant::now() + pass;
+fn reason(store: &mut Store, Rules { effort, edges }: Rules, pass: Duration) -> Outcome {
+    let (deadline, is_solving) = (|| Instant::now() + pass, matches!(effort, Effort::Solving(_)));
     if edges != Edges::Kept {
         parity::solve_parities(store)?;
     }
@@ -104,12 +98,12 @@ fn reason(store: &mut Store, Rules { effort, edges }: Rules) -> Outcome {
     defined::project_defined(store, deadline());
     // Only now, since a definition may need a clause that is blocked.
     blocked::delete_blocked(store);
-    if effort > Effort::Probing {
+    if is_solving {
         vivify::strengthen(store, deadline())?;
         rewrite(store, edges)?;
     }
     probe::vivify(store)?;
-    if effort > Effort::Probing {
+    if is_solving {
         let mut oracle = Oracle::until(deadline(), store.variables().len(), store.clauses());
         eliminate::eliminate(store, edges, Some(&mut oracle))?;
     }

@@ -61,11 +61,6 @@ impl Store {
         Budget::new(steps_per_literal * (self.size + 1000))
     }
 
-    /// The literals that the formula had at first.
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
     /// Grows with every change.
     pub fn changes(&self) -> usize {
         self.changes
