@@ -169,12 +169,11 @@ impl Planner<'_> {
 
     /// The time for each pass of the SAT solver under [`Effort::Probing`].
     fn probing_pass(&self, best: &Decomposed, stage: Stage) -> Duration {
-        let least = SOLVER_TIME_PER_LITERAL * (best.formula.literal_count() as u32 + 1000);
         if stage.depth > 0 || self.excess(best) > HOPELESS_EXCESS {
-            return least;
+            return shortest_pass(best);
         }
         let most = self.time(GUIDE_SHARE).as_secs_f64();
-        Duration::from_secs_f64((PROBING_SHARE * self.seconds(best)).min(most)).max(least)
+        Duration::from_secs_f64((PROBING_SHARE * self.seconds(best)).min(most)).max(shortest_pass(best))
     }
 
     /// Whether [`Effort::Solving`] is still to come, and would take less time than the tables.
@@ -348,7 +347,10 @@ impl Planner<'_> {
         if suits_search || whole.tree.is_none() || !factor.is_finite() || !self.may_split(stage) {
             return None;
         }
-        Split::best(whole, tries()).filter(|split| match split.forecast(whole.work, factor) {
+        // The first split decides between tables and search, and what one value settles may show only by probing.
+        let probes = is_first && self.excess(whole) <= HOPELESS_EXCESS;
+        let effort = if probes { Effort::Probing(shortest_pass(whole)) } else { Effort::Rewriting };
+        Split::best_after(effort, whole, tries()).filter(|split| match split.forecast(whole.work, factor) {
             cases if is_first => cases <= FEW_CASES && split.work < FAIR_SPLIT * whole.work,
             cases => cases <= PATIENCE * FEW_CASES,
         })
@@ -395,6 +397,10 @@ fn ranked(mut formula: Formula, best: &Decomposed) -> Formula {
     order.retain(|&variable| (variable as usize) < formula.variables.len());
     formula.set_order(&order);
     formula
+}
+
+fn shortest_pass(whole: &Decomposed) -> Duration {
+    SOLVER_TIME_PER_LITERAL * (whole.formula.literal_count() as u32 + 1000)
 }
 
 fn split_seconds(whole: &Decomposed) -> f64 {

@@ -3,7 +3,7 @@
 use crate::decompose::{Decomposed, bag_rows};
 use crate::formula::Lit;
 use crate::number::Number;
-use crate::simplify::{Rules, simplify};
+use crate::simplify::{Effort, Rules, simplify};
 use rayon::prelude::*;
 
 /// The formula under one value of the variable.
@@ -22,7 +22,14 @@ pub(super) struct Split {
 impl Split {
     /// The best of `tries` variables, or `None` if all are existential.
     pub fn best(whole: &Decomposed, tries: usize) -> Option<Self> {
-        let splits = candidates(whole, tries).into_par_iter().map(|variable| Self::on(whole, variable));
+        Self::best_after(Effort::Rewriting, whole, tries)
+    }
+
+    /// Like [`best`](Self::best), if each case is simplified with that `effort`.
+    pub fn best_after(effort: Effort, whole: &Decomposed, tries: usize) -> Option<Self> {
+        let rules = Rules { effort, ..Rules::default() };
+        let splits =
+            candidates(whole, tries).into_par_iter().map(|variable| Self::on(whole, variable, rules));
         splits.min_by(|one, other| one.work.total_cmp(&other.work))
     }
 
@@ -42,10 +49,9 @@ impl Split {
         cases[cases.len() - 1]
     }
 
-    fn on(whole: &Decomposed, variable: usize) -> Self {
+    fn on(whole: &Decomposed, variable: usize, rules: Rules) -> Self {
         let case = |value| {
-            let simplified =
-                simplify(whole.formula.clone(), Some(Lit::new(variable, value)), Rules::default()).ok()?;
+            let simplified = simplify(whole.formula.clone(), Some(Lit::new(variable, value)), rules).ok()?;
             let components = simplified.components.into_iter().map(Decomposed::by_rank).collect();
             Some(Case { factor: simplified.factor, components })
         };
