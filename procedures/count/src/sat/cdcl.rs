@@ -128,6 +128,9 @@ impl Cdcl {
                 self.model[variable] = self.value(Lit::new(variable, true)) == Some(true);
             }
         }
+        if answer.is_some() {
+            self.clauses.end_question();
+        }
         self.backjump(base);
         answer
     }

@@ -5,8 +5,8 @@ use crate::formula::Lit;
 
 /// A learned clause whose literals were on no more levels than this is kept for good.
 const CORE_GLUE: u32 = 2;
-/// Half of the other learned clauses are dropped after this many more, and then ever less often.
-const FIRST_REDUCTION: usize = 2000;
+/// Half of the other learned clauses are dropped after this many more, and ever less often within one question.
+const FIRST_REDUCTION: usize = 1000;
 const REDUCTION_STEP: usize = 100;
 
 /// The fields of a clause's header, by their distance from its first literal.
@@ -46,6 +46,7 @@ pub(super) struct Clauses {
     arena: Vec<Lit>,
     /// They are last in the arena, in this order.
     learned: Vec<Learned>,
+    /// Since the last [`end_question`](Self::end_question).
     reductions: usize,
     next_reduction: usize,
 }
@@ -149,6 +150,11 @@ impl Clauses {
         Ok(())
     }
 
+    /// A hard question needs many learned clauses, but they only slow the propagation in the easy ones after it.
+    pub fn end_question(&mut self) {
+        self.reductions = 0;
+    }
+
     /// Now and then, drops the less useful half of the learned clauses.
     pub fn reduce(&mut self, trail: &mut Trail) {
         if self.learned.len() < self.next_reduction {
@@ -176,6 +182,33 @@ impl Clauses {
             }
         }
         self.reductions += 1;
-        self.next_reduction = self.learned.len() + FIRST_REDUCTION + REDUCTION_STEP * self.reductions;
+        // Each reduction copies the clauses that are kept for good, so it must wait longer as they grow.
+        let interval = (FIRST_REDUCTION + REDUCTION_STEP * self.reductions).max(needed / 2);
+        self.next_reduction = self.learned.len() + interval;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The most clauses that are held while 100,000 are learned, so many in each question.
+    fn most_held(per_question: usize) -> usize {
+        let (mut clauses, mut trail) = (Clauses::new(3), Trail::new(3));
+        let learn = |number: usize| {
+            clauses.learn(&[0, 1, 2].map(|variable| Lit::new(variable, true)), CORE_GLUE + 1);
+            clauses.reduce(&mut trail);
+            if number.is_multiple_of(per_question) {
+                clauses.end_question();
+            }
+            clauses.learned.len()
+        };
+        (1..=100_000).map(learn).max().unwrap()
+    }
+
+    #[test]
+    fn only_a_hard_question_holds_many_learned_clauses() {
+        assert!(most_held(100) < 3 * FIRST_REDUCTION);
+        assert!(most_held(100_000) > 6 * FIRST_REDUCTION);
     }
 }
