@@ -17,6 +17,9 @@ const MAX_CONFLICTS: u32 = 100;
 const MAX_RESOLUTIONS: usize = 400;
 /// A variable's clauses are not examined if they have more literals than this.
 const MAX_LITERALS: usize = 5000;
+/// Under [`Edges::Any`], an existential variable stays if its resolvents would have over this many times its
+/// clauses' literals. The search never branches on it, so losing it is not worth long clauses in place of binary ones.
+const MAX_GROWTH: usize = 2;
 
 /// The variable that takes over an eliminated one's edges in the primal graph.
 enum Replacement {
@@ -67,7 +70,9 @@ fn try_eliminate(
     }
     budget.spend(size);
     let neighbours = variables_of(store, &ids, variable);
+    let most_literals = if existential && edges == Edges::Any { MAX_GROWTH * size } else { usize::MAX };
     if let Some(resolvents) = resolvents(store, variable, &sides, budget)
+        && resolvents.iter().map(Vec::len).sum::<usize>() <= most_literals
         && let Some(replacement) = replacement(store, &resolvents, edges, budget)
         && (existential || is_defined(store, variable, &ids, oracle, budget))
     {

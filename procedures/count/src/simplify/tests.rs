@@ -110,6 +110,15 @@ fn the_pigeonhole_rule_keeps_the_count() {
 }
 
 #[test]
+fn binary_clauses_are_not_resolved_into_many_long_ones() {
+    let mut formula = pigeons(10, 10, 12);
+    formula.variables.iter_mut().for_each(|variable| variable.existential = true);
+    let mut store = Store::new(formula).unwrap();
+    eliminate::eliminate(&mut store, Edges::Any, None).unwrap();
+    assert_eq!(store.clauses().filter(|clause| clause.len() == 2).count(), 12 * 45);
+}
+
+#[test]
 fn variables_that_are_defined_only_together_become_projected() {
     // Three parities of the existential 0, 1 and 2 are projected, and no single one defines any of them.
     let sums = [&[0, 1, 3][..], &[1, 2, 4], &[0, 1, 2, 5]];
