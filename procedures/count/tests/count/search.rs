@@ -13,7 +13,8 @@ use crate::{answer, at_most_one, dimacs, grid, pigeonhole, read, runtime, search
 on_every_executor!(
     narrow_components_go_to_the_tables,
     the_host_and_the_device_race,
-    pure_existential_literals_keep_the_count
+    sparse_formulas_keep_their_count_under_any_projection,
+    a_small_cover_needs_few_decisions
 );
 
 fn search(cnf: &Cnf, options: &Options, runtime: &mut Runtime) -> Answer {
@@ -126,31 +127,49 @@ fn hard_rows_of_a_projection_are_not_given_up_while_no_thread_waits() {
     }
 }
 
-/// In sparse random formulas, most branches leave some.
-fn pure_existential_literals_keep_the_count(runtime: &mut Runtime) {
-    let mut decisions = 0;
-    for seed in 0..6 {
-        let mut random = StdRng::seed_from_u64(seed);
-        let clause = |_| {
-            let variables = rand::seq::index::sample(&mut random, 26, 3).into_iter();
-            Vec::from_iter(variables.map(|index| (index as i32 + 1) * if random.random() { 1 } else { -1 }))
-        };
-        let mut text = dimacs(26, &Vec::from_iter((0..75).map(clause)));
-        for shown in 1..=12 {
-            text += &format!("c p show {shown} 0\n");
-            if seed % 2 == 1 {
-                text += &format!("c p weight {shown} 0.25 0\nc p weight -{shown} 2 0\n");
-            }
+/// Searches a random formula with clauses of three literals, whose first variables are `shown`, and checks the count
+/// against the tables'. Returns the decisions.
+fn search_random(seed: u64, shown: usize, runtime: &mut Runtime) -> u64 {
+    let (mut random, variables) = (StdRng::seed_from_u64(seed), 30);
+    let clause = |_| {
+        let variables = rand::seq::index::sample(&mut random, variables, 3).into_iter();
+        Vec::from_iter(variables.map(|index| (index as i32 + 1) * if random.random() { 1 } else { -1 }))
+    };
+    let mut text = dimacs(variables, &Vec::from_iter((0..95).map(clause)));
+    for shown in 1..=shown {
+        text += &format!("c p show {shown} 0\n");
+        if seed % 3 == 2 {
+            text += &format!("c p weight {shown} 0.5 0\nc p weight -{shown} {} 0\n", 1 + shown % 2);
         }
-        let (cnf, mut by_tables) = (read(&text), Options::default());
-        by_tables.table_limit = Duration::MAX;
-        let expected = answer(&Plan::new(&cnf, &by_tables).unwrap(), &mut crate::runtime(Backend::Cpu));
-        let found = search(&cnf, &searching(0), runtime);
-        // These weights add up without rounding.
-        assert_eq!(found.count, expected.count, "seed {seed}");
-        decisions += found.search.decisions;
     }
-    assert!(decisions > 0);
+    let (cnf, mut by_tables) = (read(&text), Options::default());
+    by_tables.table_limit = Duration::MAX;
+    let expected = answer(&Plan::new(&cnf, &by_tables).unwrap(), &mut crate::runtime(Backend::Cpu));
+    let found = answer(&Plan::new(&cnf, &searching(0)).unwrap(), runtime);
+    // These weights add up without rounding.
+    assert_eq!(found.count, expected.count, "seed {seed}");
+    found.search.decisions
+}
+
+/// Their branches leave pure existential literals, and independent sets with either kind of variable.
+fn sparse_formulas_keep_their_count_under_any_projection(runtime: &mut Runtime) {
+    let decisions = (0..30).map(|seed| search_random(seed, [4, 12, 22, 27, 30][seed as usize % 5], runtime));
+    assert!(decisions.sum::<u64>() > 30);
+}
+
+/// Each of the first 12 variables implies some of the other 20, which are independent. A leaf takes 15 of those.
+fn a_small_cover_needs_few_decisions(runtime: &mut Runtime) {
+    let implied = |one: i32| (13..=32).filter(move |other| (one + other) % 4 == 0 || (one * other) % 7 == 1);
+    let clauses = Vec::from_iter((1..=12).flat_map(|one| implied(one).map(move |other| vec![-one, other])));
+    let free = |cover: u32| {
+        let is_forced =
+            |&other: &i32| clauses.iter().any(|it| it[1] == other && cover >> (-it[0] - 1) & 1 == 1);
+        20 - (13..=32).filter(is_forced).count()
+    };
+    let expected: u64 = (0..1 << 12).map(|cover| 1 << free(cover)).sum();
+    let Answer { count, search, .. } = search(&read(&dimacs(32, &clauses)), &searching(0), runtime);
+    assert_eq!(count.to_string(), expected.to_string());
+    assert!(runtime.backend() == Backend::Cpu || search.decisions < 4, "{search:?}");
 }
 
 /// Whichever wins, the runtime is fit for the next job. 2^200 is too large for the device.
@@ -216,8 +235,8 @@ fn a_search_goes_on_from_each_checkpoint() {
 /// to stop on a GPU has checkpoints of a gigabyte, so the simulator stands in.
 #[test]
 fn the_device_keeps_its_search() {
-    let (count, decisions) = in_slices(&read(&pigeons(6, 6)), &searching(0), Backend::Sim);
-    assert_eq!(count, "720");
+    let (count, decisions) = in_slices(&read(&pigeons(7, 7)), &searching(0), Backend::Sim);
+    assert_eq!(count, "5040");
     assert!(decisions.is_sorted() && decisions.last() > Some(&0), "{decisions:?}");
 }
 

@@ -9,7 +9,7 @@ use super::value::Value;
 use super::{Combine, Either, Question, Search, Searched, leaf};
 
 /// Answers a question, or asks smaller ones.
-#[procedure(Search, threads = preferably(32), scratch = [u32])]
+#[procedure(Search, threads = exactly(32), scratch = [u32])]
 pub fn branch(question: Question, task: &impl Task) {
     let Question { clauses: given, literal, mut share, mut reply } = question;
     let (is_leader, numbers) = (task.lane() == 0, task.env().numbers());
@@ -27,7 +27,7 @@ pub fn branch(question: Question, task: &impl Task) {
     }
 
     let (literal, mut counts) = (residual.best_literal(), residual.count_used());
-    if counts[0] > leaf::max_variables(numbers)
+    if counts[0] > leaf::max_cover(numbers)
         && let Some([connected, others]) = residual.split_off(task.cells(block), literal)
     {
         share /= 2.0;
@@ -47,8 +47,8 @@ pub fn branch(question: Question, task: &impl Task) {
         (block, counts) = (connected, residual.count_used());
     }
 
-    let count = if counts[0] <= leaf::max_variables(numbers) {
-        leaf::count(task, residual, task.cells(block), counts)
+    let count = if let Some(count) = leaf::count(task, residual, task.cells(block), counts) {
+        count
     } else if counts[1] == 0 {
         return find_model(task, block, literal, share, factor, reply);
     } else {

@@ -2,12 +2,13 @@
 //! thousands of warps.
 //!
 //! [`Branch`] assigns a literal, propagates, and copies what is left of the clauses to the heap. It splits off one
-//! connected component, and counts that from its truth table, from the cache, or by two more branches. [`Combine`]
+//! connected component, and counts that from a truth table, from the cache, or by two more branches. [`Combine`]
 //! joins the counts of two tasks.
 
 mod branch;
 mod cache;
 mod clause;
+mod cover;
 mod leaf;
 mod residual;
 mod value;

@@ -20,9 +20,19 @@ const FALSE: u8 = 1;
 /// Open, and in the component that is being split off.
 const REACHED: u8 = 3;
 
-/// For variables up to `end`: a word and two bytes each.
+/// A [`Numbering`] has up to so many variables, and leaves so many words of the scratch to its user.
+pub const MAX_NUMBERED: u32 = 32;
+pub const SPARE_WORDS: usize = 544;
+
+/// For variables up to `end`: two bytes each, and then a word each or else a [`Numbering`].
 pub fn scratch_words(end: u32) -> usize {
-    end as usize + 2 * end.div_ceil(4) as usize
+    2 * byte_words(end) + (end as usize).max(MAX_NUMBERED as usize + SPARE_WORDS)
+}
+
+/// It is even, so that the words after the bytes are aligned as the scratch is.
+#[inline(always)]
+fn byte_words(end: u32) -> usize {
+    2 * end.div_ceil(8) as usize
 }
 
 /// This lane's share of `0..count`.
@@ -50,6 +60,15 @@ fn score(clause: PackedClause) -> u32 {
     }
 }
 
+/// The used variables, numbered in order from 0.
+pub struct Numbering<'a> {
+    /// For each variable.
+    pub numbers: Cells<'a, u8>,
+    /// For each number.
+    pub variables: Cells<'a, u32>,
+    pub spare: Cells<'a, u32>,
+}
+
 pub struct Residual<'a, T> {
     task: &'a T,
     end: u32,
@@ -65,7 +84,7 @@ impl<'a, T: TaskOf<Search>> Residual<'a, T> {
     #[inline(always)]
     pub fn new(task: &'a T, scratch: Cells<'a, u32>, literal: u32) -> Self {
         let end = task.env().end;
-        let (words, byte_words) = (end as usize, end.div_ceil(4) as usize);
+        let (words, byte_words) = (end as usize, byte_words(end));
         let bytes = |first: usize| scratch.slice(first..first + byte_words).cast();
         for word in own(task, (words + 2 * byte_words) as u32) {
             scratch.set(word as usize, 0);
@@ -73,9 +92,9 @@ impl<'a, T: TaskOf<Search>> Residual<'a, T> {
         let this = Self {
             task,
             end,
-            scores: scratch.slice(0..words),
-            states: bytes(words),
-            members: bytes(words + byte_words),
+            scores: scratch.slice(2 * byte_words..scratch.len()),
+            states: bytes(0),
+            members: bytes(byte_words),
         };
         task.sync();
         if task.lane() == 0 {
@@ -313,28 +332,29 @@ impl<'a, T: TaskOf<Search>> Residual<'a, T> {
         ])
     }
 
-    /// Numbers the used variables in order, from `first` and modulo their `count`. Returns the number of each
-    /// variable, and the variable of each number. It overwrites all else that this holds.
+    /// There are at most [`MAX_NUMBERED`] used variables.
     #[inline(always)]
-    pub fn into_numbering(self, first: u32, count: u32) -> (Cells<'a, u8>, Cells<'a, u32>) {
-        let (task, mut start, mut numbered) = (self.task, 0, first);
+    pub fn into_numbering(self) -> Numbering<'a> {
+        let (task, mut start, mut numbered) = (self.task, 0, 0);
         while start < self.end {
             let variable = start + task.lane();
             let is_used = variable < self.end && self.is_used(variable);
             let ballot = task.ballot(is_used);
-            if variable < self.end {
+            task.sync();
+            if is_used {
+                // No number exceeds its variable, so the score that this overwrites has been read.
                 let number = numbered + ballot.before();
-                self.states
-                    .set(variable as usize, if number < count { number } else { number - count } as u8);
-                self.members.set(variable as usize, is_used.into());
+                self.states.set(variable as usize, number as u8);
+                self.scores.set(number as usize, variable);
             }
             (start, numbered) = (start + task.size(), numbered + ballot.count());
         }
         task.sync();
-        for variable in own(task, self.end).filter(|&variable| self.members.get(variable as usize) != 0) {
-            self.scores.set(self.states.get(variable as usize).into(), variable);
+        let (scores, first_spare) = (self.scores, MAX_NUMBERED as usize);
+        Numbering {
+            numbers: self.states,
+            variables: scores.slice(0..first_spare),
+            spare: scores.slice(first_spare..first_spare + SPARE_WORDS),
         }
-        task.sync();
-        (self.states, self.scores)
     }
 }
