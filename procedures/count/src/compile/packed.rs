@@ -40,6 +40,9 @@ impl Packed {
         order.sort_by_key(|&variable| variables[variable].existential);
         let mut names = vec![0; variables.len()];
         (1..).zip(&order).for_each(|(name, &variable)| names[variable] = name);
+        // Lanes take neighbouring clauses, and all wait for the longest.
+        let mut clauses = Vec::from_iter(clauses);
+        clauses.sort_by_key(|clause| clause.len());
         let clauses = clauses.iter().map(|clause| {
             let literals =
                 clause.iter().map(|literal| 2 * names[literal.variable()] + u32::from(literal.is_positive()));

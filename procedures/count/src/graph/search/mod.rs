@@ -106,6 +106,13 @@ pub fn either(first: Value, second: Question, factor: Value, task: &impl Task) {
     }
 }
 
+// A branch mostly waits for loads, so more warps gain more than the spills cost.
 graph! {
-    pub Search { env: Problem, totals: Searched, output: Value, procedures: [Start, Branch, Combine, Either, Finish] }
+    pub Search {
+        env: Problem,
+        totals: Searched,
+        output: Value,
+        procedures: [Start, Branch, Combine, Either, Finish],
+        registers: 64,
+    }
 }
