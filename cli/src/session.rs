@@ -131,13 +131,13 @@ impl Session {
     }
 
     /// Like [`start_unless_stopped`](Self::start_unless_stopped), for a workload that plans for one device.
-    /// Under `auto`, a job that is quickly prepared and `is_small` runs on the CPU.
+    /// Under `auto`, a job runs on the CPU if its `cpu_seconds` are fewer than the GPU still needs to start.
     pub fn start_when_needed<T: Send + 'static>(
         workload: &'static str,
         common: &Common,
         invocation: &mut Invocation,
         prepare: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
-        is_small: impl FnOnce(&T) -> bool,
+        cpu_seconds: impl FnOnce(&T) -> f64,
     ) -> anyhow::Result<(Self, Option<T>)> {
         let mut startup = Startup::deferred(invocation.runtime_options(common)?, invocation.cluster.take());
         let prepared = prepare_unless_stopped(invocation, prepare, || {
@@ -146,11 +146,8 @@ impl Session {
             }
         });
         let job = prepared.as_ref().ok().and_then(Option::as_ref);
-        if !startup.has_begun() && job.is_none_or(is_small) {
-            startup.choose_cpu();
-            if job.is_some() && !common.json {
-                note("note: using the CPU, because it needs less time than a GPU takes to start");
-            }
+        if startup.try_choose_cpu(job.map_or(0.0, cpu_seconds)) && job.is_some() && !common.json {
+            note("note: using the CPU, because it needs less time than a GPU takes to start");
         }
         let (mut session, prepared) = Self::new(workload, common, invocation, startup, prepared)?;
         session.save_if_abandoned(prepared).map(|prepared| (session, prepared))

@@ -21,8 +21,6 @@ use crate::invocation::Invocation;
 use crate::options::Common;
 use crate::session::{Answer, Session};
 
-/// About how long a GPU takes to start. Tables that take the CPU less do not wait for one.
-const GPU_START_SECONDS: f64 = 0.25;
 /// The memory of a GPU that has not started yet.
 const ASSUMED_GPU_MEMORY: u64 = 32 << 30;
 
@@ -101,11 +99,15 @@ impl Count {
             Some(plan) => Ok(preparation.follow(plan)),
             None => preparation.start(strictness),
         });
-        let is_small = |planned: &Planned| {
-            !planned.has_search() && planned.fits(&on_cpu) && planned.seconds(&on_cpu) < GPU_START_SECONDS
+        let cpu_seconds = |planned: &Planned| {
+            if planned.has_search() || !planned.fits(&on_cpu) {
+                f64::INFINITY
+            } else {
+                planned.seconds(&on_cpu)
+            }
         };
         let (mut session, mut planned) =
-            Session::start_when_needed("count", &common, &mut invocation, prepare, is_small)?;
+            Session::start_when_needed("count", &common, &mut invocation, prepare, cpu_seconds)?;
 
         if !planned.as_ref().is_some_and(|planned| planned.is_outdated()) {
             session.runtime.note(STRICT_NOTE, &true);
