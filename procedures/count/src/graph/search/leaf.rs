@@ -38,8 +38,8 @@ struct Clause {
     next: u32,
 }
 
-/// The count of `clauses`, unless they or their cover are too many. They have `counts[0]` variables, of which `counts[1]` are
-/// projected.
+/// The count of `clauses`, unless they or their cover are too many. They have `counts[0]` variables, of which
+/// `counts[1]` are projected.
 #[inline(always)]
 pub fn count<T: TaskOf<Search>>(
     task: &T,
@@ -60,7 +60,7 @@ pub fn count<T: TaskOf<Search>>(
     Some(Table::new(task, numbering, clauses, cover, independent).count(task))
 }
 
-/// The variables that share a clause with this lane's.
+/// The variables that share a clause with this lane's. Each lane adds to the words of its clauses' variables.
 #[inline(always)]
 fn neighbours(task: &impl TaskOf<Search>, numbering: &Numbering, clauses: Cells<PackedClause>) -> u32 {
     let (all, number) = (numbering.spare, |literal: u32| numbering.numbers.get(literal as usize / 2));
@@ -93,7 +93,7 @@ struct Table<'a> {
     independent: Variables,
     /// The variable at each place of the cover.
     variables: Cells<'a, u32>,
-    /// The first clause of each list, counting from 1.
+    /// The first clause of each list, counting from 1. Each lane swaps in the clauses that it decodes.
     heads: Cells<'a, u32>,
     clauses: Cells<'a, Clause>,
 }
