@@ -14,6 +14,8 @@ on_every_executor!(
     narrow_components_go_to_the_tables,
     the_host_and_the_device_race,
     sparse_formulas_keep_their_count_under_any_projection,
+    a_formula_with_more_clauses_than_a_leaf_holds_is_branched_on,
+    both_kinds_of_variable_share_the_limit_of_an_independent_set,
     a_small_cover_needs_few_decisions
 );
 
@@ -127,15 +129,17 @@ fn hard_rows_of_a_projection_are_not_given_up_while_no_thread_waits() {
     }
 }
 
-/// Searches a random formula with clauses of three literals, whose first variables are `shown`, and checks the count
-/// against the tables'. Returns the decisions.
-fn search_random(seed: u64, shown: usize, runtime: &mut Runtime) -> u64 {
-    let (mut random, variables) = (StdRng::seed_from_u64(seed), 30);
-    let clause = |_| {
-        let variables = rand::seq::index::sample(&mut random, variables, 3).into_iter();
-        Vec::from_iter(variables.map(|index| (index as i32 + 1) * if random.random() { 1 } else { -1 }))
-    };
-    let mut text = dimacs(variables, &Vec::from_iter((0..95).map(clause)));
+/// So many different `variables` from 1 on, with random signs.
+fn random_clause(random: &mut StdRng, variables: usize, length: usize) -> Vec<i32> {
+    let variables = rand::seq::index::sample(random, variables, length).into_iter();
+    Vec::from_iter(variables.map(|index| (index as i32 + 1) * if random.random() { 1 } else { -1 }))
+}
+
+/// Searches a formula whose first variables are `shown`, and checks the count against the tables'. Every third seed has
+/// weights. Returns the decisions.
+fn search_random(seed: u64, clauses: &[Vec<i32>], shown: usize, runtime: &mut Runtime) -> u64 {
+    let variables = clauses.iter().flatten().map(|literal| literal.unsigned_abs() as usize);
+    let mut text = dimacs(variables.fold(shown, usize::max), clauses);
     for shown in 1..=shown {
         text += &format!("c p show {shown} 0\n");
         if seed % 3 == 2 {
@@ -153,8 +157,33 @@ fn search_random(seed: u64, shown: usize, runtime: &mut Runtime) -> u64 {
 
 /// Their branches leave pure existential literals, and independent sets with either kind of variable.
 fn sparse_formulas_keep_their_count_under_any_projection(runtime: &mut Runtime) {
-    let decisions = (0..30).map(|seed| search_random(seed, [4, 12, 22, 27, 30][seed as usize % 5], runtime));
+    let decisions = (0..30).map(|seed| {
+        let mut random = StdRng::seed_from_u64(seed);
+        let clauses = Vec::from_iter((0..95).map(|_| random_clause(&mut random, 30, 3)));
+        search_random(seed, &clauses, [4, 12, 22, 27, 30][seed as usize % 5], runtime)
+    });
     assert!(decisions.sum::<u64>() > 30);
+}
+
+/// Its variables are few enough for a leaf.
+fn a_formula_with_more_clauses_than_a_leaf_holds_is_branched_on(runtime: &mut Runtime) {
+    let mut random = StdRng::seed_from_u64(0);
+    let clauses = Vec::from_iter((0..300).map(|_| random_clause(&mut random, 16, 6)));
+    assert!(search_random(0, &clauses, 16, runtime) > 0);
+}
+
+/// The first 10 variables are a cover. Of the others, 18 are projected, and 4 are existential, with too many clauses
+/// to be eliminated.
+fn both_kinds_of_variable_share_the_limit_of_an_independent_set(runtime: &mut Runtime) {
+    for seed in 0..2 {
+        let (mut random, mut clauses) = (StdRng::seed_from_u64(seed), Vec::new());
+        for variable in 11..=32 {
+            for literal in [variable, -variable].repeat(if variable <= 28 { 1 } else { 10 }) {
+                clauses.push([random_clause(&mut random, 10, 3), vec![literal]].concat());
+            }
+        }
+        search_random(seed, &clauses, 28, runtime);
+    }
 }
 
 /// Each of the first 12 variables implies some of the other 20, which are independent. A leaf takes 15 of those.
