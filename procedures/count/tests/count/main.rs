@@ -35,6 +35,7 @@ mod search;
 
 use std::time::Duration;
 
+use rand::{Rng, rngs::StdRng, seq::SliceRandom};
 use swingletree::{Backend, Runtime};
 use swingletree_count::{Answer, Cnf, Options, Plan};
 
@@ -61,6 +62,14 @@ fn searching(threads: usize) -> Options {
     let mut options = Options::default();
     (options.table_limit, options.search_limit, options.threads) = (Duration::ZERO, Duration::ZERO, threads);
     options
+}
+
+/// One of each variable.
+fn random_literals(variables: usize, random: &mut StdRng) -> Vec<i32> {
+    let mut literals: Vec<i32> =
+        (1..=variables as i32).map(|v| if random.random() { v } else { -v }).collect();
+    literals.shuffle(random);
+    literals
 }
 
 fn at_most_one(literals: &[i32]) -> Vec<Vec<i32>> {

@@ -1,8 +1,7 @@
 //! Seeded random formulas of all four kinds against brute force.
 
-use crate::{answer, dimacs, read, searching};
+use crate::{answer, dimacs, random_literals, read, searching};
 use num_bigint::BigInt;
-use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng, rngs::StdRng};
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -27,14 +26,6 @@ struct Problem {
     weights: Option<Vec<[f64; 2]>>,
     /// A bit for each variable.
     projected: Option<u32>,
-}
-
-/// One of each variable.
-fn random_literals(variables: usize, random: &mut StdRng) -> Vec<i32> {
-    let mut literals: Vec<i32> =
-        (1..=variables as i32).map(|v| if random.random() { v } else { -v }).collect();
-    literals.shuffle(random);
-    literals
 }
 
 /// Random clauses, mixed with the gates and equivalences that the simplifier looks for.

@@ -8,7 +8,7 @@ use rand::{Rng, SeedableRng, rngs::StdRng};
 use swingletree::{Backend, Checkpoint, Runtime};
 use swingletree_count::{Answer, Cnf, Count, Options, Plan};
 
-use crate::{answer, at_most_one, dimacs, grid, pigeonhole, read, runtime, searching};
+use crate::{answer, at_most_one, dimacs, grid, pigeonhole, random_literals, read, runtime, searching};
 
 on_every_executor!(
     narrow_components_go_to_the_tables,
@@ -129,15 +129,9 @@ fn hard_rows_of_a_projection_are_not_given_up_while_no_thread_waits() {
     }
 }
 
-/// So many different `variables` from 1 on, with random signs.
-fn random_clause(random: &mut StdRng, variables: usize, length: usize) -> Vec<i32> {
-    let variables = rand::seq::index::sample(random, variables, length).into_iter();
-    Vec::from_iter(variables.map(|index| (index as i32 + 1) * if random.random() { 1 } else { -1 }))
-}
-
 /// Searches a formula whose first variables are `shown`, and checks the count against the tables'. Every third seed has
 /// weights. Returns the decisions.
-fn search_random(seed: u64, clauses: &[Vec<i32>], shown: usize, runtime: &mut Runtime) -> u64 {
+fn search_and_check(seed: u64, clauses: &[Vec<i32>], shown: usize, runtime: &mut Runtime) -> u64 {
     let variables = clauses.iter().flatten().map(|literal| literal.unsigned_abs() as usize);
     let mut text = dimacs(variables.fold(shown, usize::max), clauses);
     for shown in 1..=shown {
@@ -159,8 +153,8 @@ fn search_random(seed: u64, clauses: &[Vec<i32>], shown: usize, runtime: &mut Ru
 fn sparse_formulas_keep_their_count_under_any_projection(runtime: &mut Runtime) {
     let decisions = (0..30).map(|seed| {
         let mut random = StdRng::seed_from_u64(seed);
-        let clauses = Vec::from_iter((0..95).map(|_| random_clause(&mut random, 30, 3)));
-        search_random(seed, &clauses, [4, 12, 22, 27, 30][seed as usize % 5], runtime)
+        let clauses = Vec::from_iter((0..95).map(|_| random_literals(30, &mut random)[..3].to_vec()));
+        search_and_check(seed, &clauses, [4, 12, 22, 27, 30][seed as usize % 5], runtime)
     });
     assert!(decisions.sum::<u64>() > 30);
 }
@@ -168,8 +162,8 @@ fn sparse_formulas_keep_their_count_under_any_projection(runtime: &mut Runtime) 
 /// Its variables are few enough for a leaf.
 fn a_formula_with_more_clauses_than_a_leaf_holds_is_branched_on(runtime: &mut Runtime) {
     let mut random = StdRng::seed_from_u64(0);
-    let clauses = Vec::from_iter((0..300).map(|_| random_clause(&mut random, 16, 6)));
-    assert!(search_random(0, &clauses, 16, runtime) > 0);
+    let clauses = Vec::from_iter((0..300).map(|_| random_literals(16, &mut random)[..6].to_vec()));
+    assert!(search_and_check(0, &clauses, 16, runtime) > 0);
 }
 
 /// The first 10 variables are a cover. Of the others, 18 are projected, and 4 are existential, with too many clauses
@@ -179,10 +173,10 @@ fn both_kinds_of_variable_share_the_limit_of_an_independent_set(runtime: &mut Ru
         let (mut random, mut clauses) = (StdRng::seed_from_u64(seed), Vec::new());
         for variable in 11..=32 {
             for literal in [variable, -variable].repeat(if variable <= 28 { 1 } else { 10 }) {
-                clauses.push([random_clause(&mut random, 10, 3), vec![literal]].concat());
+                clauses.push([&random_literals(10, &mut random)[..3], &[literal]].concat());
             }
         }
-        search_random(seed, &clauses, 28, runtime);
+        search_and_check(seed, &clauses, 28, runtime);
     }
 }
 
